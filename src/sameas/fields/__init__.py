@@ -1,0 +1,1 @@
+"""Columns become fields: how each kind is recognised, cleaned, keyed and compared."""

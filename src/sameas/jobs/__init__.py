@@ -1,0 +1,1 @@
+"""The drivers that take a job down the whole road."""

@@ -1,0 +1,1 @@
+"""What a job returns: tables, the summary and the saved folder."""

@@ -1,0 +1,47 @@
+"""Run a kernel over slices of its work on several threads."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+BATCH = 1 << 15  # long enough to hide the cost of a call, short enough to share the work out evenly
+_THREADS: ContextVar[int | None] = ContextVar("threads", default=None)
+
+
+def thread_count() -> int:
+    """The number asked for, or else the cores that this process may use."""
+    available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return _THREADS.get() or available or 1
+
+
+@contextmanager
+def using_threads(count: int | None) -> Iterator[None]:
+    """Set the number of threads for the work inside the block. None means every core."""
+    token = _THREADS.set(count)
+    try:
+        yield
+    finally:
+        _THREADS.reset(token)
+
+
+def each(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+    """`work` applied to every item, in the items' order whatever the number of threads."""
+    tasks = list(items)
+    if len(tasks) < 2 or thread_count() == 1:
+        return [work(task) for task in tasks]
+    pool = ThreadPoolExecutor(thread_count())
+    try:
+        return list(pool.map(work, tasks))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def in_batches(work: Callable[[slice], Outcome], length: int, batch: int = BATCH) -> list[Outcome]:
+    """`work` applied to consecutive slices of `range(length)`. The slices do not depend on the number of threads."""
+    return each(work, (slice(start, min(start + batch, length)) for start in range(0, length, batch)))

@@ -1,0 +1,1 @@
+"""Candidate pairs, with no rules to write."""

@@ -1,0 +1,1 @@
+"""Typed options and their TOML form."""
