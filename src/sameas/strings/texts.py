@@ -1,0 +1,42 @@
+"""A column of strings as two flat arrays, which is how kernels read text."""
+
+from typing import NamedTuple
+
+import numba
+import numpy as np
+import polars as pl
+
+from sameas.runtime.arrays import Chars, Longs
+
+
+class Texts(NamedTuple):
+    """Text `i` is `chars[starts[i]:starts[i + 1]]`."""
+
+    chars: Chars  # the code points of every text, end to end
+    starts: Longs  # one more than there are texts
+
+
+def pack(values: pl.Series) -> Texts:
+    """The values as `Texts`. A null is an empty text.
+
+    Both arrays are always writable and contiguous, since Numba would compile a kernel again for any other kind.
+
+    >>> pack(pl.Series(["Zoë", None, "Li"]))
+    Texts(chars=array([ 90, 111, 235,  76, 105], dtype=uint32), starts=array([0, 3, 3, 5]))
+    """
+    strings = values.cast(pl.String).fill_null("")
+    starts = np.zeros(len(strings) + 1, np.int64)
+    np.cumsum(strings.str.len_chars().to_numpy(), dtype=np.int64, out=starts[1:])
+    encoded = strings.str.join("").item().encode("utf-32-le")
+    return Texts(np.frombuffer(encoded, "<u4").astype(np.uint32), starts)
+
+
+def longest_text(texts: Texts) -> int:
+    """The most characters in any one text, which is what `new_scratch` needs to know."""
+    return int(np.diff(texts.starts).max(initial=0))
+
+
+@numba.njit(inline="always")  # type: ignore[untyped-decorator]
+def text_at(texts: Texts, i: int) -> Chars:
+    """Text `i`, as a view. Inlined into each kernel, since Numba does not let a `step` return a slice."""
+    return texts.chars[texts.starts[i] : texts.starts[i + 1]]
