@@ -1,0 +1,168 @@
+"""CSV and its relatives.
+
+Polars reads a regular file. It pads short rows and drops stray quotes without a word, so its result counts only if
+a scan of the bytes agrees. Any other file goes through the `csv` module, which reads it or names the broken line.
+"""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+import polars as pl
+
+from sameas.errors import InputError
+from sameas.files.decoding import decode
+from sameas.files.header import SAMPLE_ROWS, filled, find_header, name_columns
+from sameas.files.limits import MAX_VALUE_LENGTH, check_columns
+
+_SEPARATORS = "\t;|,"  # on a tie the first wins: it is the least likely inside a value
+_BATCH_ROWS = 20_000
+_ZLIB_MARKS = (b"x\x01", b"x^", b"x\xda")  # Polars would try to unpack text that starts so
+
+
+class _Layout(NamedTuple):
+    separator: str
+    headers: list[str]
+    header_line: int
+    """The number of lines up to the end of the header."""
+    width: int
+    """The number of cells in every row. It differs from the header's when only one has a trailing separator."""
+
+
+def read_delimited(data: bytes, name: str) -> pl.DataFrame:
+    """Read UTF-8 text with a header. Empty rows come back as rows of nulls."""
+    layout = _find_layout(data, name)
+    frame = _read_regular(data, layout)
+    if frame is None:
+        frame = _read_by_row(data, layout, name)
+    headers = (layout.headers + [""] * layout.width)[: layout.width]
+    return name_columns(frame, headers, name)
+
+
+def _lines(data: bytes) -> io.TextIOWrapper:
+    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", errors="replace", newline="")
+
+
+def _find_layout(data: bytes, name: str) -> _Layout:
+    stated = re.match(rb'"?sep=([ -~\t])"?[,;\t]*[\r\n]', data)  # a first line that spreadsheets understand
+    samples = {mark: _sample(data, mark, bool(stated)) for mark in (stated[1].decode() if stated else _SEPARATORS)}
+    separator = max(reversed(samples), key=lambda mark: _fit(list(samples[mark].values()), mark))
+    rows = list(samples[separator].values())
+    if not rows:
+        list(_rows(data, separator, 0, name))  # raises if the very first row is broken
+        raise InputError(f"{name} is empty. A table needs a header row, and then a row for each record.")
+    index = find_header(rows)
+    if index and len(rows[index - 1]) == 1 and not _is_table(rows[index:], rows):
+        index = 0
+    headers = rows[index]
+    check_columns(headers, name)
+    named = filled(headers)[-1] + 1
+    widths = Counter(
+        len(row) for row in rows[index + 1 :] if len(row) >= named and filled(row)[-1] < len(headers)
+    ).most_common()
+    width = max(widths, key=lambda entry: (entry[1], entry[0] == len(headers)))[0] if widths else len(headers)
+    check_columns(range(width), name)
+    return _Layout(separator, headers, list(samples[separator])[index], width)
+
+
+def _sample(data: bytes, separator: str, skip_first: bool) -> dict[int, list[str]]:
+    """The first rows that are not empty, by the line on which each ends."""
+    reader = csv.reader(_lines(data), delimiter=separator)
+    rows = {}
+    with suppress(csv.Error):  # reported when the file is read
+        for row in islice(filter(filled, islice(reader, skip_first, None)), SAMPLE_ROWS):
+            rows[reader.line_num] = row
+    return rows
+
+
+def _fit(rows: list[list[str]], separator: str) -> tuple[int, ...]:
+    """How well a separator explains the rows: how many it splits, how many of those alike, and into how many cells."""
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    if not widths or (len(rows[0]) == 1 and not _is_table(rows[find_header(rows) :], rows)):
+        return (0, separator == ",")
+    width, count = widths.most_common(1)[0]
+    return widths.total(), count, width, -_SEPARATORS.find(separator)
+
+
+def _is_table(below: list[list[str]], rows: list[list[str]]) -> bool:
+    """Whether the rows below a lone cell are a table under a title, and not one column with "Smith, John" in it."""
+    split = sum(len(row) > 1 for row in below)
+    is_prose = len(below[0]) <= 3 and all(cell.startswith(" ") for cell in below[0][1:])
+    return not is_prose and (split == len(below) > 1 or split > len(rows) / 2)
+
+
+def _read_regular(data: bytes, layout: _Layout) -> pl.DataFrame | None:
+    """Read at full speed, or return None if anything about the file needs a closer look."""
+    from sameas.files.punctuation import count_punctuation
+
+    head = "".join(islice(_lines(data), layout.header_line))
+    if data.startswith(_ZLIB_MARKS) or "\ufffd" in head or head.count("\n") != layout.header_line:
+        return None
+    if data.endswith(layout.separator.encode()):  # Polars overlooks an extra cell here
+        data += b"\n"
+    try:
+        frame = pl.read_csv(
+            data,
+            has_header=False,
+            separator=layout.separator,
+            skip_lines=layout.header_line,
+            schema=_schema(layout),
+            raise_if_empty=False,
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    counts = count_punctuation(data, len(head.encode()), layout.separator)
+    # Polars refuses a row with too many cells, so the total tells whether any has too few.
+    if counts is None or counts.separators != (layout.width - 1) * (frame.height - counts.empty_lines):
+        return None
+    if counts.quotes:
+        frame = frame.select(pl.all().replace("", None))
+    return None if any(column.count() for column in frame.get_columns()[len(layout.headers) :]) else frame
+
+
+def _schema(layout: _Layout) -> dict[str, type[pl.String]]:
+    return {f"column_{position}": pl.String for position in range(layout.width)}
+
+
+def _read_by_row(data: bytes, layout: _Layout, name: str) -> pl.DataFrame:
+    decode(data, name)
+    rows = (_checked(row, line, layout, name) for line, row in _rows(data, layout.separator, layout.header_line, name))
+    batches = [pl.DataFrame(schema=_schema(layout))]
+    while batch := list(islice(rows, _BATCH_ROWS)):
+        batches.append(pl.DataFrame(batch, schema=_schema(layout), orient="row"))
+    return pl.concat(batches).select(pl.all().replace("", None))
+
+
+def _checked(row: list[str], line: int, layout: _Layout, name: str) -> list[str]:
+    if len(row) == layout.width and not any(row[len(layout.headers) :]):
+        return row
+    if not filled(row):
+        return [""] * layout.width
+    expected = len(layout.headers) if len(row) == layout.width else layout.width
+    advice = (
+        f"Put double quotes around a value that holds {layout.separator!r}."
+        if len(row) > expected
+        else "Add the missing cells, or remove the line if it is not a record."
+    )
+    raise InputError(f"{name}, line {line}: expected {expected} cells in the row but found {len(row)}. {advice}")
+
+
+def _rows(data: bytes, separator: str, skip: int, name: str) -> Iterator[tuple[int, list[str]]]:
+    """The rows after the first `skip` lines, each with the line on which it starts."""
+    reader = csv.reader(islice(_lines(data), skip, None), delimiter=separator, strict=True)
+    line = skip + 1
+    try:
+        for row in reader:
+            yield line, row
+            line = skip + reader.line_num + 1
+    except csv.Error as error:
+        if "field limit" in str(error) and line == skip + reader.line_num:
+            cause = f"a value is longer than the limit of {MAX_VALUE_LENGTH:,} characters. Shorten it."
+        else:
+            cause = 'a quote is not closed at the end of its cell. Close it, and write a quote inside a value as "".'
+        raise InputError(f"{name}, line {line}: {cause}") from error

@@ -1,0 +1,149 @@
+"""Writing a folder of results whole or not at all.
+
+The folder may hold other people's files, or be the working directory, so it cannot be swapped as one. Files are
+written to a hidden work folder inside it and then renamed into place. `run.json` marks a complete result: it is the
+first file to leave and the last to arrive. A swap that was cut short is undone, at once or by the next run.
+"""
+
+import json
+import os
+import shutil
+import sys
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from sameas.errors import InputError
+
+MANIFEST = "run.json"
+_WORK = ".sameas-unfinished"
+
+
+def check_destination(path: str | os.PathLike[str], names: Collection[str], inputs: Sequence[Path] = ()) -> None:
+    """Raise `InputError` now if `write_folder` would refuse later. Also tidies up after a run that was killed."""
+    with _claimed(Path(path)) as folder:
+        _files_to_replace(folder, names, inputs)
+
+
+def write_folder(
+    path: str | os.PathLike[str], files: Mapping[str, Callable[[Path], None]], *, inputs: Sequence[Path] = ()
+) -> None:
+    """Write a result in place of any earlier one, and touch nothing else.
+
+    Each callable writes its file at the path that it is given, in the order of `files`. One of them is `run.json`,
+    an object with `"program": "sameas"` and the names of all the `"files"`.
+    """
+    if MANIFEST not in files or any(Path(name).name != name or name in ("", "..", _WORK) for name in files):
+        raise ValueError(f"Expected plain file names that include {MANIFEST}, not {list(files)}.")
+    with _claimed(Path(path)) as folder:
+        _files_to_replace(folder, files, inputs)
+        new, old = folder / _WORK / "new", folder / _WORK / "old"
+        new.mkdir()
+        for name, write in files.items():
+            write(new / name)
+            _seal(new / name)
+        (folder / _WORK / "names").write_text(json.dumps(list(files)))
+        _seal(folder / _WORK / "names")
+        earlier = _files_to_replace(folder, files, inputs)  # again, because writing takes time
+        old.mkdir()
+        _move(reversed(_manifest_last(earlier)), folder, old)
+        _move(_manifest_last(files), new, folder)
+
+
+@contextmanager
+def _claimed(folder: Path) -> Iterator[Path]:
+    """The folder, locked, with an empty work folder in it. Whatever was made and not used is removed afterwards."""
+    try:
+        with ExitStack() as undo:
+            for level in [*reversed(folder.parents), folder]:
+                if not level.exists():
+                    level.mkdir(mode=0o700, exist_ok=True)
+                    undo.callback(_remove_if_empty, level)
+            if not folder.is_dir():
+                raise InputError(f"{folder} is a file, not a folder. Choose another --out.")
+            _lock(folder, undo)
+            _tidy(folder)
+            undo.callback(_tidy, folder)
+            (folder / _WORK).mkdir(mode=0o700)
+            yield folder
+    except OSError as error:
+        raise InputError(
+            f"Cannot write the result to {folder}: {error.strerror or error}. Put that right, or choose another --out."
+        ) from error
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def _lock(folder: Path, undo: ExitStack) -> None:
+    """Keep a second run from taking our work folder for a leftover. The system frees the lock after a kill."""
+    if sys.platform != "win32":
+        import fcntl
+
+        handle = os.open(folder, os.O_RDONLY)
+        undo.callback(os.close, handle)
+        with suppress(OSError):  # some network file systems have no locks
+            try:
+                fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise InputError(f"Another run is writing to {folder}. Wait for it, or choose another --out.") from None
+
+
+def _tidy(folder: Path) -> None:
+    """Undo an unfinished swap and remove the work folder. Safe to interrupt and to repeat."""
+    work = folder / _WORK
+    new, old = work / "new", work / "old"
+    if old.exists() and (new / MANIFEST).exists():
+        arrived = set(json.loads((work / "names").read_bytes())) & _names_in(folder) - _names_in(new)
+        _move(arrived, folder, new)
+        _move(_manifest_last(_names_in(old)), old, folder)
+        old.rmdir()
+    if work.exists():
+        shutil.rmtree(work)
+
+
+def _files_to_replace(folder: Path, names: Collection[str], inputs: Sequence[Path]) -> set[str]:
+    """The files of the earlier result, less any input. Raises if something else has one of the new names."""
+    ours = _earlier_result(folder)
+    for name in sorted({*ours, *names, MANIFEST}):
+        target = folder / name
+        if target.exists() and any(source.exists() and target.samefile(source) for source in map(Path, inputs)):
+            if name in names or name == MANIFEST:
+                raise InputError(f"{target} is an input, and the result would replace it. Choose another --out.")
+            ours.discard(name)
+        elif name not in ours and os.path.lexists(target):
+            raise InputError(f"{target} exists and is not part of a sameas result. Move it, or choose another --out.")
+    return ours
+
+
+def _earlier_result(folder: Path) -> set[str]:
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+    except (FileNotFoundError, IsADirectoryError, ValueError):
+        return set()
+    match manifest:
+        case {"program": "sameas", "files": list(names)}:
+            return {name for name in _names_in(folder) if name in (*names, MANIFEST) and (folder / name).is_file()}
+    return set()
+
+
+def _names_in(folder: Path) -> set[str]:
+    return {entry.name for entry in folder.iterdir()}
+
+
+def _manifest_last(names: Iterable[str]) -> list[str]:
+    return sorted(names, key=lambda name: (name == MANIFEST, name))
+
+
+def _move(names: Iterable[str], source: Path, target: Path) -> None:
+    for name in names:
+        (source / name).replace(target / name)
+
+
+def _seal(file: Path) -> None:
+    """Make a file private, and get it onto the disk: some file systems only now say that they are full."""
+    file.chmod(0o600)
+    with file.open("r+b") as stream:
+        os.fsync(stream.fileno())

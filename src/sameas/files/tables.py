@@ -1,0 +1,90 @@
+"""Reading a table, from a file or from memory, as columns of text."""
+
+import hashlib
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol, TypeAlias
+
+import polars as pl
+
+from sameas.errors import InputError
+from sameas.files.decoding import as_utf8
+from sameas.files.delimited import read_delimited
+from sameas.files.limits import check_cells
+from sameas.files.memory import read_memory
+from sameas.files.packing import unpack
+from sameas.files.typed import as_text
+
+_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
+
+
+class ArrowStream(Protocol):
+    """What pandas and Arrow tables have in common."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+
+
+Source: TypeAlias = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | ArrowStream
+
+
+@dataclass(frozen=True)
+class Table:
+    frame: pl.DataFrame
+    """Every column is String or List(String). Text is verbatim, and an empty cell is null."""
+    name: str
+    """The path as given, or the label of a table in memory."""
+    sha256: str | None
+    """Of the file as stored. None for a table in memory."""
+    blank_rows: int
+    """The number of wholly empty rows that were skipped."""
+
+
+def read_table(source: Source, *, label: str, encoding: str | None = None) -> Table:
+    """Read a file, a folder of Parquet files, or a Polars, pandas or Arrow table.
+
+    `label` names a table in memory in messages. `encoding` applies to text files, which are otherwise UTF-8.
+    Raises `InputError` for anything that cannot be read exactly.
+
+    >>> read_table(pl.DataFrame({" id": ["007"], "born": [1980.0]}), label="left").frame.to_dicts()
+    [{'id': '007', 'born': '1980'}]
+    """
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else label
+    try:
+        if isinstance(source, str | os.PathLike):
+            frame, sha256 = _read_path(name, encoding)
+        else:
+            frame, sha256 = read_memory(source, name), None
+    except FileNotFoundError as error:
+        raise InputError(f"{name} does not exist. Give the path of a file on this computer.") from error
+    except OSError as error:
+        raise InputError(f"{name} cannot be read: {error.strerror or error}. Check the path and its rights.") from error
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        cause = str(error).partition("\n")[0][:200]
+        raise InputError(f"{name} cannot be read as a table: {cause}. Repair it, or export it again.") from error
+    if not frame.width:
+        raise InputError(f"{name} has no columns. Give a table with a row for each record.")
+    check_cells(frame, name)
+    records = _without_blank_rows(frame)
+    return Table(records, name, sha256, frame.height - records.height)
+
+
+def _read_path(name: str, encoding: str | None) -> tuple[pl.DataFrame, str]:
+    # Parsers get bytes and never the path, which they might take for a URL or a pattern.
+    data = Path(name).read_bytes()
+    with ThreadPoolExecutor(1) as pool:
+        digest = pool.submit(hashlib.sha256, data)
+        return _parse(unpack(data, name), name, encoding), digest.result().hexdigest()
+
+
+def _parse(data: bytes, name: str, encoding: str | None) -> pl.DataFrame:
+    if data.startswith(b"PAR1"):
+        return as_text(pl.read_parquet(data), name)
+    return read_delimited(as_utf8(data, encoding, name), name)
+
+
+def _without_blank_rows(frame: pl.DataFrame) -> pl.DataFrame:
+    if not all(column.has_nulls() for column in frame):
+        return frame
+    return frame.filter(pl.any_horizontal(pl.all().is_not_null()))
