@@ -27,8 +27,16 @@ def pack(values: pl.Series) -> Texts:
     strings = values.cast(pl.String).fill_null("")
     starts = np.zeros(len(strings) + 1, np.int64)
     np.cumsum(strings.str.len_chars().to_numpy(), dtype=np.int64, out=starts[1:])
-    encoded = strings.str.join("").item().encode("utf-32-le")
-    return Texts(np.frombuffer(encoded, "<u4").astype(np.uint32), starts)
+    return Texts(_code_points(strings.str.join("").item()), starts)
+
+
+def pack_one(value: str) -> Texts:
+    """One string as `Texts`, without the cost of making a Series."""
+    return Texts(_code_points(value), np.array([0, len(value)], np.int64))
+
+
+def _code_points(text: str) -> Chars:
+    return np.frombuffer(text.encode("utf-32-le"), "<u4").astype(np.uint32)
 
 
 def longest_text(texts: Texts) -> int:
