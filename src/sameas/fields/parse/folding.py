@@ -1,0 +1,90 @@
+"""Text in any script and letter case becomes plain lower-case words; some of those words mean "no value"."""
+
+import unicodedata
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+import polars as pl
+from anyascii import anyascii
+
+from sameas.fields.parse.masking import rewrite_where
+from sameas.fields.parse.vocabulary import spellings
+
+_APOSTROPHES = ("'", "`")
+_ONE_WORD_EACH = ("CJK UNIFIED", "CJK COMPATIBILITY IDEOGRAPH", "HANGUL SYLLABLE")  # how Unicode's names begin
+
+# Shorter runs are real values: sex X, category 0, house 99, postcode 9999.
+_FILLER = "^(?:|x(?: ?x)+|z{3,}|0(?: ?0){2,}|9(?: ?9){4,})$"
+
+
+def fold(values: pl.Series, *, keep: str = "") -> pl.Series:
+    """Lower-case ASCII words with single spaces between them. `keep` lists ASCII punctuation to leave in place.
+
+    Apostrophes are dropped, and each Han or Hangul character is a word. A value whose letters have no
+    transliteration at all is spelled as code points, so that it still equals itself and nothing else.
+
+    >>> fold(pl.Series(["  Søren O'Neill-Åberg ", "Иванов", "王小明", "?", None])).to_list()
+    ['soren oneill aberg', 'ivanov', 'wang xiao ming', '', None]
+    >>> fold(pl.Series(["ROOS, Paul J."]), keep=",").to_list()
+    ['roos, paul j']
+    """
+    not_ascii = values.str.len_bytes() != values.str.len_chars()
+    text = rewrite_where(values, not_ascii, lambda some: _transliterate(some, keep)).str.to_lowercase()
+    for apostrophe in _APOSTROPHES:
+        if apostrophe not in keep:
+            text = text.str.replace_all(apostrophe, "", literal=True)
+    kept = "a-z0-9" + "".join(f"\\x{{{ord(mark):x}}}" for mark in keep)
+    # A lone space is already right, and not matching it saves most of the replacements.
+    return text.str.replace_all(f"[^{kept} ][^{kept}]*| [^{kept}]+", " ").str.strip_chars(" ")
+
+
+def is_placeholder(folded: pl.Series, *, names: bool = False) -> pl.Series:
+    """Whether each folded value means "no value", as null does. With `names`, words that people are called do not.
+
+    >>> is_placeholder(pl.Series(["n a", "tuntematon", "000000000", "null", "roos"])).to_list()
+    [True, True, True, True, False]
+    >>> is_placeholder(pl.Series(["n a", "fnu", "null"]), names=True).to_list()
+    [True, True, False]
+    """
+    return (folded.is_in(_placeholders(names)) | folded.str.contains(_FILLER)).fill_null(True)
+
+
+@cache
+def _placeholders(names: bool) -> list[str]:
+    return spellings("placeholders", "always", "in names" if names else "except in names")
+
+
+def _transliterate(values: pl.Series, keep: str) -> pl.Series:
+    # NFKC would turn an acute accent typed for an apostrophe into a space.
+    text = values.str.replace_all("´", "'", literal=True).str.normalize("NFKC").str.to_lowercase()
+    text = _replace_characters(text, lambda character: _in_ascii(character, keep))
+    silent = ~text.str.contains("[a-z0-9]")
+    if not silent.any():
+        return text
+    code_points = _replace_characters(values.filter(silent).str.normalize("NFC").str.to_lowercase(), _code_point)
+    return text.scatter(silent.arg_true(), code_points)
+
+
+def _replace_characters(values: pl.Series, spell: Callable[[str], str]) -> pl.Series:
+    """Replace every character outside ASCII, calling `spell` once for each distinct one."""
+    code_points = np.frombuffer(values.str.join("").item().encode("utf-32-le"), dtype="<u4")
+    characters = [chr(code) for code in np.flatnonzero(np.bincount(code_points[code_points > 127]))]
+    if not characters:
+        return values
+    return values.str.replace_many(characters, [spell(character) for character in characters])
+
+
+def _in_ascii(character: str, keep: str) -> str:
+    spelled = anyascii(character).lower()
+    category = unicodedata.category(character)
+    if category[0] in "LMN":
+        letters = "".join(filter(str.isalnum, spelled))
+        return f" {letters} " if unicodedata.name(character, "").startswith(_ONE_WORD_EACH) else letters
+    if category == "Cf":  # soft hyphens, joiners and direction marks are invisible
+        return ""
+    return spelled if spelled in (*_APOSTROPHES, *keep) else " "
+
+
+def _code_point(character: str) -> str:
+    return f"u{ord(character):04x}" if character.isalnum() else " "
