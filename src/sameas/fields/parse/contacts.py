@@ -11,6 +11,9 @@ from sameas.fields.parse.folding import fold, is_placeholder
 from sameas.fields.parse.masking import null_where, rewrite_where
 from sameas.fields.parse.vocabulary import spellings, vocabulary
 
+# A replaced word uses up the space that its neighbour needs, which takes a second pass; "n e" then takes a third.
+_ADDRESS_PASSES = 3
+
 # Most national numbers have nine digits or ten, so nine survive a calling code or trunk prefix that is not marked.
 _PHONE_DIGITS = 9
 # No ITU-T E.164 calling code begins another: those that are not listed with one or two digits have three.
@@ -106,11 +109,11 @@ def _run_together(values: pl.Series) -> pl.Series:
     return null_where(folded, is_placeholder(folded)).str.replace_all(" ", "", literal=True)
 
 
-def _shorten_words(padded: pl.Series) -> pl.Series:
-    long, short = _address_replacements()
-    # A match uses up the space that the next word needs, so neighbouring words take another pass.
-    shorter = padded.str.replace_many(long, short, leftmost=True)
-    return rewrite_where(shorter, shorter != padded, _shorten_words)
+def _shorten_words(padded: pl.Series, passes: int = _ADDRESS_PASSES) -> pl.Series:
+    shorter = padded.str.replace_many(*_address_replacements(), leftmost=True)
+    if passes == 1:
+        return shorter
+    return rewrite_where(shorter, shorter != padded, lambda some: _shorten_words(some, passes - 1))
 
 
 @cache
