@@ -1,0 +1,157 @@
+"""From tables and settings to a plan."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, get_args
+
+from sameas.errors import InputError
+from sameas.fields.infer.columns import Draft, TableDraft, draft_tables, kind_of
+from sameas.fields.infer.date_orders import settle_date_orders
+from sameas.fields.infer.groups import Group, group_columns
+from sameas.fields.infer.pairing import pair_groups
+from sameas.fields.infer.roles import assign_roles
+from sameas.fields.infer.unusable import drop_after_roles, drop_before_roles, useless_field
+from sameas.fields.plan import ColumnPlan, FieldPlan, Kind, Plan, TablePlan
+from sameas.settings.options import Role, Settings
+
+if TYPE_CHECKING:
+    from sameas.files.tables import Table
+
+_ADDRESS_ORDER = ("house_number", "address", "postcode", "place", "country")
+_FALLBACK_KINDS = ("identifier", "category", "text")
+
+
+def infer_plan(tables: "Sequence[Table]", settings: Settings) -> Plan:
+    """Decide what each column of one table (dedupe) or two (link) holds, and which columns are compared.
+
+    Whatever the settings state is kept. Raises InputError when they name a column that is not there, when no column
+    is usable, and when a date column could be misread.
+    """
+    drafts = draft_tables(list(tables), settings)
+    for table in drafts:
+        drop_before_roles(table)
+        assign_roles(table)
+        drop_after_roles(table)
+    groups = [group_columns(table) for table in drafts]
+    matched: list[tuple[Group, ...]] = [*pair_groups(*groups)] if len(groups) > 1 else [(g,) for g in groups[0]]
+    warnings = _drop_unmatched(drafts, matched)
+
+    fields: list[FieldPlan] = []
+    # Stated names are claimed first, and the order does not depend on the order of the columns.
+    for sides in sorted(matched, key=lambda sides: (not any(g.stated for g in sides), sides[0].lead.header.key)):
+        columns = [group.columns for group in sides]
+        if reason := useless_field(columns) or _repeats_birth_date(sides, matched):
+            for column in (column for side in columns for column in side):
+                column.ignored = reason
+            continue
+        kind = _agree_on_kind(sides)
+        warnings += settle_date_orders(drafts, columns)
+        name = _field_name(sides, kind, {field.name for field in fields})
+        fields.append(FieldPlan(name, kind, tuple(_column_plans(side, kind) for side in columns)))
+    if not fields:
+        raise InputError(_nothing_usable(drafts))
+
+    fields.sort(key=lambda field: (get_args(Kind).index(field.kind), field.name != "name", field.name))
+    plans = (
+        TablePlan(table.id, table.several_rows_per_id, {c.name: c.ignored for c in table.columns if c.ignored})
+        for table in drafts
+    )
+    return Plan(tuple(plans), tuple(fields), tuple(warnings))
+
+
+def _drop_unmatched(tables: list[TableDraft], matched: list[tuple[Group, ...]]) -> list[str]:
+    used = {column for sides in matched for group in sides for column in group.columns}
+    warnings = []
+    for table in tables:
+        for column in table.live:
+            if column not in used:
+                column.ignored = "the other table has nothing to compare it with"
+                if column.wanted:
+                    warnings.append(
+                        f"Column {column.name!r} of {table.name} is in the settings, but the other table has nothing "
+                        "to compare it with. Give it and its counterpart the same `field`."
+                    )
+    return warnings
+
+
+def _repeats_birth_date(sides: tuple[Group, ...], matched: list[tuple[Group, ...]]) -> str:
+    """An age beside a well-filled birth date would count the same evidence twice."""
+    if any(group.kind != "age" or group.topic or group.lead.wanted for group in sides):
+        return ""
+    for dates in matched:
+        if all(
+            (date.kind, date.topic, date.owner) == ("date", "birth", age.owner)
+            and date.lead.column.null_count() <= age.lead.column.null_count() + age.lead.column.len() // 2
+            for date, age in zip(dates, sides, strict=True)
+        ):
+            return "the birth date says the same"
+    return ""
+
+
+def _agree_on_kind(sides: tuple[Group, ...]) -> Kind:
+    """The kind of a field. Columns that were taken for something else follow the surest one."""
+    columns = [column for group in sides for column in group.columns]
+    kinds = {kind_of(column.role) for column in columns}
+    if kinds == {"date", "age"}:
+        return "date"
+    if "address" in kinds and kinds <= set(_ADDRESS_ORDER):
+        return "address"
+    surest = max(
+        columns, key=lambda c: (c.stated.role is not None, c.recognised, c.role not in _FALLBACK_KINDS, c.values.count)
+    )
+    kind = kind_of(surest.role)
+    role: Role = "full_name" if kind == "name" else kind
+    for column in columns:
+        if kind_of(column.role) == kind or (kind, column.role) == ("date", "age"):
+            continue
+        if column.stated.role and not (kind == "address" and column.role in _ADDRESS_ORDER):
+            raise InputError(
+                f"columns {surest.name!r} ({surest.role}) and {column.name!r} ({column.role}) are in one field, but "
+                "those roles cannot be compared. Give them the same role, or different fields."
+            )
+        column.role = column.stated.role or role
+    return kind
+
+
+def _field_name(sides: tuple[Group, ...], kind: Kind, taken: set[str]) -> str:
+    group = max(sides, key=lambda group: (group.stated, group.kind == kind, not group.lead.header.automatic))
+    if group.stated:
+        return group.name
+    name = group.name
+    if kind == "name" and not group.owner:
+        name = "name"
+    elif name == "name":
+        name = f"name_{kind}"  # "name" is kept for the name of the person
+    elif group.lead.header.automatic and name == group.lead.header.label and kind not in _FALLBACK_KINDS:
+        name = kind
+    return next(free for free in (name, *(f"{name}_{n}" for n in range(2, len(taken) + 3))) if free not in taken)
+
+
+def _column_plans(columns: list[Draft], kind: Kind) -> tuple[ColumnPlan, ...]:
+    def place(column: Draft) -> tuple[int, int]:
+        return _ADDRESS_ORDER.index(column.role) if kind == "address" else 0, column.position
+
+    return tuple(
+        ColumnPlan(column.name, column.role, _separator(column), column.date_order, _as_of(column))
+        for column in sorted(columns, key=place)
+    )
+
+
+def _separator(column: Draft) -> str:
+    found = column.values.separator
+    punctuation = found == ";" and column.role == "text" and column.stated.separator is None
+    return "" if punctuation else found
+
+
+def _as_of(column: Draft) -> int | None:
+    return (column.stated.as_of or column.header.year) if column.role == "age" else None
+
+
+def _nothing_usable(tables: list[TableDraft]) -> str:
+    causes = [
+        f"In {table.name}: "
+        + ("; ".join(f"{c.name!r} is ignored because {c.ignored}" for c in table.columns) or "there is only the id")
+        + "."
+        for table in tables
+    ]
+    advice = "give columns that hold the same thing the same `field`" if len(tables) > 1 else "give a column a `role`"
+    return f"no column can be compared. {' '.join(causes)} Add columns such as a name, or {advice} in the settings."

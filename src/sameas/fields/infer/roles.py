@@ -1,0 +1,168 @@
+"""The role of each column: from its header where the values allow, else from its values and its neighbours."""
+
+from typing import cast
+
+from sameas.fields.infer.columns import NAME_ROLES, Draft, TableDraft
+from sameas.fields.infer.headers import Header
+from sameas.fields.infer.recognise import MOST, SOME, allows, fallback_role, names_organisations, role_of_values
+from sameas.settings.options import Role
+
+SURNAME_VARIETY = 0.25  # even in a table of duplicates or families, a sample holds this many distinct surnames a row
+NEARLY_ALL = 0.95  # of a numeric column lies in the range of its role; the rest is room for typing errors
+
+
+def assign_roles(table: TableDraft) -> None:
+    """Give every column that is still in use a role."""
+    for column in table.live:
+        role = column.stated.role or _from_header(column) or role_of_values(column.values)
+        column.recognised = role is not None
+        column.role = role or fallback_role(column.values)
+    _find_date_parts(table)
+    _settle_names(table)
+    _find_name_parts(table)
+    _find_address_parts(table)
+    _find_age(table)
+
+
+def _from_header(column: Draft) -> Role | None:
+    header, values = column.header, column.values
+    if column.stated.date_order:
+        return "date"
+    if column.stated.as_of is not None:
+        return "age"
+    roles = [cast(Role, role) for role in header.roles if role not in ("bookkeeping", "row_key")]
+    if header.rest and len(roles) > 1 and roles[0] == "full_name" and values.count and values.given_names < SOME:
+        return "text"  # the name of something else: "product name"
+    if roles == ["identifier"] and not header.topic and values.count:
+        return None  # "number" and "id" are said of phones, houses and much else
+    if roles[:1] == ["full_name"]:
+        if values.with_digits < MOST and values.emails < MOST and names_organisations(values):
+            return "text"
+        roles = roles[:1]  # the neighbours decide later whether it is only a part
+    role = next((role for role in roles if allows(role, values)), None)
+    if role == "given_name" and _is_later(header):
+        return "middle_name"
+    if role == "date" and values.share_between(1000, 2200) == 1:
+        return "year"
+    return role
+
+
+def _is_later(header: Header) -> bool:
+    """Whether a header is numbered as the second or a later one of its kind."""
+    return header.words[-1] in ("2", "3", "4")
+
+
+def _open(table: TableDraft) -> list[Draft]:
+    """Columns whose role nothing has settled."""
+    return [column for column in table.live if not column.recognised and column.values.count]
+
+
+def _having(table: TableDraft, *roles: str, owner: str = "") -> list[Draft]:
+    return [column for column in table.live if column.role in roles and column.header.owner == owner]
+
+
+def _near(column: Draft, others: list[Draft], distance: int = 1) -> bool:
+    return any(0 < abs(column.position - other.position) <= distance for other in others)
+
+
+def _take(column: Draft, role: Role) -> None:
+    column.role, column.recognised = role, True
+
+
+def _find_date_parts(table: TableDraft) -> None:
+    """Small numbers beside a year are its month and day."""
+    years = _having(table, "year")
+    for role, high, typical in (("month", 12, 4), ("day", 31, 13)):
+        for column in _open(table):
+            fits = _near(column, years, 2) and column.values.share_between(1, high) >= NEARLY_ALL
+            if fits and column.values.share_between(typical, high) >= SOME and not _having(table, role):
+                _take(column, cast(Role, role))
+
+
+def _settle_names(table: TableDraft) -> None:
+    """Read a header that fits several parts of a name as the part that its values and neighbours leave."""
+    unsure = [
+        column
+        for column in table.live
+        if column.role in NAME_ROLES and column.stated.role is None and column.by_header
+        if len(column.header.roles) > 1
+    ]
+    for column in unsure:
+        given, family = (
+            [other for other in _having(table, role, owner=column.header.owner) if other not in unsure]
+            for role in ("given_name", "family_name")
+        )
+        values = column.values
+        if "middle_name" in column.header.roles:
+            if family and (not given or values.share_among(given[0].values) >= values.share_among(family[0].values)):
+                column.role = "middle_name" if given else "given_name"
+        elif given and not family and not _contains(column, given[0]):
+            column.role = "family_name"
+        elif family and not given and not _contains(column, family[0]):
+            column.role = "given_name"
+
+    for extra in [column for column in _having(table, "given_name") if not column.by_header and not column.wanted]:
+        rivals = [other for other in _having(table, "given_name") if other is not extra]
+        if any(other.by_header or other.wanted or _fuller(other, extra) for other in rivals):
+            surname = not _having(table, "family_name") and extra.values.family_names >= extra.values.given_names / 2
+            extra.role = "family_name" if surname else "middle_name"
+
+
+def _fuller(one: Draft, other: Draft) -> bool:
+    """Whether one column is the better filled of the two, or else the first."""
+    gap = (other.sampled.null_count() - one.sampled.null_count()) / max(one.sampled.len(), 1)
+    return gap > 0 if abs(gap) > SOME else one.position < other.position
+
+
+def _contains(whole: Draft, part: Draft) -> bool:
+    """Whether the cells of one column mostly include those of another."""
+    if whole.column.dtype.is_nested() or part.column.dtype.is_nested():
+        return True
+    inside = whole.sampled.str.to_lowercase().str.contains(part.sampled.str.to_lowercase(), literal=True).drop_nulls()
+    return bool(inside.len() and inside.sum() >= MOST * inside.len())
+
+
+def _find_name_parts(table: TableDraft) -> None:
+    """Varied words beside a given name are the family name, and single letters beside a name are initials."""
+    for have, missing in (("given_name", "family_name"), ("family_name", "given_name")):
+        anchors = _having(table, have, "middle_name")
+        if not _having(table, have) or _having(table, missing):
+            continue
+        words = [
+            column
+            for column in _open(table)
+            if _near(column, anchors, 2) and column.values.with_digits < SOME and column.values.several_words < SOME
+            if column.values.variety >= SURNAME_VARIETY and column.values.share("^.$") < SOME
+        ]
+        if words:
+            _take(min(words, key=lambda column: not _near(column, anchors)), cast(Role, missing))
+    for column in _open(table):
+        initials = column.values.share(r"^[a-z]\.?$") >= MOST and column.values.distinct > len("ABCDE")
+        if initials and _near(column, _having(table, *NAME_ROLES)):
+            _take(column, "middle_name" if _having(table, "given_name") else "given_name")
+
+
+def _find_address_parts(table: TableDraft) -> None:
+    """Short numbers beside a street are house numbers, and words beside a postcode are a place."""
+    streets = [column for column in _having(table, "address") if column.values.with_digits < MOST]
+    guessed = [column for column in _having(table, "postcode") if not column.by_header and not column.wanted]
+    for column in _open(table) + [column for column in guessed if _near(column, streets) and len(guessed) > 1]:
+        numbers = column.values.share(r"^[0-9]{1,5} ?[a-z]?(\.0)?$") >= MOST
+        if numbers and _near(column, streets) and not _having(table, "house_number"):
+            _take(column, "house_number")
+    for column in _open(table):
+        words = column.values.with_digits < SOME and not column.header.roles
+        if words and column.header.automatic and _near(column, _having(table, "postcode")):
+            _take(column, "place")
+
+
+def _find_age(table: TableDraft) -> None:
+    """In a table of people with no other sign of age, numbers spread over a lifetime are ages."""
+    if _having(table, "age", "date", "year") or not _having(table, *NAME_ROLES):
+        return
+    for column in _open(table):
+        values = column.values
+        lifetime = values.share_between(0, 105) >= NEARLY_ALL and values.share_between(32, 105) >= SOME
+        if column.header.automatic and lifetime and values.share_between(0, 80) >= MOST:
+            _take(column, "age")
+            return

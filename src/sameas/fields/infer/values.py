@@ -1,0 +1,165 @@
+"""Measurements on a column's values. Each is made when first asked for, since a clear header needs few of them."""
+
+import tomllib
+from functools import cache, cached_property
+from pathlib import Path
+
+import polars as pl
+
+from sameas.fields.infer.sample import flatten, sample_cells
+
+BAR_SHARE = 0.005  # no name, date or code holds a bar, so a few cells with one are enough
+SEMICOLON_SHARE = 0.05  # semicolons also stray into single values
+# Stand-ins for a missing value, which would otherwise outvote the real values of a sparse column.
+_BLANK = r"^([-?.0 ]{2,}|[-?.]|n/a|none|null|nan|unknown|missing)$"
+
+
+@cache
+def _lists() -> dict[str, list[str]]:
+    text = Path(__file__).with_name("values.toml").read_text(encoding="utf-8")
+    return {name: words.split() for name, words in tomllib.loads(text).items()}
+
+
+@cache
+def _words(name: str) -> pl.Series:
+    words = _lists()[name]
+    if name == "given_names":
+        from nicknames import name_triplets
+
+        words = words + list({name for row in name_triplets() for name in (row.name1, row.name2) if len(name) > 2})
+    return pl.Series(words)
+
+
+def _mean(flags: pl.Series) -> float:
+    return float(flags.sum()) / flags.len() if flags.len() else 0.0
+
+
+class Values:
+    """A sample of one column. Shares are of the filled values, and 0 when there are none."""
+
+    def __init__(self, column: pl.Series, sampled: pl.Series, separator: str | None) -> None:
+        self.column = column
+        self.sampled = sampled  # aligned with the other columns of the table
+        cells = sample_cells(column, sampled)
+        self.empty = cells.is_empty()
+        self.separator = _separator(cells) if separator is None else separator
+        if column.dtype != pl.String:
+            self.separator = ""
+        self.text = flatten(cells, self.separator).str.strip_chars() if self.separator else cells
+        lower = self.text.str.to_lowercase()
+        real = ~lower.str.contains(_BLANK) & (lower != "")
+        self.text, self.lower = self.text.filter(real), lower.filter(real)
+        self.count = self.text.len()
+
+    def share(self, pattern: str) -> float:
+        """The share of values, in lower case, in which a regular expression is found."""
+        return _mean(self.lower.str.contains(pattern))
+
+    def share_with_word(self, words: str, endings: str | None = None) -> float:
+        """The share of values with a word from one list of values.toml, or an ending from another."""
+        found = self.words.list.eval(pl.element().is_in(_words(words).implode())).list.any()
+        if endings:
+            found |= self.folded.str.contains(f"[a-z]{{2}}({'|'.join(_lists()[endings])})( |$)")
+        return _mean(found)
+
+    def share_between(self, low: int, high: int) -> float:
+        """The share of values that are whole numbers in a range."""
+        return _mean(self.integers.is_between(low, high))
+
+    def share_among(self, other: "Values") -> float:
+        """The share of values that also occur in another sample."""
+        return _mean(self.codes.is_in(other.codes.implode()))
+
+    @cached_property
+    def folded(self) -> pl.Series:
+        """The values without accents, and with single spaces in place of punctuation."""
+        bare = self.lower.str.normalize("NFKD").str.replace_all("[\u0300-\u036f]", "")
+        return bare.str.replace_all(r"[ -/:-@\[-`{-~]+", " ").str.strip_chars()
+
+    @cached_property
+    def words(self) -> pl.Series:
+        return self.folded.str.split(" ")
+
+    @cached_property
+    def codes(self) -> pl.Series:
+        """The values without what a spreadsheet or a typist would change."""
+        return self.folded.str.replace_all(" ", "", literal=True).str.strip_chars_start("0")
+
+    @cached_property
+    def integers(self) -> pl.Series:
+        """Null where a value is not a whole number."""
+        return self.text.str.strip_suffix(".0").cast(pl.Int64, strict=False)
+
+    @cached_property
+    def distinct(self) -> int:
+        return self.lower.n_unique()
+
+    @cached_property
+    def variety(self) -> float:
+        """Distinct values for each value: 1 when nothing repeats."""
+        return self.distinct / max(self.count, 1)
+
+    @cached_property
+    def with_digits(self) -> float:
+        return self.share("[0-9]")
+
+    @cached_property
+    def with_letters(self) -> float:
+        return self.share(r"[a-z]|[^\x00-\x7f]")
+
+    @cached_property
+    def several_words(self) -> float:
+        return self.share("[^ ][ ,]+[^ ]")
+
+    @cached_property
+    def emails(self) -> float:
+        return self.share("^[^@ ]+@[^@ ]+$")
+
+    @cached_property
+    def given_names(self) -> float:
+        return self.share_with_word("given_names")
+
+    @cached_property
+    def family_names(self) -> float:
+        return self.share_with_word("family_names", "family_name_endings")
+
+    @cached_property
+    def places(self) -> float:
+        return self.share_with_word("places", "place_endings")
+
+    @cached_property
+    def streets(self) -> float:
+        return self.share_with_word("street_words", "street_endings")
+
+    @cached_property
+    def organisations(self) -> float:
+        return self.share_with_word("organisation_words")
+
+    @cached_property
+    def parsed_dates(self) -> pl.DataFrame:
+        from sameas.fields.parse.dates import date_order, parse_dates
+
+        return parse_dates(self.text, date_order(self.text).order or "day-first")
+
+    @cached_property
+    def dates(self) -> float:
+        return _mean(self.parsed_dates["valid"] & self.parsed_dates["first"].is_not_null())
+
+    @cached_property
+    def countries(self) -> float:
+        from sameas.fields.parse.countries import country_codes
+
+        return _mean(country_codes(self.text).is_not_null())
+
+    @cached_property
+    def sexes(self) -> float:
+        from sameas.fields.parse.sexes import sex_codes
+
+        return _mean(sex_codes(self.text).is_not_null())
+
+
+def _separator(cells: pl.Series) -> str:
+    for separator, least in (("|", BAR_SHARE), (";", SEMICOLON_SHARE)):
+        if _mean(cells.str.strip_chars(separator + " ").str.contains(separator, literal=True)) >= least:
+            return separator
+    return ""
