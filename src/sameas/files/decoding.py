@@ -1,11 +1,11 @@
 """Turning bytes into text: UTF-8 or the stated encoding, never a guess."""
 
 import codecs
+import re
 
 from sameas.errors import InputError
 
 _ADVICE = "Name its encoding with --encoding (such as cp1252 or utf-16), or save it as UTF-8."
-_HEAD = 4096
 
 
 def as_utf8(data: bytes, encoding: str | None, name: str) -> bytes:
@@ -15,7 +15,7 @@ def as_utf8(data: bytes, encoding: str | None, name: str) -> bytes:
         if data.startswith(codecs.BOM_UTF8) and not data.endswith(content):
             raise InputError(f"{name} is marked as UTF-8, not {encoding}. Leave out --encoding.")
         data = content
-    if b"\0" in data[:_HEAD]:
+    if re.match(rb"[^\n\r\0]*+[\n\r]?\0", data):  # in the first line: UTF-16, or not text at all
         raise InputError(f"{name} is not a table in {encoding or 'UTF-8'} text: it holds zero bytes. {_ADVICE}")
     return data.removeprefix(codecs.BOM_UTF8)
 

@@ -17,16 +17,19 @@ import polars as pl
 
 from sameas.errors import InputError
 from sameas.files.decoding import decode
-from sameas.files.header import SAMPLE_ROWS, filled, find_header, name_columns
-from sameas.files.limits import MAX_VALUE_LENGTH, check_columns
+from sameas.files.header import SAMPLE_ROWS, check_single_header, filled, find_header, name_columns
+from sameas.files.limits import MAX_VALUE_LENGTH, check_cell_count, check_columns
 
 _SEPARATORS = "\t;|,"  # on a tie the first wins: it is the least likely inside a value
+_SAMPLE_LINES = 10_000  # empty ones included
 _BATCH_ROWS = 20_000
 _ZLIB_MARKS = (b"x\x01", b"x^", b"x\xda")  # Polars would try to unpack text that starts so
 
 
 class _Layout(NamedTuple):
     separator: str
+    spaced: bool
+    """Whether a space follows every separator, as part of it."""
     headers: list[str]
     header_line: int
     """The number of lines up to the end of the header."""
@@ -37,10 +40,11 @@ class _Layout(NamedTuple):
 def read_delimited(data: bytes, name: str) -> pl.DataFrame:
     """Read UTF-8 text with a header. Empty rows come back as rows of nulls."""
     layout = _find_layout(data, name)
-    frame = _read_regular(data, layout)
+    frame = None if layout.spaced else _read_regular(data, layout, name)
     if frame is None:
         frame = _read_by_row(data, layout, name)
     headers = (layout.headers + [""] * layout.width)[: layout.width]
+    check_single_header(frame, headers, name)
     return name_columns(frame, headers, name)
 
 
@@ -54,12 +58,19 @@ def _find_layout(data: bytes, name: str) -> _Layout:
     separator = max(reversed(samples), key=lambda mark: _fit(list(samples[mark].values()), mark))
     rows = list(samples[separator].values())
     if not rows:
-        list(_rows(data, separator, 0, name))  # raises if the very first row is broken
+        list(islice(_rows(data, separator, False, 0, name), _SAMPLE_LINES))  # raises if the first row is broken
         raise InputError(f"{name} is empty. A table needs a header row, and then a row for each record.")
     index = find_header(rows)
     if index and len(rows[index - 1]) == 1 and not _is_table(rows[index:], rows):
         index = 0
+    header_line = list(samples[separator])[index]
+    if spaced := _is_spaced(rows[index:]):
+        sample = _sample(data, separator, bool(stated), spaced)
+        if spaced := header_line in sample:
+            rows, index = list(sample.values()), list(sample).index(header_line)
     headers = rows[index]
+    if any("\n" in header or "\r" in header for header in headers):  # wrapped text, or a quote that swallowed rows
+        list(islice(_rows(data, separator, spaced, 0, name), header_line))
     check_columns(headers, name)
     named = filled(headers)[-1] + 1
     widths = Counter(
@@ -67,15 +78,15 @@ def _find_layout(data: bytes, name: str) -> _Layout:
     ).most_common()
     width = max(widths, key=lambda entry: (entry[1], entry[0] == len(headers)))[0] if widths else len(headers)
     check_columns(range(width), name)
-    return _Layout(separator, headers, list(samples[separator])[index], width)
+    return _Layout(separator, spaced, headers, header_line, width)
 
 
-def _sample(data: bytes, separator: str, skip_first: bool) -> dict[int, list[str]]:
+def _sample(data: bytes, separator: str, skip_first: bool, spaced: bool = False) -> dict[int, list[str]]:
     """The first rows that are not empty, by the line on which each ends."""
-    reader = csv.reader(_lines(data), delimiter=separator)
+    reader = csv.reader(_lines(data), delimiter=separator, skipinitialspace=spaced)
     rows = {}
     with suppress(csv.Error):  # reported when the file is read
-        for row in islice(filter(filled, islice(reader, skip_first, None)), SAMPLE_ROWS):
+        for row in islice(filter(filled, islice(reader, skip_first, _SAMPLE_LINES)), SAMPLE_ROWS):
             rows[reader.line_num] = row
     return rows
 
@@ -89,6 +100,12 @@ def _fit(rows: list[list[str]], separator: str) -> tuple[int, ...]:
     return widths.total(), count, width, -_SEPARATORS.find(separator)
 
 
+def _is_spaced(rows: list[list[str]]) -> bool:
+    """Whether the header and the records alike put a space after the separator."""
+    seconds = [row[1] for row in rows if len(row) > 1 and row[1]]
+    return len(seconds) > 1 and all(cell.startswith(" ") for cell in [*rows[0][1:-1], *seconds])
+
+
 def _is_table(below: list[list[str]], rows: list[list[str]]) -> bool:
     """Whether the rows below a lone cell are a table under a title, and not one column with "Smith, John" in it."""
     split = sum(len(row) > 1 for row in below)
@@ -96,13 +113,18 @@ def _is_table(below: list[list[str]], rows: list[list[str]]) -> bool:
     return not is_prose and (split == len(below) > 1 or split > len(rows) / 2)
 
 
-def _read_regular(data: bytes, layout: _Layout) -> pl.DataFrame | None:
+def _read_regular(data: bytes, layout: _Layout, name: str) -> pl.DataFrame | None:
     """Read at full speed, or return None if anything about the file needs a closer look."""
     from sameas.files.punctuation import count_punctuation
 
     head = "".join(islice(_lines(data), layout.header_line))
     if data.startswith(_ZLIB_MARKS) or "\ufffd" in head or head.count("\n") != layout.header_line:
         return None
+    counts = count_punctuation(data, len(head.encode()), layout.separator)
+    # Polars refuses a row with too many cells, so the total tells whether any has too few.
+    if counts is None or counts.separators != (layout.width - 1) * (counts.rows - counts.empty_lines):
+        return None
+    check_cell_count(counts.rows * layout.width, name)
     if data.endswith(layout.separator.encode()):  # Polars overlooks an extra cell here
         data += b"\n"
     try:
@@ -116,9 +138,7 @@ def _read_regular(data: bytes, layout: _Layout) -> pl.DataFrame | None:
         )
     except pl.exceptions.PolarsError:
         return None
-    counts = count_punctuation(data, len(head.encode()), layout.separator)
-    # Polars refuses a row with too many cells, so the total tells whether any has too few.
-    if counts is None or counts.separators != (layout.width - 1) * (frame.height - counts.empty_lines):
+    if frame.height != counts.rows:
         return None
     if counts.quotes:
         frame = frame.select(pl.all().replace("", None))
@@ -130,8 +150,9 @@ def _schema(layout: _Layout) -> dict[str, type[pl.String]]:
 
 
 def _read_by_row(data: bytes, layout: _Layout, name: str) -> pl.DataFrame:
-    decode(data, name)
-    rows = (_checked(row, line, layout, name) for line, row in _rows(data, layout.separator, layout.header_line, name))
+    check_cell_count(decode(data, name).count("\n") * layout.width, name)
+    numbered = _rows(data, layout.separator, layout.spaced, layout.header_line, name)
+    rows = (_checked(row, line, layout, name) for line, row in numbered)
     batches = [pl.DataFrame(schema=_schema(layout))]
     while batch := list(islice(rows, _BATCH_ROWS)):
         batches.append(pl.DataFrame(batch, schema=_schema(layout), orient="row"))
@@ -152,9 +173,9 @@ def _checked(row: list[str], line: int, layout: _Layout, name: str) -> list[str]
     raise InputError(f"{name}, line {line}: expected {expected} cells in the row but found {len(row)}. {advice}")
 
 
-def _rows(data: bytes, separator: str, skip: int, name: str) -> Iterator[tuple[int, list[str]]]:
+def _rows(data: bytes, separator: str, spaced: bool, skip: int, name: str) -> Iterator[tuple[int, list[str]]]:
     """The rows after the first `skip` lines, each with the line on which it starts."""
-    reader = csv.reader(islice(_lines(data), skip, None), delimiter=separator, strict=True)
+    reader = csv.reader(islice(_lines(data), skip, None), delimiter=separator, skipinitialspace=spaced, strict=True)
     line = skip + 1
     try:
         for row in reader:

@@ -34,6 +34,18 @@ def find_header(rows: Sequence[Sequence[str]]) -> int:
     return candidate if is_words else first
 
 
+def check_single_header(frame: pl.DataFrame, headers: Sequence[str], name: str) -> None:
+    """Refuse a header that comes again among the records, as it does when files are joined end to end."""
+    named = filled(headers)
+    if len(named) < 2:
+        return
+    rows = (frame.to_series(named[-1]) == headers[named[-1]]).arg_true()
+    for position in named[:-1]:
+        rows = rows.filter(frame.to_series(position).gather(rows).str.strip_chars('\ufeff"') == headers[position])
+    if len(rows):
+        raise InputError(f"{name}, record {rows[0] + 1}: the header row is repeated here. Remove the repeat.")
+
+
 def name_columns(frame: pl.DataFrame, headers: Sequence[str], name: str) -> pl.DataFrame:
     """Give the columns their trimmed headers. One with no header is dropped if empty, else named by its position."""
     check_columns(headers, name)

@@ -9,6 +9,7 @@ from sameas.errors import InputError
 MAX_COLUMNS = 2_000  # the widest registers have a few hundred
 MAX_VALUE_LENGTH = 100_000  # characters: three times what a spreadsheet cell holds, and under the csv module's limit
 MAX_VALUES_IN_CELL = 10_000  # the most aliased parties have a few hundred names
+MAX_CELLS = 1_000_000_000  # rows times columns. At 16 bytes a cell, the same as the limit on unpacked size
 
 # Tables compress 3 to 30 times. The ratio refuses a small file that would fill the memory, before it has done so.
 MAX_UNPACKED_BYTES = 16 << 30
@@ -35,6 +36,11 @@ def check_columns(columns: Sized, name: str) -> None:
             f"{name} has {len(columns):,} columns, and the limit is {MAX_COLUMNS:,}. "
             "Keep only the columns that describe the records."
         )
+
+
+def check_cell_count(cells: int, name: str) -> None:
+    if cells > MAX_CELLS:
+        raise InputError(f"{name} holds {cells:,} cells, and the limit is {MAX_CELLS:,}. Split it into parts.")
 
 
 def check_cells(frame: pl.DataFrame, name: str) -> None:

@@ -10,6 +10,7 @@ _STEP = 1 << 18  # bytes at a time, so that the masks stay in the processor's ca
 
 class Punctuation(NamedTuple):
     separators: int
+    rows: int
     empty_lines: int
     quotes: int
 
@@ -22,7 +23,7 @@ def count_punctuation(data: bytes, start: int, separator: str) -> Punctuation | 
     text = np.frombuffer(data, np.uint8)
     borders_cell = np.zeros(256, np.bool_)
     borders_cell[[ord(separator), _QUOTE, _CR, _LF]] = True
-    separators = empty_lines = quotes = 0
+    separators = rows = empty_lines = quotes = 0
     for low in range(start, len(data), _STEP):
         high = min(low + _STEP, len(data))
         chunk, before = text[low:high], text[low - 1 : high - 1]
@@ -42,6 +43,7 @@ def count_punctuation(data: bytes, start: int, separator: str) -> Punctuation | 
             spans = np.diff(places + 1, prepend=0, append=len(chunk))
             is_bare = np.repeat((np.arange(quotes, quotes + len(spans)) & 1) == 0, spans)
             is_separator &= is_bare
+            is_end &= is_bare
             is_empty &= is_bare
             if is_stray is not None:
                 is_stray &= is_bare
@@ -49,5 +51,7 @@ def count_punctuation(data: bytes, start: int, separator: str) -> Punctuation | 
         if is_stray is not None and is_stray.any():
             return None
         separators += int(np.count_nonzero(is_separator))
+        rows += int(np.count_nonzero(is_end))
         empty_lines += int(np.count_nonzero(is_empty))
-    return None if quotes % 2 else Punctuation(separators, empty_lines, quotes)
+    rows += len(data) > start and not data.endswith(b"\n")
+    return None if quotes % 2 else Punctuation(separators, rows, empty_lines, quotes)

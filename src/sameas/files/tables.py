@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,10 +13,11 @@ import polars as pl
 from sameas.errors import InputError
 from sameas.files.decoding import as_utf8
 from sameas.files.delimited import read_delimited
+from sameas.files.jsonlines import read_json_lines
 from sameas.files.limits import check_cells
 from sameas.files.memory import read_memory
-from sameas.files.packing import unpack
-from sameas.files.typed import as_text
+from sameas.files.packing import ZIP, unpack
+from sameas.files.parquet import PARQUET, read_parquet, read_parquet_folder
 
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
@@ -51,6 +53,8 @@ def read_table(source: Source, *, label: str, encoding: str | None = None) -> Ta
     [{'id': '007', 'born': '1980'}]
     """
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else label
+    if not name or "\0" in name:
+        raise InputError(f"{name!r} is not a path. Name the file to read for {label}.")
     try:
         if isinstance(source, str | os.PathLike):
             frame, sha256 = _read_path(name, encoding)
@@ -71,6 +75,8 @@ def read_table(source: Source, *, label: str, encoding: str | None = None) -> Ta
 
 
 def _read_path(name: str, encoding: str | None) -> tuple[pl.DataFrame, str]:
+    if Path(name).is_dir():
+        return read_parquet_folder(Path(name), name)
     # Parsers get bytes and never the path, which they might take for a URL or a pattern.
     data = Path(name).read_bytes()
     with ThreadPoolExecutor(1) as pool:
@@ -79,9 +85,18 @@ def _read_path(name: str, encoding: str | None) -> tuple[pl.DataFrame, str]:
 
 
 def _parse(data: bytes, name: str, encoding: str | None) -> pl.DataFrame:
-    if data.startswith(b"PAR1"):
-        return as_text(pl.read_parquet(data), name)
-    return read_delimited(as_utf8(data, encoding, name), name)
+    if data.startswith(PARQUET) and b"\0" in data:
+        return read_parquet(data, name)
+    if data.startswith((ZIP, _OLD_WORKBOOK)):
+        from sameas.files.workbook import read_workbook
+
+        return read_workbook(data, name)
+    text = as_utf8(data, encoding, name)
+    if re.search(r"(?i)\.(jsonl?|ndjson)(\.\w+)?$", name) or re.match(rb'\s*(\{|\[\s*\{)\s*["}]', text):
+        return read_json_lines(text, name)
+    if re.match(rb"(?i)\s*<(\?xml|!doctype|html|table)", text):
+        raise InputError(f"{name} is XML or HTML, not a table. Save it as CSV or as an .xlsx workbook.")
+    return read_delimited(text, name)
 
 
 def _without_blank_rows(frame: pl.DataFrame) -> pl.DataFrame:

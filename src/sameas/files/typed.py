@@ -32,6 +32,7 @@ def _flatten(column: pl.Series, name: str) -> list[pl.Series]:
 
 def _text_column(column: pl.Series, name: str) -> pl.Series:
     cell = pl.first()
+    text: pl.Expr
     if isinstance(column.dtype, pl.List):
         values = cell.list.eval(_text(pl.element(), column.dtype.inner)).list.drop_nulls()
         text = pl.when(values.list.len() > 0).then(values)

@@ -1,0 +1,55 @@
+"""Spreadsheet workbooks."""
+
+import fastexcel
+import polars as pl
+
+from sameas.errors import InputError
+from sameas.files.header import SAMPLE_ROWS, check_single_header, find_header, name_columns
+from sameas.files.limits import check_columns
+
+_TIMESTAMP = r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?$"
+_DAY_ZERO = "1899-12-31 "  # the date of a cell that holds only a time
+
+
+def read_workbook(data: bytes, name: str) -> pl.DataFrame:
+    """Read the one visible sheet that holds a table."""
+    try:
+        book = fastexcel.read_excel(data)
+        loaded = (book.load_sheet(title, header_row=None, dtypes="string") for title in book.sheet_names)
+        sheets = _without_notes([sheet for sheet in loaded if sheet.visible == "visible" and sheet.height])
+        if len(sheets) > 1:
+            titles = ", ".join(repr(sheet.name) for sheet in sheets[:5])
+            raise InputError(f"{name} has {len(sheets)} sheets in use ({titles}). Save the one to read on its own.")
+        frame = _cells(book, sheets[0], name) if sheets else pl.DataFrame()
+    except fastexcel.FastExcelError as error:
+        cause = str(error).partition("\n")[0][:200]
+        raise InputError(f"{name} cannot be read as a workbook: {cause}. Save it again, with no password.") from error
+    is_used = frame.select(pl.all().str.contains(r"\S")).max_horizontal() if frame.width else pl.Series([False])
+    if not len(used := is_used.arg_true().head(SAMPLE_ROWS)):
+        raise InputError(f"{name} is empty. A table needs a header row, and then a row for each record.")
+    rows = frame[used].fill_null("").rows()
+    index = find_header(rows)
+    records = frame.slice(used[index] + 1)
+    check_single_header(records, rows[index], name)
+    return name_columns(records, rows[index], name)
+
+
+def _without_notes(sheets: list[fastexcel.ExcelSheet]) -> list[fastexcel.ExcelSheet]:
+    """Leave out a "Read me": a sheet of one column that is no longer than a table of several beside it."""
+    longest = max((sheet.height for sheet in sheets if sheet.width > 1), default=0)
+    return [sheet for sheet in sheets if sheet.width > 1 or sheet.height > longest]
+
+
+def _cells(book: fastexcel.ExcelReader, sheet: fastexcel.ExcelSheet, name: str) -> pl.DataFrame:
+    """The sheet as text, with date cells as ISO dates. Text that only looks like a timestamp stays as it is."""
+    check_columns(range(sheet.width), name)
+    frame = pl.DataFrame(sheet).select(pl.all().replace("", None))
+    stamped = [position for position, column in enumerate(frame) if column.str.contains(_TIMESTAMP).any()]
+    if stamped:
+        typed = pl.DataFrame(book.load_sheet(sheet.name, header_row=None, dtypes="datetime"))
+        for position in stamped:
+            cell = pl.nth(position)
+            is_date = cell.str.contains(_TIMESTAMP) & typed.to_series(position).is_not_null()
+            date = pl.when(cell.str.starts_with(_DAY_ZERO)).then(cell.str.slice(11)).otherwise(cell.str.head(10))
+            frame = frame.with_columns(pl.when(is_date).then(date).otherwise(cell))
+    return frame
