@@ -21,8 +21,8 @@ _CALLING_CODE = "^(?:[17]|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|
 _EXTENSION = " ?(?:x|ext|extn|extension|#|ankn|alanumero|poste|int|dw) ?[0-9]+$"
 
 # What people type to get past a required field. Shorter runs turn up in honest serial numbers.
-_ONE_DIGIT_REPEATED = "|".join(f"{digit}{{7,}}" for digit in range(1, 9))
-_MADE_UP_NUMBER = f"^(?:9{{6,}}|{_ONE_DIGIT_REPEATED}|12345678(?:90?)?|9876543210?)$"
+_ONE_DIGIT_REPEATED = "|".join(f"{digit}{{7,}}" for digit in range(1, 10))
+_MADE_UP_NUMBER = f"^(?:{_ONE_DIGIT_REPEATED}|1234567890?|9876543210?)$"
 
 
 def clean_addresses(values: pl.Series) -> pl.Series:

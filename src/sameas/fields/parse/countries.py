@@ -1,6 +1,6 @@
 """Countries, by any common name or code."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 
 import iso3166
@@ -75,10 +75,15 @@ def _unordered() -> Mapping[str, str]:
 
 @cache
 def _truncations() -> Mapping[str, str]:
-    """The beginnings of ISO names that only one country has."""
-    owners: dict[str, str] = {}
-    for name, code in _iso_names().items():
-        for length in range(_SHORTEST_TRUNCATION, len(name)):
-            owners[name[:length]] = "" if name[:length] in owners else code
-        owners[name] = ""
-    return {beginning: code for beginning, code in owners.items() if code}
+    """The beginnings of ISO names that begin no name of another country: "Hol" may be Holland or the Holy See."""
+
+    def beginnings(names: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+        for name, code in names.items():
+            for length in range(_SHORTEST_TRUNCATION, len(name) + 1):
+                yield name[:length], code
+
+    codes = dict(beginnings(_iso_names()))
+    for beginning, code in beginnings({**vocabulary("countries"), **_iso_names()}):
+        if codes.get(beginning, code) != code:
+            del codes[beginning]
+    return codes

@@ -7,7 +7,7 @@ from sameas.fields.parse.date_text import Flags, Integers, Numbers
 _LAST_SERIAL = 73_050  # the end of 2099
 _SERIAL_ZERO = np.datetime64("1899-12-30")
 _PHANTOM_LEAP_DAY = 60  # spreadsheets count a 29 February 1900, which never was
-_SERIAL_SHARE = 0.1  # of a column's dates; fewer five-digit numbers than this are mistyped years
+_STRAY_SHARE = 0.1  # a layout that so few of a column's dates have is a typo in some other layout
 
 
 def split_digits(numbers: Numbers) -> Numbers:
@@ -41,26 +41,26 @@ def split_digits(numbers: Numbers) -> Numbers:
 
 
 def _year_last(number: Integers, digits: Integers) -> Flags:
-    """Which numbers are ddmmyyyy or mmddyyyy. A year from 1300 on cannot be mistaken for a month and day."""
+    """Which numbers are ddmmyyyy or mmddyyyy. Their years cannot be mistaken for a month and day."""
     long = digits >= 7
     first, second = number // 1_000_000, number // 10_000 % 100
-    ends_in_year = _between(number % 10_000, 1300, 2099) & (np.maximum(first, second) <= 31)
-    ends_in_year &= np.minimum(first, second) <= 12
+    ends_in_year = _between(number % 10_000, 1500, 2099) & (np.maximum(first, second) <= 31)
+    ends_in_year &= long & (np.minimum(first, second) <= 12)
     if not _most(ends_in_year, long):
-        return np.zeros_like(long)
+        return ends_in_year if ends_in_year.sum() > _STRAY_SHARE * long.sum() else np.zeros_like(long)
     starts_with_year = _between(number // 10_000, 1300, 2099) & (number % 10_000 <= 1231)
-    return long & ~starts_with_year
+    return np.asarray(long & ~starts_with_year)
 
 
 def _serials(number: Integers, digits: Integers, *, dates: int) -> Flags:
     """Which numbers count days. One like 1975 is a day in 1905 only where the days around it are in use too."""
     late = (digits == 5) & _between(number, 10_000, _LAST_SERIAL)
-    if late.sum() <= _SERIAL_SHARE * dates:
+    if late.sum() <= _STRAY_SHARE * dates:
         return np.zeros_like(late)
     small = _between(digits, 1, 4) & (number > 0) & (number != _PHANTOM_LEAP_DAY)
     like_years = small & _between(number, 1800, 2099)
     early = small & ~like_years
-    return late | (small if early.sum() > like_years.sum() else early)
+    return np.asarray(late | (small if early.sum() > like_years.sum() else early))
 
 
 def _from_serials(serials: Integers) -> Integers:

@@ -36,8 +36,10 @@ _REWRITES = (
     ("\\?\\?|xx", "00"),
     ("^([0-9]{3})0s$", "${1}0 to ${1}9"),
     (f"^([a-z.~ ]*{_YEAR}|{_ISO}|{_YEAR_LAST})[-/]({_YEAR}|{_ISO}|{_YEAR_LAST})$", "${1} to ${2}"),
+    (f"^([a-z ]*{_YEAR}) ({_YEAR}[a-z ]*)$", "${1} to ${2}"),
     (f"^(.*{_YEAR}.*?)(?: - |\\.\\.+)(.*{_YEAR}.*)$", "${1} to ${2}"),
 )
+_REDUCED = "[ ~]*(?:m?[0-9]{1,8}(?:[ ~]+|$)){1,3}"
 _LONGEST_DATE = 100  # characters: room for a range of two timestamps in words
 
 
@@ -81,11 +83,9 @@ def _reduce_words(values: pl.Series) -> pl.Series:
     rewritten = pl.first()
     for pattern, replacement in _REWRITES:
         rewritten = rewritten.str.replace_all(pattern, replacement)
-    signs = _signs()
-    words = rewritten.str.extract_all("[0-9]+|[a-z]+|~").list.eval(pl.element().replace(signs))
+    words = rewritten.str.extract_all("[0-9]+|[a-z]+|~").list.eval(pl.element().replace(_signs()))
     text = text.to_frame().select(words.list.join(" ")).to_series()
-    understood = text.str.contains("^[ ~]*(?:m?[0-9]{1,8}(?:[ ~]+|$)){1,3}(?:\\|[ ~]*(?:m?[0-9]{1,8}(?: +|$)){1,3})?$")
-    return null_where(text, ~understood)
+    return null_where(text, ~text.str.contains(f"^{_REDUCED}(?:\\|{_REDUCED})?$"))
 
 
 @cache

@@ -119,7 +119,7 @@ def parse_number(values: pl.Series) -> pl.Series:
 
 
 def _whole_number(values: pl.Series) -> pl.Series:
-    text = fold(values, keep="-.,<>").str.replace("^aged? ", "")
+    text = fold(values, keep="-.,<>+").str.replace("^aged? ", "")
     parts = text.str.extract_groups("^([0-9]{1,9})(?:[.,][0-9]{1,2}|\\.[0-9]*)?[ -]?([a-z]*)([a-z0-9 .,-]*)$")
     number, unit, rest = parts.struct.unnest().get_columns()
     units = {word: str(_PER_YEAR[meaning]) for word, meaning in vocabulary("age_units").items()}
@@ -148,7 +148,7 @@ def _assemble(numbers: Numbers, order: DateOrder | None) -> tuple[Integers, Flag
         (by_order, day_month_year),
         (long_year[0] & part[1] & (short[2] | absent[2]), year_month_day),
         (long_year[0] & absent[1] & (value[0] >= _FIRST_YEAR) & (value[0] <= _LAST_YEAR), year_month_day),
-        (short_year_first & named[1] & short[2], year_month_day),
+        (short_year_first & part[1] & short[2], year_month_day),
         (short[0] & named[1] & could_be_year[2], day_month_year),
         (named[0] & short[1] & could_be_year[2], month_day_year),
         (
@@ -176,7 +176,7 @@ def _is_read(numbers: Numbers, order: DateOrder, stated: DateOrder | None) -> Fl
     """Which dates are read in this order and not day first."""
     can_start_with_year = numbers.width[2] != 4
     if stated is None:
-        return _fits(numbers, order) & ~_fits(numbers, "day-first")
+        return np.asarray(_fits(numbers, order) & ~_fits(numbers, "day-first"))
     if stated == "year-first":
         return np.asarray(can_start_with_year if order == stated else _is_read(numbers, order, None))
     return np.full_like(can_start_with_year, order == stated)

@@ -31,9 +31,8 @@ def fold(values: pl.Series, *, keep: str = "") -> pl.Series:
     """
     not_ascii = values.str.len_bytes() != values.str.len_chars()
     text = rewrite_where(values, not_ascii, lambda some: _transliterate(some, keep)).str.to_lowercase()
-    for apostrophe in _APOSTROPHES:
-        if apostrophe not in keep:
-            text = text.str.replace_all(apostrophe, "", literal=True)
+    if apostrophes := "|".join(mark for mark in _APOSTROPHES if mark not in keep):
+        text = text.str.replace_all(apostrophes, "")
     kept = "a-z0-9" + "".join(f"\\x{{{ord(mark):x}}}" for mark in keep)
     # A lone space is already right, and not matching it saves most of the replacements.
     return text.str.replace_all(f"[^{kept} ][^{kept}]*| [^{kept}]+", " ").str.strip_chars(" ")
