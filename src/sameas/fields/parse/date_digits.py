@@ -47,7 +47,7 @@ def _year_last(number: Integers, digits: Integers) -> Flags:
     ends_in_year = _between(number % 10_000, 1500, 2099) & (np.maximum(first, second) <= 31)
     ends_in_year &= long & (np.minimum(first, second) <= 12)
     if not _most(ends_in_year, long):
-        return ends_in_year if ends_in_year.sum() > _STRAY_SHARE * long.sum() else np.zeros_like(long)
+        return ends_in_year if ends_in_year.sum() > _STRAY_SHARE * long.sum() else np.zeros(len(long), dtype=np.bool_)
     starts_with_year = _between(number // 10_000, 1300, 2099) & (number % 10_000 <= 1231)
     return np.asarray(long & ~starts_with_year)
 
@@ -56,7 +56,7 @@ def _serials(number: Integers, digits: Integers, *, dates: int) -> Flags:
     """Which numbers count days. One like 1975 is a day in 1905 only where the days around it are in use too."""
     late = (digits == 5) & _between(number, 10_000, _LAST_SERIAL)
     if late.sum() <= _STRAY_SHARE * dates:
-        return np.zeros_like(late)
+        return np.zeros(len(late), dtype=np.bool_)
     small = _between(digits, 1, 4) & (number > 0) & (number != _PHANTOM_LEAP_DAY)
     like_years = small & _between(number, 1800, 2099)
     early = small & ~like_years

@@ -179,7 +179,7 @@ def _is_read(numbers: Numbers, order: DateOrder, stated: DateOrder | None) -> Fl
         return np.asarray(_fits(numbers, order) & ~_fits(numbers, "day-first"))
     if stated == "year-first":
         return np.asarray(can_start_with_year if order == stated else _is_read(numbers, order, None))
-    return np.full_like(can_start_with_year, order == stated)
+    return np.full(len(can_start_with_year), order == stated)
 
 
 def _fits(numbers: Numbers, order: DateOrder) -> Flags:
