@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
+
+from sameas.settings.checks import check_choice, check_number, check_type, refuse
 
 Role = Literal[
     "given_name",
@@ -30,6 +32,8 @@ Role = Literal[
 DateOrder = Literal["day-first", "month-first", "year-first"]
 Cardinality = Literal["auto", "one-to-one", "many-to-one", "one-to-many", "many-to-many"]
 
+_YEARS = (1000, 2199)  # wide enough for any register, and narrow enough to catch a year of two digits
+
 
 @dataclass(frozen=True, kw_only=True)
 class Column:
@@ -41,14 +45,39 @@ class Column:
     separator: str | None = None  # between several values in one cell; "" means that a cell holds one value
     as_of: int | None = None  # the year in which an age was true
 
+    def __post_init__(self) -> None:
+        if self.role is not None:
+            check_choice("role", self.role, get_args(Role))
+        if self.date_order is not None:
+            check_choice("date_order", self.date_order, get_args(DateOrder))
+        check_type("field", self.field, str, "a name in quotes")
+        check_type("separator", self.separator, str, 'text in quotes, such as "|"')
+        if self.field is not None and not self.field.strip():
+            raise refuse("field", self.field, "a name", "Name the field, or leave the setting out.")
+        if self.as_of is not None:
+            check_type("as_of", self.as_of, int, "a year, such as 2020")
+            check_number("as_of", self.as_of, *_YEARS)
+        for name, value, role in (("date_order", self.date_order, "date"), ("as_of", self.as_of, "age")):
+            if value is not None and self.role not in (None, role, "ignore"):
+                raise refuse("role", self.role, f"{role!r} when {name} is set", f"Change the role, or remove {name}.")
+
 
 @dataclass(frozen=True, kw_only=True)
 class TableSettings:
     """Settings for one input table."""
 
-    id: str | None = None
+    id: str | None = None  # "" numbers the rows, even if a column is named id
     several_rows_per_id: bool | None = None  # rows that share an id are one record with several values
     columns: Mapping[str, Column | Role] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        check_type("id", self.id, str, "the name of a column, in quotes")
+        check_type("several_rows_per_id", self.several_rows_per_id, bool, "true or false")
+        check_type("columns", self.columns, Mapping, "a mapping from column names to roles", optional=False)
+        for name, column in self.columns.items():
+            check_type("a key of columns", name, str, "the name of a column", optional=False)
+            if not isinstance(column, Column):
+                check_choice(f"the role of column {name!r}", column, get_args(Role))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,3 +89,16 @@ class Settings(TableSettings):
     cardinality: Cardinality = "auto"
     match_probability: float = 0.9  # pairs at or above this are matches
     review_probability: float = 0.5  # pairs from this up to match_probability go to review
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_type("left", self.left, TableSettings, "a TableSettings", optional=False)
+        check_type("right", self.right, TableSettings, "a TableSettings", optional=False)
+        check_choice("cardinality", self.cardinality, get_args(Cardinality))
+        for name in ("match_probability", "review_probability"):
+            check_number(name, getattr(self, name), 0, 1)
+            if getattr(self, name) == 0:
+                raise refuse(name, 0, "above 0, or every pair would be listed", "Raise it.")
+        if self.review_probability > self.match_probability:
+            allowed = f"at most match_probability, which is {self.match_probability}"
+            raise refuse("review_probability", self.review_probability, allowed, "Lower it.")

@@ -3,6 +3,9 @@
 from sameas.errors import InputError
 from sameas.fields.infer.columns import Draft, TableDraft
 from sameas.fields.infer.sample import flatten
+from sameas.fields.infer.values import PLAIN_DATES, YEAR_FIRST_DATE
+
+STRAY_SHARE = 0.02  # so few values in another format are slips, not worth stopping a run for
 
 _SETTING = 'date_order = "day-first" or "month-first"'
 _PLAINLY_ISO = r"^[0-9]{4}(-[0-9]{2}){0,2}$"
@@ -11,9 +14,19 @@ _PLAINLY_ISO = r"^[0-9]{4}(-[0-9]{2}){0,2}$"
 def settle_date_orders(tables: list[TableDraft], sides: list[list[Draft]]) -> list[str]:
     """Set the order of every date column of one field, and return the warnings."""
     dates = [(table, column) for table, side in zip(tables, sides, strict=True) for column in side]
-    unsure = [(table, column) for table, column in dates if column.role == "date" and not _settle(column)]
+    unsure, warnings = [], []
+    for table, column in dates:
+        if column.role != "date" or _settle(column):
+            continue
+        if column.values.share(_PLAINLY_ISO) < 1 - STRAY_SHARE:
+            unsure.append((table, column))
+        else:
+            warnings.append(
+                f"A few dates in column {column.name!r} of {table.name} could be day first or month first, and were "
+                f"read day first where possible. Set {_SETTING} in the settings to be sure."
+            )
     if not unsure:
-        return []
+        return warnings
     unsure_columns = [column for _, column in unsure]
     # A day and month in a known order would be compared with a guess. Years, ages and empty columns have neither.
     known = [
@@ -34,8 +47,9 @@ def settle_date_orders(tables: list[TableDraft], sides: list[list[Draft]]) -> li
         unsure_column.date_order = "day-first"
     where = " and ".join(f"column {column.name!r} of {table.name}" for table, column in unsure)
     return [
+        *warnings,
         f"Dates such as {example!r} in {where} could be day first or month first, and were read day first. "
-        f"Set {_SETTING} in the settings to be sure."
+        f"Set {_SETTING} in the settings to be sure.",
     ]
 
 
@@ -51,6 +65,8 @@ def _settle(column: Draft) -> bool:
         whole = whole.filter(~whole.str.contains(_PLAINLY_ISO))
         if whole.is_empty():
             return True
+    elif values.share(YEAR_FIRST_DATE) >= PLAIN_DATES and values.share("^[0-9]{1,2}[^0-9]") == 0:
+        return True
     from sameas.fields.parse.dates import date_order
 
     evidence = date_order(values.text)

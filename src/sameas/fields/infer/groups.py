@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-import polars as pl
-
-from sameas.fields.infer.columns import NAME_ROLES, Draft, TableDraft, kind_of
+from sameas.fields.infer.columns import NAME_ROLES, SOMEONE_ELSE, Draft, TableDraft, kind_of
 from sameas.fields.infer.recognise import ALMOST_ALL
 from sameas.fields.plan import Kind
 
@@ -30,10 +28,10 @@ class Group:
 
 def group_columns(table: TableDraft) -> list[Group]:
     """Gather a table's columns into groups."""
-    has_own_name = any(column.role in NAME_ROLES and not column.header.owner for column in table.live)
+    has_own_name = any(column.role in NAME_ROLES and not column.owner for column in table.live)
     groups: dict[tuple[str, ...], Group] = {}
     for column in table.live:
-        kind, owner = kind_of(column.role), column.header.owner
+        kind, owner = kind_of(column.role), column.owner
         if owner == "contact" and (not has_own_name or kind in ("phone", "email", "address")):
             owner = ""  # a list of contacts, or the way to contact the person
         field = column.stated.field
@@ -57,7 +55,7 @@ def _shared_by(column: Draft, kind: Kind) -> tuple[str, ...]:
     """What columns of one kind and owner must have in common to form one group."""
     header, topic = column.header, column.topic
     if kind in ("name", "email"):
-        return ()
+        return (column.name,) if column.owner == SOMEONE_ELSE else ()
     if kind == "phone":
         return (topic,)
     if kind == "date":
@@ -71,6 +69,8 @@ def _shared_by(column: Draft, kind: Kind) -> tuple[str, ...]:
 
 def _name(column: Draft, kind: Kind, owner: str) -> str:
     prefix = f"{owner}_" if owner else ""
+    if owner == SOMEONE_ELSE and not column.header.automatic:
+        return column.header.label
     if kind in ("name", "email", "phone"):
         return prefix + (column.topic or kind)
     if kind == "date" and column.topic:
@@ -111,15 +111,10 @@ def _as_categories(group: Group) -> list[Group]:
 
 
 def _same_years(one: Group, other: Group) -> bool:
-    from sameas.fields.parse.dates import parse_dates
-
-    cells = [
-        next((c.sampled for c in group.columns if c.role in ("date", "year") and c.sampled.dtype == pl.String), None)
-        for group in (one, other)
-    ]
-    if cells[0] is None or cells[1] is None:
+    dated = [[column for column in group.columns if column.role in ("date", "year")] for group in (one, other)]
+    if not all(dated):
         return False
-    first, second = (parse_dates(column, "day-first")["first"] for column in (cells[0], cells[1]))
+    first, second = (min(columns, key=lambda column: column.header.key).values.date_by_row for columns in dated)
     year_only = (first % 10_000 == 0) | (second % 10_000 == 0)
     # The sum of day and month is the same in either order.
     same_day = first % 100 + first // 100 % 100 == second % 100 + second // 100 % 100

@@ -143,7 +143,9 @@ def _best_phrase(words: list[str]) -> tuple[_Meaning | None, list[str]]:
     ]
     explained = {index for start, stop in found for index in range(start, stop)}
     rest = [word for index, word in enumerate(words) if index not in explained]
-    if {("given_name",), ("family_name",)} <= {meaning.roles for meaning in outermost}:
+    alone = _vocabulary().alone  # "first and last name" gives one part in short
+    short = [alone[word] for word in rest if word in alone]
+    if outermost and {("given_name",), ("family_name",)} <= {meaning.roles for meaning in outermost + short}:
         return anywhere["fullname"], rest
     return min(outermost, default=None), rest
 

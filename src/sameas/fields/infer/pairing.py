@@ -9,6 +9,8 @@ from sameas.fields.infer.unusable import shares_a_value
 Pair = tuple[Group, Group]
 
 SHARED_VALUES = 0.2  # of a sample found in the other column's sample shows one vocabulary; chance gives far less
+GENERATION = 35  # years; the typical dates of one event differ by less, even between tables of the young and the old
+
 _OPEN_KINDS = ("identifier", "category", "text")  # having one of these kinds in common says nothing
 _POSTCODE_INSIDE = (
     r"[a-z].*[ ,]([0-9]{4,6}|[0-9]{3} [0-9]{2}|[0-9]{2}-[0-9]{3}|[a-z]{1,2}[0-9][0-9a-z]? ?[0-9][a-z]{2})"
@@ -19,8 +21,10 @@ def pair_groups(left: list[Group], right: list[Group]) -> list[Pair]:
     """Pair the groups of two tables, surest first. What finds no counterpart is left out."""
     free = (list(left), list(right))
     pairs: list[Pair] = []
-    for score in (_by_stated_name, _by_role, _age_with_birth_date, _across_roles):
+    for score in (_by_stated_name, _by_header, _by_role, _age_with_birth_date, _across_roles):
         pairs += _take_best(free, score)
+    if all(one.lead.name == other.lead.name for one, other in pairs if len(one.columns) == len(other.columns) == 1):
+        pairs += _take_best(free, _by_position)
     for side in (0, 1):
         _complete_address(pairs, free[side], side)
     return pairs
@@ -51,8 +55,16 @@ def _same_header(one: Group, other: Group) -> bool:
     return any(column.header.key in keys for column in other.columns)
 
 
+def _by_header(one: Group, other: Group) -> float:
+    alike = (one.kind, one.owner) == (other.kind, other.owner) and _same_header(one, other)
+    return 1 + (one.name == other.name) if alike else 0
+
+
 def _overlap(one: Group, other: Group) -> float:
+    """How far two samples hold the same values or, if they are of several words, the same words."""
     a, b = one.lead.values, other.lead.values
+    if min(a.with_letters, b.with_letters) >= MOST and max(a.several_words, b.several_words) >= SOME:
+        return min(a.words_among(b), b.words_among(a))
     return min(a.share_among(b), b.share_among(a))
 
 
@@ -63,11 +75,9 @@ def _line(group: Group) -> str:
 
 
 def _by_role(one: Group, other: Group) -> float:
-    """Rank by header, then topic, then values; 0 when the two must not meet."""
+    """Rank by topic, then by the rest of the header, then by values; 0 when the two must not meet."""
     if one.kind != other.kind or one.owner != other.owner:
         return 0
-    if _same_header(one, other):
-        return 10 + (one.name == other.name)
     if one.topic and other.topic and one.topic != other.topic:
         return 0
     if one.kind in ("name", "email"):
@@ -80,9 +90,15 @@ def _by_role(one: Group, other: Group) -> float:
     if one.kind == "date" and not same_topic and any(rests) and (one.topic or other.topic):
         return 0  # a date of joining is not a date of birth
     overlap = _overlap(one, other)
+    if one.kind == "date" and not same_topic:
+        years = [column.values.typical_year for column in (a, b) if column.role in ("date", "year")]
+        if len(years) > 1 and years[0] is not None and years[1] is not None:
+            overlap = 1 - abs(years[0] - years[1]) / GENERATION
+            if overlap < 0:
+                return 0
     if one.kind in _OPEN_KINDS and not same_topic and overlap < SHARED_VALUES:
         long_codes = one.kind == "identifier" and min(a.values.share(".{6}"), b.values.share(".{6}")) >= MOST
-        if not (overlap > 0 and one.kind == "text") and not (long_codes and shares_a_value(a, b)):
+        if not (long_codes and shares_a_value(a, b)):
             return 0
     if one.kind == "place" and not same_topic and not overlap and a.values.count and b.values.count:
         return 0
@@ -99,17 +115,25 @@ def _age_with_birth_date(one: Group, other: Group) -> float:
 
 def _across_roles(one: Group, other: Group) -> float:
     """Columns that were taken for different things, though their headers or values are the same."""
-    if one.kind == other.kind or one.owner != other.owner:
+    if one.kind == other.kind and one.owner == other.owner:
         return 0
     if all(any(column.stated.role for column in group.columns) for group in (one, other)):
         return 0
     if _same_header(one, other):
         return 10
     unsure = [group for group in (one, other) if not group.lead.by_header and not group.lead.wanted]
-    if not unsure or all(group.lead.recognised for group in (one, other)):
+    if not unsure or one.owner != other.owner or all(group.lead.recognised for group in (one, other)):
         return 0
     overlap = _overlap(one, other)
     return overlap if overlap >= SHARED_VALUES and one.lead.values.with_letters >= MOST else 0
+
+
+def _by_position(one: Group, other: Group) -> float:
+    """In tables laid out alike, columns with the same made-up header and the same sort of values."""
+    a, b = one.lead, other.lead
+    if a.header.key != b.header.key or any(column.stated.role for column in (a, b)):
+        return 0
+    return float(abs(a.values.with_digits - b.values.with_digits) < SOME and one.kind != "date" != other.kind)
 
 
 def _complete_address(pairs: list[Pair], free: list[Group], side: int) -> None:

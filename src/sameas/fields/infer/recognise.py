@@ -1,5 +1,6 @@
 """What a column's values say about its role."""
 
+from sameas.fields.infer.sample import FEW_VALUES
 from sameas.fields.infer.values import Values
 from sameas.settings.options import Role
 
@@ -103,7 +104,8 @@ def _role_of_words(values: Values) -> Role | None:
         return None
     if values.several_words < SOME and values.share_with_word("titles") >= MOST:
         return "category"
-    if values.countries >= (ALMOST_ALL if values.share("^.{2,3}$") >= MOST else MOST):
+    few_enough = values.distinct <= FEW_VALUES or values.variety <= CATEGORY_VARIETY  # spares a slow look-up
+    if few_enough and values.countries >= (ALMOST_ALL if values.share("^.{2,3}$") >= MOST else MOST):
         return "country"
     if values.streets >= 2 * SOME:
         return "address"
@@ -112,7 +114,9 @@ def _role_of_words(values: Values) -> Role | None:
     given, family, places = values.given_names, values.family_names, values.places
     if places >= max(SOME, given, family):
         return "place"
-    if values.several_words >= MOST:
+    if values.common >= MOST:
+        return None
+    if values.several_words >= 1 / 2:
         return "full_name" if max(given, family) >= SOME and values.share("( [^ ]+){8}") < SOME else None
     if given >= max(SOME, family):
         return "given_name"

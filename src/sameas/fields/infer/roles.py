@@ -1,14 +1,19 @@
 """The role of each column: from its header where the values allow, else from its values and its neighbours."""
 
+from itertools import pairwise
 from typing import cast
 
-from sameas.fields.infer.columns import NAME_ROLES, Draft, TableDraft
+from sameas.fields.infer.columns import NAME_ROLES, SOMEONE_ELSE, Draft, TableDraft
 from sameas.fields.infer.headers import Header
 from sameas.fields.infer.recognise import MOST, SOME, allows, fallback_role, names_organisations, role_of_values
+from sameas.fields.infer.sample import as_text
 from sameas.settings.options import Role
 
 SURNAME_VARIETY = 0.25  # even in a table of duplicates or families, a sample holds this many distinct surnames a row
 NEARLY_ALL = 0.95  # of a numeric column lies in the range of its role; the rest is room for typing errors
+MOST_GRADES = 5  # letters in a scale such as A to E; initials have more
+
+_HOUSE_NUMBER = r"^[0-9]{1,5} ?[a-z]?(\.0)?$"
 
 
 def assign_roles(table: TableDraft) -> None:
@@ -18,10 +23,11 @@ def assign_roles(table: TableDraft) -> None:
         column.recognised = role is not None
         column.role = role or fallback_role(column.values)
     _find_date_parts(table)
+    _find_other_names(table)
     _settle_names(table)
     _find_name_parts(table)
-    _find_address_parts(table)
     _find_age(table)
+    _find_address_parts(table)
 
 
 def _from_header(column: Draft) -> Role | None:
@@ -31,8 +37,6 @@ def _from_header(column: Draft) -> Role | None:
     if column.stated.as_of is not None:
         return "age"
     roles = [cast(Role, role) for role in header.roles if role not in ("bookkeeping", "row_key")]
-    if header.rest and len(roles) > 1 and roles[0] == "full_name" and values.count and values.given_names < SOME:
-        return "text"  # the name of something else: "product name"
     if roles == ["identifier"] and not header.topic and values.count:
         return None  # "number" and "id" are said of phones, houses and much else
     if roles[:1] == ["full_name"]:
@@ -58,7 +62,7 @@ def _open(table: TableDraft) -> list[Draft]:
 
 
 def _having(table: TableDraft, *roles: str, owner: str = "") -> list[Draft]:
-    return [column for column in table.live if column.role in roles and column.header.owner == owner]
+    return [column for column in table.live if column.role in roles and column.owner == owner]
 
 
 def _near(column: Draft, others: list[Draft], distance: int = 1) -> bool:
@@ -71,12 +75,51 @@ def _take(column: Draft, role: Role) -> None:
 
 def _find_date_parts(table: TableDraft) -> None:
     """Small numbers beside a year are its month and day."""
+    for column in table.live:  # with no values to tell, a birthday is a day only beside a month
+        alone = not _having(table, "month", owner=column.owner)
+        if column.role == "day" and column.topic and not column.values.count and not column.stated.role and alone:
+            column.role = "date"
     years = _having(table, "year")
     for role, high, typical in (("month", 12, 4), ("day", 31, 13)):
         for column in _open(table):
             fits = _near(column, years, 2) and column.values.share_between(1, high) >= NEARLY_ALL
             if fits and column.values.share_between(typical, high) >= SOME and not _having(table, role):
                 _take(column, cast(Role, role))
+
+
+def _find_other_names(table: TableDraft) -> None:
+    """Set apart a doubtful name column that has nothing in common, row by row, with the person's own name."""
+
+    def doubtful(column: Draft) -> bool:
+        vague = len(column.header.roles) > 2 and bool(column.header.rest)  # "branch name"
+        return column.stated.field is None and (vague or not (column.by_header or column.wanted))
+
+    names = _having(table, *NAME_ROLES)
+    sure = [column for column in names if not doubtful(column)]
+    whole = {"given_name", "family_name"}
+    own = sure or [column for column in names if column.role in whole]
+    if not own or (not sure and len(own) < len(whole)):
+        own = sorted(names, key=lambda column: (column.column.null_count(), column.position))[:1]
+    covered = whole <= {column.role for column in own} or any(
+        column.role == "full_name" and column.values.several_words >= MOST for column in own
+    )
+    for column in names:
+        if column in own or not doubtful(column) or not (covered or column.role == "full_name"):
+            continue
+        if not any(_shares_words(column, other) for other in own):
+            if column.wanted or max(column.values.given_names, column.values.family_names) >= SOME:
+                column.owner = SOMEONE_ELSE
+            else:
+                column.role, column.recognised = fallback_role(column.values), False
+
+
+def _shares_words(one: Draft, other: Draft) -> bool:
+    """Whether two columns mostly have a word in common in the same row."""
+    first, second = (
+        as_text(cells).str.to_lowercase().str.extract_all(r"[^ ,;|.-]+") for cells in (one.sampled, other.sampled)
+    )
+    shared = (first.list.set_intersection(second).list.len() > 0).drop_nulls()
+    return bool(shared.len() and shared.sum() >= shared.len() / 2)
 
 
 def _settle_names(table: TableDraft) -> None:
@@ -89,16 +132,16 @@ def _settle_names(table: TableDraft) -> None:
     ]
     for column in unsure:
         given, family = (
-            [other for other in _having(table, role, owner=column.header.owner) if other not in unsure]
+            [other for other in _having(table, role, owner=column.owner) if other not in unsure]
             for role in ("given_name", "family_name")
         )
         values = column.values
         if "middle_name" in column.header.roles:
             if family and (not given or values.share_among(given[0].values) >= values.share_among(family[0].values)):
                 column.role = "middle_name" if given else "given_name"
-        elif given and not family and not _contains(column, given[0]):
+        elif given and not family and not _is_whole(column, given[0]):
             column.role = "family_name"
-        elif family and not given and not _contains(column, family[0]):
+        elif family and not given and not _is_whole(column, family[0]):
             column.role = "given_name"
 
     for extra in [column for column in _having(table, "given_name") if not column.by_header and not column.wanted]:
@@ -108,18 +151,15 @@ def _settle_names(table: TableDraft) -> None:
             extra.role = "family_name" if surname else "middle_name"
 
 
+def _is_whole(column: Draft, part: Draft) -> bool:
+    """Whether a name column includes the part that another column holds."""
+    return column.values.several_words >= SOME and _shares_words(column, part)
+
+
 def _fuller(one: Draft, other: Draft) -> bool:
     """Whether one column is the better filled of the two, or else the first."""
     gap = (other.sampled.null_count() - one.sampled.null_count()) / max(one.sampled.len(), 1)
     return gap > 0 if abs(gap) > SOME else one.position < other.position
-
-
-def _contains(whole: Draft, part: Draft) -> bool:
-    """Whether the cells of one column mostly include those of another."""
-    if whole.column.dtype.is_nested() or part.column.dtype.is_nested():
-        return True
-    inside = whole.sampled.str.to_lowercase().str.contains(part.sampled.str.to_lowercase(), literal=True).drop_nulls()
-    return bool(inside.len() and inside.sum() >= MOST * inside.len())
 
 
 def _find_name_parts(table: TableDraft) -> None:
@@ -137,7 +177,7 @@ def _find_name_parts(table: TableDraft) -> None:
         if words:
             _take(min(words, key=lambda column: not _near(column, anchors)), cast(Role, missing))
     for column in _open(table):
-        initials = column.values.share(r"^[a-z]\.?$") >= MOST and column.values.distinct > len("ABCDE")
+        initials = column.values.share(r"^[a-z]\.?$") >= MOST and column.values.distinct > MOST_GRADES
         if initials and _near(column, _having(table, *NAME_ROLES)):
             _take(column, "middle_name" if _having(table, "given_name") else "given_name")
 
@@ -147,13 +187,24 @@ def _find_address_parts(table: TableDraft) -> None:
     streets = [column for column in _having(table, "address") if column.values.with_digits < MOST]
     guessed = [column for column in _having(table, "postcode") if not column.by_header and not column.wanted]
     for column in _open(table) + [column for column in guessed if _near(column, streets) and len(guessed) > 1]:
-        numbers = column.values.share(r"^[0-9]{1,5} ?[a-z]?(\.0)?$") >= MOST
+        numbers = column.values.share(_HOUSE_NUMBER) >= MOST
         if numbers and _near(column, streets) and not _having(table, "house_number"):
             _take(column, "house_number")
     for column in _open(table):
         words = column.values.with_digits < SOME and not column.header.roles
         if words and column.header.automatic and _near(column, _having(table, "postcode")):
             _take(column, "place")
+    for column, after in pairwise(table.live):
+        if not column.header.automatic or column not in _open(table):
+            continue
+        if column.values.with_digits < SOME:
+            if after.role in ("place", "postcode") and _near(column, _having(table, "address")):
+                _take(column, "address")  # a second line
+        elif after in _open(table) and _having(table, *NAME_ROLES) and not _having(table, "address"):
+            numbers = column.values.share(_HOUSE_NUMBER) >= MOST and column.values.common < MOST
+            if numbers and after.values.with_digits < SOME and after.values.share(".{4}") >= MOST:
+                _take(column, "house_number")
+                _take(after, "address")
 
 
 def _find_age(table: TableDraft) -> None:
@@ -163,6 +214,7 @@ def _find_age(table: TableDraft) -> None:
     for column in _open(table):
         values = column.values
         lifetime = values.share_between(0, 105) >= NEARLY_ALL and values.share_between(32, 105) >= SOME
-        if column.header.automatic and lifetime and values.share_between(0, 80) >= MOST:
+        beside_street = _near(column, [c for c in _having(table, "address") if c.values.with_digits < MOST])
+        if column.header.automatic and lifetime and not beside_street and values.share_between(0, 80) >= MOST:
             _take(column, "age")
             return

@@ -15,7 +15,7 @@ def sample_rows(frame: pl.DataFrame, id_column: str | None) -> pl.DataFrame:
         frame = frame.filter(hashes <= hashes.bottom_k(SAMPLE_ROWS).max())
     if frame.height > SAMPLE_ROWS:
         frame = frame[_row_hashes(frame).arg_sort().head(SAMPLE_ROWS)]
-    return frame
+    return frame.with_columns(pl.col(pl.String).str.slice(0, LONGEST_VALUE))
 
 
 def sample_cells(column: pl.Series, sampled: pl.Series) -> pl.Series:
@@ -36,8 +36,10 @@ def flatten(column: pl.Series, separator: str = "") -> pl.Series:
     return column.drop_nulls()
 
 
+def as_text(column: pl.Series) -> pl.Series:
+    """A column with the values of each list joined by bars."""
+    return column.list.join("|") if column.dtype.is_nested() else column
+
+
 def _row_hashes(frame: pl.DataFrame) -> pl.Series:
-    lists = [name for name, dtype in frame.schema.items() if dtype != pl.String]
-    if lists:
-        frame = frame.with_columns(frame[name].list.join("|") for name in lists)
-    return frame.hash_rows()
+    return pl.DataFrame([as_text(column) for column in frame]).hash_rows()

@@ -71,7 +71,7 @@ def shares_a_value(left: Draft, right: Draft) -> bool:
 
 def _bare(values: pl.Series) -> pl.Series:
     lower = values.str.strip_suffix(".0").str.to_lowercase()
-    return lower.str.replace_many([" ", "-", ".", "/"], "").str.strip_chars_start("0")
+    return lower.str.replace_many([" ", "-", ".", "/"], [""]).str.strip_chars_start("0")
 
 
 def _may_be_key(column: Draft) -> bool:

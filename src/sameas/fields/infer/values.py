@@ -1,17 +1,22 @@
 """Measurements on a column's values. Each is made when first asked for, since a clear header needs few of them."""
 
 import tomllib
+from collections import Counter
 from functools import cache, cached_property
 from pathlib import Path
 
 import polars as pl
 
-from sameas.fields.infer.sample import flatten, sample_cells
+from sameas.fields.infer.sample import FEW_VALUES, as_text, flatten, sample_cells
 
-BAR_SHARE = 0.005  # no name, date or code holds a bar, so a few cells with one are enough
-SEMICOLON_SHARE = 0.05  # semicolons also stray into single values
+SEPARATOR_SHARE = 0.03  # of cells; typing errors and punctuation put a bar or a semicolon in fewer than this
+COMMON_VALUES = 5  # so few values fill most of a column of states or titles, but never one of names
+PLAIN_DATES = 0.9  # when this share is plainly year first, the parser has nothing to add and is not loaded
+
+YEAR_FIRST_DATE = r"^(1[89]|20)[0-9]{2}[-/.]?(0[1-9]|1[0-2])[-/.]?(0[1-9]|[12][0-9]|3[01])($|[t ])"
 # Stand-ins for a missing value, which would otherwise outvote the real values of a sparse column.
 _BLANK = r"^([-?.0 ]{2,}|[-?.]|n/a|none|null|nan|unknown|missing)$"
+_PUNCTUATION = r"[ -/:-@\[-`{-~]+"
 
 
 @cache
@@ -32,6 +37,10 @@ def _words(name: str) -> pl.Series:
 
 def _mean(flags: pl.Series) -> float:
     return float(flags.sum()) / flags.len() if flags.len() else 0.0
+
+
+def _share_among(counts: Counter[str], other: Counter[str]) -> float:
+    return sum(counts[value] for value in counts.keys() & other.keys()) / max(counts.total(), 1)
 
 
 class Values:
@@ -68,22 +77,38 @@ class Values:
 
     def share_among(self, other: "Values") -> float:
         """The share of values that also occur in another sample."""
-        return _mean(self.codes.is_in(other.codes.implode()))
+        return _share_among(self._code_counts, other._code_counts)
+
+    def words_among(self, other: "Values") -> float:
+        """The share of words that also occur in another sample."""
+        return _share_among(self._word_counts, other._word_counts)
+
+    @cached_property
+    def common(self) -> float:
+        """The share that the few commonest values hold; 0 in a sample too small to tell."""
+        if self.count < FEW_VALUES:
+            return 0.0
+        return float(self.lower.unique_counts().top_k(COMMON_VALUES).sum()) / self.count
 
     @cached_property
     def folded(self) -> pl.Series:
         """The values without accents, and with single spaces in place of punctuation."""
         bare = self.lower.str.normalize("NFKD").str.replace_all("[\u0300-\u036f]", "")
-        return bare.str.replace_all(r"[ -/:-@\[-`{-~]+", " ").str.strip_chars()
+        return bare.str.replace_all(_PUNCTUATION, " ").str.strip_chars()
 
     @cached_property
     def words(self) -> pl.Series:
         return self.folded.str.split(" ")
 
     @cached_property
-    def codes(self) -> pl.Series:
+    def _word_counts(self) -> Counter[str]:
+        return Counter(flatten(self.words).to_list())
+
+    @cached_property
+    def _code_counts(self) -> Counter[str]:
         """The values without what a spreadsheet or a typist would change."""
-        return self.folded.str.replace_all(" ", "", literal=True).str.strip_chars_start("0")
+        bare = self.lower.str.strip_suffix(".0").str.replace_all(_PUNCTUATION, "")
+        return Counter(bare.str.strip_chars_start("0").to_list())
 
     @cached_property
     def integers(self) -> pl.Series:
@@ -136,14 +161,26 @@ class Values:
         return self.share_with_word("organisation_words")
 
     @cached_property
-    def parsed_dates(self) -> pl.DataFrame:
-        from sameas.fields.parse.dates import date_order, parse_dates
+    def dates(self) -> float:
+        plain = self.share(YEAR_FIRST_DATE)
+        if plain >= PLAIN_DATES:
+            return plain
+        from sameas.fields.parse.dates import parse_dates
 
-        return parse_dates(self.text, date_order(self.text).order or "day-first")
+        return _mean(parse_dates(self.text, None)["valid"])
 
     @cached_property
-    def dates(self) -> float:
-        return _mean(self.parsed_dates["valid"] & self.parsed_dates["first"].is_not_null())
+    def date_by_row(self) -> pl.Series:
+        """The first date of each sampled row, as YYYYMMDD."""
+        from sameas.fields.parse.dates import parse_dates
+
+        return parse_dates(as_text(self.sampled).str.replace("[|;].*", ""), None)["first"]
+
+    @cached_property
+    def typical_year(self) -> float | None:
+        """The median year; None when there are too few dates to tell."""
+        years = self.date_by_row.drop_nulls() // 10_000
+        return float(years.sort()[years.len() // 2]) if years.len() >= FEW_VALUES else None
 
     @cached_property
     def countries(self) -> float:
@@ -159,7 +196,14 @@ class Values:
 
 
 def _separator(cells: pl.Series) -> str:
-    for separator, least in (("|", BAR_SHARE), (";", SEMICOLON_SHARE)):
-        if _mean(cells.str.strip_chars(separator + " ").str.contains(separator, literal=True)) >= least:
+    """The mark between values: one that is common, or that joins parts which are like whole cells."""
+    for separator in "|;":
+        split = cells.str.strip_chars(separator + " ").str.contains(separator, literal=True)
+        if _mean(split) >= SEPARATOR_SHARE:
             return separator
+        if split.any():
+            parts = flatten(cells.filter(split), separator).str.strip_chars()
+            whole = parts.is_in(cells.implode()) | parts.str.contains("@|([0-9].*){4}")
+            if _mean(whole) > 1 / 2:
+                return separator
     return ""

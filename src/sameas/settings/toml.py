@@ -1,0 +1,145 @@
+"""Settings as TOML files and as plain dictionaries."""
+
+import os
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+from sameas.errors import InputError
+from sameas.settings.checks import check_type, suggest
+from sameas.settings.options import Column, Settings, TableSettings
+
+Comments = Mapping[tuple[str, ...], str]
+_Options = TypeVar("_Options", Column, TableSettings, Settings)
+
+_BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
+_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
+
+
+def load_settings(path: str | os.PathLike[str]) -> Settings:
+    """Read a settings file. Raises InputError, naming the file, for anything wrong with it."""
+    try:
+        content = Path(path).read_bytes()
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot read the settings file {path}: {reason}. Check the path.") from None
+    # Redirecting `sameas inspect` in Windows PowerShell writes UTF-16, with a byte-order mark.
+    encoding = "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+    try:
+        return settings_from_dict(tomllib.loads(content.decode(encoding)))
+    except UnicodeDecodeError:
+        raise InputError(f"the settings file {path} is not UTF-8 text. Save it as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(
+            f"the settings file {path} is not valid TOML: {error}. `sameas inspect` prints a file to start from."
+        ) from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def settings_from_dict(data: Mapping[str, Any]) -> Settings:
+    """Settings from nested dictionaries, shaped like the TOML file.
+
+    >>> settings_from_dict({"columns": {"born": {"date_order": "day-first"}}}).columns["born"].date_order
+    'day-first'
+    """
+    return _build(Settings, data, ())
+
+
+def settings_to_dict(settings: TableSettings) -> dict[str, Any]:
+    """Nested dictionaries that `settings_from_dict` accepts, without what is left to inference."""
+    data: dict[str, Any] = {}
+    for name, value in _stated(settings).items():
+        if isinstance(value, TableSettings):
+            value = settings_to_dict(value)
+        elif name == "columns":
+            value = {key: _stated(column) if isinstance(column, Column) else column for key, column in value.items()}
+        if value != {}:
+            data[name] = value
+    return data
+
+
+def dump_settings(settings: Settings, comments: Comments | None = None) -> str:
+    """Settings as TOML. `comments` maps the path of a key to a remark on it, and () to one on the whole file.
+
+    >>> print(dump_settings(Settings(columns={"row no": "ignore"}), {("columns", "row no"): "not evidence"}), end="")
+    cardinality = "auto"
+    match_probability = 0.9
+    review_probability = 0.5
+    <BLANKLINE>
+    [columns]
+    "row no" = "ignore"  # not evidence
+    """
+    comments = comments or {}
+    heading = [f"# {_printable(line)}" for line in comments.get((), "").splitlines()]
+    return "\n".join([*heading, *_section(settings_to_dict(settings), (), comments)]) + "\n"
+
+
+def _stated(options: Column | TableSettings) -> dict[str, Any]:
+    return {name: value for name, value in vars(options).items() if value is not None}
+
+
+def _build(options: type[_Options], data: object, path: tuple[str, ...]) -> _Options:
+    where = _dotted(path) or "the settings"
+    if not isinstance(data, Mapping):
+        raise InputError(f"{where} is {data!r}, but must be a table of settings. Write it as a [section].")
+    known = [option.name for option in fields(options)]
+    values = dict(data)
+    for key, value in data.items():
+        if key not in known:
+            raise InputError(
+                f"{key!r} in {where} is not a setting. The settings there are {', '.join(known)}. "
+                + suggest(key, known, "Remove it, or move it to the section where it belongs.")
+            )
+        if key in ("left", "right"):
+            values[key] = _build(TableSettings, value, (key,))
+        elif key == "columns":
+            check_type(_dotted((*path, key)), value, Mapping, "a table of columns and their roles", optional=False)
+            values[key] = {
+                name: _build(Column, column, (*path, key, str(name))) if isinstance(column, Mapping) else column
+                for name, column in value.items()
+            }
+    try:
+        return options(**values)
+    except InputError as error:
+        raise InputError(f"in {where}, {error}" if path else str(error)) from None
+
+
+def _section(data: Mapping[str, Any], path: tuple[str, ...], comments: Comments) -> Iterator[str]:
+    inline = path[-1:] == ("columns",)
+    plain = {key: value for key, value in data.items() if inline or not isinstance(value, dict)}
+    if path and plain:
+        yield from ("", f"[{_dotted(path)}]")
+    for key, value in plain.items():
+        comment = comments.get((*path, key))
+        yield f"{_key(key)} = {_value(value)}" + (f"  # {_printable(comment)}" if comment else "")
+    for key, value in data.items():
+        if key not in plain:
+            yield from _section(value, (*path, key), comments)
+
+
+def _dotted(path: tuple[str, ...]) -> str:
+    return ".".join(map(_key, path))
+
+
+def _key(key: str) -> str:
+    return key if _BARE_KEY.fullmatch(key) else _value(key)
+
+
+def _value(value: object) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{_key(key)} = {_value(item)}" for key, item in value.items()) + " }"
+    if isinstance(value, str):
+        return '"' + _printable("".join(_ESCAPES.get(letter, letter) for letter in value)) + '"'
+    return str(value).lower()
+
+
+def _printable(text: str) -> str:
+    """Escape what TOML forbids, and what a reader could not see."""
+    return "".join(
+        letter if letter.isprintable() else f"\\u{code:04X}" if (code := ord(letter)) <= 0xFFFF else f"\\U{code:08X}"
+        for letter in text
+    )
