@@ -55,27 +55,19 @@ def _lines(data: bytes) -> io.TextIOWrapper:
 def _find_layout(data: bytes, name: str) -> _Layout:
     stated = re.match(rb'"?sep=([ -~\t])"?[,;\t]*[\r\n]', data)  # a first line that spreadsheets understand
     samples = {mark: _sample(data, mark, bool(stated)) for mark in (stated[1].decode() if stated else _SEPARATORS)}
-    separator = max(reversed(samples), key=lambda mark: _fit(list(samples[mark].values()), mark))
-    rows = list(samples[separator].values())
-    if not rows:
+    separator = max(samples, key=lambda mark: _fit(samples[mark], mark))
+    if not (sample := samples[separator]):
         list(islice(_rows(data, separator, False, 0, name), _SAMPLE_LINES))  # raises if the first row is broken
         raise InputError(f"{name} is empty. A table needs a header row, and then a row for each record.")
-    index = find_header(rows)
-    if index and len(rows[index - 1]) == 1 and not _is_table(rows[index:], rows):
-        index = 0
-    header_line = list(samples[separator])[index]
-    if spaced := _is_spaced(rows[index:]):
-        sample = _sample(data, separator, bool(stated), spaced)
-        if spaced := header_line in sample:
-            rows, index = list(sample.values()), list(sample).index(header_line)
-    headers = rows[index]
+    header_line = min(sample) if _is_one_column(sample) else find_header(sample)
+    if spaced := _is_spaced([row for line, row in sample.items() if line >= header_line]):
+        sample |= _sample(data, separator, bool(stated), spaced)
+    headers, *records = (row for line, row in sorted(sample.items()) if line >= header_line)
     if any("\n" in header or "\r" in header for header in headers):  # wrapped text, or a quote that swallowed rows
         list(islice(_rows(data, separator, spaced, 0, name), header_line))
     check_columns(headers, name)
     named = filled(headers)[-1] + 1
-    widths = Counter(
-        len(row) for row in rows[index + 1 :] if len(row) >= named and filled(row)[-1] < len(headers)
-    ).most_common()
+    widths = Counter(len(row) for row in records if len(row) >= named and filled(row)[-1] < len(headers)).most_common()
     width = max(widths, key=lambda entry: (entry[1], entry[0] == len(headers)))[0] if widths else len(headers)
     check_columns(range(width), name)
     return _Layout(separator, spaced, headers, header_line, width)
@@ -91,10 +83,10 @@ def _sample(data: bytes, separator: str, skip_first: bool, spaced: bool = False)
     return rows
 
 
-def _fit(rows: list[list[str]], separator: str) -> tuple[int, ...]:
+def _fit(sample: dict[int, list[str]], separator: str) -> tuple[int, ...]:
     """How well a separator explains the rows: how many it splits, how many of those alike, and into how many cells."""
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    if not widths or (len(rows[0]) == 1 and not _is_table(rows[find_header(rows) :], rows)):
+    widths = Counter(len(row) for row in sample.values() if len(row) > 1)
+    if not widths or _is_one_column(sample):
         return (0, separator == ",")
     width, count = widths.most_common(1)[0]
     return widths.total(), count, width, -_SEPARATORS.find(separator)
@@ -106,11 +98,15 @@ def _is_spaced(rows: list[list[str]]) -> bool:
     return len(seconds) > 1 and all(cell.startswith(" ") for cell in [*rows[0][1:-1], *seconds])
 
 
-def _is_table(below: list[list[str]], rows: list[list[str]]) -> bool:
-    """Whether the rows below a lone cell are a table under a title, and not one column with "Smith, John" in it."""
+def _is_one_column(sample: dict[int, list[str]]) -> bool:
+    """Whether a lone first cell heads one column with "Smith, John" in it, and is not a title above a table."""
+    if len(sample[min(sample)]) > 1:
+        return False
+    header_line = find_header(sample)
+    below = [row for line, row in sample.items() if line >= header_line]
     split = sum(len(row) > 1 for row in below)
     is_prose = len(below[0]) <= 3 and all(cell.startswith(" ") for cell in below[0][1:])
-    return not is_prose and (split == len(below) > 1 or split > len(rows) / 2)
+    return is_prose or not (split == len(below) > 1 or split > len(sample) / 2)
 
 
 def _read_regular(data: bytes, layout: _Layout, name: str) -> pl.DataFrame | None:

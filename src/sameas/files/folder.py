@@ -7,11 +7,14 @@ first file to leave and the last to arrive. A swap that was cut short is undone,
 
 import json
 import os
+import re
 import shutil
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+
+import polars as pl
 
 from sameas.errors import InputError
 
@@ -40,7 +43,7 @@ def write_folder(
         new, old = folder / _WORK / "new", folder / _WORK / "old"
         new.mkdir()
         for name, write in files.items():
-            write(new / name)
+            _write(write, new / name)
             _seal(new / name)
         (folder / _WORK / "names").write_text(json.dumps(list(files)))
         _seal(folder / _WORK / "names")
@@ -48,6 +51,15 @@ def write_folder(
         old.mkdir()
         _move(reversed(_manifest_last(earlier)), folder, old)
         _move(_manifest_last(files), new, folder)
+
+
+def _write(write: Callable[[Path], None], file: Path) -> None:
+    try:
+        write(file)
+    except pl.exceptions.ComputeError as error:
+        if code := re.search(r"\(os error (\d+)\)", str(error)):  # how the Parquet writer reports a full disk
+            raise OSError(int(code[1]), os.strerror(int(code[1]))) from error
+        raise
 
 
 @contextmanager

@@ -1,7 +1,9 @@
 """Finding the header of a text file or a sheet, and naming the columns."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 
 import polars as pl
 
@@ -16,19 +18,22 @@ def filled(row: Sequence[str]) -> list[int]:
     return [position for position, cell in enumerate(row) if cell.strip()]
 
 
-def find_header(rows: Sequence[Sequence[str]]) -> int:
-    """The index of the header among a table's first rows, of which at least one is not empty.
+def find_header(rows: Mapping[int, Sequence[str]]) -> int:
+    """The line of the header, given a table's first rows that are not empty, by line.
 
     Rows above it are a title. When in doubt the first row is the header: a row that then does not fit is reported,
     whereas a record taken for the header would be lost.
     """
-    used = {index: cells for index, row in enumerate(rows) if (cells := filled(row))}
-    first = next(iter(used))
+    used = {line: filled(row) for line, row in rows.items()}
     width = max(map(len, used.values()))
-    # Spanning the table, not filling it: the row labels that pandas writes have no name.
-    wide = (index for index, cells in used.items() if len(cells) > width / 2 or (width, cells) == (2, [1]))
-    candidate = next(wide)
-    if all(len(cells) == 1 for index, cells in used.items() if index < candidate):
+    first = candidate = next(iter(used))
+    for candidate, following in zip_longest(used, list(used)[1:]):
+        cells = used[candidate]
+        spans_table = len(cells) > width / 2 or (width, cells) == (2, [1])  # pandas gives its row labels no header
+        stands_apart = following is not None and following > candidate + 1 and cells[-1] < used[following][-1]
+        if spans_table and not stands_apart:
+            break
+    if len(used[candidate]) > width / 2 and all(len(cells) == 1 for line, cells in used.items() if line < candidate):
         return candidate
     is_words = all(any(map(str.isalpha, rows[candidate][position])) for position in used[candidate])
     return candidate if is_words else first
@@ -49,10 +54,12 @@ def check_single_header(frame: pl.DataFrame, headers: Sequence[str], name: str) 
 def name_columns(frame: pl.DataFrame, headers: Sequence[str], name: str) -> pl.DataFrame:
     """Give the columns their trimmed headers. One with no header is dropped if empty, else named by its position."""
     check_columns(headers, name)
+    # Polars would take `*` or `^...$` for a pattern, so those count as no header.
+    headers = [re.sub(r"(?s)\A(\*|\^.*\$)\Z", "", header.strip()) for header in headers]
     columns = [
-        column.alias(header.strip() or f"column_{position}")
+        column.alias(header or f"column_{position}")
         for position, (column, header) in enumerate(zip(frame, headers, strict=True), 1)
-        if header.strip() or column.count()
+        if header or column.count()
     ]
     for header, count in Counter(column.name for column in columns).items():
         if count > 1:

@@ -10,9 +10,10 @@ import polars as pl
 
 from sameas.errors import InputError
 from sameas.files.decoding import decode
-from sameas.files.limits import check_columns
+from sameas.files.limits import MAX_NESTING, check_cell_count, check_columns, check_nesting
 from sameas.files.typed import as_text
 
+_PIECE = 1 << 16
 _ADVICE = "Write one complete JSON object on each line."
 
 
@@ -26,11 +27,9 @@ def read_json_lines(data: bytes, name: str) -> pl.DataFrame:
 def _read_regular(data: bytes, name: str) -> pl.DataFrame | None:
     """Read at full speed if each key keeps one shape (value, list or object), else return None."""
     try:
-        # Keys that keep changing make inference slow, so look at the start before the whole.
-        for rows in (100, None):
-            schema = pl.scan_ndjson(data, infer_schema_length=rows).collect_schema()
-            check_columns(schema, name)
-        frame = as_text(pl.read_ndjson(data, schema={key: _textual(dtype) for key, dtype in schema.items()}), name)
+        if not (schema := _infer_schema(data, name)):
+            return None
+        frame = as_text(pl.read_ndjson(data, schema=schema), name)
     except pl.exceptions.PolarsError:
         return None
     # Polars leaves a list or an object among plain values as JSON text.
@@ -38,11 +37,28 @@ def _read_regular(data: bytes, name: str) -> pl.DataFrame | None:
     return None if any(text.str.contains(r"^[\[{]").any() for text in texts) else frame
 
 
-def _textual(dtype: pl.DataType | pl.datatypes.DataTypeClass) -> pl.DataType:
+def _infer_schema(data: bytes, name: str) -> dict[str, pl.DataType] | None:
+    """Infer a piece at a time, because Polars takes quadratic time over keys that keep changing."""
+    shapes: dict[str, pl.DataType | None] = {}
+    stream = io.BytesIO(data)
+    while piece := stream.read(_PIECE) + stream.readline():
+        if len(piece) > 2 * _PIECE:
+            return None
+        for key, dtype in pl.scan_ndjson(piece, infer_schema_length=None).collect_schema().items():
+            shape = shapes.get(key) if dtype == pl.Null else _textual(dtype, 0, name)
+            if shapes.get(key) is not None and shapes[key] != shape:
+                return None
+            shapes[key] = shape
+        check_columns(shapes, name)
+    return {key: pl.String() if shape is None else shape for key, shape in shapes.items()}
+
+
+def _textual(dtype: pl.DataType | pl.datatypes.DataTypeClass, depth: int, name: str) -> pl.DataType:
     """The same shape with text at the leaves, so that a long number is not rounded to a float."""
+    check_nesting(depth, name)
     if isinstance(dtype, pl.Struct):
-        return pl.Struct({field.name: _textual(field.dtype) for field in dtype.fields})
-    return pl.List(_textual(dtype.inner)) if isinstance(dtype, pl.List) else pl.String()
+        return pl.Struct({field.name: _textual(field.dtype, depth + 1, name) for field in dtype.fields})
+    return pl.List(_textual(dtype.inner, depth + 1, name)) if isinstance(dtype, pl.List) else pl.String()
 
 
 def _read_by_line(data: bytes, name: str) -> pl.DataFrame:
@@ -57,7 +73,11 @@ def _read_by_line(data: bytes, name: str) -> pl.DataFrame:
             if value:
                 records[-1].setdefault(key, []).append(value)
         check_columns(is_list, name)
-    columns = {key: pl.Series([record.get(key) for record in records], dtype=pl.List(pl.String)) for key in is_list}
+    # A null in place of an object is not a column of its own.
+    parents = {key[: dot.start()] for key in is_list for dot in re.finditer(r"\.", key)}
+    keys = [key for key in is_list if key not in parents or any(key in record for record in records)]
+    check_cell_count(len(records) * len(keys), name)
+    columns = {key: pl.Series([record.get(key) for record in records], dtype=pl.List(pl.String)) for key in keys}
     return pl.DataFrame({key: column if is_list[key] else column.list.first() for key, column in columns.items()})
 
 
@@ -65,13 +85,13 @@ def _parse(line: str, place: str) -> list[tuple[str, str | None, bool]]:
     try:
         record = json.loads(line, parse_int=str, parse_float=_number, parse_constant=lambda _: None)
         if isinstance(record, dict):
-            return [leaf for key, value in record.items() for leaf in _leaves(value, key, False)]
+            return [leaf for key, value in record.items() for leaf in _leaves(value, key, False, 0)]
     except json.JSONDecodeError as error:
         raise InputError(f"{place}: not valid JSON ({error.msg}). {_ADVICE}") from error
     except UnicodeEncodeError as error:
         raise InputError(f"{place}: a \\u escape holds half a character. Complete it or remove it.") from error
     except RecursionError as error:
-        raise InputError(f"{place}: the JSON is nested too deeply. Flatten it.") from error
+        raise InputError(f"{place}: lists or objects are nested more than {MAX_NESTING} deep. Flatten them.") from error
     raise InputError(f"{place}: not a JSON object. {_ADVICE}")
 
 
@@ -79,13 +99,15 @@ def _number(text: str) -> str:
     return repr(float(text)).removesuffix(".0")
 
 
-def _leaves(value: Any, key: str, in_list: bool) -> Iterator[tuple[str, str | None, bool]]:
+def _leaves(value: Any, key: str, in_list: bool, depth: int) -> Iterator[tuple[str, str | None, bool]]:
+    if depth > MAX_NESTING:
+        raise RecursionError
     if isinstance(value, dict):
         for inner, item in value.items():
-            yield from _leaves(item, f"{key}.{inner}", in_list)
+            yield from _leaves(item, f"{key}.{inner}", in_list, depth + 1)
     elif isinstance(value, list):
         for item in value or [None]:
-            yield from _leaves(item, key, True)
+            yield from _leaves(item, key, True, depth + 1)
     else:
         text = json.dumps(value) if isinstance(value, bool) else value
         f"{key}{text}".encode()  # raises for half a surrogate pair, which Polars cannot hold

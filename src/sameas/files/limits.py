@@ -9,6 +9,8 @@ from sameas.errors import InputError
 MAX_COLUMNS = 2_000  # the widest registers have a few hundred
 MAX_VALUE_LENGTH = 100_000  # characters: three times what a spreadsheet cell holds, and under the csv module's limit
 MAX_VALUES_IN_CELL = 10_000  # the most aliased parties have a few hundred names
+MAX_NESTING = 16  # lists and objects inside one another
+MAX_SHEET_CELLS = 100_000_000  # a sheet is loaded as a full rectangle, at about 32 bytes a cell
 MAX_CELLS = 1_000_000_000  # rows times columns. At 16 bytes a cell, the same as the limit on unpacked size
 
 # Tables compress 3 to 30 times. The ratio refuses a small file that would fill the memory, before it has done so.
@@ -36,6 +38,11 @@ def check_columns(columns: Sized, name: str) -> None:
             f"{name} has {len(columns):,} columns, and the limit is {MAX_COLUMNS:,}. "
             "Keep only the columns that describe the records."
         )
+
+
+def check_nesting(depth: int, name: str) -> None:
+    if depth > MAX_NESTING:
+        raise InputError(f"{name} has lists or objects nested more than {MAX_NESTING} deep. Flatten them.")
 
 
 def check_cell_count(cells: int, name: str) -> None:

@@ -1,6 +1,8 @@
 """Tables that are already in memory: Polars, pandas and Arrow."""
 
 import sys
+from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -49,6 +51,11 @@ def _column(values: Any, name: str) -> pl.Series:
 
 def _mixed(cells: list[Any], header: str, name: str) -> pl.Series:
     """Python objects of several types, converted a type at a time so that none is coerced into another."""
+    present = [cell for cell in cells if cell is not None]
+    if all(isinstance(cell, dict) for cell in present) and (keys := dict.fromkeys(chain.from_iterable(present))):
+        check_columns(keys, name)
+        fields = {str(key): _mixed([(cell or {}).get(key) for cell in cells], header, name) for key in keys}
+        return pl.DataFrame(fields).to_struct()
     rows: dict[type, list[int]] = {}
     for row, cell in enumerate(cells):
         cells[row] = cell = cell.tolist() if hasattr(cell, "tolist") else cell
@@ -60,12 +67,12 @@ def _mixed(cells: list[Any], header: str, name: str) -> pl.Series:
             group = [sorted(cell, key=str) if isinstance(cell, set | frozenset) else cell for cell in group]
             texts = iter(_mixed([value for cell in group for value in cell], header, name))
             part = pl.Series([[next(texts) for _ in cell] for cell in group], dtype=pl.List(pl.String))
-        elif kind is float or kind is bool or kind is bytes or kind is type(None):
-            part = as_text(pl.Series(header, group).to_frame(), name).to_series()
+        elif kind in (float, bool, bytes, Decimal, type(None)):
+            part = as_text(pl.Series(header or "unnamed", group).to_frame(), name).to_series()
         else:
             part = pl.Series([str(cell.date() if hasattr(cell, "date") else cell) for cell in group], dtype=pl.String)
         parts.append(part)
     if any(part.dtype == pl.List for part in parts):
-        parts = [part.cast(pl.List(pl.String)) for part in parts]
+        parts = [part if part.dtype == pl.List else part.reshape((-1, 1)).arr.to_list() for part in parts]
     order = pl.Series([row for positions in rows.values() for row in positions], dtype=pl.Int64).arg_sort()
     return pl.concat(parts).gather(order) if parts else pl.Series(dtype=pl.String)

@@ -7,6 +7,8 @@ import lzma
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import cast
 
 from sameas.errors import InputError
@@ -23,7 +25,7 @@ _DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zlib.error, lzma.LZMAErr
 
 def unpack(data: bytes, name: str) -> bytes:
     """The content of a gzip, bzip2, xz or zip file. Anything else, workbooks included, comes back as it is."""
-    try:
+    with unpacking(name):
         if data.startswith(b"\x1f\x8b"):
             return _drain(gzip.open(io.BytesIO(data)), len(data), name)
         if re.match(rb"BZh[1-9](1AY&SY|\x17rE8P)", data):
@@ -32,19 +34,29 @@ def unpack(data: bytes, name: str) -> bytes:
             return _drain(lzma.open(io.BytesIO(data)), len(data), name)
         if data.startswith(ZIP):
             return _unzip(data, name)
+    if data.startswith(_ZSTANDARD):
+        raise InputError(f"{name} is compressed with Zstandard. Unpack it, or use gzip, bzip2, xz or zip.")
+    return data
+
+
+@contextmanager
+def unpacking(name: str) -> Iterator[None]:
+    """Turn the many errors of a damaged archive into one message."""
+    try:
+        yield
     except InputError:
         raise
     except _DAMAGE as error:
         raise InputError(f"{name} cannot be unpacked: {error}. Copy or export it again, with no password.") from error
-    if data.startswith(_ZSTANDARD):
-        raise InputError(f"{name} is compressed with Zstandard. Unpack it, or use gzip, bzip2, xz or zip.")
-    return data
 
 
 def _unzip(data: bytes, name: str) -> bytes:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         check_unpacked(sum(member.file_size for member in archive.infolist()), len(data), name)
         if _WORKBOOK_PARTS.intersection(archive.namelist()):
+            # The workbook reader passes over some damage, and does not hold a part to its stated size.
+            if damaged := archive.testzip():
+                raise zipfile.BadZipFile(f"{damaged} is damaged")
             return data
         members = [member for member in archive.namelist() if not re.search(r"/$|^__MACOSX/|\.DS_Store$", member)]
         if len(members) != 1:

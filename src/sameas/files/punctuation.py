@@ -1,11 +1,15 @@
-"""A vectorised count of the separators in delimited text, to check a fast parse against."""
+"""A count of the separators and rows in delimited text, to check a fast parse against.
 
-from typing import NamedTuple
+It is fast because each kind of character becomes a mask of one bit a byte, so one operation covers 64 bytes.
+"""
+
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-_QUOTE, _CR, _LF = b'"\r\n'
-_STEP = 1 << 18  # bytes at a time, so that the masks stay in the processor's cache
+_Mask: TypeAlias = NDArray[np.uint64]
+_STEP = 1 << 20  # bytes at a time, so that the masks stay in the processor's cache
 
 
 class Punctuation(NamedTuple):
@@ -16,42 +20,64 @@ class Punctuation(NamedTuple):
 
 
 def count_punctuation(data: bytes, start: int, separator: str) -> Punctuation | None:
-    """Count from `start`, which follows a line feed. Separators and lines inside quoted cells do not count.
+    """Count from `start`, where a row begins. Separators and line ends inside quoted cells do not count.
 
     Returns None for text on which parsers disagree: a quote inside a cell, or a carriage return on its own.
     """
-    text = np.frombuffer(data, np.uint8)
-    borders_cell = np.zeros(256, np.bool_)
-    borders_cell[[ord(separator), _QUOTE, _CR, _LF]] = True
     separators = rows = empty_lines = quotes = 0
-    for low in range(start, len(data), _STEP):
-        high = min(low + _STEP, len(data))
-        chunk, before = text[low:high], text[low - 1 : high - 1]
-        is_separator, is_end = chunk == ord(separator), chunk == _LF
-        is_empty = is_end & (before == _LF)
-        is_stray = None
-        if data.find(_CR, low - 1, high) >= 0:
-            after_return = before == _CR
-            is_stray = after_return & ~is_end
-            is_empty |= is_end & after_return & (text[low - 2 : high - 2] == _LF)
-        if quotes % 2 or data.find(_QUOTE, low, high) >= 0:
-            places = np.flatnonzero(chunk == _QUOTE)
-            opening, closing = places[quotes % 2 :: 2], places[1 - quotes % 2 :: 2]
-            neighbours = np.concatenate([before.take(opening), text.take(closing + low + 1, mode="clip")])
-            if not borders_cell.take(neighbours).all():
+    while start < len(data):
+        end = data.find(b"\n", start + _STEP) + 1 or len(data)
+        text = np.frombuffer(data, np.uint8, end - start, start)
+        if text[-1] != ord("\n"):
+            text = np.append(text, np.uint8(ord("\n")))
+        is_separator, is_feed = _mask(text, separator), _mask(text, "\n")
+        is_return, is_quote = (
+            _mask(text, mark) if data.find(ord(mark), start, end) >= 0 else np.zeros_like(is_feed) for mark in '\r"'
+        )
+        is_bare = ~is_quote
+        if quotes % 2 or is_quote.any():
+            is_bare = ~_odd_so_far(is_quote, quotes % 2)
+            is_border = is_separator | is_feed | is_return | is_quote
+            opens_late = is_quote & ~is_bare & ~_after(is_border, first=1)
+            closes_early = _after(is_quote & is_bare) & ~is_border
+            if (opens_late | closes_early).any():
                 return None
-            spans = np.diff(places + 1, prepend=0, append=len(chunk))
-            is_bare = np.repeat((np.arange(quotes, quotes + len(spans)) & 1) == 0, spans)
-            is_separator &= is_bare
-            is_end &= is_bare
-            is_empty &= is_bare
-            if is_stray is not None:
-                is_stray &= is_bare
-            quotes += len(places)
-        if is_stray is not None and is_stray.any():
-            return None
-        separators += int(np.count_nonzero(is_separator))
-        rows += int(np.count_nonzero(is_end))
-        empty_lines += int(np.count_nonzero(is_empty))
-    rows += len(data) > start and not data.endswith(b"\n")
+            quotes += _count(is_quote)
+        is_line_start = _after(is_feed, first=1)
+        if is_return.any():
+            if (_after(is_return & is_bare) & ~is_feed).any():
+                return None
+            is_line_start |= _after(is_return & is_line_start)
+        separators += _count(is_separator & is_bare)
+        rows += _count(is_feed & is_bare)
+        empty_lines += _count(is_feed & is_bare & is_line_start)
+        start = end
     return None if quotes % 2 else Punctuation(separators, rows, empty_lines, quotes)
+
+
+def _mask(text: NDArray[np.uint8], mark: str) -> _Mask:
+    bits = np.packbits(text == ord(mark), bitorder="little")
+    return np.append(bits, np.zeros(-len(bits) % 8, np.uint8)).view("<u8")
+
+
+def _after(mask: _Mask, first: int = 0) -> _Mask:
+    """The bytes that follow a marked byte. `first` is the answer for the first byte."""
+    moved: _Mask = mask << 1
+    moved[1:] |= mask[:-1] >> 63
+    moved[0] |= first
+    return moved
+
+
+def _odd_so_far(mask: _Mask, earlier: int) -> _Mask:
+    """The bytes at which the number of marks, counting the `earlier` ones, is odd: the inside of quotes."""
+    odd = mask.copy()
+    for shift in (1, 2, 4, 8, 16, 32):
+        odd ^= np.left_shift(odd, shift, dtype=np.uint64)
+    own = odd >> 63
+    carried = np.bitwise_xor.accumulate(own) ^ own ^ np.uint64(earlier)
+    odd ^= -carried
+    return odd
+
+
+def _count(mask: _Mask) -> int:
+    return int(np.bitwise_count(mask).sum())

@@ -64,7 +64,7 @@ def read_table(source: Source, *, label: str, encoding: str | None = None) -> Ta
         raise InputError(f"{name} does not exist. Give the path of a file on this computer.") from error
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror or error}. Check the path and its rights.") from error
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, UnicodeError) as error:
         cause = str(error).partition("\n")[0][:200]
         raise InputError(f"{name} cannot be read as a table: {cause}. Repair it, or export it again.") from error
     if not frame.width:

@@ -4,33 +4,35 @@ import polars as pl
 
 from sameas.errors import InputError
 from sameas.files.header import name_columns
-from sameas.files.limits import check_columns
+from sameas.files.limits import check_columns, check_nesting
 
 
 def as_text(frame: pl.DataFrame, name: str) -> pl.DataFrame:
     """Every column as String or List(String). The fields of a struct become columns such as `address.city`."""
     check_columns(frame.columns, name)
-    columns = [part for column in frame for part in _flatten(column, name)]
-    numbered = pl.DataFrame([column.alias(str(position)) for position, column in enumerate(columns)])
-    return name_columns(numbered, [column.name for column in columns], name)
+    leaves = [leaf for column in frame for leaf in _flatten(column.name, column.alias(""), 0, name)]
+    numbered = pl.DataFrame([column.alias(str(position)) for position, (_, column) in enumerate(leaves)])
+    return name_columns(numbered, [header for header, _ in leaves], name)
 
 
-def _flatten(column: pl.Series, name: str) -> list[pl.Series]:
+def _flatten(header: str, column: pl.Series, depth: int, name: str) -> list[tuple[str, pl.Series]]:
+    check_nesting(depth, name)
     if isinstance(column.dtype, pl.Array):
         column = column.arr.to_list()
     dtype = column.dtype
     if isinstance(dtype, pl.Struct):
-        parts = column.struct.unnest().get_columns()
+        parts = {f"{header}.{part.name}": part for part in column.struct.unnest()}
     elif isinstance(dtype, pl.List) and isinstance(dtype.inner, pl.Struct):
-        parts = [column.list.eval(pl.element().struct[field.name]).alias(field.name) for field in dtype.inner.fields]
+        keys = (field.name for field in dtype.inner.fields)
+        parts = {f"{header}.{key}": column.list.eval(pl.element().struct[index]) for index, key in enumerate(keys)}
     elif isinstance(dtype, pl.List) and dtype.inner.is_nested():
-        return _flatten(column.list.eval(pl.element().explode()), name)
+        parts = {header: column.list.eval(pl.element().explode())}
     else:
-        return [_text_column(column, name)]
-    return [leaf for part in parts for leaf in _flatten(part.alias(f"{column.name}.{part.name}"), name)]
+        return [(header, _text_column(header, column, name))]
+    return [leaf for path, part in parts.items() for leaf in _flatten(path, part.alias(""), depth + 1, name)]
 
 
-def _text_column(column: pl.Series, name: str) -> pl.Series:
+def _text_column(header: str, column: pl.Series, name: str) -> pl.Series:
     cell = pl.first()
     text: pl.Expr
     if isinstance(column.dtype, pl.List):
@@ -42,7 +44,7 @@ def _text_column(column: pl.Series, name: str) -> pl.Series:
         return column.to_frame().select(text).to_series()
     except pl.exceptions.PolarsError as error:
         raise InputError(
-            f"{name}: column {column.name!r} holds {column.dtype} values that have no form as text. "
+            f"{name}: column {header!r} holds {column.dtype} values that have no form as text. "
             "Convert it to text, or remove it."
         ) from error
 

@@ -1,11 +1,16 @@
 """Spreadsheet workbooks."""
 
+import io
+import re
+import zipfile
+
 import fastexcel
 import polars as pl
 
 from sameas.errors import InputError
 from sameas.files.header import SAMPLE_ROWS, check_single_header, find_header, name_columns
-from sameas.files.limits import check_columns
+from sameas.files.limits import MAX_SHEET_CELLS, check_columns
+from sameas.files.packing import ZIP, unpacking
 
 _TIMESTAMP = r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?$"
 _DAY_ZERO = "1899-12-31 "  # the date of a cell that holds only a time
@@ -13,6 +18,8 @@ _DAY_ZERO = "1899-12-31 "  # the date of a cell that holds only a time
 
 def read_workbook(data: bytes, name: str) -> pl.DataFrame:
     """Read the one visible sheet that holds a table."""
+    if data.startswith(ZIP):
+        _check_extent(data, name)
     try:
         book = fastexcel.read_excel(data)
         loaded = (book.load_sheet(title, header_row=None, dtypes="string") for title in book.sheet_names)
@@ -27,11 +34,35 @@ def read_workbook(data: bytes, name: str) -> pl.DataFrame:
     is_used = frame.select(pl.all().str.contains(r"\S")).max_horizontal() if frame.width else pl.Series([False])
     if not len(used := is_used.arg_true().head(SAMPLE_ROWS)):
         raise InputError(f"{name} is empty. A table needs a header row, and then a row for each record.")
-    rows = frame[used].fill_null("").rows()
+    rows = dict(zip(used, frame[used].fill_null("").rows(), strict=True))
     index = find_header(rows)
-    records = frame.slice(used[index] + 1)
+    records = frame.slice(index + 1)
     check_single_header(records, rows[index], name)
     return name_columns(records, rows[index], name)
+
+
+def _check_extent(data: bytes, name: str) -> None:
+    """Refuse a stray value far from the table: loading the rectangle that holds both would end the process."""
+    with unpacking(name), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        for member in archive.namelist():
+            if not member.startswith("xl/worksheets/"):
+                continue
+            with archive.open(member) as stream:
+                stated = re.search(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', stream.read(4096))
+            if stated and _area(stated[1], int(stated[2])) <= MAX_SHEET_CELLS:
+                continue
+            column, row = b"A", 1  # formatting alone widens the stated range, so look at the cells that hold something
+            for cell in re.finditer(rb'c r="([A-Z]{1,3})(\d{1,9})"[^<>/]*>', archive.read(member)):
+                column, row = max(column, cell[1], key=lambda letters: (len(letters), letters)), max(row, int(cell[2]))
+            if _area(column, row) > MAX_SHEET_CELLS:
+                raise InputError(
+                    f"{name} has values as far as column {column.decode()} and row {row:,}, and the limit is "
+                    f"{MAX_SHEET_CELLS:,} cells. Delete what lies outside the table, or save it as CSV."
+                )
+
+
+def _area(column: bytes, row: int) -> int:
+    return row * sum((letter - ord("A") + 1) * int(26**place) for place, letter in enumerate(reversed(column)))
 
 
 def _without_notes(sheets: list[fastexcel.ExcelSheet]) -> list[fastexcel.ExcelSheet]:
