@@ -62,7 +62,7 @@ def _mask(text: NDArray[np.uint8], mark: str) -> _Mask:
 
 def _after(mask: _Mask, first: int = 0) -> _Mask:
     """The bytes that follow a marked byte. `first` is the answer for the first byte."""
-    moved: _Mask = mask << 1
+    moved: _Mask = np.left_shift(mask, 1)
     moved[1:] |= mask[:-1] >> 63
     moved[0] |= first
     return moved
@@ -72,7 +72,7 @@ def _odd_so_far(mask: _Mask, earlier: int) -> _Mask:
     """The bytes at which the number of marks, counting the `earlier` ones, is odd: the inside of quotes."""
     odd = mask.copy()
     for shift in (1, 2, 4, 8, 16, 32):
-        odd ^= np.left_shift(odd, shift, dtype=np.uint64)
+        odd ^= odd << shift
     own = odd >> 63
     carried = np.bitwise_xor.accumulate(own) ^ own ^ np.uint64(earlier)
     odd ^= -carried
