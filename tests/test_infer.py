@@ -45,7 +45,7 @@ def invent():
         "town": pick("Leeds,Bristol,Turku,Ashford,Oakville,Lyon,Hamburg"),
         "title": pick("Mr,Mrs,Dr"),
         "colour": pick("red,blue,teal"),
-        "serial": [number * 7919 for number in numbers(1000, 1200)],
+        "serial": [number * 7919 for number in [*range(1000, 1000 + ROWS - 9), *numbers(1000, 1100)[:9]]],
     }
     layouts = {
         "full": "{given} {family}",
@@ -148,6 +148,8 @@ def test_values_alone_give_the_roles(sources, expected):
         ({"email": "phone"}, "phone"),
         ({"name": "company"}, "text"),
         ({"dob": "year"}, "year"),
+        ({"state_id": "serial"}, "identifier"),
+        ({"birth_order": "month"}, "category"),
         ({"bd": "born"}, "date"),
         ({"bd": "day", "bm": "month", "by": "year"}, "day"),
         ({"Name": "family", "Vorname": "given"}, "family_name"),
@@ -229,6 +231,7 @@ def test_the_year_of_an_age_comes_from_its_header(header, as_of):
         ("country", ["FI"] * ROWS, "same value"),
         ("copy", "full", "repeats 'name'"),
         ("updated_at", "joined", "about the record"),
+        ("name_soundex", "colour", "computed from another column"),
         ("col9", "stamp", "times of day"),
         ("age", "age", "birth date"),
     ],
@@ -245,6 +248,14 @@ def test_tiny_tables_keep_their_fields(left_rows, right_rows):
     columns = {"name": "full", "dob": "born", "city": "town", "house_no": "house", "ssn": "serial", "hue": "colour"}
     plan = plan_of(table(left_rows, **columns), table(right_rows, **columns))
     assert roles(plan).keys() == roles(plan, 1).keys() == columns.keys()
+
+
+@pytest.mark.parametrize(("shared", "expected"), [(0, set()), (1, {"identifier: card = loyalty"})])
+def test_identifiers_of_large_tables_meet_only_if_they_share_a_value(shared, expected):
+    left, right = ([str(10**8 + 977 * n) for n in range(start, start + 5000)] for start in (0, 5000 - shared))
+    names = (PEOPLE["full"] * 50)[:5000]
+    plan = plan_of(table(name=names, card=left), table(name=names, loyalty=right))
+    assert layout(plan) == {"name: name = name", *expected}
 
 
 def test_no_usable_column_names_the_causes():

@@ -13,6 +13,8 @@ LONGEST_PHRASE = 4  # words; no entry of the vocabulary needs more
 LONGEST_PART = 30  # letters; likewise
 SOLID_PART = 4  # letters; a word cut into nothing but shorter scraps ("de-no-de") was cut by chance
 
+NOT_EVIDENCE = ("bookkeeping", "derived", "row_key")  # meanings in the vocabulary that are not roles
+
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _AUTOMATIC = re.compile(r"(col|column|field|var|v|f|c|x|attr|unnamed|sarake|spalte|kolumn)?\d*|[a-z]")
@@ -24,7 +26,7 @@ class Header:
     """A header, read without looking at the values."""
 
     words: tuple[str, ...]
-    roles: tuple[str, ...] = ()  # likeliest first; may also be "bookkeeping" or "row_key"
+    roles: tuple[str, ...] = ()  # likeliest first; may also be one of NOT_EVIDENCE
     topic: str = ""  # "birth", "town", "passport"...
     owner: str = ""  # "mother", "spouse"...; empty for the person that the row describes
     rest: str = ""  # the words that the vocabulary does not explain
@@ -113,10 +115,10 @@ def read_header(header: str) -> Header:
         rest = [word for word in rest if word not in qualifiers]
     if meaning is None:
         meaning, rest = _best_compound(core), []
-    if meaning is None and event:
+    if meaning is None and event and not core:
         meaning = _Meaning(0, ("date", "place"), event)
-    if meaning is None and owner:
-        meaning = _Meaning(0, ("full_name",), "") if not core else None
+    if meaning is None and owner and not core:
+        meaning = _Meaning(0, ("text",) if owner == "employer" else ("full_name",), "")
     if meaning is None:
         return Header(words, owner=owner, rest="_".join(core))
 

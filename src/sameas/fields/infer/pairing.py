@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from sameas.fields.infer.groups import Group
 from sameas.fields.infer.recognise import MOST, SOME
-from sameas.fields.infer.unusable import shares_a_value
 
 Pair = tuple[Group, Group]
 
@@ -97,8 +96,9 @@ def _by_role(one: Group, other: Group) -> float:
             if overlap < 0:
                 return 0
     if one.kind in _OPEN_KINDS and not same_topic and overlap < SHARED_VALUES:
+        # Samples of two large tables hold different people, so their identifiers are looked up in full.
         long_codes = one.kind == "identifier" and min(a.values.share(".{6}"), b.values.share(".{6}")) >= MOST
-        if not (long_codes and shares_a_value(a, b)):
+        if not (long_codes and a.values.shares_a_value(b.values)):
             return 0
     if one.kind == "place" and not same_topic and not overlap and a.values.count and b.values.count:
         return 0

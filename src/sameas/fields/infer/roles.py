@@ -4,9 +4,9 @@ from itertools import pairwise
 from typing import cast
 
 from sameas.fields.infer.columns import NAME_ROLES, SOMEONE_ELSE, Draft, TableDraft
-from sameas.fields.infer.headers import Header
+from sameas.fields.infer.headers import NOT_EVIDENCE, Header
 from sameas.fields.infer.recognise import MOST, SOME, allows, fallback_role, names_organisations, role_of_values
-from sameas.fields.infer.sample import as_text
+from sameas.fields.infer.sample import FEW_VALUES, as_text
 from sameas.settings.options import Role
 
 SURNAME_VARIETY = 0.25  # even in a table of duplicates or families, a sample holds this many distinct surnames a row
@@ -36,9 +36,11 @@ def _from_header(column: Draft) -> Role | None:
         return "date"
     if column.stated.as_of is not None:
         return "age"
-    roles = [cast(Role, role) for role in header.roles if role not in ("bookkeeping", "row_key")]
+    roles = [cast(Role, role) for role in header.roles if role not in NOT_EVIDENCE]
     if roles == ["identifier"] and not header.topic and values.count:
         return None  # "number" and "id" are said of phones, houses and much else
+    if header.topic == "region" and values.count >= FEW_VALUES and min(values.with_digits, values.variety) >= MOST:
+        return None  # too many codes to be regions: "state id"
     if roles[:1] == ["full_name"]:
         if values.with_digits < MOST and values.emails < MOST and names_organisations(values):
             return "text"

@@ -26,6 +26,8 @@ def drop_before_roles(table: TableDraft) -> None:
             column.ignored = "it is empty"
         elif "bookkeeping" in header.roles:
             column.ignored = "it is about the record, not the person"
+        elif "derived" in header.roles:
+            column.ignored = "it is computed from another column"
         elif _numbers_rows(column):
             column.ignored = "it only numbers the rows"
         elif "row_key" in header.roles and not header.automatic and _all_distinct(column) and table.height < RUN_ROWS:
@@ -56,22 +58,9 @@ def useless_field(sides: list[list[Draft]]) -> str:
     if all(len(side) == 1 for side in sides) and all(map(_may_be_key, columns)):
         if len(columns) == 1:
             return "it is a key of the record: no two rows share a value"
-        if not shares_a_value(*columns):
+        if not columns[0].values.shares_a_value(columns[1].values):
             return "it is a key of the record: the two tables share no value"
     return ""
-
-
-def shares_a_value(left: Draft, right: Draft) -> bool:
-    """Whether any value occurs in both columns, ignoring case, punctuation and leading zeros."""
-    if left.values.share_among(right.values):
-        return True
-    small, large = sorted((flatten(one.column, one.values.separator) for one in (left, right)), key=len)
-    return bool(_bare(large).is_in(_bare(small).implode()).any())
-
-
-def _bare(values: pl.Series) -> pl.Series:
-    lower = values.str.strip_suffix(".0").str.to_lowercase()
-    return lower.str.replace_many([" ", "-", ".", "/"], [""]).str.strip_chars_start("0")
 
 
 def _may_be_key(column: Draft) -> bool:

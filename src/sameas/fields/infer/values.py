@@ -39,6 +39,11 @@ def _mean(flags: pl.Series) -> float:
     return float(flags.sum()) / flags.len() if flags.len() else 0.0
 
 
+def _bare(values: pl.Series) -> pl.Series:
+    """Codes without what a spreadsheet or a typist would change."""
+    return values.str.strip_suffix(".0").str.replace_many(list(" -./()"), [""]).str.strip_chars_start("0")
+
+
 def _share_among(counts: Counter[str], other: Counter[str]) -> float:
     return sum(counts[value] for value in counts.keys() & other.keys()) / max(counts.total(), 1)
 
@@ -59,10 +64,13 @@ class Values:
         real = ~lower.str.contains(_BLANK) & (lower != "")
         self.text, self.lower = self.text.filter(real), lower.filter(real)
         self.count = self.text.len()
+        self._shares: dict[str, float] = {}
 
     def share(self, pattern: str) -> float:
         """The share of values, in lower case, in which a regular expression is found."""
-        return _mean(self.lower.str.contains(pattern))
+        if pattern not in self._shares:
+            self._shares[pattern] = _mean(self.lower.str.contains(pattern))
+        return self._shares[pattern]
 
     def share_with_word(self, words: str, endings: str | None = None) -> float:
         """The share of values with a word from one list of values.toml, or an ending from another."""
@@ -78,6 +86,15 @@ class Values:
     def share_among(self, other: "Values") -> float:
         """The share of values that also occur in another sample."""
         return _share_among(self._code_counts, other._code_counts)
+
+    def shares_a_value(self, other: "Values") -> bool:
+        """Whether any value occurs in both whole columns, ignoring case, punctuation and leading zeros."""
+        if self.share_among(other):
+            return True
+        if all(values.sampled.len() == values.column.len() for values in (self, other)):
+            return False
+        small, large = sorted((self._every_code, other._every_code), key=len)
+        return bool(large.is_in(small.implode()).any())
 
     def words_among(self, other: "Values") -> float:
         """The share of words that also occur in another sample."""
@@ -106,9 +123,11 @@ class Values:
 
     @cached_property
     def _code_counts(self) -> Counter[str]:
-        """The values without what a spreadsheet or a typist would change."""
-        bare = self.lower.str.strip_suffix(".0").str.replace_all(_PUNCTUATION, "")
-        return Counter(bare.str.strip_chars_start("0").to_list())
+        return Counter(_bare(self.lower).to_list())
+
+    @cached_property
+    def _every_code(self) -> pl.Series:
+        return _bare(flatten(self.column, self.separator).str.to_lowercase()).hash()
 
     @cached_property
     def integers(self) -> pl.Series:
@@ -197,6 +216,8 @@ class Values:
 
 def _separator(cells: pl.Series) -> str:
     """The mark between values: one that is common, or that joins parts which are like whole cells."""
+    if not cells.str.contains("[|;]").any():
+        return ""
     for separator in "|;":
         split = cells.str.strip_chars(separator + " ").str.contains(separator, literal=True)
         if _mean(split) >= SEPARATOR_SHARE:
