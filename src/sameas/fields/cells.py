@@ -1,0 +1,65 @@
+"""The raw texts of a field, taken out of its columns."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from sameas.fields.plan import ColumnPlan, FieldPlan
+from sameas.runtime.arrays import Bools, Ints
+from sameas.runtime.bags import Bags, encode, gather_sets
+
+
+class Strand(NamedTuple):
+    """The texts of one column, one entry for each value in each cell."""
+
+    table: int
+    column: ColumnPlan
+    rows: Ints  # in order; the second table's rows follow the first's
+    codes: Ints
+    texts: pl.Series  # the distinct texts, which `codes` point into
+
+    def unread(self, which: Bools) -> pl.DataFrame:
+        """A report of the distinct texts marked in `which`."""
+        counts = np.bincount(self.codes, minlength=len(self.texts))[which]
+        report = pl.DataFrame({"text": self.texts.filter(which), "count": counts})
+        return report.select(pl.lit(self.table, pl.Int32).alias("table"), pl.lit(self.column.name).alias("column"), pl.all())
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The input tables, and the record that each of their rows belongs to."""
+
+    frames: Sequence[pl.DataFrame]
+    owners: Ints  # for each row
+    count: int  # of records; fewer than rows when rows that share an id are one record
+
+    def strand(self, table: int, column: ColumnPlan, cells: pl.Series | None = None) -> Strand:
+        """One column or, in its name, `cells` made from several."""
+        cells = self.frames[table][column.name] if cells is None else cells
+        first = sum(frame.height for frame in self.frames[:table])
+        rows = np.arange(first, first + len(cells), dtype=np.int32)
+        if column.separator and cells.dtype == pl.String:
+            cells = cells.str.split(column.separator)
+        if cells.dtype != pl.String:
+            entries = pl.DataFrame({"row": rows, "text": cells}).explode("text")
+            rows, cells = entries["row"].to_numpy(), entries["text"]
+        return Strand(table, column, rows[cells.is_not_null().to_numpy()], *encode(cells.drop_nulls()))
+
+    def strands(self, plan: FieldPlan) -> Iterator[Strand]:
+        return (self.strand(table, column) for table, columns in enumerate(plan.columns) for column in columns)
+
+    def text(self, table: int, column: ColumnPlan) -> pl.Series:
+        """A column with one text a row. Of a list, that is the first."""
+        cells = self.frames[table][column.name]
+        return cells if cells.dtype == pl.String else cells.list.first()
+
+    def bag(self, strands: Sequence[Strand], cleaned: Sequence[pl.Series]) -> tuple[Bags, pl.Series]:
+        """Each record's set of values and their dictionary, given what each strand's texts were cleaned into."""
+        codes, dictionary = encode(pl.concat(cleaned))
+        tables = np.split(codes, np.cumsum([len(values) for values in cleaned])[:-1])
+        items = np.concatenate([table[strand.codes] for table, strand in zip(tables, strands, strict=True)])
+        owners = self.owners[np.concatenate([strand.rows for strand in strands])]
+        return gather_sets(owners, items, self.count), dictionary

@@ -1,0 +1,49 @@
+"""The ids of the input records."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from sameas.errors import InputError
+from sameas.fields.plan import Plan, TablePlan
+from sameas.files.tables import Table
+from sameas.runtime.arrays import Ints
+from sameas.runtime.bags import distinct
+
+
+def read_ids(tables: Sequence[Table], plan: Plan) -> tuple[list[pl.Series], Ints]:
+    """Each table's ids, and for each row of all the tables the position of its id among them all."""
+    ids: list[pl.Series] = []
+    owners = []
+    for table, table_plan in zip(tables, plan.tables, strict=True):
+        own, positions = _table_ids(table, table_plan)
+        owners.append(positions + np.int32(sum(map(len, ids))))
+        ids.append(own.alias("id"))
+    return ids, np.concatenate(owners)
+
+
+def _table_ids(table: Table, plan: TablePlan) -> tuple[pl.Series, Ints]:
+    rows = np.arange(table.frame.height, dtype=np.int32)
+    if plan.id is None:
+        return pl.Series(rows + 1).cast(pl.String), rows
+    ids = table.frame[plan.id]
+    if ids.dtype != pl.String:
+        raise InputError(f"{table.name}: the id column {plan.id!r} holds lists. Name another column with --id.")
+    if ids.has_nulls():
+        raise InputError(
+            f"{table.name}: the id column {plan.id!r} is empty in data row {ids.is_null().arg_true()[0] + 1}. "
+            "Give every row an id, or name another column with --id."
+        )
+    if len(distinct(ids.hash().to_numpy())) == len(ids) or ids.is_unique().all():
+        return ids, rows
+    if not plan.several_rows_per_id:
+        repeated = ids.filter(ids.is_duplicated())[0]
+        first, second = (ids == repeated).arg_true()[:2] + 1
+        raise InputError(
+            f"{table.name}: the id {repeated!r} in column {plan.id!r} is repeated, in data rows {first} and {second}. "
+            "Make the ids unique, name another column with --id or, if rows that share an id describe one person, "
+            "set several_rows_per_id = true in the settings."
+        )
+    own = ids.unique(maintain_order=True)
+    return own, ids.replace_strict(own, np.arange(len(own), dtype=np.int32)).to_numpy()

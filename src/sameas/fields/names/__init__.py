@@ -1,0 +1,1 @@
+"""A person's name, split or whole, compared by aligning its words in any order."""

@@ -1,0 +1,127 @@
+"""The name field: its comparisons and its search keys."""
+
+import numpy as np
+import polars as pl
+
+from sameas.fields.cells import Cells
+from sameas.fields.field import Cleaned, Compared, Comparison, Field, Keys, Level, Scale, Scope, Sketch, count_rows
+from sameas.fields.masks import text_masks
+from sameas.fields.names import words as likeness
+from sameas.fields.names.alignment import AS_LONG, IN_ORDER, SHIFTED, compare_names
+from sameas.fields.names.splitting import FAMILY, GIVEN, MIDDLE, PLACE, WORD_LENGTH, WORD_SHIFT, split_names
+from sameas.fields.names.words import make_lexicon, respell
+from sameas.fields.plan import FieldPlan
+from sameas.runtime.arrays import Bools, Ints
+from sameas.runtime.bags import MISSING, Bags, encode, gather
+from sameas.strings.scratch import new_scratch
+from sameas.strings.texts import pack
+
+_GIVEN = Scale(
+    {
+        Level("exact", 0.76, 5e-3, 1.0, agrees=True): [likeness.EQUAL],
+        Level("respelled", 0.02, 2e-4, 0.8, "exact", agrees=True): [likeness.RESPELLED],
+        Level("typo", 0.05, 4e-4, 0.8, "exact", agrees=True): [likeness.TYPO],
+        Level("nickname", 0.035, 8e-4, 0.7, "exact", agrees=True): [likeness.NICKNAME],
+        Level("another name one letter away", 0.01, 8e-4, 0.6, "exact"): [likeness.NEIGHBOUR],
+        Level("short form", 0.015, 8e-4, 0.5, "exact"): [likeness.PART],
+        Level("close", 0.02, 2e-3, 0.4, "typo"): [likeness.CLOSE, likeness.SOUND],
+        Level("used as a middle name", 0.01, 2e-3, 0.8, "exact"): [likeness.ELSEWHERE],
+        Level("initial", 0.02, 2e-3, 0.0, "exact"): [likeness.INITIAL],
+        Level("similar", 0.02, 0.01, 0.2, "close", conflicts=True): [likeness.SIMILAR],
+        Level("same first letter", 0.01, 0.06, 0.0, "similar", conflicts=True): [likeness.FIRST_LETTER],
+        Level("different", 0.03, 0.92, conflicts=True): [],
+    }
+)
+_FAMILY = Scale(
+    {
+        Level("exact", 0.81, 1e-3, 1.0, agrees=True): [likeness.EQUAL],
+        Level("respelled", 0.03, 5e-5, 0.8, "exact", agrees=True): [likeness.RESPELLED],
+        Level("typo", 0.06, 1e-4, 0.7, "exact", agrees=True): [likeness.TYPO],
+        Level("another name one letter away", 0.01, 2e-4, 0.6, "exact"): [likeness.NEIGHBOUR, likeness.NICKNAME],
+        Level("one holds the other", 0.015, 3e-4, 0.4, "exact"): [likeness.PART],
+        Level("close", 0.025, 1e-3, 0.3, "typo"): [likeness.CLOSE, likeness.SOUND],
+        Level("similar", 0.015, 6e-3, 0.1, "close", conflicts=True): [likeness.SIMILAR, likeness.INITIAL],
+        Level("different", 0.035, 0.99, conflicts=True): [],
+    }
+)
+_MIDDLE = Scale(
+    {
+        Level("exact", 0.6, 0.01, 1.0, agrees=True): [likeness.EQUAL],
+        Level("close", 0.08, 3e-3, 0.6, "exact"): range(likeness.RESPELLED, likeness.ELSEWHERE),
+        Level("initial", 0.22, 0.03): [likeness.INITIAL],
+        Level("some agree and some conflict", 0.03, 3e-3, 0.8, "exact"): [likeness.SIMILAR],
+        Level("different", 0.07, 0.95): [],
+    }
+)
+# The chance of meeting a word in another place is already in its frequency, so u is 1 and order can only cost.
+_ORDER = Scale(
+    {Level("same", 0.93, 1.0): [IN_ORDER], Level("shifted", 0.02, 1.0): [SHIFTED], Level("reversed", 0.05, 1.0): []}
+)
+_LENGTH = Scale({Level("same", 0.7, 0.6): [AS_LONG], Level("a part omitted", 0.3, 0.4): []})
+_ANY_PLACE = " in any place"
+
+
+class Name(Field):
+    @classmethod
+    def clean(cls, plan: FieldPlan, cells: Cells, saved: pl.DataFrame | None) -> Cleaned:
+        return split_names(plan, cells)
+
+    def __init__(self, plan: FieldPlan, cleaned: Cleaned, saved: pl.DataFrame | None) -> None:
+        self.plan, self._names, self._dictionary = plan, cleaned.bags, cleaned.dictionary
+        self._records, self._words = self._names.owners(), self._names.items >> WORD_SHIFT
+        self._places = self._names.items & PLACE
+        rows, self.habits = count_rows(cleaned, self._words, saved)
+        texts, self._spelled = pack(self._dictionary), respell(self._dictionary)
+        letters, pairs = text_masks(texts)
+        self._lexicon = make_lexicon(self._dictionary, texts, letters, self._spelled, rows)
+        count, prefix = len(self._names.starts) - 1, "" if plan.name == "name" else f"{plan.name}: "
+        nobody = gather(self._records[:0], self._words[:0], count)
+        # A word has two frequencies: in the place in question and, under its code plus the number of words, in any.
+        doubled = pl.concat([self._dictionary, self._dictionary + _ANY_PLACE])
+        anywhere = self._words + np.int32(len(self._dictionary))
+
+        def placed(place: int, name: str, scope: Scope, scale: Scale, variety: float) -> Comparison:
+            here = self._in(self._places == place)
+            sketch = Sketch(here.fold(np.bitwise_or, pairs[here.items]), 0.5, movable=True)
+            if place == MIDDLE:
+                values, dictionary, held = here.firsts(), self._dictionary, self._in(None)
+            else:
+                both = np.stack([np.where(self._places == place, self._words, MISSING), anywhere], axis=1).ravel()
+                values, dictionary, held = here.firsts(), doubled, Bags(2 * self._names.starts, both)
+            return Comparison(prefix + name, name.replace(" ", "_"), scope, scale, dictionary, values, held, variety, sketch)
+
+        def form(name: str, scope: Scope, scale: Scale) -> Comparison:
+            role = name.replace(" ", "_")
+            return Comparison(prefix + name, role, scope, scale, self._dictionary.clear(), nobody.firsts(), nobody, 1)
+
+        own: Scope = "person" if plan.name == "name" else "household"  # brothers and sisters have one mother
+        self.comparisons = (
+            placed(GIVEN, "given name", own, _GIVEN, 150),
+            placed(MIDDLE, "middle name", "household", _MIDDLE, 150),
+            placed(FAMILY, "family name", "household", _FAMILY, 2000),
+            form("name order", "household", _ORDER),
+            form("name length", own, _LENGTH),
+        )
+
+    def _in(self, which: Bools | None) -> Bags:
+        if which is None:
+            return Bags(self._names.starts, self._words)
+        return gather(self._records[which], self._words[which], len(self._names.starts) - 1)
+
+    def keys(self) -> list[Keys]:
+        """Every word, wherever it stands; and the ends of given and family names, which a typo leaves one of."""
+        spelled, ends = self._spelled, self._places != MIDDLE
+        records, words = self._records[ends], self._words[ends]
+        heads, tails = encode(spelled.str.head(3))[0], encode(spelled.str.tail(3))[0]
+        return [
+            Keys(self._records, self._lexicon.entries["spelling"][self._words], 0),
+            Keys(records, heads[words], 1),
+            Keys(records, tails[words], 2),
+            Keys(records, encode(spelled.str.head(1))[0][words], 3),
+        ]
+
+    def compare(self, left: Ints, right: Ints, into: Compared) -> None:
+        trial, scratch = np.empty((2, 5), np.int32), new_scratch(WORD_LENGTH)
+        compare_names(self._names, self._lexicon, left, right, into.levels, into.values, trial, scratch)
+        for comparison, outcomes in zip(self.comparisons, into.levels, strict=True):
+            comparison.scale.grade(outcomes)

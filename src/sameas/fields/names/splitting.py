@@ -1,0 +1,160 @@
+"""From the columns of a name to words with their places.
+
+A record's bag holds all of its names end to end. An item is `word << WORD_SHIFT | flags`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from sameas.fields.cells import Cells, Strand
+from sameas.fields.field import HABITS, UNREAD, Cleaned
+from sameas.fields.names.vocabulary import affixes
+from sameas.fields.parse.folding import fold, is_placeholder
+from sameas.fields.plan import FieldPlan
+from sameas.runtime.arrays import Array, Bools, Ints, Longs
+from sameas.runtime.bags import Bags, encode, gather, run_starts, scramble, starts_of
+
+GIVEN, MIDDLE, FAMILY, PLACE = 0, 1, 2, 3  # a word's place is `item & PLACE`
+STARTS_NAME = 4
+GENERATION, GENERATION_SHIFT = 0b111000, 3  # on a name's first item: junior, senior and so on; 0 for none
+WORD_SHIFT = 6
+MOST_WORDS = 12  # of one name; beyond that it is a sentence, and the alignment's cost is the square of this
+WORD_LENGTH = 64
+
+_GENERATIONS = ("junior", "senior", "second", "third", "fourth")
+_KINDS = ("word", "comma", "hyphen", "title", "honour", "particle", *_GENERATIONS)
+_WORD, _COMMA, _HYPHEN, _TITLE, _HONOUR, _PARTICLE, _FIRST_GENERATION = range(7)
+_PLACE_OF_ROLE = {"given_name": GIVEN, "middle_name": MIDDLE, "family_name": FAMILY}
+
+
+class _Tokens(NamedTuple):
+    """The tokens of many texts, end to end."""
+
+    text: Ints  # which text each belongs to
+    word: Ints
+    kind: Array
+
+    def where(self, keep: Bools) -> "_Tokens":
+        return self if keep.all() else _Tokens(*(array[keep] for array in self))
+
+
+def split_names(plan: FieldPlan, cells: Cells) -> Cleaned:
+    strands = list(cells.strands(plan))
+    pieces = [_tokenise(strand.texts) for strand in strands]
+    flat = [piece.filter(piece.list.len() > 0).explode() for piece in pieces]
+    codes, dictionary = encode(pl.concat(flat))
+    kinds = {",": "comma", "-": "hyphen", **affixes()}
+    kind_of = dictionary.replace_strict({word: _KINDS.index(kind) for word, kind in kinds.items()}, default=_WORD)
+    names, items, rows = [], [], []
+    count = len(cells.owners)  # each row has one name made of parts; whole names are numbered after those
+    for strand, piece, words in zip(
+        strands, pieces, np.split(codes, np.cumsum([len(part) for part in flat])[:-1]), strict=True
+    ):
+        texts = np.repeat(np.arange(len(piece), dtype=np.int32), piece.list.len().fill_null(0).to_numpy())
+        placed = _place(_Tokens(texts, words, kind_of.to_numpy()[words]), strand).take(strand.codes)
+        if strand.column.role == "full_name":
+            numbers = np.arange(count, count + len(strand.rows))
+        else:  # a second value in a cell is a further name of the same place
+            numbers = strand.rows.astype(np.int64)
+        count += len(strand.rows)
+        names.append(np.repeat(numbers, placed.sizes()))
+        rows.append(np.repeat(strand.rows, placed.sizes()))
+        items.append(placed.items)
+    bags = _assemble(np.concatenate(names), cells.owners[np.concatenate(rows)], np.concatenate(items), cells.count)
+    return _without_unused_words(bags, dictionary.str.head(WORD_LENGTH))
+
+
+def _tokenise(texts: pl.Series) -> pl.Series:
+    """Lists of words, commas and hyphens."""
+    folded = fold(texts, keep=",-")
+    bare = folded.str.replace_many([",", "-"], [" ", " "]).str.strip_chars()
+    spaced = folded.set(is_placeholder(bare, names=True), None).str.replace_many([",", "-"], [" , ", " - "])
+    return spaced.str.split(" ").list.eval(pl.element().filter(pl.element() != "")).fill_null([])
+
+
+def _place(tokens: _Tokens, strand: Strand) -> Bags:
+    """The items of each distinct text of one column."""
+    count, role = len(strand.texts), strand.column.role
+    generation = np.zeros(count, np.int32)
+    marked = (tokens.kind >= _FIRST_GENERATION) & ~run_starts(tokens.text)
+    generation[tokens.text[marked]] = tokens.kind[marked] - _FIRST_GENERATION + 1
+    tokens = tokens.where(~marked)
+
+    # A comma turns a name round only when words stand on both sides of it, which "Smith, Jr." no longer has.
+    is_word = (tokens.kind != _COMMA) & (tokens.kind != _HYPHEN)
+    before, after = _others(tokens.text, is_word & (tokens.kind != _HONOUR), count)
+    commas_before, commas_after = _others(tokens.text, (tokens.kind == _COMMA) & (before > 0) & (after > 0), count)
+    turned = commas_before + commas_after > 0
+    joined = np.append(tokens.kind[1:] == _HYPHEN, False) & (after > 0)  # to the next word
+
+    leading = _others(tokens.text, is_word & (tokens.kind != _TITLE), count)[0] == 0
+    surname = (role == "family_name") | (turned & (commas_before == 0))
+    ends_surname = np.append(tokens.kind[1:] == _COMMA, False)
+    title = (tokens.kind == _TITLE) & ~ends_surname & (after > 0) & (leading | (commas_before > 0))
+    title |= (tokens.kind == _TITLE) & (role == "given_name") & (before + after == 0) & _is_abbreviation(tokens, strand)
+    particle = (tokens.kind == _PARTICLE) & (after > 0) & ~ends_surname & (surname | joined | (before > 0))
+    keep = is_word & ~title & ~particle & ~((tokens.kind == _HONOUR) & (before + after > 0))
+    tokens, surname, turned, joined = tokens.where(keep), surname[keep], turned[keep], joined[keep]
+
+    if role == "full_name":
+        last = np.append(run_starts(tokens.text)[1:], True)[: len(joined)]
+        double = joined & np.append(last[1:], False)[: len(joined)] & ~run_starts(tokens.text)
+        places = np.where(surname | (~turned & (last | double)), FAMILY, GIVEN)
+    else:
+        places = np.full(len(tokens.word), _PLACE_OF_ROLE[role])
+    return gather(tokens.text, tokens.word << WORD_SHIFT | generation[tokens.text] << GENERATION_SHIFT | places, count)
+
+
+def _is_abbreviation(tokens: _Tokens, strand: Strand) -> Bools:
+    """Whether a token's text ends in a full stop or has no vowel: `Dr.` alone is no name, but `Lady` may be."""
+    return strand.texts.str.contains(r"(?i)\.\s*$|^[^aeiouy]*$|^sir$").to_numpy()[tokens.text]
+
+
+def _others(text: Ints, flags: Bools, count: int) -> tuple[Longs, Longs]:
+    """For each token, how many flagged tokens of the same text come before it, and how many after."""
+    running = starts_of(flags)
+    bounds = running[starts_of(np.bincount(text, minlength=count))]
+    return running[:-1] - bounds[text], bounds[text + 1] - running[1:]
+
+
+def _assemble(names: Longs, records: Ints, items: Ints, count: int) -> Bags:
+    """Put each name's words in the order given, middle, family; then each record's names in an order of content."""
+    order = np.argsort(names * 4 + (items & PLACE), kind="stable")
+    names, records, items = names[order], records[order], items[order]
+    first = run_starts(names)
+    each = Bags(np.append(np.flatnonzero(first), len(items)), items)
+    generation = each.fold(np.maximum, items & GENERATION)
+    position = np.arange(len(items)) - np.repeat(each.starts[:-1], each.sizes())
+    items = (items & ~GENERATION) + (~first & (items & PLACE == GIVEN)) * np.int32(MIDDLE)
+    items[first] |= generation | STARTS_NAME
+    owners = records[first]
+    each = Bags(each.starts, items)
+    if np.bincount(owners).max(initial=0) > 1:
+        chosen = _distinct_names(each, owners, position)
+    else:
+        chosen = np.argsort(owners, kind="stable")
+    _, positions = each.positions(chosen)
+    positions = positions[position[positions] < MOST_WORDS]
+    return gather(records[positions], items[positions], count)
+
+
+def _distinct_names(each: Bags, owners: Ints, position: Longs) -> Longs:
+    """The names to keep, by record and longest first, without those that only repeat the ends of a longer one."""
+    words, sizes = each.items >> WORD_SHIFT, each.sizes()
+    content = each.fold(np.add, scramble(each.items.astype(np.int64) * 64 + position))
+    names = pl.DataFrame(
+        {"owner": owners, "size": sizes, "content": content, "a": words[each.starts[:-1]], "z": words[each.starts[1:] - 1]}
+    )
+    names = names.with_row_index().sort("owner", "size", "content", descending=[False, True, False])
+    new_ends = pl.struct("owner", "a", "z").is_first_distinct()
+    new = pl.struct("owner", "content").is_first_distinct() & (new_ends | (pl.col("size") > 2))
+    return names.filter(new)["index"].to_numpy().astype(np.int64)
+
+
+def _without_unused_words(bags: Bags, dictionary: pl.Series) -> Cleaned:
+    used = np.bincount(bags.items >> WORD_SHIFT, minlength=len(dictionary)) > 0
+    words = (np.cumsum(used, dtype=np.int32) - 1)[bags.items >> WORD_SHIFT]
+    items = words << WORD_SHIFT | bags.items & (1 << WORD_SHIFT) - 1
+    return Cleaned(Bags(bags.starts, items), dictionary.filter(used), UNREAD.to_frame(), HABITS.to_frame())

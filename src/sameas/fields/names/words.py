@@ -1,0 +1,139 @@
+"""How alike two words of a name are."""
+
+from string import ascii_lowercase
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from sameas.fields.names.vocabulary import nicknames
+from sameas.runtime.arrays import Array, Chars, Ints, Words
+from sameas.runtime.bags import MISSING, encode, gather_sets
+from sameas.runtime.kernel import inlined, popcount, step
+from sameas.strings.edits import osa_distance
+from sameas.strings.jaro import jaro_winkler_similarity
+from sameas.strings.texts import Texts
+
+# From the closest down. ELSEWHERE is the alignment's: the word is there, but as a middle name.
+(
+    EQUAL,
+    RESPELLED,
+    TYPO,
+    NICKNAME,
+    NEIGHBOUR,
+    PART,
+    CLOSE,
+    SOUND,
+    ELSEWHERE,
+    INITIAL,
+    SIMILAR,
+    FIRST_LETTER,
+    DIFFERENT,
+) = range(13)
+
+NAME_IN_USE = 50  # a word on more than one record for every so many of a word one edit away is no mere typo of it
+SIMILAR_FROM = 0.78  # Jaro-Winkler; about one random pair of names in a hundred reaches it
+
+_SPELLINGS = {"ae": "a", "oe": "o", "ue": "u", "ph": "f", "ck": "k", "kh": "h", "ks": "x", "ou": "u"}
+_SPELLINGS |= {"w": "v", "y": "i", "j": "i"}
+_SOUNDS = {"sch": "s", "sh": "s", "ch": "s", "zh": "s", "cz": "s", "sz": "s", "ts": "s", "x": "ks", "z": "s", "c": "k"}
+_SOUNDS |= {"q": "k", "g": "k", "d": "t", "b": "p", "v": "f"} | dict.fromkeys("aeiouh", "")
+
+
+_ENTRY = np.dtype(
+    [
+        ("letters", np.uint64),
+        ("start", np.int64),  # of the word in `chars`
+        ("length", np.int16),
+        ("nicknames", np.int16),  # how many; their codes follow the word in `chars`
+        ("spelling", np.int32),  # equal for words that differ only in how a sound is written
+        ("sound", np.int32),  # equal for words with like consonants
+        ("rows", np.int32),
+    ]
+)
+
+
+class Lexicon(NamedTuple):
+    """Two arrays only, since Numba copies every array's description in each call; and one cache line for a word."""
+
+    entries: Array  # an _ENTRY for each word
+    chars: Chars
+
+
+def respell(words: pl.Series) -> pl.Series:
+    """One spelling for the usual alternatives.
+
+    >>> respell(pl.Series(["ahlstroem", "yuliya", "mattsson"])).to_list()
+    ['ahlstrom', 'iulia', 'matson']
+    """
+    return _undouble(words.str.replace_many(_SPELLINGS))
+
+
+def _undouble(words: pl.Series) -> pl.Series:
+    return words.str.replace_many({letter * 2: letter for letter in ascii_lowercase})
+
+
+def make_lexicon(words: pl.Series, texts: Texts, letters: Words, spelled: pl.Series, rows: Ints) -> Lexicon:
+    sounds = _undouble(spelled.str.replace_many(_SOUNDS, leftmost=True))
+    codes = words.to_frame("name").with_row_index()
+    pairs = nicknames().join(codes, on="name").join(codes, left_on="other", right_on="name")
+    others = gather_sets(pairs["index"].to_numpy(), pairs["index_right"].to_numpy().astype(np.int32), len(words))
+    entries = np.empty(len(words), _ENTRY)
+    entries["letters"], entries["rows"] = letters, rows
+    entries["start"] = texts.starts[:-1] + others.starts[:-1]
+    entries["length"], entries["nicknames"] = np.diff(texts.starts), others.sizes()
+    entries["spelling"] = encode(spelled)[0]
+    entries["sound"] = encode(sounds.set(sounds.str.len_bytes() < 3, None))[0]
+    return Lexicon(entries, np.insert(texts.chars, texts.starts[others.owners() + 1], others.items))
+
+
+@inlined
+def word_likeness(lexicon: Lexicon, x: int, y: int, scratch: Words, faint: bool) -> int:
+    """`faint` asks for the likenesses that only count between words in the same place."""
+    one, other = lexicon.entries[x], lexicon.entries[y]
+    shorter, longer = min(one["length"], other["length"]), max(one["length"], other["length"])
+    if x == y and shorter > 1:
+        return EQUAL
+    a = lexicon.chars[one["start"] : one["start"] + one["length"]]
+    b = lexicon.chars[other["start"] : other["start"] + other["length"]]
+    if shorter == 1:
+        return INITIAL if a[0] == b[0] else DIFFERENT
+    if one["spelling"] == other["spelling"]:
+        return RESPELLED
+    for position in range(one["nicknames"] if other["nicknames"] else 0):
+        if lexicon.chars[one["start"] + one["length"] + position] == y:
+            return NICKNAME
+    same_sound = one["sound"] == other["sound"] and one["sound"] != MISSING
+    shared = popcount(one["letters"] & other["letters"])
+    strays = min(popcount(one["letters"]), popcount(other["letters"])) - shared
+    if strays > (2 if faint else 1) + (shorter > 6) or strays >= shared:  # most unlike pairs end here
+        return SOUND if same_sound else FIRST_LETTER if a[0] == b[0] else DIFFERENT
+    edits = osa_distance(a, b, scratch)
+    if edits == 1 and longer >= 3:
+        fewer, more = min(one["rows"], other["rows"]), max(one["rows"], other["rows"])
+        return NEIGHBOUR if fewer > 3 and fewer * NAME_IN_USE > more else TYPO
+    if edits == longer - shorter and shorter >= 3 and _is_an_end(a, b):
+        return PART
+    if (edits == 2 and longer >= 6) or 4 * edits <= longer:
+        return CLOSE
+    if same_sound:
+        return SOUND
+    if faint and (2 * edits < longer or edits == 1 or (a[0] == b[0] and _starts_alike(a, b, edits, scratch))):
+        return SIMILAR
+    return FIRST_LETTER if a[0] == b[0] else DIFFERENT
+
+
+@step
+def _starts_alike(a: Chars, b: Chars, edits: int, scratch: Words) -> bool:
+    return edits < max(len(a), len(b)) - 1 and jaro_winkler_similarity(a, b, scratch) >= SIMILAR_FROM
+
+
+@step
+def _is_an_end(a: Chars, b: Chars) -> bool:
+    """Whether the shorter word is how the longer starts or, given four letters, ends."""
+    shorter = min(len(a), len(b))
+    head = tail = 0
+    for i in range(shorter):
+        head += a[i] == b[i]
+        tail += a[len(a) - 1 - i] == b[len(b) - 1 - i]
+    return head == shorter or (tail == shorter and shorter >= 4)

@@ -1,0 +1,126 @@
+"""From tables and a plan to distinct records made of fields."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from sameas.fields.ages import Age
+from sameas.fields.cells import Cells
+from sameas.fields.contacts import Email, Identifier, Phone
+from sameas.fields.dates import Date
+from sameas.fields.field import Cleaned, Compared, Comparison, Field
+from sameas.fields.ids import read_ids
+from sameas.fields.labels import Category, Sex, Text
+from sameas.fields.locations import Address, Country, HouseNumber, Place, Postcode
+from sameas.fields.names.name import Name
+from sameas.fields.plan import FieldPlan, Kind, Plan
+from sameas.files.tables import Table
+from sameas.runtime.arrays import Ints, Longs
+from sameas.runtime.bags import number, scramble
+from sameas.runtime.threads import each
+
+KINDS: dict[Kind, type[Field]] = {
+    "name": Name,
+    "date": Date,
+    "age": Age,
+    "sex": Sex,
+    "country": Country,
+    "place": Place,
+    "postcode": Postcode,
+    "address": Address,
+    "house_number": HouseNumber,
+    "phone": Phone,
+    "email": Email,
+    "identifier": Identifier,
+    "category": Category,
+    "text": Text,
+}
+
+
+@dataclass(frozen=True)
+class Records:
+    """The distinct records of one table, or of two with the left table's first.
+
+    Rows that are identical after cleaning are one record with several copies. Records are in an order that depends on
+    their content alone, so nothing that follows can depend on the order of the rows.
+    """
+
+    fields: tuple[Field, ...]
+    ids: tuple[pl.Series, ...]  # for each table
+    record_of: Ints  # for each id, the first table's and then the second's
+    sizes: tuple[int, ...]  # the number of records from each table
+    unread: pl.DataFrame  # values that were not understood
+
+    def __len__(self) -> int:
+        return sum(self.sizes)
+
+    @property
+    def linking(self) -> bool:
+        return len(self.sizes) == 2
+
+    @property
+    def pair_count(self) -> float:
+        """The size of the cross product."""
+        return self.sizes[0] * self.sizes[1] if self.linking else len(self) * (len(self) - 1) / 2
+
+    @cached_property
+    def copies(self) -> Longs:
+        return np.bincount(self.record_of, minlength=len(self))
+
+    @cached_property
+    def comparisons(self) -> tuple[Comparison, ...]:
+        return tuple(comparison for field in self.fields for comparison in field.comparisons)
+
+    def compare(self, left: Ints, right: Ints) -> Compared:
+        """Compare one batch of pairs on every field."""
+        shape = len(self.comparisons), len(left)
+        compared, row = Compared(np.empty(shape, np.int8), np.empty(shape, np.int32)), 0
+        for field in self.fields:
+            rows = slice(row, row := row + len(field.comparisons))
+            field.compare(left, right, Compared(compared.levels[rows], compared.values[rows]))
+        return compared
+
+
+def prepare(tables: Sequence[Table], plan: Plan, habits: Mapping[str, pl.DataFrame] | None = None) -> Records:
+    """Clean the tables' fields. `habits` are those of a saved model, by field."""
+    ids, owners = read_ids(tables, plan)
+    cells = Cells([table.frame for table in tables], owners, sum(map(len, ids)))
+    plans = sorted(plan.fields, key=lambda field: (list(KINDS).index(field.kind), field.name))
+    saved = {field.name: habits[field.name] if habits else None for field in plans}
+    cleaned = each(lambda field: KINDS[field.kind].clean(field, cells, saved[field.name]), plans)
+    record_of, examples = _group(cleaned, len(ids[0]), cells.count)
+
+    def make(task: tuple[FieldPlan, Cleaned]) -> Field:
+        field, values = task
+        return KINDS[field.kind](field, values._replace(bags=values.bags.take(examples)), saved[field.name])
+
+    left = int(np.count_nonzero(examples < len(ids[0])))
+    sizes = (left, len(examples) - left)[: len(tables)]
+    fields = tuple(each(make, zip(plans, cleaned, strict=True)))
+    return Records(fields, tuple(ids), record_of, sizes, pl.concat([values.unread for values in cleaned]))
+
+
+def _group(cleaned: Sequence[Cleaned], left: int, count: int) -> tuple[Ints, Longs]:
+    """A record number for each row, and one row for each record.
+
+    Records are sorted by table, then by the last item of the first field, which is normally the family name: most
+    pairs then lie close together in memory.
+    """
+
+    def fingerprints(position: int) -> Longs:
+        bags = cleaned[position].bags
+        places = np.arange(len(bags.items)) - np.repeat(bags.starts[:-1], bags.sizes())
+        return bags.fold(np.add, scramble(bags.items + (places << 32) + (position << 48)))
+
+    content = np.sum(each(fingerprints, range(len(cleaned))), axis=0, dtype=np.uint64)
+    content[left:] = ~content[left:]
+    groups, examples = number(content)
+    bags = cleaned[0].bags
+    last = np.append(bags.items, 0)[bags.starts[examples + 1] - 1] * (bags.sizes()[examples] > 0)
+    order = np.sort((examples >= left).astype(np.int64) << 62 | (last >> 2) << 32 | np.arange(len(examples))) & 0xFFFFFFFF
+    rank = np.empty(len(order), np.int32)
+    rank[order] = np.arange(len(order))
+    return rank[groups], examples[order]

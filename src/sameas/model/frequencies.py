@@ -1,0 +1,108 @@
+"""How common each value is, alone and among those who share another field's value. People are counted, not rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import lgamma
+
+import numpy as np
+
+from sameas.fields.field import FEW_ROWS, Comparison
+from sameas.runtime.arrays import Array, Bools, Floats, Ints, Longs
+from sameas.runtime.bags import MISSING, look_up, run_starts
+
+VARIETY_SPREAD = 2.0  # the standard deviation, in natural logarithms, of the prior around a role's built-in variety
+OWN_SMOOTHING = 4.0  # bits by which a stratum must gain to depart from the usual smoothing
+_VARIETY_STEPS = np.linspace(-9, 9, 73)
+_SMOOTHINGS = 4.0 ** np.arange(-2, 9)
+
+
+@dataclass(frozen=True)
+class Strata:
+    """Counts of one comparison's values among the people who share a value of its parent."""
+
+    parent: int  # the position of the parent comparison
+    smoothings: Floats  # for each value of the parent: how many people the overall frequency counts for there
+    totals: Longs  # people with both fields, for each value of the parent
+    cells: Longs  # sorted `parent value << 32 | value`, of those counted more than FEW_ROWS times
+    counts: Longs
+
+
+@dataclass(frozen=True)
+class Frequencies:
+    """The counts of one comparison's values."""
+
+    counts: Longs  # for each value
+    people: int  # who have a value
+    variety: float  # the more there is, the likelier the next person is to bring a new value
+    strata: Strata | None = None
+
+    def shares(self) -> Floats:
+        """For each value, the chance that a stranger has it too."""
+        return np.minimum(_beside(self.counts) / (self.people + self.variety), 1.0)
+
+    def lifts(self, values: Ints, parent_values: Ints) -> Floats:
+        """For each record, the bits by which its value is commoner within its stratum than overall."""
+        assert self.strata is not None
+        strata, share = self.strata, look_up(self.shares(), values, 1.0)
+        cells = parent_values.astype(np.int64) << 32 | values
+        counts = np.zeros(len(values), np.int64)
+        counted = np.flatnonzero(look_up(self.counts, values, 0) > FEW_ROWS)
+        position = np.searchsorted(strata.cells, cells[counted])
+        hit = np.append(strata.cells, MISSING)[position] == cells[counted]
+        counts[counted[hit]] = strata.counts[position[hit]]
+        totals = look_up(strata.totals, parent_values, 0)
+        smoothing = look_up(strata.smoothings, parent_values, 1.0)
+        within = (_beside(counts) + smoothing * share) / (_beside(totals) + 1 + smoothing)
+        return np.where((values == MISSING) | (parent_values == MISSING), 0.0, np.log2(within / share))
+
+
+def _beside(counts: Array) -> Array:
+    """The count without the second record of the pair in hand, which may not yet be known to repeat the first."""
+    return np.maximum(counts - 1, FEW_ROWS - 1)
+
+
+def count_values(comparison: Comparison, people: Bools) -> Frequencies:
+    """`people` marks one record of each person."""
+    held = comparison.held.items[np.repeat(people, comparison.held.sizes())]
+    counts = np.bincount(held + 1, minlength=len(comparison.dictionary) + 1)[1:]
+    main = np.bincount(comparison.values[people] + 1)[1:]
+    total = int(np.count_nonzero(comparison.held.sizes()[people]))
+    return Frequencies(counts, total, _variety(np.count_nonzero(main), int(main.sum()), comparison.variety))
+
+
+def _variety(kinds: int, total: int, expected: float) -> float:
+    """The most probable concentration of a Dirichlet process that gave so many kinds in so many draws."""
+    varieties = expected * np.exp(_VARIETY_STEPS)
+    likelihood = kinds * np.log(varieties) + [lgamma(variety) - lgamma(variety + total) for variety in varieties]
+    return float(varieties[np.argmax(likelihood - (_VARIETY_STEPS / VARIETY_SPREAD) ** 2 / 2)])
+
+
+def count_strata(
+    comparisons: Sequence[Comparison], child: int, parent: int, shares: Floats, people: Array
+) -> tuple[Strata, float]:
+    """The strata, and the bits by which they improve the prediction of each left-out person's value."""
+    values, parent_values = comparisons[child].values[people], comparisons[parent].values[people]
+    both = (values != MISSING) & (parent_values != MISSING)
+    packed = np.sort(parent_values[both].astype(np.int64) << 32 | values[both])
+    starts = np.flatnonzero(run_starts(packed))
+    cells, counts = packed[starts], np.diff(starts, append=len(packed))
+    totals = np.bincount(parent_values[both], minlength=len(comparisons[parent].dictionary))
+
+    # Each stratum takes the smoothing that best predicts its own people, unless it is too small to tell.
+    some = np.flatnonzero(totals[cells >> 32] > 1)
+    share, others, strata = shares[cells[some] & 0xFFFFFFFF], counts[some] - 1, cells[some] >> 32
+    step = 1 + len(some) // 30_000
+    share, others, strata = share[::step], others[::step], strata[::step]
+    used, strata = np.unique(strata, return_inverse=True)
+    gains = np.array(
+        [
+            np.bincount(strata, (others + 1) * np.log2((others / share + smoothing) / (totals[used][strata] - 1 + smoothing)))
+            for smoothing in _SMOOTHINGS
+        ]
+    ).reshape(len(_SMOOTHINGS), len(used))
+    usual = np.argmax(gains.sum(1))
+    choice = np.argmax(gains - OWN_SMOOTHING * (np.arange(len(_SMOOTHINGS)) != usual)[:, None], axis=0)
+    smoothings = np.full(len(totals), _SMOOTHINGS[usual])
+    smoothings[used] = _SMOOTHINGS[choice]
+    common = counts > FEW_ROWS
+    return Strata(parent, smoothings, totals, cells[common], counts[common]), float(gains[usual].sum() / (np.sum(others + 1) + 20))

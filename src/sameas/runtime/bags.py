@@ -1,0 +1,121 @@
+"""Integer codes for values, and lists of such codes held in two flat arrays."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from sameas.runtime.arrays import Array, Ints, Longs, Words
+
+MISSING = -1
+
+
+class Bags(NamedTuple):
+    """Bag `i` is `items[starts[i]:starts[i + 1]]`."""
+
+    starts: Longs
+    items: Ints
+
+    def sizes(self) -> Longs:
+        return np.diff(self.starts)
+
+    def owners(self) -> Ints:
+        """For each item, the bag that it is in."""
+        return np.repeat(np.arange(len(self.starts) - 1, dtype=np.int32), self.sizes())
+
+    def firsts(self) -> Ints:
+        """The first item of each bag, or MISSING."""
+        firsts = np.full(len(self.starts) - 1, MISSING, np.int32)
+        firsts[self.starts[1:] > self.starts[:-1]] = self.items[self.starts[:-1][self.starts[1:] > self.starts[:-1]]]
+        return firsts
+
+    def take(self, which: Array) -> "Bags":
+        """The bags at these positions."""
+        starts, positions = self.positions(which)
+        return Bags(starts, self.items[positions])
+
+    def positions(self, which: Array) -> tuple[Longs, Longs]:
+        """The starts that these bags would have on their own, and where their items are now."""
+        sizes = self.sizes()[which]
+        starts = starts_of(sizes)
+        return starts, np.repeat(self.starts[which] - starts[:-1], sizes) + np.arange(starts[-1])
+
+    def fold(self, operation: np.ufunc, per_item: Array) -> Array:
+        """`operation` over each bag's share of `per_item`. An empty bag gives 0."""
+        folded = np.zeros(len(self.starts) - 1, per_item.dtype)
+        filled = self.starts[1:] > self.starts[:-1]
+        single = len(per_item) == np.count_nonzero(filled)
+        folded[filled] = per_item if single else operation.reduceat(per_item, self.starts[:-1][filled])
+        return folded
+
+
+def starts_of(sizes: Array) -> Longs:
+    starts = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=starts[1:])
+    return starts
+
+
+def gather(owners: Array, items: Array, count: int) -> Bags:
+    """`count` bags, each with its owner's items in the order given."""
+    if np.any(owners[1:] < owners[:-1]):
+        items = items[np.argsort(owners, kind="stable")]
+    return Bags(starts_of(np.bincount(owners, minlength=count)), items.astype(np.int32))
+
+
+def gather_sets(owners: Array, items: Array, count: int) -> Bags:
+    """Like `gather`, but each bag is sorted and holds an item once. MISSING is left out."""
+    present = items != MISSING
+    owners, items = owners[present], items[present]
+    if np.any(owners[1:] <= owners[:-1]):
+        packed = distinct(owners.astype(np.int64) << 32 | items)
+        owners, items = packed >> 32, packed.astype(np.int32)
+    return gather(owners, items, count)
+
+
+def run_starts(values: Array) -> Array:
+    """True where a value differs from the one before it."""
+    starts = np.ones(len(values), np.bool_)
+    np.not_equal(values[1:], values[:-1], out=starts[1:])
+    return starts
+
+
+def distinct(values: Array) -> Array:
+    """The distinct integers in order. Sorting is several times faster than `np.unique`'s hash table."""
+    ordered = np.sort(values)
+    return ordered[run_starts(ordered)]
+
+
+def number(values: Array) -> tuple[Ints, Longs]:
+    """Codes from 0 in the order of the values, and for each code one position that holds it."""
+    order = np.argsort(values)
+    new = run_starts(values[order])
+    codes = np.empty(len(values), np.int32)
+    codes[order] = np.cumsum(new, dtype=np.int32) - 1
+    return codes, order[new]
+
+
+def encode(values: pl.Series) -> tuple[Ints, pl.Series]:
+    """A code for each value (MISSING for null) and the dictionary of distinct values that the codes point into.
+
+    Codes follow the order of the values' 64-bit hashes, so they depend on content and not on the order of rows.
+    """
+    present = values.drop_nulls()
+    codes, examples = number(present.hash().to_numpy())
+    if values.has_nulls():
+        codes, known = np.full(len(values), MISSING, np.int32), codes
+        codes[values.is_not_null().to_numpy()] = known
+    return codes, present.gather(examples)
+
+
+def look_up(table: Array, codes: Array, missing: float = MISSING) -> Array:
+    """`table[codes]`, with `missing` for the code MISSING."""
+    return np.append(table, np.array(missing, table.dtype))[codes]
+
+
+def scramble(values: Array) -> Words:
+    """A well-mixed 64-bit hash of each integer (the SplitMix64 finaliser)."""
+    mixed = values.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        mixed ^= mixed >> np.uint64(shift)
+        mixed *= np.uint64(factor)
+    return mixed ^ (mixed >> np.uint64(31))

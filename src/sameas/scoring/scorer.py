@@ -1,0 +1,50 @@
+"""A fitted model applied to pairs of records."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sameas.fields.field import Compared
+from sameas.fields.records import Records
+from sameas.model.classes import MATCH
+from sameas.model.em import Parameters
+from sameas.model.weights import Rarities, gather_evidence
+from sameas.runtime.arrays import Array, Ints, Longs, Singles
+from sameas.runtime.pairs import unpack_pairs
+from sameas.runtime.threads import in_batches
+
+
+class Scores(NamedTuple):
+    """Every array has an entry for each pair."""
+
+    pairs: Longs
+    weights: Singles  # bits for a match against strangers: the sum of the comparisons' weights
+    support: Singles  # the same against strangers and look-alikes together
+
+    def take(self, which: Array) -> "Scores":
+        return Scores(*(array[which] for array in self))
+
+
+def join_scores(parts: list[Scores]) -> Scores:
+    empty = Scores(np.empty(0, np.int64), np.empty(0, np.float32), np.empty(0, np.float32))
+    return Scores(*map(np.concatenate, zip(empty, *parts, strict=True)))
+
+
+class Scorer:
+    """A pair's score depends on its two records and the model alone, so pairs can come in any batches."""
+
+    def __init__(self, records: Records, rarities: Rarities, parameters: Parameters) -> None:
+        self._records, self._rarities, self._parameters = records, rarities, parameters
+
+    def __call__(self, pairs: Longs) -> Scores:
+        def score(batch: slice) -> Scores:
+            left, right = unpack_pairs(pairs[batch])
+            return Scores(pairs[batch], *self.weigh(self._records.compare(left, right), left, right))
+
+        return join_scores(in_batches(score, len(pairs), 1 << 13))
+
+    def weigh(self, compared: Compared, left: Ints, right: Ints) -> tuple[Singles, Singles]:
+        """The weights and the support of pairs that are already compared."""
+        weights = self._parameters.weigh(gather_evidence(self._rarities, compared, left, right))
+        rivals = self._parameters.odds(weights)[MATCH + 1 :].sum(0)
+        return weights[MATCH], (weights[MATCH] - np.log2(1 + rivals)).astype(np.float32)

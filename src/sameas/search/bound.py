@@ -1,0 +1,77 @@
+"""A cheap, hopeful guess at a pair's match weight, from one machine word for each comparison."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sameas.fields.field import Comparison
+from sameas.fields.masks import MASK_BITS
+from sameas.runtime.arrays import Ints, Words
+from sameas.runtime.kernel import inlined, popcount
+
+_RARITY_BITS = np.uint64(64 - MASK_BITS)
+_RARITY = np.uint64((1 << 64 - MASK_BITS) - 1)
+CONFLICT = -3  # bits; milder than fitted models find, so that the search also keeps the look-alikes that EM must see
+FURTHER_LOCATION = 2  # bits at most for each location field after the best, since they mostly say the same thing
+
+
+class Sketches(NamedTuple):
+    """The movable columns (the parts of one name) come first and the locations last."""
+
+    words: Words  # (records, columns): the mask above the value's rarity in bits
+    overlaps: Ints  # for each column, in sixteenths
+    movable: int  # how many columns
+    locations: int  # the first location column
+
+
+def make_sketches(comparisons: Sequence[Comparison], rarities: Sequence[Ints]) -> Sketches:
+    """`rarities` holds each record's bits of surprise for each comparison."""
+    columns = [(one, one.sketch, bits) for one, bits in zip(comparisons, rarities, strict=True) if one.sketch]
+    columns.sort(key=lambda column: (not column[1].movable, column[0].scope == "location"))
+    words = np.empty((len(rarities[0]), len(columns)), np.uint64)
+    for position, (_, sketch, bits) in enumerate(columns):
+        words[:, position] = np.where(sketch.masks, sketch.masks << _RARITY_BITS | bits.astype(np.uint64), 0)
+    return Sketches(
+        words,
+        np.array([round(16 * sketch.overlap) for _, sketch, _ in columns], np.int32),
+        min(3, sum(sketch.movable for _, sketch, _ in columns)),
+        sum(one.scope != "location" for one, _, _ in columns),
+    )
+
+
+@inlined
+def bound(sketches: Sketches, a: int, b: int) -> int:
+    """In bits. Both records' words lie in a cache line or two, and nothing else is read."""
+    ours, theirs = sketches.words[a], sketches.words[b]
+    total = 0
+    if sketches.movable:
+        overlap = sketches.overlaps[0]
+        given, family = _gain(ours[0], theirs[0], overlap), _gain(ours[2], theirs[2], overlap)
+        middle = max(0, _gain(ours[1], theirs[1], overlap))
+        total = given + middle + family
+        if given <= 0 or family <= 0:
+            total = max(total, _gain(ours[0], theirs[2], overlap) + middle + _gain(ours[2], theirs[0], overlap))
+            if ours[1] or theirs[1]:
+                given = max(given, _gain(ours[0], theirs[1], overlap), _gain(ours[1], theirs[0], overlap))
+                family = max(family, _gain(ours[2], theirs[1], overlap), _gain(ours[1], theirs[2], overlap))
+                turned = max(_gain(ours[0], theirs[2], overlap), _gain(ours[2], theirs[0], overlap))
+                total = max(total, given + family, turned + max(given, family))
+    for column in range(sketches.movable, sketches.locations):
+        total += _gain(ours[column], theirs[column], sketches.overlaps[column])
+    best, further = 0, 0
+    for column in range(sketches.locations, len(ours)):
+        gain = _gain(ours[column], theirs[column], sketches.overlaps[column])
+        further += max(-1, min(gain, best, FURTHER_LOCATION))
+        best = max(best, gain)
+    return total + best + further
+
+
+@inlined
+def _gain(a: np.uint64, b: np.uint64, overlap: int) -> int:
+    """Written without branches, which a processor could not predict."""
+    a_mask, b_mask = a >> _RARITY_BITS, b >> _RARITY_BITS
+    fewer = min(popcount(a_mask), popcount(b_mask))
+    rarity = np.int64(min(a & _RARITY, b & _RARITY))
+    near = (3 * rarity >> 2) - 1 if 16 * popcount(a_mask & b_mask) >= overlap * fewer else CONFLICT
+    return int(0 if fewer == 0 else rarity if a_mask == b_mask else near)

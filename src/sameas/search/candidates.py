@@ -1,0 +1,58 @@
+"""The pairs worth comparing in full."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sameas.fields.records import Records
+from sameas.runtime.arrays import Array, Bytes, Ints, Longs
+from sameas.runtime.bags import distinct, run_starts
+from sameas.runtime.threads import each
+from sameas.search.blocks import BOUND_BITS, search_keys
+from sameas.search.bound import make_sketches
+from sameas.search.index import SEEKS, SOUGHT, make_index
+
+# A group is compared in full if it yields at most this many pairs a member. Small inputs can afford more.
+LEAST_LIMIT, LIMIT_TIMES_RECORDS = 4.0, 1.5e6
+SLACK = 6  # bits by which a pair's bound may fall short of even odds, were every record to have a partner
+TASKS = 48  # enough for the threads to finish together
+
+
+class Candidates(NamedTuple):
+    pairs: Longs  # packed and sorted
+    promise: Array  # bits by which each pair's bound passes the threshold
+
+
+class Search:
+    """Finds candidates among one set of records. `rarities` is each record's bits of surprise for each comparison."""
+
+    def __init__(self, records: Records, rarities: Sequence[Ints]) -> None:
+        self._records = records
+        self._keys = [keys for own in each(lambda field: field.keys(), records.fields) for keys in own]
+        self._sketches = make_sketches(records.comparisons, rarities)
+
+    def across(self, advance: Callable[[float], None]) -> Candidates:
+        """Pairs across the two tables, or within the only one."""
+        flags = np.repeat([SEEKS, SOUGHT] if self._records.linking else [SEEKS | SOUGHT], self._records.sizes)
+        return self._find(flags.astype(np.uint8), advance)
+
+    def around(self, seekers: Array, sought: Array) -> Candidates:
+        """Pairs of one of `seekers` with one of `sought`. Both mark records."""
+        return self._find((SEEKS * seekers | SOUGHT * sought).astype(np.uint8), lambda share: None)
+
+    def _find(self, flags: Bytes, advance: Callable[[float], None]) -> Candidates:
+        index = make_index(self._keys, flags, max(LEAST_LIMIT, LIMIT_TIMES_RECORDS / max(len(flags), 1)))
+        threshold = int(np.log2(max(*self._records.sizes, 1))) - SLACK
+        sizes = index.members.sizes()
+        effort = np.cumsum(sizes * np.where(np.arange(len(sizes)) < index.first_large, 1, 4))
+        cuts = distinct(np.append(np.searchsorted(effort, np.linspace(0, effort[-1:].sum(), TASKS)), len(sizes)))
+
+        def run(keys: slice) -> Longs:
+            found = distinct(search_keys(index, self._sketches, threshold, keys))
+            advance(1 / (len(cuts) - 1))
+            return found
+
+        found = np.sort(np.concatenate([np.empty(0, np.int64), *each(run, map(slice, cuts[:-1], cuts[1:]))]))
+        found = found[run_starts(found >> BOUND_BITS)]
+        return Candidates(found >> BOUND_BITS, (found & (1 << BOUND_BITS) - 1).astype(np.uint8))
