@@ -1,1 +1,42 @@
 """Find the records that describe the same person when there is no shared key."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from sameas.errors import InputError
+from sameas.jobs.api import dedupe, inspect, link
+from sameas.settings.options import Column, Settings, TableSettings
+from sameas.settings.toml import load_settings
+from sameas.version import __version__
+
+if TYPE_CHECKING:
+    from sameas import strings
+    from sameas.model.saved import Model, load_model
+    from sameas.result.result import Result
+
+__all__ = [
+    "Column",
+    "InputError",
+    "Model",
+    "Result",
+    "Settings",
+    "TableSettings",
+    "__version__",
+    "dedupe",
+    "inspect",
+    "link",
+    "load_model",
+    "load_settings",
+    "strings",
+]
+
+_HOMES = {"Model": "model.saved", "load_model": "model.saved", "Result": "result.result"}
+
+
+def __getattr__(name: str) -> Any:
+    """The names that need Numba and Polars are loaded on first use."""
+    if name == "strings":
+        return import_module("sameas.strings")
+    if name in _HOMES:
+        return getattr(import_module(f"sameas.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'sameas' has no attribute {name!r}")

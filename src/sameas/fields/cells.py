@@ -25,7 +25,9 @@ class Strand(NamedTuple):
         """A report of the distinct texts marked in `which`."""
         counts = np.bincount(self.codes, minlength=len(self.texts))[which]
         report = pl.DataFrame({"text": self.texts.filter(which), "count": counts})
-        return report.select(pl.lit(self.table, pl.Int32).alias("table"), pl.lit(self.column.name).alias("column"), pl.all())
+        return report.select(
+            pl.lit(self.table, pl.Int32).alias("table"), pl.lit(self.column.name).alias("column"), pl.all()
+        )
 
 
 @dataclass(frozen=True)

@@ -163,7 +163,11 @@ def _likeness(dictionary: _Dictionary, x: int, y: int) -> int:
             return DIGITS_SWAPPED
     if (a_year != b_year) + (a_month != b_month) + (a_day != b_day) == 1:
         return ONE_PART
-    if (abs(a_year - b_year) <= 1 or _digits(changed >> 16) == 1) and abs(a_month - b_month) <= 1 and abs(a_day - b_day) <= 3:
+    if (
+        (abs(a_year - b_year) <= 1 or _digits(changed >> 16) == 1)
+        and abs(a_month - b_month) <= 1
+        and abs(a_day - b_day) <= 3
+    ):
         return CLOSE
     return TWO_DIGITS if wrong == 2 else DIFFERENT
 

@@ -120,7 +120,9 @@ def _group(cleaned: Sequence[Cleaned], left: int, count: int) -> tuple[Ints, Lon
     groups, examples = number(content)
     bags = cleaned[0].bags
     last = np.append(bags.items, 0)[bags.starts[examples + 1] - 1] * (bags.sizes()[examples] > 0)
-    order = np.sort((examples >= left).astype(np.int64) << 62 | (last >> 2) << 32 | np.arange(len(examples))) & 0xFFFFFFFF
+    order = (
+        np.sort((examples >= left).astype(np.int64) << 62 | (last >> 2) << 32 | np.arange(len(examples))) & 0xFFFFFFFF
+    )
     rank = np.empty(len(order), np.int32)
     rank[order] = np.arange(len(order))
     return rank[groups], examples[order]

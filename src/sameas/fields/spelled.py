@@ -89,7 +89,15 @@ class SpelledField(Field):
         sketch = Sketch(self._bags.fold(np.bitwise_or, pairs[self._bags.items]), 0.7 if kind.fuzzy else 1.0)
         self.comparisons = (
             Comparison(
-                plan.name, plan.kind, kind.scope, kind.scale, values, self._bags.firsts(), self._bags, kind.variety, sketch
+                plan.name,
+                plan.kind,
+                kind.scope,
+                kind.scale,
+                values,
+                self._bags.firsts(),
+                self._bags,
+                kind.variety,
+                sketch,
             ),
         )
 

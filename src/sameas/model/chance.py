@@ -73,7 +73,10 @@ class Strangers:
         records = self._records
         values = np.zeros(len(records), np.int32) if parent == MISSING else records.comparisons[parent].values
         split = records.sizes[0] if records.linking else 0
-        firsts, seconds = np.arange(split or len(records), dtype=np.int32), np.arange(split, len(records), dtype=np.int32)
+        firsts, seconds = (
+            np.arange(split or len(records), dtype=np.int32),
+            np.arange(split, len(records), dtype=np.int32),
+        )
         seconds = seconds[values[seconds] != MISSING]
         strata = gather(values[seconds], seconds, int(values.max(initial=0)) + 1)
         partners = np.append(strata.sizes(), 0)[values[firsts]]

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import os
 import numpy as np
 
 from sameas.fields.field import Comparison
@@ -52,7 +51,7 @@ def look_alike_classes(comparisons: Sequence[Comparison]) -> Classes:
         if roles & set(_BIRTH):
             add("twins", relatives(_BIRTH), home)
             add("parent and child of one name", relatives((*_GIVEN, "sex")), home)
-    if roles & set(_BIRTH) and not os.environ.get("NONS"):
+    if roles & set(_BIRTH):
         own = len(names)
         add("namesakes", lambda one: own if one.role in (*_NAME, "country") else CHANCE)
     if sum(one.scope == "location" for one in comparisons) > 1:

@@ -44,7 +44,11 @@ def count_frequencies(comparisons: Sequence[Comparison], people: Bools, *, condi
             mutual = comparisons[child].role in _PARENTS.get(comparison.role, ())
             if allowed and (not mutual or rank(parent) < rank(child)):
                 strata, gain = count_strata(comparisons, child, parent, alone[child].shares(), people)
-                if gain > most or (comparison.role == 'country' and comparisons[child].role.endswith(('_name','date')) and not best.strata):
+                if gain > most or (
+                    comparison.role == "country"
+                    and comparisons[child].role.endswith(("_name", "date"))
+                    and not best.strata
+                ):
                     best, most = replace(alone[child], strata=strata), gain
         return best
 

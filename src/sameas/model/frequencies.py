@@ -7,7 +7,7 @@ from math import lgamma
 import numpy as np
 
 from sameas.fields.field import FEW_ROWS, Comparison
-from sameas.runtime.arrays import Array, Bools, Floats, Ints, Longs
+from sameas.runtime.arrays import Array, Bools, Bytes, Floats, Ints, Longs
 from sameas.runtime.bags import MISSING, look_up, run_starts
 
 VARIETY_SPREAD = 2.0  # the standard deviation, in natural logarithms, of the prior around a role's built-in variety
@@ -22,6 +22,7 @@ class Strata:
 
     parent: int  # the position of the parent comparison
     smoothings: Floats  # for each value of the parent: how many people the overall frequency counts for there
+    smoothing: float  # the usual one
     totals: Longs  # people with both fields, for each value of the parent
     cells: Longs  # sorted `parent value << 32 | value`, of those counted more than FEW_ROWS times
     counts: Longs
@@ -51,7 +52,7 @@ class Frequencies:
         hit = np.append(strata.cells, MISSING)[position] == cells[counted]
         counts[counted[hit]] = strata.counts[position[hit]]
         totals = look_up(strata.totals, parent_values, 0)
-        smoothing = look_up(strata.smoothings, parent_values, 1.0)
+        smoothing = look_up(strata.smoothings, parent_values, strata.smoothing)
         within = (_beside(counts) + smoothing * share) / (_beside(totals) + 1 + smoothing)
         return np.where((values == MISSING) | (parent_values == MISSING), 0.0, np.log2(within / share))
 
@@ -96,7 +97,9 @@ def count_strata(
     used, strata = np.unique(strata, return_inverse=True)
     gains = np.array(
         [
-            np.bincount(strata, (others + 1) * np.log2((others / share + smoothing) / (totals[used][strata] - 1 + smoothing)))
+            np.bincount(
+                strata, (others + 1) * np.log2((others / share + smoothing) / (totals[used][strata] - 1 + smoothing))
+            )
             for smoothing in _SMOOTHINGS
         ]
     ).reshape(len(_SMOOTHINGS), len(used))
@@ -105,4 +108,12 @@ def count_strata(
     smoothings = np.full(len(totals), _SMOOTHINGS[usual])
     smoothings[used] = _SMOOTHINGS[choice]
     common = counts > FEW_ROWS
-    return Strata(parent, smoothings, totals, cells[common], counts[common]), float(gains[usual].sum() / (np.sum(others + 1) + 20))
+    return Strata(parent, smoothings, float(_SMOOTHINGS[usual]), totals, cells[common], counts[common]), float(
+        gains[usual].sum() / (np.sum(others + 1) + 20)
+    )
+
+
+def record_rarities(comparison: Comparison) -> Bytes:
+    """Each record's bits of surprise, with every record counted as a person: enough to guide the search."""
+    counted = count_values(comparison, np.ones(len(comparison.values), np.bool_))
+    return look_up(np.rint(-np.log2(counted.shares())).astype(np.uint8), comparison.values, 0)

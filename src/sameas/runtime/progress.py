@@ -7,7 +7,15 @@ from collections.abc import Callable
 from typing import Any
 
 PATIENCE = 2.0  # seconds before a bar is worth drawing
-_STAGES = {"reading": 8, "cleaning": 22, "searching": 28, "fitting": 28, "resolving": 10, "tabulating": 4}  # per cent
+_STAGES = {
+    "reading": 8,
+    "cleaning": 22,
+    "searching": 28,
+    "fitting": 12,
+    "scoring": 16,
+    "resolving": 10,
+    "tabulating": 4,
+}  # per cent
 
 
 class Progress:
@@ -44,7 +52,9 @@ class Progress:
             if self._show and self._bar is None and time.perf_counter() - self._started > PATIENCE:
                 from tqdm import tqdm
 
-                self._bar = tqdm(total=100, file=sys.stderr, leave=False, bar_format="{desc:12}{percentage:3.0f}% {bar}")
+                self._bar = tqdm(
+                    total=100, file=sys.stderr, leave=False, bar_format="{desc:12}{percentage:3.0f}% {bar}"
+                )
             if self._bar is not None:
                 self._bar.n = min(self._done, 100)
                 self._bar.set_description_str(self._stage)

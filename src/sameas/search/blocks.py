@@ -74,11 +74,11 @@ def _search(index: Index, sketches: Sketches, threshold: int, first: int, last: 
                 for j in range(i + 1 if both == len(members) and not large else 0, len(members)):
                     b = members[j]
                     if index.flags[b] & wanted and a != b:
-                        bits = bound(sketches, a, b)
+                        bits, clean = bound(sketches, a, b)
                         if bits >= threshold and not _met_before(index, a, b, min(key, index.first_large)):
                             if work.count[0] < len(work.found):
                                 pair = np.int64(min(a, b)) << RECORD_BITS | max(a, b)
-                                work.found[work.count[0]] = pair << BOUND_BITS | min(bits - threshold, 127)
+                                work.found[work.count[0]] = pair << BOUND_BITS | min(bits - threshold, 63) << 1 | clean
                             work.count[0] += 1
             if large:
                 top = _split(index, work, top)

@@ -12,6 +12,7 @@ from sameas.runtime.kernel import inlined, popcount
 
 _RARITY_BITS = np.uint64(64 - MASK_BITS)
 _RARITY = np.uint64((1 << 64 - MASK_BITS) - 1)
+_SCOPES = ("person", "household", "location")
 CONFLICT = -3  # bits; milder than fitted models find, so that the search also keeps the look-alikes that EM must see
 FURTHER_LOCATION = 2  # bits at most for each location field after the best, since they mostly say the same thing
 
@@ -22,13 +23,14 @@ class Sketches(NamedTuple):
     words: Words  # (records, columns): the mask above the value's rarity in bits
     overlaps: Ints  # for each column, in sixteenths
     movable: int  # how many columns
-    locations: int  # the first location column
+    households: int  # the first column of a household
+    locations: int  # the first column of a location
 
 
 def make_sketches(comparisons: Sequence[Comparison], rarities: Sequence[Ints]) -> Sketches:
     """`rarities` holds each record's bits of surprise for each comparison."""
     columns = [(one, one.sketch, bits) for one, bits in zip(comparisons, rarities, strict=True) if one.sketch]
-    columns.sort(key=lambda column: (not column[1].movable, column[0].scope == "location"))
+    columns.sort(key=lambda column: (not column[1].movable, _SCOPES.index(column[0].scope) * (not column[1].movable)))
     words = np.empty((len(rarities[0]), len(columns)), np.uint64)
     for position, (_, sketch, bits) in enumerate(columns):
         words[:, position] = np.where(sketch.masks, sketch.masks << _RARITY_BITS | bits.astype(np.uint64), 0)
@@ -36,20 +38,21 @@ def make_sketches(comparisons: Sequence[Comparison], rarities: Sequence[Ints]) -
         words,
         np.array([round(16 * sketch.overlap) for _, sketch, _ in columns], np.int32),
         min(3, sum(sketch.movable for _, sketch, _ in columns)),
+        sum(sketch.movable or one.scope == "person" for one, sketch, _ in columns),
         sum(one.scope != "location" for one, _, _ in columns),
     )
 
 
 @inlined
-def bound(sketches: Sketches, a: int, b: int) -> int:
-    """In bits. Both records' words lie in a cache line or two, and nothing else is read."""
+def bound(sketches: Sketches, a: int, b: int) -> tuple[int, bool]:
+    """The bits, and whether the name and all personal fields are free of conflict. Both records' words lie in a cache line or two, and nothing else is read."""
     ours, theirs = sketches.words[a], sketches.words[b]
-    total = 0
+    total = worst = 0
     if sketches.movable:
         overlap = sketches.overlaps[0]
         given, family = _gain(ours[0], theirs[0], overlap), _gain(ours[2], theirs[2], overlap)
         middle = max(0, _gain(ours[1], theirs[1], overlap))
-        total = given + middle + family
+        total, worst = given + middle + family, min(given, family)
         if given <= 0 or family <= 0:
             total = max(total, _gain(ours[0], theirs[2], overlap) + middle + _gain(ours[2], theirs[0], overlap))
             if ours[1] or theirs[1]:
@@ -58,13 +61,14 @@ def bound(sketches: Sketches, a: int, b: int) -> int:
                 turned = max(_gain(ours[0], theirs[2], overlap), _gain(ours[2], theirs[0], overlap))
                 total = max(total, given + family, turned + max(given, family))
     for column in range(sketches.movable, sketches.locations):
-        total += _gain(ours[column], theirs[column], sketches.overlaps[column])
+        gain = _gain(ours[column], theirs[column], sketches.overlaps[column])
+        total, worst = total + gain, min(worst, gain if column < sketches.households else 0)
     best, further = 0, 0
     for column in range(sketches.locations, len(ours)):
         gain = _gain(ours[column], theirs[column], sketches.overlaps[column])
         further += max(-1, min(gain, best, FURTHER_LOCATION))
         best = max(best, gain)
-    return total + best + further
+    return total + best + further, worst > CONFLICT
 
 
 @inlined

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.fields.records import Records
-from sameas.runtime.arrays import Array, Bytes, Ints, Longs
+from sameas.runtime.arrays import Array, Bools, Bytes, Ints, Longs
 from sameas.runtime.bags import distinct, run_starts
 from sameas.runtime.threads import each
 from sameas.search.blocks import BOUND_BITS, search_keys
@@ -22,6 +22,7 @@ TASKS = 48  # enough for the threads to finish together
 class Candidates(NamedTuple):
     pairs: Longs  # packed and sorted
     promise: Array  # bits by which each pair's bound passes the threshold
+    clean: Bools  # the name and the personal fields show no conflict
 
 
 class Search:
@@ -37,9 +38,9 @@ class Search:
         flags = np.repeat([SEEKS, SOUGHT] if self._records.linking else [SEEKS | SOUGHT], self._records.sizes)
         return self._find(flags.astype(np.uint8), advance)
 
-    def around(self, seekers: Array, sought: Array) -> Candidates:
+    def around(self, seekers: Array, sought: Array) -> Longs:
         """Pairs of one of `seekers` with one of `sought`. Both mark records."""
-        return self._find((SEEKS * seekers | SOUGHT * sought).astype(np.uint8), lambda share: None)
+        return self._find((SEEKS * seekers | SOUGHT * sought).astype(np.uint8), lambda share: None).pairs
 
     def _find(self, flags: Bytes, advance: Callable[[float], None]) -> Candidates:
         index = make_index(self._keys, flags, max(LEAST_LIMIT, LIMIT_TIMES_RECORDS / max(len(flags), 1)))
@@ -55,4 +56,4 @@ class Search:
 
         found = np.sort(np.concatenate([np.empty(0, np.int64), *each(run, map(slice, cuts[:-1], cuts[1:]))]))
         found = found[run_starts(found >> BOUND_BITS)]
-        return Candidates(found >> BOUND_BITS, (found & (1 << BOUND_BITS) - 1).astype(np.uint8))
+        return Candidates(found >> BOUND_BITS, (found >> 1 & 63).astype(np.uint8), found & 1 == 1)

@@ -37,7 +37,10 @@ def make_index(key_sets: Sequence[Keys], flags: Bytes, limit: float) -> Index:
     tables = np.split(ranks, np.cumsum([len(loads[position]) for position in chosen])[:-1])
 
     # A key belongs to one set, so the sets can be counted and filed side by side.
-    tasks = [(key_sets[position], np.append(table, np.int32(MISSING))) for position, table in zip(chosen, tables, strict=True)]
+    tasks = [
+        (key_sets[position], np.append(table, np.int32(MISSING)))
+        for position, table in zip(chosen, tables, strict=True)
+    ]
     ranked = each(lambda task: (task[0].records, task[1][task[0].keys]), tasks)
     members = _file(ranked, len(useful))
     keys = _file([(members.owners(), members.items)], len(flags))
@@ -46,7 +49,9 @@ def make_index(key_sets: Sequence[Keys], flags: Bytes, limit: float) -> Index:
 
 def _loads(keys: Keys, flags: Bytes) -> Floats:
     """For each key, the pairs that its group yields for each member. 0 when it yields none."""
-    kinds = np.bincount((keys.keys + 1).astype(np.int64) * 4 + flags[keys.records], minlength=4 * (keys.keys.max(initial=0) + 2))
+    kinds = np.bincount(
+        (keys.keys + 1).astype(np.int64) * 4 + flags[keys.records], minlength=4 * (keys.keys.max(initial=0) + 2)
+    )
     _, seeking, sought, both = kinds[4:].reshape(-1, 4).T
     pairs = (seeking + both) * (sought + both) - both * (both + 1) / 2
     loads: Floats = pairs / np.maximum(seeking + sought + both, 1)

@@ -88,7 +88,9 @@ class Name(Field):
             else:
                 both = np.stack([np.where(self._places == place, self._words, MISSING), anywhere], axis=1).ravel()
                 values, dictionary, held = here.firsts(), doubled, Bags(2 * self._names.starts, both)
-            return Comparison(prefix + name, name.replace(" ", "_"), scope, scale, dictionary, values, held, variety, sketch)
+            return Comparison(
+                prefix + name, name.replace(" ", "_"), scope, scale, dictionary, values, held, variety, sketch
+            )
 
         def form(name: str, scope: Scope, scale: Scale) -> Comparison:
             role = name.replace(" ", "_")

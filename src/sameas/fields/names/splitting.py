@@ -145,7 +145,13 @@ def _distinct_names(each: Bags, owners: Ints, position: Longs) -> Longs:
     words, sizes = each.items >> WORD_SHIFT, each.sizes()
     content = each.fold(np.add, scramble(each.items.astype(np.int64) * 64 + position))
     names = pl.DataFrame(
-        {"owner": owners, "size": sizes, "content": content, "a": words[each.starts[:-1]], "z": words[each.starts[1:] - 1]}
+        {
+            "owner": owners,
+            "size": sizes,
+            "content": content,
+            "a": words[each.starts[:-1]],
+            "z": words[each.starts[1:] - 1],
+        }
     )
     names = names.with_row_index().sort("owner", "size", "content", descending=[False, True, False])
     new_ends = pl.struct("owner", "a", "z").is_first_distinct()

@@ -1,0 +1,36 @@
+"""The first stage of every job: read the tables and decide what their columns hold."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from sameas.fields.infer import infer_plan
+from sameas.fields.plan import Plan
+from sameas.files.tables import Source, Table, read_table
+from sameas.runtime.threads import each
+from sameas.settings.options import Settings
+
+if TYPE_CHECKING:
+    from sameas.model.saved import Model
+
+
+def read_and_plan(
+    sources: Sequence[Source], settings: Settings, model: Model | None, encoding: str | None
+) -> tuple[list[Table], Plan]:
+    labels = ("left", "right") if len(sources) == 2 else ("records",)
+    tables = each(lambda task: read_table(task[0], label=task[1], encoding=encoding), zip(sources, labels, strict=True))
+    if model:
+        return tables, model.plan_for(tables, settings)
+    plan = infer_plan(tables, settings)
+    if any(
+        column.role == "age"
+        for field in plan.fields
+        if field.kind == "date"
+        for side in field.columns
+        for column in side
+    ):
+        from sameas.fields.reference_year import settle_reference_years
+
+        plan = settle_reference_years(plan, tables)
+    return tables, plan

@@ -1,0 +1,172 @@
+"""A model in the form that is saved: parameters in JSON, and the counts of values in one table."""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from sameas.errors import InputError
+from sameas.fields.field import HABITS, Comparison
+from sameas.fields.plan import ColumnPlan, FieldPlan, Plan, TablePlan
+from sameas.fields.records import Records
+from sameas.files.tables import Table
+from sameas.model.classes import CHANCE, Classes
+from sameas.model.counts import COUNTS, read_counts, tabulate_counts
+from sameas.model.em import Parameters
+from sameas.model.fitted import Fitted
+from sameas.model.weights import CONTEXTS, LEVELS
+from sameas.settings.options import Settings
+from sameas.settings.toml import settings_to_dict
+
+FORMAT = 1
+PARAMETERS_FILE, COUNTS_FILE = "model.json", "model_counts.parquet"
+
+
+@dataclass(frozen=True)
+class Model:
+    """A fitted model. Pass it, or the folder that it was saved in, as `model=` to score other data without training."""
+
+    parameters: dict[str, Any]
+    """The contents of model.json. They hold no value from the data."""
+    counts: pl.DataFrame
+    """How many people have each value. These are personal data."""
+
+    def levels(self) -> pl.DataFrame:
+        """Each level's m, and the constant and the power that give its u."""
+        return pl.DataFrame(
+            {"comparison": comparison["name"], "context": context, "level": level, "rarity": rarity, "c": c, "m": m}
+            for comparison in self.parameters["comparisons"]
+            for context, constants in comparison["c"].items()
+            for level, rarity, c, m in zip(
+                comparison["levels"], comparison["rarity"], constants, comparison["m"]["match"][context], strict=True
+            )
+        )
+
+    def plan_for(self, tables: Sequence[Table], settings: Settings) -> Plan:
+        """The model's own reading of the columns. Only the ids may be stated anew."""
+        saved = self.parameters["tables"]
+        if len(saved) != len(tables):
+            made, asked = ("link", "dedupe") if len(saved) == 2 else ("dedupe", "link")
+            raise InputError(f"the model was fitted by {made}, and cannot be used by {asked}. Fit one with {asked}.")
+        fields = tuple(
+            FieldPlan(one["name"], one["kind"], tuple(tuple(ColumnPlan(**c) for c in side) for side in one["columns"]))
+            for one in self.parameters["fields"]
+        )
+        plans = []
+        for position, (table, own, before) in enumerate(
+            zip(tables, (settings.left, settings.right), saved, strict=False)
+        ):
+            id_ = next(stated for stated in (own.id, settings.id, before["id"] or "") if stated is not None)
+            used = [column.name for field in fields for column in field.columns[position]] + [id_] * bool(id_)
+            if absent := [name for name in used if name not in table.frame.columns]:
+                raise InputError(f"{table.name} has no column {absent[0]!r}, which the model uses. Add or rename it.")
+            several = (own.several_rows_per_id, settings.several_rows_per_id, before["several_rows_per_id"])
+            ignored = {name: "the model does not use it" for name in table.frame.columns if name not in used}
+            plans.append(TablePlan(id_ or None, next(one for one in several if one is not None), ignored))
+        return Plan(tuple(plans), fields)
+
+    def habits(self) -> dict[str, pl.DataFrame]:
+        """What each field learned while cleaning."""
+        return {
+            field["name"]: self.counts.filter(field=field["name"]).select(HABITS.names())
+            for field in self.parameters["fields"]
+        }
+
+    def bind(self, records: Records) -> Fitted:
+        """The model in the codes of these records. A value that it has not seen counts as the rarest there is."""
+        saved, comparisons = self.parameters["comparisons"], records.comparisons
+        if [(one["name"], one["levels"]) for one in saved] != [(one.name, _level_names(one)) for one in comparisons]:
+            raise InputError("the model's comparisons do not fit its fields, so it has been altered. Fit it again.")
+        names = [one["name"] for one in self.parameters["classes"]]
+        m = np.zeros((len(names), len(saved), len(CONTEXTS), LEVELS))
+        constants = np.ones(m.shape[1:])
+        sources = np.full(m.shape[:2], CHANCE, np.int32)
+        for row, one in enumerate(saved):
+            _fill(constants[row], one["c"])
+            for name, contexts in one["m"].items():
+                sources[names.index(name), row] = names.index(name)
+                _fill(m[names.index(name), row], contexts)
+        parameters = Parameters(
+            Classes(tuple(names), sources, np.full(len(names), CHANCE, np.int32)),
+            np.array([one["share"] for one in self.parameters["classes"]]),
+            m,
+            constants,
+            **self.parameters["fit"],
+        )
+        return Fitted(read_counts(self.counts, saved, comparisons), parameters, self.parameters["least_promise"])
+
+
+def _fill(table: Any, contexts: dict[str, list[float]]) -> None:
+    for context, values in contexts.items():
+        table[CONTEXTS.index(context), : len(values)] = values
+
+
+def _level_names(comparison: Comparison) -> list[str]:
+    return [level.name for level in comparison.scale.levels]
+
+
+def describe_model(plan: Plan, settings: Settings, records: Records, fitted: Fitted) -> Model:
+    parameters, comparisons = fitted.parameters, []
+    for row, (comparison, counted) in enumerate(zip(records.comparisons, fitted.frequencies, strict=True)):
+        contexts, size = CONTEXTS if counted.strata else CONTEXTS[:1], len(comparison.scale.levels)
+        comparisons.append(
+            {
+                "name": comparison.name,
+                "people": counted.people,
+                "variety": counted.variety,
+                "parent": records.comparisons[counted.strata.parent].name if counted.strata else None,
+                "smoothing": counted.strata.smoothing if counted.strata else None,
+                "levels": _level_names(comparison),
+                "rarity": [level.rarity for level in comparison.scale.levels],
+                "c": dict(zip(contexts, parameters.constants[row, :, :size].tolist(), strict=False)),
+                "m": {
+                    name: dict(zip(contexts, parameters.m[kind, row, :, :size].tolist(), strict=False))
+                    for kind, name in enumerate(parameters.classes.names)
+                    if parameters.classes.sources[kind, row] != CHANCE
+                },
+            }
+        )
+    decisions = replace(Settings(), **{name: getattr(settings, name) for name in DECISION_SETTINGS})
+    document = {
+        "format": FORMAT,
+        "settings": settings_to_dict(decisions),
+        "tables": [{"id": table.id, "several_rows_per_id": table.several_rows_per_id} for table in plan.tables],
+        "fields": [asdict(field) for field in plan.fields],
+        "classes": [
+            {"name": name, "share": share}
+            for name, share in zip(parameters.classes.names, parameters.shares.tolist(), strict=True)
+        ],
+        "comparisons": comparisons,
+        "least_promise": fitted.least_promise,
+        "fit": {"iterations": parameters.iterations, "converged": bool(parameters.converged)},
+    }
+    return Model(document, tabulate_counts(records, fitted.frequencies))
+
+
+DECISION_SETTINGS = ("cardinality", "match_probability", "review_probability")
+
+
+def load_model(folder: str | os.PathLike[str]) -> Model:
+    """Read the model that a run saved in this folder."""
+    try:
+        parameters = json.loads(Path(folder, PARAMETERS_FILE).read_bytes())
+        if parameters["format"] > FORMAT:
+            raise InputError(
+                f"the model in {folder} has format version {parameters['format']}, and this sameas reads up to "
+                f"{FORMAT}. Upgrade sameas, or fit the model again."
+            )
+        model = Model(parameters, pl.read_parquet(Path(folder, COUNTS_FILE).read_bytes(), schema=COUNTS))
+        model.levels(), model.habits()
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, pl.exceptions.PolarsError) as error:
+        raise InputError(
+            f"{folder} does not hold a usable model: {type(error).__name__}: {error}. "
+            f"Name the --out folder of an earlier run, with its {PARAMETERS_FILE} and {COUNTS_FILE}."
+        ) from error
+    return model

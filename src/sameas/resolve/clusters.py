@@ -1,0 +1,108 @@
+"""Group the records of each person, scoring the pairs inside a cluster that the search missed."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from sameas.resolve.merging import Clusters, attachments, make_graph, merge, weakest_seams
+from sameas.runtime.arrays import Bytes, Floats, Ints, Longs
+from sameas.runtime.bags import Bags, distinct, gather, scramble
+from sameas.runtime.pairs import among, pack_pairs, unpack_pairs
+from sameas.scoring.scorer import Scores, join_scores
+
+LARGE_CLUSTER = 100  # beyond this many members, not every pair is scored or listed
+PARTNERS = 12  # and each member meets only so many others
+APART = 0.499  # the most that a pair in two clusters can have
+ROUNDS = 3
+MOST_BONUS, LEAST_BONUS = 6.0, -4.0  # bits; with no lone records left the estimate would run away
+SIZES = 30
+FEW_CLUSTERS = 3  # the bonus of each size is drawn towards that of all sizes, with the weight of this many clusters
+
+
+class Resolved(NamedTuple):
+    scores: Scores
+    probabilities: Floats  # of each scored pair, given all the others
+    unopposed: Floats  # the log odds of each scored pair on its own
+    roots: Ints  # for each record, a number that its cluster shares
+
+
+def cluster(
+    scores: Scores,
+    score: Callable[[Longs], Scores],
+    log_odds: Callable[[Scores], Floats],
+    exclusive: Bytes,
+    cut: float,
+    share: float | None,
+) -> Resolved:
+    """Cluster from the sorted `scores`, with merges whose log odds are at least `cut`.
+
+    Records whose `exclusive` flags overlap are different people. With the `share` of pairs that match, the prior also
+    learns from the sizes of the clusters: where most people have ten records, a lone one probably belongs to someone.
+    """
+    bonus = np.zeros(SIZES)
+    for round_ in range(ROUNDS + 1):
+        (left, right), bits = unpack_pairs(scores.pairs), log_odds(scores)
+        graph = make_graph(len(exclusive), left, right, bits)
+        links = np.flatnonzero(bits + bonus.max() >= cut)
+        links = np.sort((-256 * bits[links]).astype(np.int64) << 32 | links) & 0xFFFFFFFF
+        clusters = merge(graph, left[links], right[links], bonus, exclusive, cut)
+        missed = _pairs_inside(clusters)
+        missed = missed[~among(missed, scores.pairs)]
+        if len(missed):
+            scores = join_scores([scores, score(missed)])
+            scores = scores.take(np.argsort(scores.pairs, kind="stable"))
+        before = bonus
+        if share is not None and round_ < ROUNDS:
+            bonus = _size_bonus(clusters, share)
+        if len(missed) * 1000 <= len(links) and np.abs(bonus - before)[:6].max() < 0.5:
+            bonus = before
+            break
+    return _with_probabilities(scores, log_odds(scores), clusters, bonus, cut)
+
+
+def _pairs_inside(clusters: Clusters) -> Longs:
+    grouped = np.flatnonzero(clusters.sizes[clusters.roots] > 2)
+    groups = gather(clusters.roots[grouped], grouped, len(clusters.roots))
+    owners, position = groups.owners(), np.arange(len(grouped))
+    starts, ends = groups.starts[owners], groups.starts[owners + 1]
+    large = ends - starts > LARGE_CLUSTER
+    partners = Bags(np.append(0, np.cumsum(np.where(large, PARTNERS, ends - position - 1))), groups.items)
+    first = partners.owners()
+    step = np.arange(len(first)) - partners.starts[first]
+    second = first + 1 + step
+    drawn = np.flatnonzero(large[first])
+    chance = scramble(groups.items[first[drawn]] * np.int64(PARTNERS) + step[drawn]) >> np.uint64(1)
+    second[drawn] = starts[first[drawn]] + chance.astype(np.int64) % (ends - starts)[first[drawn]]
+    return distinct(pack_pairs(groups.items[first], groups.items[second])[first != second])
+
+
+def _size_bonus(clusters: Clusters, share: float) -> Floats:
+    """The bits by which the odds of a lone record joining a given group of each size differ from those of any pair."""
+    sizes = clusters.sizes[clusters.roots == np.arange(len(clusters.roots))]
+    counts = np.bincount(sizes.clip(max=SIZES + 1), minlength=SIZES + 2)[: SIZES + 1]
+    size = np.arange(SIZES)
+    expected = share * max(counts[1], 1) * counts[:-1] / (size + 1)  # groups one larger, were there no bonus
+    usual = (counts[2:].sum() + 1) / (expected[1:].sum() + 1)
+    bonus: Floats = np.log2((counts[1:] + FEW_CLUSTERS) / (expected + FEW_CLUSTERS / usual))
+    return bonus.clip(LEAST_BONUS, MOST_BONUS)
+
+
+def _with_probabilities(scores: Scores, bits: Floats, clusters: Clusters, bonus: Floats, cut: float) -> Resolved:
+    """Judge each pair by the merges that join it and by its records' rivals. A record torn between clusters leaves."""
+    left, right = unpack_pairs(scores.pairs)
+    graph = make_graph(len(clusters.roots), left, right, bits)
+    own, towards = attachments(graph, clusters, bonus)
+    together = clusters.roots[left] == clusters.roots[right]
+    probabilities = np.empty(len(left))
+    seams = probability(weakest_seams(clusters, left[together], right[together]))
+    probabilities[together] = np.minimum(seams, np.minimum(own[left[together]], own[right[together]]))
+    moves = towards[graph.entries[~together]]
+    probabilities[~together] = np.minimum(moves.max(1, initial=0), APART)
+    torn = own < probability(np.array(cut))
+    roots = np.where(torn, np.arange(len(own)) + len(own), clusters.roots).astype(np.int32)
+    return Resolved(scores, probabilities, bits, roots)
+
+
+def probability(log_odds: Floats) -> Floats:
+    return 1 / (1 + np.exp2(-np.maximum(log_odds, -500)))

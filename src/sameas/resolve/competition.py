@@ -1,0 +1,49 @@
+"""Where a table holds no duplicates, its records compete for a partner."""
+
+import numpy as np
+
+from sameas.runtime.arrays import Floats, Ints, Longs
+
+ROUNDS = 60
+SETTLED = 1e-4  # the largest change in a probability at which the rounds stop
+LEAST_UNMATCHED = 0.02  # the share of a table that is taken to have no partner, however many have one
+MOST_BITS = 44.0  # odds are capped so that a sum of them, less one term, keeps its small terms
+
+
+def one_to_one(left: Ints, right: Ints, log_odds: Floats, copies: Longs) -> Floats:
+    """The probability of each pair when every row has at most one partner, by belief propagation.
+
+    `log_odds` are the bits for a pair being matched against both rows being single. Copies of a record are rivals.
+
+    >>> odds = np.array([10, 9.5, 9.5, -10.0])
+    >>> one_to_one(np.array([0, 0, 1, 1]), np.array([2, 3, 2, 3]), odds, np.ones(4, int)).round(2).tolist()
+    [0.0, 1.0, 1.0, 0.0]
+    """
+    odds = np.exp2(_squeezed(log_odds))
+    from_right, probabilities = np.zeros(len(odds)), np.zeros(len(odds))
+    for _ in range(ROUNDS):
+        from_left = odds / _others(left, from_right, copies[right])
+        from_right = odds / _others(right, from_left, copies[left])
+        before = probabilities
+        probabilities = from_right / (from_right + _others(left, from_right, copies[right]))
+        if np.abs(probabilities - before).max(initial=0) < SETTLED:
+            break
+    return probabilities
+
+
+def _squeezed(log_odds: Floats) -> Floats:
+    """Very large odds, brought under the cap in their order. Differences between them were overstated anyway."""
+    bend = MOST_BITS - 24
+    return np.where(log_odds > bend, bend + 24 * np.tanh((log_odds - bend) / 48), log_odds)
+
+
+def _others(ends: Ints, messages: Floats, copies: Longs) -> Floats:
+    """One, plus the messages that reach the same end of each pair from all the other pairs."""
+    others: Floats = 1 + np.maximum(np.bincount(ends, messages * copies)[ends] - messages, 0)
+    return others
+
+
+def one_to_one_prior(matches: float, rows: tuple[int, int]) -> float:
+    """The bits for two particular single rows being a match. The fewer are left single, the likelier it is."""
+    single = [max(count - matches, LEAST_UNMATCHED * count, 1.0) for count in rows]
+    return float(np.log2(max(matches, 0.5) / (single[0] * single[1])))

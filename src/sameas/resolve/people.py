@@ -1,0 +1,145 @@
+"""From scored pairs to people: by competition where no table has duplicates, and by clustering where one has."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from sameas.fields.records import Records
+from sameas.resolve.clusters import Resolved, cluster, probability
+from sameas.resolve.competition import one_to_one, one_to_one_prior
+from sameas.resolve.components import components
+from sameas.runtime.arrays import Bools, Floats, Longs
+from sameas.runtime.bags import distinct
+from sameas.runtime.pairs import pack_pairs, unpack_pairs
+from sameas.scoring.scorer import Scores, join_scores
+from sameas.settings.options import Cardinality
+
+NEGLIGIBLE = -10.0  # log odds below which a pair cannot matter, even with the largest bonus for its cluster's size
+SURE = 7.0  # log odds of a strong partner
+DUPLICATED = 0.02  # a table has duplicates if strong second partners in it exceed this share of first partners
+MOST_PRIOR = 0.1  # tiny tables cannot show that matches are commoner than this
+
+_CARDINALITIES: dict[tuple[bool, bool], Cardinality] = {  # by whether the left and the right table have duplicates
+    (False, False): "one-to-one",
+    (True, False): "many-to-one",
+    (False, True): "one-to-many",
+    (True, True): "many-to-many",
+}
+
+
+class People(NamedTuple):
+    resolved: Resolved
+    copies: Scores  # each record that has copies, against itself
+    copy_probabilities: Floats
+    cardinality: Cardinality
+
+
+def prior_bits(share: float) -> float:
+    return float(np.log2(min(share, MOST_PRIOR)))
+
+
+def resolve_table(
+    records: Records, scores: Scores, score: Callable[[Longs], Scores], share: float, cut: float
+) -> People:
+    """Deduplicate. `share` of the pairs are matches, and merges need log odds of `cut`."""
+    copies, alike = _copies(records, score, share)
+    prior = prior_bits(share)
+    # Copies that may well be different people cannot all be the same as a third record.
+    vague = np.zeros(len(records), np.bool_)
+    vague[unpack_pairs(copies.pairs)[0][alike < probability(np.array(cut))]] = True
+    left, right = unpack_pairs(scores.pairs)
+    scores = scores.take((scores.support + prior > NEGLIGIBLE) & ~vague[left] & ~vague[right])
+    resolved = cluster(
+        scores, score, lambda some: some.support + np.float64(prior), np.zeros(len(records), np.uint8), cut, 2**prior
+    )
+    return People(resolved, copies, alike, "many-to-many")
+
+
+def resolve_tables(
+    records: Records,
+    scores: Scores,
+    score: Callable[[Longs], Scores],
+    search: Callable[[Bools, Bools], Longs],
+    share: float,
+    cut: float,
+    cardinality: Cardinality,
+) -> People:
+    """Link. `search` finds candidate pairs between two marked sets of records."""
+    prior = prior_bits(share)
+    scores = scores.take(scores.support + prior > NEGLIGIBLE - 4)
+    if cardinality == "auto":
+        cardinality = _CARDINALITIES[_have_duplicates(records, scores.take(scores.support + prior > SURE))]
+    copies, alike = _copies(records, score, share)
+    if cardinality == "one-to-one":
+        return People(_compete(records, scores, prior, cut), copies, np.zeros(len(alike)), cardinality)
+
+    many = np.array([cardinality.startswith("many"), cardinality.endswith("many")])
+    table = np.repeat([0, 1], records.sizes)
+    seekers = np.zeros(len(records), np.bool_)
+    for ends in unpack_pairs(scores.pairs[scores.support + prior > NEGLIGIBLE / 2]):
+        seekers[ends] = True
+    seekers &= many[table]
+    pairs = search(seekers, many[table])
+    left, right = unpack_pairs(pairs)
+    within = score(pairs[table[left] == table[right]])
+    priors = np.array([_prior_within(within, seekers, table == 0), prior, _prior_within(within, seekers, table == 1)])
+
+    def log_odds(some: Scores) -> Floats:
+        a, b = unpack_pairs(some.pairs)
+        bits: Floats = some.support + priors[table[a] + table[b]]
+        return bits
+
+    scores = join_scores([scores, within])
+    scores = scores.take(np.flatnonzero(log_odds(scores) > NEGLIGIBLE))
+    exclusive = np.where(many[table], 0, 1).astype(np.uint8)
+    resolved = cluster(scores.take(np.argsort(scores.pairs)), score, log_odds, exclusive, cut, None)
+
+    # A partner is the same person as all the copies of a record if they are one person, and otherwise as one of them.
+    repeated = unpack_pairs(copies.pairs)[0]
+    alike = np.where(many[table[repeated]], alike, 0.0)
+    reach = np.ones(len(records))
+    reach[repeated] = alike + (1 - alike) / records.copies[repeated]
+    left, right = unpack_pairs(resolved.scores.pairs)
+    resolved = resolved._replace(probabilities=resolved.probabilities * reach[left] * reach[right])
+    return People(resolved, copies, alike, cardinality)
+
+
+def _copies(records: Records, score: Callable[[Longs], Scores], share: float) -> tuple[Scores, Floats]:
+    """The chance that identical rows are one person. Rows with little in them are often not."""
+    repeated = np.flatnonzero(records.copies > 1)
+    copies, counts = score(pack_pairs(repeated, repeated)), records.copies[repeated]
+    identical = np.dot(counts * (counts - 1.0), copies.support > 0) / max(len(records.record_of), 1) ** 2
+    return copies, probability(copies.support + np.float64(prior_bits(max(share, identical))))
+
+
+def _have_duplicates(records: Records, strong: Scores) -> tuple[bool, bool]:
+    left, right = unpack_pairs(strong.pairs)
+
+    def has_duplicates(ends: Longs, partners: Longs) -> bool:
+        firsts = len(distinct(partners))
+        return bool(records.copies[ends].sum() - firsts > DUPLICATED * firsts)
+
+    return has_duplicates(left, right), has_duplicates(right, left)
+
+
+def _compete(records: Records, scores: Scores, prior: float, cut: float) -> Resolved:
+    left, right = unpack_pairs(scores.pairs)
+    rows, pairs = (len(records.ids[0]), len(records.ids[1])), records.copies[left] * records.copies[right]
+    unopposed = scores.support + np.float64(prior)
+    probabilities = one_to_one(left, right, unopposed, records.copies)
+    for _ in range(3):
+        single = min(one_to_one_prior(float(np.dot(probabilities, pairs)), rows), prior_bits(1.0))
+        probabilities = one_to_one(left, right, scores.support + np.float64(single), records.copies)
+    roots = components(len(records), scores.pairs[probabilities > probability(np.array(cut))])
+    return Resolved(scores, probabilities, unopposed, roots)
+
+
+def _prior_within(scores: Scores, seekers: Bools, table: Bools) -> float:
+    """The log odds that a seeker and another record of its table are one person, by EM on that alone."""
+    support = scores.support[table[unpack_pairs(scores.pairs)[0]]].astype(np.float64)
+    pairs = max(np.count_nonzero(seekers & table) * np.count_nonzero(table), 1)
+    prior = prior_bits(1 / max(np.count_nonzero(table), 1))
+    for _ in range(10):
+        prior = prior_bits((probability(support + prior).sum() + 0.5) / pairs)
+    return prior

@@ -1,0 +1,75 @@
+"""The counts, expected errors and warnings of a run."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+from sameas.fields.plan import Plan
+from sameas.fields.records import Records
+from sameas.files.tables import Table
+from sameas.model.saved import Model
+from sameas.resolve.people import People
+from sameas.result.links import Tables
+
+FEW_MATCHES = 30  # below this, the built-in m counts for more than the data
+EXAMPLE_LENGTH = 40
+
+
+def count_outcome(tables: Tables, people: People, compared: int) -> dict[str, Any]:
+    matched = pl.col("decision") == "match"
+    chance = pl.col("probability")
+    outcome = tables.links.select(
+        matches=matched.sum(),
+        expected_false_matches=(1 - chance).filter(matched).sum().round(1),
+        review=(~matched).sum(),
+        expected_matches_in_review=chance.filter(~matched).sum().round(1),
+    ).row(0, named=True)
+    outcome |= {"expected_matches_not_listed": round(tables.unlisted, 1), "pairs_compared": compared}
+    if tables.clusters is None:
+        return outcome | {"cardinality": people.cardinality}
+    names = tables.clusters.filter(pl.col("id") != pl.col("cluster_id"))["cluster_id"]
+    largest = names.unique_counts().max() if len(names) else 0
+    return outcome | {
+        "clusters": tables.clusters.height - len(names),
+        "largest_cluster": min(int(str(largest)) + 1, tables.clusters.height),
+    }
+
+
+def list_unread(records: Records, table: int) -> list[dict[str, Any]]:
+    """For each column, how many values were not understood, and the commonest of them."""
+    unread = records.unread.filter(table=table).sort("column", "count", "text", descending=[False, True, False])
+    example = pl.col("text").first().str.head(EXAMPLE_LENGTH)
+    return unread.group_by("column", maintain_order=True).agg(pl.col("count").sum(), example=example).to_dicts()
+
+
+def find_warnings(
+    tables: Sequence[Table], plan: Plan, records: Records, model: Model, outcome: dict[str, Any]
+) -> list[str]:
+    warnings = list(plan.warnings)
+    for table, table_plan in zip(tables, plan.tables, strict=True):
+        if table.blank_rows and table_plan.id is None:
+            warnings.append(f"{table.name} has no id column, and its {table.blank_rows:,} blank rows are not numbered.")
+    for field in records.fields:
+        if all(len(comparison.held.items) == 0 for comparison in field.comparisons) and len(records):
+            warnings.append(f"The field {field.plan.name!r} holds no usable value, so it weighs nothing.")
+        for habit, value, count in field.habits.filter(pl.col("habit") != "rows").iter_rows():
+            kind, table, column = habit.split(" ", 2)
+            where = f"In column {column!r} of {tables[int(table)].name}"
+            if kind == "padded":
+                warnings.append(f"{where}, too many dates are 1 January to be true, so those are read as bare years.")
+            else:
+                warnings.append(
+                    f'{where}, {value[:4]}-{value[4:6]}-{value[6:]} ({count:,} rows) is taken for "not known".'
+                )
+    if not model.parameters["fit"]["converged"]:
+        warnings.append(
+            f"The fit had not settled after {model.parameters['fit']['iterations']} rounds of EM, so the probabilities "
+            "are less certain than they look. Check a sample of the links."
+        )
+    if outcome["matches"] < FEW_MATCHES:
+        warnings.append(
+            "There are too few matches to learn how they differ, so the probabilities rest on built-in error rates, "
+            "and badly written matches may be missed without showing in the figures."
+        )
+    return warnings

@@ -1,0 +1,54 @@
+"""A run in plain words."""
+
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+WIDTH = 100
+
+
+def summarise(run: dict[str, Any]) -> str:
+    """`run` is the contents of run.json."""
+    lines = [line for table in run["inputs"] for line in _table(table)]
+    lines += _outcome(run["outcome"])
+    if run["warnings"]:
+        lines += ["", "Warnings"]
+        lines += [
+            textwrap.fill(text, WIDTH, initial_indent="  - ", subsequent_indent="    ") for text in run["warnings"]
+        ]
+    return "\n".join(lines)
+
+
+def _table(table: dict[str, Any]) -> Iterator[str]:
+    blank = f", {table['blank_rows_set_aside']:,} blank rows set aside" if table["blank_rows_set_aside"] else ""
+    yield f"{table['name']}: {table['rows']:,} rows{blank}" + ("" if table["id"] else ", numbered from 1")
+    readings = {table["id"]: "the id"} if table["id"] else {}
+    for name, column in table["columns"].items():
+        readings[name] = column["role"].replace("_", " ") + (
+            f", {column['date_order']}" if column["date_order"] else ""
+        )
+    for unread in table["not_understood"]:
+        readings[unread["column"]] += f"; {unread['count']:,} not understood, such as {unread['example']!r}"
+    readings |= {name: f"ignored: {reason}" for name, reason in table["ignored"].items()}
+    shown = {name if name.isprintable() else repr(name): reading for name, reading in readings.items()}
+    width = min(max(map(len, shown)), 30)
+    yield from (f"  {name:{width}}  {reading}" for name, reading in shown.items())
+    yield ""
+
+
+def _outcome(outcome: dict[str, Any]) -> Iterator[str]:
+    if "clusters" in outcome:
+        yield f"Clusters:    {outcome['clusters']:,}; the largest has {outcome['largest_cluster']:,} records"
+    else:
+        yield f"Linked as:   {outcome['cardinality']}"
+    yield f"Matches:     {outcome['matches']:,} pairs; expect {_about(outcome['expected_false_matches'])} to be false"
+    yield f"For review:  {outcome['review']:,} pairs; expect {_about(outcome['expected_matches_in_review'])} to be true"
+    yield (
+        f"Not listed:  expect {_about(outcome['expected_matches_not_listed'])} true among the rest of the "
+        f"{outcome['pairs_compared']:,} pairs compared;"
+    )
+    yield "             matches too unlike to be compared at all are not counted"
+
+
+def _about(expected: float) -> str:
+    return "fewer than 1" if expected < 0.95 else f"about {float(f'{expected:.2g}'):,.0f}"
