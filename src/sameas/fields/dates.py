@@ -46,16 +46,16 @@ from sameas.runtime.kernel import inlined, kernel, popcount
 _SCALE = Scale(
     {
         Level("exact", 0.74, 4e-5, 1.0, agrees=True): [EQUAL],
-        Level("same month, day not known", 0.03, 4e-5, agrees=True): [SAME_MONTH],
+        Level("same month, day not known", 0.03, 4e-5, agrees=True, most_bits=10): [SAME_MONTH],
         Level("day and month swapped", 0.01, 2e-5, 0.8, "exact"): [DAY_FOR_MONTH],
         Level("two digits swapped", 0.01, 6e-5, 0.8, "exact"): [DIGITS_SWAPPED],
         Level("one digit", 0.04, 1e-3, 0.3, "exact"): [ONE_DIGIT],
         Level("same year, nothing else known", 0.03, 5e-4, 0.5, agrees=True): [EQUAL_YEARS],
-        Level("within the same year or range", 0.04, 8e-4): [SAME_YEAR],
+        Level("within the same year or range", 0.04, 8e-4, most_bits=6.5): [SAME_YEAR],
         Level("one of day, month and year", 0.02, 3e-3, 0.0, "one digit"): [ONE_PART],
         Level("each part close", 0.01, 1e-3, 0.0, "exact"): [CLOSE],
         Level("two digits", 0.01, 0.015, 0.0, "one digit", conflicts=True): [TWO_DIGITS],
-        Level("close, partly known", 0.01, 0.01): [VAGUELY_CLOSE],
+        Level("close, partly known", 0.01, 0.01, most_bits=2): [VAGUELY_CLOSE],
         Level("different", 0.05, 0.97, conflicts=True): [VAGUELY_DIFFERENT, DIFFERENT],
     }
 )

@@ -28,6 +28,7 @@ class Level:
     rarity: float = 0.0  # u goes with the value's frequency to this power: 1 for equal values, 0 where it is no help
     below: str | None = None  # a closer level, which this one may not outweigh
     agrees: bool = False  # close enough to say that both records have the same value
+    most_bits: float = 99.0  # a value that says little, such as an initial, cannot weigh more however seldom it is seen
     conflicts: bool = False  # plainly another value, which few matches may have
 
 

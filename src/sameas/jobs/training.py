@@ -1,6 +1,5 @@
 """Fit the model to the records at hand."""
 
-import os
 from collections.abc import Callable
 
 import numpy as np
@@ -10,7 +9,7 @@ from sameas.fields.records import Records
 from sameas.model.chance import Strangers
 from sameas.model.classes import MATCH, look_alike_classes
 from sameas.model.dependence import count_frequencies
-from sameas.model.em import fit, starting_point
+from sameas.model.em import fit
 from sameas.model.fitted import Fitted
 from sameas.model.weights import Rarities, gather_evidence, make_rarities
 from sameas.resolve.components import components
@@ -33,7 +32,7 @@ def train(records: Records, candidates: Candidates, advance: Callable[[float], N
     frequencies = count_frequencies(comparisons, _one_of_each(entities), conditional=True)
     rarities = make_rarities(comparisons, frequencies)
     advance(0.3)
-    constants = Strangers(records).constants(frequencies, rarities, entities)
+    chances = Strangers(records).chances(frequencies, rarities, entities)
 
     chosen, counts = _sample(candidates)
     left, right = unpack_pairs(candidates.pairs[chosen])
@@ -42,8 +41,7 @@ def train(records: Records, candidates: Candidates, advance: Callable[[float], N
     evidence = gather_evidence(rarities, compared, left, right)
     advance(0.1)
     share = (len(records) - np.count_nonzero(entities == np.arange(len(records))) + 1) / (records.pair_count + 10)
-    start = starting_point(comparisons, look_alike_classes(comparisons), constants, share / 2)
-    parameters = fit(comparisons, start, evidence, counts, records.pair_count)
+    parameters = fit(comparisons, chances, evidence, counts, records.pair_count, share / 2)
     advance(0.1)
 
     odds = parameters.odds(parameters.weigh(evidence))

@@ -1,6 +1,7 @@
 """How often strangers reach each level: the constants c of the weight formula, from random pairs."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,52 +24,53 @@ from sameas.runtime.bags import MISSING, gather, scramble
 from sameas.runtime.threads import each
 
 FEWEST_PAIRS, MOST_PAIRS = 20_000, 120_000
+STRATUM_PAIRS = 200  # a level that is commoner within strata shows it after this many pairs, however rare it is overall
 PRIOR_HITS = 1.0  # a level's built-in u counts for as many random pairs as it takes to expect this many hits
 
 
+class Chances(NamedTuple):
+    constants: Floats  # (comparisons, contexts, LEVELS)
+    typical: Floats  # (comparisons, LEVELS): the mean of frequency ** rarity, so that u is about their product
+
+
 class Strangers:
-    """Seeded random pairs, overall and within each parent's strata, each compared once."""
+    """Seeded random pairs, overall and within each parent's strata."""
 
     def __init__(self, records: Records) -> None:
         self._records = records
         self._count = int(min(np.clip(len(records) // 4, FEWEST_PAIRS, MOST_PAIRS), records.pair_count))
-        self._samples: dict[int, tuple[Ints, Ints, Compared]] = {}
 
-    def constants(self, frequencies: Sequence[Frequencies], rarities: Rarities, entities: Ints) -> Floats:
-        """With shape (comparisons, contexts, LEVELS). Pairs within one of `entities` are not strangers."""
-        comparisons = self._records.comparisons
-        parents = [parent for parent in sorted({MISSING, *rarities.parents.tolist()}) if parent not in self._samples]
-        self._samples.update(zip(parents, each(self._draw, parents), strict=True))
-        evidence = {}
-        for parent in {MISSING, *rarities.parents.tolist()}:
-            left, right, compared = self._samples[parent]
-            evidence[parent] = gather_evidence(rarities, compared, left, right)
-            evidence[parent].cells[:, entities[left] == entities[right]] = NO_CELL
+    def chances(self, frequencies: Sequence[Frequencies], rarities: Rarities, entities: Ints) -> Chances:
+        """Pairs within one of `entities` are not strangers, and are left out."""
+        comparisons, parents = self._records.comparisons, sorted({MISSING, *rarities.parents.tolist()})
 
-        built_in, powers = level_table(comparisons, "u"), level_table(comparisons, "rarity")
-        constants = np.ones((len(comparisons), len(CONTEXTS), LEVELS))
+        def sample(parent: int) -> Evidence:
+            left, right = self._draw(parent)
+            left, right = left[entities[left] != entities[right]], right[entities[left] != entities[right]]
+            return gather_evidence(rarities, self._records.compare(left, right), left, right)
+
+        evidence = dict(zip(parents, each(sample, parents), strict=True))
+        chances = Chances(np.ones((len(comparisons), len(CONTEXTS), LEVELS)), np.ones((len(comparisons), LEVELS)))
         for row, (comparison, counted) in enumerate(zip(comparisons, frequencies, strict=True)):
-            size = len(comparison.scale.levels)
-            if np.all(built_in[row, :size] == 1):
+            levels = comparison.scale.levels
+            u, power = np.array([(level.u, level.rarity) for level in levels]).T
+            if np.all(u == 1):
                 continue
-            u, power = built_in[row, :size], powers[row, :size]
-            hits, pairs = _tally(evidence[MISSING], row)
+            constants, typical = chances.constants[row, :, : len(levels)], _typical(comparison, counted, power)
             pseudo = PRIOR_HITS / u
-            overall = (hits.sum(0)[:size] + pseudo * u / _typical(comparison, counted, power)) / (pairs.sum() + pseudo)
-            constants[row, :, :size] = overall
+            constants[:] = overall = _estimate(evidence[MISSING], row, range(len(CONTEXTS)), u / typical, pseudo)
             if counted.strata:
-                constants[row, PARENT_DIFFERS, :size] = (hits[PARENT_DIFFERS, :size] + pseudo * overall) / (
-                    pairs[PARENT_DIFFERS] + pseudo
+                within, doubt = evidence[counted.strata.parent], np.minimum(pseudo, STRATUM_PAIRS)
+                constants[PARENT_DIFFERS] = _estimate(evidence[MISSING], row, [PARENT_DIFFERS], overall, pseudo)
+                constants[PARENT_AGREES] = np.maximum(
+                    _estimate(within, row, [PARENT_AGREES], overall, pseudo),
+                    _estimate(within, row, [PARENT_AGREES], overall, doubt),
                 )
-                hits, pairs = _tally(evidence[counted.strata.parent], row)
-                pseudo = np.minimum(pseudo, 200)
-                constants[row, PARENT_AGREES, :size] = (hits[PARENT_AGREES, :size] + pseudo * overall) / (
-                    pairs[PARENT_AGREES] + pseudo
-                )
-            constants[row, :, :size][:, power == 1] = 1.0
-        return constants
+            constants[:, power == 1] = 1.0
+            chances.typical[row, : len(levels)] = typical
+        return chances
 
-    def _draw(self, parent: int) -> tuple[Ints, Ints, Compared]:
+    def _draw(self, parent: int) -> tuple[Ints, Ints]:
         """Pairs that share a value of `parent`, or any pairs for MISSING. Large strata give more, as they do in life."""
         records = self._records
         values = np.zeros(len(records), np.int32) if parent == MISSING else records.comparisons[parent].values
@@ -86,14 +88,16 @@ class Strangers:
         chosen = np.searchsorted(running, draws, "right")
         left = firsts[chosen]
         right = strata.items[strata.starts[values[left]] + running[chosen] - 1 - draws]
-        return left, right, records.compare(left, right)
+        return left, right
 
 
-def _tally(evidence: Evidence, row: int) -> tuple[Floats, Floats]:
-    """The sum of 1 / frequency ** rarity for each context and level, and the number of pairs in each context."""
+def _estimate(evidence: Evidence, row: int, contexts: Sequence[int], prior: Floats, pseudo: Floats) -> Floats:
+    """For each level, the mean over pairs of 1 / frequency ** rarity where they reach it, drawn towards `prior`."""
     cells = evidence.cells[row]
     hits = np.bincount(cells, np.exp2(evidence.bits[row]), NO_CELL + 1)[:NO_CELL].reshape(-1, LEVELS)
-    return hits, np.bincount(cells, minlength=NO_CELL + 1)[:NO_CELL].reshape(-1, LEVELS).sum(1).astype(np.float64)
+    pairs = np.bincount(cells, minlength=NO_CELL + 1)[:NO_CELL].reshape(-1, LEVELS)
+    estimate: Floats = (hits[contexts, : len(prior)].sum(0) + pseudo * prior) / (pairs[contexts].sum() + pseudo)
+    return estimate
 
 
 def _typical(comparison: Comparison, counted: Frequencies, power: Floats) -> Floats:

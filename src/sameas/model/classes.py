@@ -1,12 +1,12 @@
 """The kinds of pair that the model tells apart, besides strangers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
 import numpy as np
 
 from sameas.fields.field import Comparison
-from sameas.runtime.arrays import Ints
+from sameas.runtime.arrays import Bools, Ints
 
 MATCH = 0
 CHANCE = -1
@@ -14,7 +14,8 @@ RARE_RELATIVES = 0.02  # twins, and sons named after their fathers, are each at 
 
 _GIVEN = ("given_name", "name_length")
 _NAME = (*_GIVEN, "middle_name", "family_name", "name_order")
-_BIRTH = ("date", "age")
+_BIRTH = {"date", "age"}
+_NONE: Set[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -24,37 +25,36 @@ class Classes:
     names: tuple[str, ...]
     sources: Ints  # (classes, comparisons): the class whose m a comparison has there, or CHANCE
     within: Ints  # for each class, the class that it may be no more than RARE_RELATIVES of, or CHANCE
+    unlike: Bools  # (classes, comparisons): the prior for m is chance, and not that of the matches
 
 
 def look_alike_classes(comparisons: Sequence[Comparison]) -> Classes:
     """Matches, and each kind of look-alike that these comparisons can tell from them."""
     roles = {comparison.role for comparison in comparisons}
-    names: list[str] = []
-    sources: list[list[int]] = []
-    within: list[int] = []
+    shared = {comparison.role for comparison in comparisons if comparison.scope != "person"}
+    located = {comparison.role for comparison in comparisons if comparison.scope == "location"}
+    names, sources, within, unlike = ["match"], [[MATCH] * len(comparisons)], [CHANCE], [[False] * len(comparisons)]
 
-    def add(name: str, source: Callable[[Comparison], int], part_of: int = CHANCE) -> None:
+    def add(
+        name: str, own: Set[str], leaning: Set[str] = _NONE, as_match: Set[str] = _NONE, part_of: int = CHANCE
+    ) -> None:
+        """The class has an m of its own for the roles in `own`, and for those in `leaning`, which start from chance."""
+        source = len(names) if part_of == CHANCE else part_of
         names.append(name)
-        sources.append([source(comparison) for comparison in comparisons])
         within.append(part_of)
+        sources.append(
+            [MATCH if c.role in as_match else source if c.role in own | leaning else CHANCE for c in comparisons]
+        )
+        unlike.append([comparison.role in leaning for comparison in comparisons])
 
-    add("match", lambda one: MATCH)
-    if "given_name" not in roles:
-        return Classes(tuple(names), np.array(sources, np.int32), np.array(within, np.int32))
-    if "family_name" in roles:
-        home = len(names)
-
-        def relatives(alike: tuple[str, ...]) -> Callable[[Comparison], int]:
-            return lambda one: home if one.scope != "person" else MATCH if one.role in alike else CHANCE
-
-        add("housemates", relatives(()))
-        if roles & set(_BIRTH):
-            add("twins", relatives(_BIRTH), home)
-            add("parent and child of one name", relatives((*_GIVEN, "sex")), home)
-    if roles & set(_BIRTH):
-        own = len(names)
-        add("namesakes", lambda one: own if one.role in (*_NAME, "country") else CHANCE)
-    if sum(one.scope == "location" for one in comparisons) > 1:
-        street = len(names)
-        add("neighbours", lambda one: street if one.scope == "location" else CHANCE)
-    return Classes(tuple(names), np.array(sources, np.int32), np.array(within, np.int32))
+    if {"given_name", "family_name"} <= roles:
+        add("housemates", shared, {"middle_name", "age"})  # partners are of an age, and children share a patronymic
+        if roles & _BIRTH:
+            add("twins", shared, as_match=_BIRTH, part_of=1)
+            add("parent and child of one name", shared, as_match={*_GIVEN, "sex"}, part_of=1)
+            add("namesakes", {*_NAME, "country"}, {"email"})  # addresses are made from names
+        if "email" in roles and located - {"country"}:
+            add("relatives", shared - located)
+        if sum(comparison.scope == "location" for comparison in comparisons) > 1:
+            add("neighbours", located)
+    return Classes(tuple(names), np.array(sources, np.int32), np.array(within, np.int32), np.array(unlike))

@@ -6,16 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sameas.fields.field import Comparison
-from sameas.model.classes import CHANCE, MATCH, RARE_RELATIVES, Classes
-from sameas.model.weights import NO_CELL, Evidence, class_weights, level_table
+from sameas.model.chance import Chances
+from sameas.model.classes import CHANCE, MATCH, RARE_RELATIVES, Classes, look_alike_classes
+from sameas.model.constraints import Constraints
+from sameas.model.weights import CONTEXTS, LEVELS, NO_CELL, Evidence, class_weights, level_table
 from sameas.runtime.arrays import Floats, Singles
 from sameas.runtime.kernel import kernel
 
-PRIOR_PAIRS = 30.0  # the built-in m of a comparison counts for this many matches
-CONTEXT_PAIRS = 10.0  # and its m over all contexts for this many, within each
-MOST_CONFLICTS = 0.15  # the share of matches in which a name or a date may plainly disagree
-ITERATIONS = 40
-TOLERANCE = 2e-3  # of the change in the number of matches and in every m of theirs
+ITERATIONS = 60
+TOLERANCE = 0.003  # EM has settled when no count of matches, overall or at a level, changes by more than this share
 
 
 @dataclass(frozen=True)
@@ -40,46 +39,35 @@ class Parameters:
         return odds
 
 
-def starting_point(comparisons: Sequence[Comparison], classes: Classes, constants: Floats, share: float) -> Parameters:
-    m = np.broadcast_to(level_table(comparisons, "m")[:, None], constants.shape)
-    shares = share * np.where(classes.within == CHANCE, 1.0, RARE_RELATIVES)
-    return Parameters(classes, shares, np.repeat(m[None], len(classes.names), axis=0), constants)
-
-
 def fit(
-    comparisons: Sequence[Comparison], start: Parameters, evidence: Evidence, counts: Floats, total: float
+    comparisons: Sequence[Comparison], chances: Chances, evidence: Evidence, counts: Floats, total: float, share: float
 ) -> Parameters:
-    """`counts` says how many pairs each sampled pair stands for, and `total` is the size of the cross product."""
-    parameters, classes = start, start.classes
+    """`counts` says how many pairs each sampled pair stands for, and `total` is the size of the cross product.
+
+    `share` is a first guess at the share of it that match.
+    """
+    classes = look_alike_classes(comparisons)
+    constraints = Constraints(comparisons, classes, chances)
+    shape = (*classes.sources.shape, len(CONTEXTS), LEVELS)
+    shares = share * np.where(classes.within == CHANCE, 1.0, RARE_RELATIVES)
+    parameters = Parameters(classes, shares, constraints.estimate(np.zeros(shape)), chances.constants)
+    before = np.zeros(shape[1:])
     for iteration in range(1, ITERATIONS + 1):
         members = parameters.odds(parameters.weigh(evidence))
         members *= counts / (1 + members.sum(0))
         tallies = np.zeros((*classes.sources.shape, NO_CELL + 1))
         _tally(evidence, members, classes.sources, tallies)
+        tallies = tallies[..., :NO_CELL].reshape(shape)
         sizes = members.sum(1) + 0.5
         sizes = np.where(classes.within == CHANCE, sizes, np.minimum(sizes, RARE_RELATIVES * sizes[classes.within]))
-        m = _estimate_m(comparisons, tallies[..., :NO_CELL].reshape(parameters.m.shape), classes)
-        shares = sizes / (total + sizes.sum())
-        change = max(abs(np.log(shares[MATCH] / parameters.shares[MATCH])), np.abs(m - parameters.m)[MATCH].max())
-        parameters = replace(parameters, shares=shares, m=m, iterations=iteration, converged=change < TOLERANCE)
-        if parameters.converged:
+        settled = np.all(np.abs(tallies[MATCH] - before) < TOLERANCE * (before + 0.02 * sizes[MATCH] + 10))
+        shares, before = sizes / (total + sizes.sum()), tallies[MATCH]
+        parameters = Parameters(
+            classes, shares, constraints.estimate(tallies), chances.constants, iteration, bool(settled)
+        )
+        if settled:
             break
     return parameters
-
-
-def _estimate_m(comparisons: Sequence[Comparison], tallies: Floats, classes: Classes) -> Floats:
-    overall = tallies.sum(2) + PRIOR_PAIRS * level_table(comparisons, "m")
-    overall /= overall.sum(-1, keepdims=True)
-    m = tallies + CONTEXT_PAIRS * overall[:, :, None]
-    alone = tallies[:, :, 1:].sum((0, 2, 3)) == 0
-    m[:, alone] = overall[:, alone, None]
-    m /= m.sum(-1, keepdims=True)
-    conflicts = level_table(comparisons, "conflicts")[:, None] > 0
-    conflicting = (m[MATCH] * conflicts).sum(-1, keepdims=True)
-    allowed = np.minimum(conflicting, MOST_CONFLICTS)
-    m[MATCH] *= np.where(conflicts, allowed / np.maximum(conflicting, 1e-12), (1 - allowed) / (1 - conflicting))
-    tied: Floats = m[classes.sources.clip(0), np.arange(len(comparisons))]
-    return tied
 
 
 @kernel

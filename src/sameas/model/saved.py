@@ -92,7 +92,7 @@ class Model:
                 sources[names.index(name), row] = names.index(name)
                 _fill(m[names.index(name), row], contexts)
         parameters = Parameters(
-            Classes(tuple(names), sources, np.full(len(names), CHANCE, np.int32)),
+            Classes(tuple(names), sources, np.full(len(names), CHANCE, np.int32), sources == CHANCE),
             np.array([one["share"] for one in self.parameters["classes"]]),
             m,
             constants,

@@ -93,7 +93,7 @@ def _gather(rarities: Rarities, compared: Compared, left: Ints, right: Ints, evi
             if rarities.powers[row, level] > 0:
                 bits = rarities.bits[rarities.starts[row] + compared.values[row, pair]]
                 if context == PARENT_AGREES:
-                    bits -= min(bits, max(rarities.lifts[row, left[pair]], rarities.lifts[row, right[pair]]))
+                    bits -= min(bits, min(rarities.lifts[row, left[pair]], rarities.lifts[row, right[pair]]))
             evidence.cells[row, pair] = context * LEVELS + level
             evidence.bits[row, pair] = bits * rarities.powers[row, level]
 

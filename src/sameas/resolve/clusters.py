@@ -34,6 +34,7 @@ def cluster(
     exclusive: Bytes,
     cut: float,
     share: float | None,
+    power: float,
 ) -> Resolved:
     """Cluster from the sorted `scores`, with merges whose log odds are at least `cut`.
 
@@ -43,7 +44,7 @@ def cluster(
     bonus = np.zeros(SIZES)
     for round_ in range(ROUNDS + 1):
         (left, right), bits = unpack_pairs(scores.pairs), log_odds(scores)
-        graph = make_graph(len(exclusive), left, right, bits)
+        graph = make_graph(len(exclusive), left, right, bits, power)
         links = np.flatnonzero(bits + bonus.max() >= cut)
         links = np.sort((-256 * bits[links]).astype(np.int64) << 32 | links) & 0xFFFFFFFF
         clusters = merge(graph, left[links], right[links], bonus, exclusive, cut)
@@ -58,7 +59,7 @@ def cluster(
         if len(missed) * 1000 <= len(links) and np.abs(bonus - before)[:6].max() < 0.5:
             bonus = before
             break
-    return _with_probabilities(scores, log_odds(scores), clusters, bonus, cut)
+    return _with_probabilities(scores, log_odds(scores), clusters, bonus, cut, power)
 
 
 def _pairs_inside(clusters: Clusters) -> Longs:
@@ -88,10 +89,12 @@ def _size_bonus(clusters: Clusters, share: float) -> Floats:
     return bonus.clip(LEAST_BONUS, MOST_BONUS)
 
 
-def _with_probabilities(scores: Scores, bits: Floats, clusters: Clusters, bonus: Floats, cut: float) -> Resolved:
+def _with_probabilities(
+    scores: Scores, bits: Floats, clusters: Clusters, bonus: Floats, cut: float, power: float
+) -> Resolved:
     """Judge each pair by the merges that join it and by its records' rivals. A record torn between clusters leaves."""
     left, right = unpack_pairs(scores.pairs)
-    graph = make_graph(len(clusters.roots), left, right, bits)
+    graph = make_graph(len(clusters.roots), left, right, bits, power)
     own, towards = attachments(graph, clusters, bonus)
     together = clusters.roots[left] == clusters.roots[right]
     probabilities = np.empty(len(left))

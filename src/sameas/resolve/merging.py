@@ -12,6 +12,7 @@ from sameas.runtime.bags import starts_of
 from sameas.runtime.kernel import inlined, kernel
 
 WITNESSES = 64  # members of the smaller group whose pairs are consulted
+CERTAIN = 30.0  # bits; more than this is no more convincing
 UNSCORED = -10.0  # the bits assumed for a pair with a rival's member that the search did not keep
 
 
@@ -20,7 +21,8 @@ class Graph(NamedTuple):
 
     starts: Longs
     others: Ints
-    log_odds: Floats
+    odds: Floats  # raised to the power
+    power: float
     entries: Longs  # (pairs, 2): where each pair stands among its left and its right record's
 
 
@@ -33,19 +35,21 @@ class Clusters(NamedTuple):
     seams: Floats  # the log odds of the merge that put the next member after this one
 
 
-def make_graph(count: int, left: Ints, right: Ints, log_odds: Floats) -> Graph:
+def make_graph(count: int, left: Ints, right: Ints, log_odds: Floats, power: float) -> Graph:
     starts = starts_of(np.bincount(left, minlength=count) + np.bincount(right, minlength=count))
-    graph = Graph(starts, np.empty(starts[-1], np.int32), np.empty(starts[-1]), np.empty((len(left), 2), np.int64))
-    _file(left, right, log_odds, graph, starts.copy())
+    graph = Graph(
+        starts, np.empty(starts[-1], np.int32), np.empty(starts[-1]), power, np.empty((len(left), 2), np.int64)
+    )
+    _file(left, right, np.exp2(power * np.minimum(log_odds, CERTAIN)), graph, starts.copy())
     return graph
 
 
 @kernel
-def _file(left: Ints, right: Ints, log_odds: Floats, graph: Graph, ends: Longs) -> None:
+def _file(left: Ints, right: Ints, odds: Floats, graph: Graph, ends: Longs) -> None:
     for pair in range(len(left)):
         for side in range(2):
             a, b = (right[pair], left[pair]) if side else (left[pair], right[pair])
-            graph.others[ends[a]], graph.log_odds[ends[a]], graph.entries[pair, side] = b, log_odds[pair], ends[a]
+            graph.others[ends[a]], graph.odds[ends[a]], graph.entries[pair, side] = b, odds[pair], ends[a]
             ends[a] += 1
 
 
@@ -76,9 +80,13 @@ def _merge(
         for _ in range(min(sizes[small], WITNESSES)):
             for position in range(graph.starts[member], graph.starts[member + 1]):
                 if roots[graph.others[position]] == large:
-                    total, pairs = total + graph.log_odds[position], pairs + 1
+                    total, pairs = total + graph.odds[position], pairs + 1
             member = following[member]
-        log_odds = total / pairs + (_bonus(bonus, sizes[large]) if sizes[small] == 1 else 0.0) if pairs else -np.inf
+        log_odds = (
+            np.log2(total / pairs) / graph.power + (_bonus(bonus, sizes[large]) if sizes[small] == 1 else 0.0)
+            if pairs
+            else -np.inf
+        )
         if log_odds >= cut:
             member = small
             while member >= 0:
@@ -111,14 +119,17 @@ def _attach(graph: Graph, clusters: Clusters, bonus: Floats, own: Floats, toward
         start, end, home = graph.starts[record], graph.starts[record + 1], clusters.roots[record]
         for position in range(start, end):
             root = clusters.roots[graph.others[position]]
-            tally[root, 0] += graph.log_odds[position]
+            tally[root, 0] += graph.odds[position]
             tally[root, 1] += 1
         total = 1.0
         for position in range(start, end):
             root = clusters.roots[graph.others[position]]
             size, pairs = clusters.sizes[root] - (root == home), tally[root, 1]
             unscored = 0 if root == home else size - pairs
-            mean = (tally[root, 0] + UNSCORED * unscored) / (pairs + unscored)
+            mean = (
+                np.log2((tally[root, 0] + unscored * 2.0 ** (graph.power * UNSCORED)) / (pairs + unscored))
+                / graph.power
+            )
             towards[position] = 2.0 ** min(mean + _bonus(bonus, size), 200.0)
             total += towards[position] / pairs
         for position in range(start, end):

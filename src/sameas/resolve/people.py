@@ -18,6 +18,9 @@ from sameas.settings.options import Cardinality
 NEGLIGIBLE = -10.0  # log odds below which a pair cannot matter, even with the largest bonus for its cluster's size
 SURE = 7.0  # log odds of a strong partner
 DUPLICATED = 0.02  # a table has duplicates if strong second partners in it exceed this share of first partners
+# The evidence between two groups is a power mean of their pairs' odds. Near 0 that is the mean of the log odds, which
+# keeps families apart. Across tables a poor alias should not outvote a good one, so the best pairs count for more.
+DEDUPE_POWER, LINK_POWER = 0.03, 0.3
 MOST_PRIOR = 0.1  # tiny tables cannot show that matches are commoner than this
 
 _CARDINALITIES: dict[tuple[bool, bool], Cardinality] = {  # by whether the left and the right table have duplicates
@@ -51,7 +54,13 @@ def resolve_table(
     left, right = unpack_pairs(scores.pairs)
     scores = scores.take((scores.support + prior > NEGLIGIBLE) & ~vague[left] & ~vague[right])
     resolved = cluster(
-        scores, score, lambda some: some.support + np.float64(prior), np.zeros(len(records), np.uint8), cut, 2**prior
+        scores,
+        score,
+        lambda some: some.support + np.float64(prior),
+        np.zeros(len(records), np.uint8),
+        cut,
+        2**prior,
+        DEDUPE_POWER,
     )
     return People(resolved, copies, alike, "many-to-many")
 
@@ -93,7 +102,7 @@ def resolve_tables(
     scores = join_scores([scores, within])
     scores = scores.take(np.flatnonzero(log_odds(scores) > NEGLIGIBLE))
     exclusive = np.where(many[table], 0, 1).astype(np.uint8)
-    resolved = cluster(scores.take(np.argsort(scores.pairs)), score, log_odds, exclusive, cut, None)
+    resolved = cluster(scores.take(np.argsort(scores.pairs)), score, log_odds, exclusive, cut, None, LINK_POWER)
 
     # A partner is the same person as all the copies of a record if they are one person, and otherwise as one of them.
     repeated = unpack_pairs(copies.pairs)[0]

@@ -6,7 +6,7 @@ The family names are found first, then the given names among what is left, and t
 import numpy as np
 
 from sameas.fields.field import commoner_of
-from sameas.fields.names.splitting import FAMILY, GENERATION, GIVEN, PLACE, STARTS_NAME, WORD_SHIFT
+from sameas.fields.names.splitting import FAMILY, GENERATION, GIVEN, PLACE, SECOND_HALF, STARTS_NAME, WORD_SHIFT
 from sameas.fields.names.words import (
     DIFFERENT,
     ELSEWHERE,
@@ -117,6 +117,8 @@ def _align(lexicon: Lexicon, a: Ints, b: Ints, trial: Ints, scratch: Words) -> i
     if outcome != MISSING and trial[0, FAMILY_ROW] != MISSING:
         trial[0, LENGTH_ROW] = AS_LONG if popcount(np.uint64(a_free)) == popcount(np.uint64(b_free)) else OMITTED
 
+    if a_free & b_free & 2 and a[1] & SECOND_HALF and a[1] == b[1] and outcome <= NICKNAME:
+        a_free, b_free = a_free & ~2, b_free & ~2  # after Marie-, Claire is no surprise
     outcome, value = _middle(lexicon, a, a_free, b, b_free, scratch)
     if a[0] & GENERATION and b[0] & GENERATION and a[0] & GENERATION != b[0] & GENERATION:
         trial[0, GIVEN_ROW] = DIFFERENT  # John Senior and John Junior do not have the same given name

@@ -26,7 +26,7 @@ _GIVEN = Scale(
         Level("short form", 0.015, 8e-4, 0.5, "exact"): [likeness.PART],
         Level("close", 0.02, 2e-3, 0.4, "typo"): [likeness.CLOSE, likeness.SOUND],
         Level("used as a middle name", 0.01, 2e-3, 0.8, "exact"): [likeness.ELSEWHERE],
-        Level("initial", 0.02, 2e-3, 0.0, "exact"): [likeness.INITIAL],
+        Level("initial", 0.02, 2e-3, 0.0, "exact", most_bits=4): [likeness.INITIAL],
         Level("similar", 0.02, 0.01, 0.2, "close", conflicts=True): [likeness.SIMILAR],
         Level("same first letter", 0.01, 0.06, 0.0, "similar", conflicts=True): [likeness.FIRST_LETTER],
         Level("different", 0.03, 0.92, conflicts=True): [],
@@ -48,7 +48,7 @@ _MIDDLE = Scale(
     {
         Level("exact", 0.6, 0.01, 1.0, agrees=True): [likeness.EQUAL],
         Level("close", 0.08, 3e-3, 0.6, "exact"): range(likeness.RESPELLED, likeness.ELSEWHERE),
-        Level("initial", 0.22, 0.03): [likeness.INITIAL],
+        Level("initial", 0.22, 0.03, most_bits=4): [likeness.INITIAL],
         Level("some agree and some conflict", 0.03, 3e-3, 0.8, "exact"): [likeness.SIMILAR],
         Level("different", 0.07, 0.95): [],
     }

@@ -19,7 +19,8 @@ from sameas.runtime.bags import Bags, encode, gather, run_starts, scramble, star
 GIVEN, MIDDLE, FAMILY, PLACE = 0, 1, 2, 3  # a word's place is `item & PLACE`
 STARTS_NAME = 4
 GENERATION, GENERATION_SHIFT = 0b111000, 3  # on a name's first item: junior, senior and so on; 0 for none
-WORD_SHIFT = 6
+SECOND_HALF = 64  # of a hyphenated given name
+WORD_SHIFT = 7
 MOST_WORDS = 12  # of one name; beyond that it is a sentence, and the alignment's cost is the square of this
 WORD_LENGTH = 64
 
@@ -104,6 +105,8 @@ def _place(tokens: _Tokens, strand: Strand) -> Bags:
         places = np.where(surname | (~turned & (last | double)), FAMILY, GIVEN)
     else:
         places = np.full(len(tokens.word), _PLACE_OF_ROLE[role])
+    halves = (places == GIVEN) & np.roll(joined, 1) & ~run_starts(tokens.text)
+    places += SECOND_HALF * halves
     return gather(tokens.text, tokens.word << WORD_SHIFT | generation[tokens.text] << GENERATION_SHIFT | places, count)
 
 
