@@ -1,0 +1,70 @@
+"""What keeps EM from drifting: priors and constraints on m."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sameas.fields.field import Comparison
+from sameas.model.chance import Chances
+from sameas.model.classes import MATCH, Classes
+from sameas.model.weights import LEVELS, level_table
+from sameas.runtime.arrays import Floats, Longs
+
+PRIOR_PAIRS = 30.0  # the built-in m of a comparison counts for this many pairs
+CONTEXT_PAIRS = 10.0  # and its m over all contexts for this many, within each
+MOST_CONFLICTS = 0.15  # the share of matches in which a name or a date may plainly disagree
+
+
+class Constraints:
+    """Turns tallies of levels into m. Both have shape (classes, comparisons, contexts, LEVELS)."""
+
+    def __init__(self, comparisons: Sequence[Comparison], classes: Classes, chances: Chances) -> None:
+        self._sources, self._rows = classes.sources.clip(0), np.arange(len(comparisons))[:, None]
+        self._u = chances.constants[:, 0] * chances.typical
+        self._used = level_table(comparisons, "m") > 0
+        self._last = self._used.sum(1)[:, None] - 1
+        self._conflicts = level_table(comparisons, "conflicts") > 0
+        self._most = self._u * 2 ** level_table(comparisons, "most_bits")
+        self._above = np.tile(np.arange(LEVELS), (len(comparisons), 1))
+        for above, comparison in zip(self._above, comparisons, strict=True):
+            names = [level.name for level in comparison.scale.levels]
+            above[: len(names)] = [names.index(level.below or level.name) for level in comparison.scale.levels]
+        self._ordered = np.any(self._above != np.arange(LEVELS), axis=1)[:, None] & self._used
+        # People move house as a whole, so only a location's m depends on whether its parent agrees.
+        self._by_context = np.array([comparison.scope == "location" for comparison in comparisons])
+
+        self.prior = np.repeat(level_table(comparisons, "m")[None], len(classes.names), axis=0)
+        by_chance = _normalised(self._u * self._used)
+        self.prior[classes.unlike] = np.broadcast_to(by_chance, self.prior.shape)[classes.unlike]
+
+    def estimate(self, tallies: Floats) -> Floats:
+        overall = _normalised(tallies.sum(2) + PRIOR_PAIRS * self.prior)
+        overall[MATCH] = self._held(overall[MATCH])
+        m = np.repeat(overall[:, :, None], tallies.shape[2], axis=2)
+        split = self._by_context & (tallies[:, :, 1:].sum((0, 2, 3)) > 0)
+        m[:, split] = _normalised(tallies[:, split] + CONTEXT_PAIRS * m[:, split])
+        tied: Floats = m[self._sources, self._rows.T]
+        return tied
+
+    def _held(self, m: Floats) -> Floats:
+        """The matches' m with few conflicts, and with no level outweighing a closer one."""
+        m = self._hand_up(m, self._most, np.zeros_like(self._above))
+        for _ in range(3):  # the longest chain of levels below one another
+            pooled = (m + m[self._rows, self._above]) / (self._u + self._u[self._rows, self._above])
+            m = self._hand_up(m, pooled * self._u, self._above)
+        conflicting = (m * self._conflicts).sum(1, keepdims=True)
+        allowed = np.minimum(conflicting, MOST_CONFLICTS)
+        m = m * np.where(self._conflicts, allowed / np.maximum(conflicting, 1e-12), (1 - allowed) / (1 - conflicting))
+        least = self._u * (m / self._u)[self._rows, self._last]
+        return _normalised(np.where(self._ordered, np.maximum(m, least), m))
+
+    def _hand_up(self, m: Floats, most: Floats, closer: Longs) -> Floats:
+        """Give whatever a level has above `most` to its `closer` level."""
+        held = np.minimum(m, most)
+        np.add.at(held, (self._rows, closer), m - held)
+        return held
+
+
+def _normalised(m: Floats) -> Floats:
+    shares: Floats = m / m.sum(-1, keepdims=True)
+    return shares
