@@ -19,9 +19,7 @@ from sameas.runtime.pairs import unpack_pairs
 from sameas.runtime.threads import in_batches
 from sameas.search.candidates import SLACK, Candidates
 
-LIKELY = SLACK + int(
-    os.environ.get("LK", 6)
-)  # promise from which a pair with no conflict is counted as one person in the frequencies
+LIKELY = SLACK + 6  # the promise from which a pair with no conflict is counted as one person in the frequencies
 STRATUM_BITS, STRATA, STRATUM_PAIRS = 3, 10, 5000  # EM sees at most so many pairs from each band of promise
 FORGONE = 0.0005  # the share of the matches that may be given up so as not to compare the least promising pairs
 
