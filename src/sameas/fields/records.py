@@ -18,8 +18,8 @@ from sameas.fields.locations import Address, Country, HouseNumber, Place, Postco
 from sameas.fields.names.name import Name
 from sameas.fields.plan import FieldPlan, Kind, Plan
 from sameas.files.tables import Table
-from sameas.runtime.arrays import Ints, Longs
-from sameas.runtime.bags import number, scramble
+from sameas.runtime.arrays import Bools, Ints, Longs
+from sameas.runtime.bags import MISSING, number, scramble
 from sameas.runtime.threads import each
 
 KINDS: dict[Kind, type[Field]] = {
@@ -74,13 +74,14 @@ class Records:
     def comparisons(self) -> tuple[Comparison, ...]:
         return tuple(comparison for field in self.fields for comparison in field.comparisons)
 
-    def compare(self, left: Ints, right: Ints) -> Compared:
-        """Compare one batch of pairs on every field."""
+    def compare(self, left: Ints, right: Ints, wanted: Bools | None = None) -> Compared:
+        """Compare one batch of pairs. A field with none of the `wanted` comparisons counts as missing."""
         shape = len(self.comparisons), len(left)
-        compared, row = Compared(np.empty(shape, np.int8), np.empty(shape, np.int32)), 0
+        compared, row = Compared(np.full(shape, MISSING, np.int8), np.empty(shape, np.int32)), 0
         for field in self.fields:
             rows = slice(row, row := row + len(field.comparisons))
-            field.compare(left, right, Compared(compared.levels[rows], compared.values[rows]))
+            if wanted is None or wanted[rows].any():
+                field.compare(left, right, Compared(compared.levels[rows], compared.values[rows]))
         return compared
 
 

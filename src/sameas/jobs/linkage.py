@@ -44,7 +44,7 @@ def run(
 
     progress.begin("scoring")
     score = Scorer(records, rarities, fitted.parameters)
-    scores = score(candidates.pairs[candidates.promise >= fitted.least_promise])
+    scores = score(candidates.reaching(fitted.least_bounds))
 
     progress.begin("resolving")
     share, sure = float(fitted.parameters.shares[MATCH]), min(max(settings.review_probability, 0.5), 1 - 1e-9)

@@ -20,13 +20,17 @@ from sameas.runtime.threads import in_batches
 from sameas.search.candidates import SLACK, Candidates
 
 LIKELY = SLACK + 6  # the promise from which a pair with no conflict is counted as one person in the frequencies
-STRATUM_BITS, STRATA, STRATUM_PAIRS = 3, 10, 5000  # EM sees at most so many pairs from each band of promise
-FORGONE = 0.0005  # the share of the matches that may be given up so as not to compare the least promising pairs
+SAMPLE = 50_000  # pairs that EM sees, spread as evenly as can be over the bands of promise and conflicts
+STRATUM_BITS = 4
+FEW_CANDIDATES = 50_000  # so few are all compared
+ANY_BOUND = -99
+MARGIN = 1  # bits
+FORGONE = 0.001  # the share of the matches that may be given up so as not to compare the least promising pairs
 
 
 def train(records: Records, candidates: Candidates, advance: Callable[[float], None]) -> tuple[Fitted, Rarities]:
     comparisons = records.comparisons
-    entities = components(len(records), candidates.pairs[candidates.clean & (candidates.promise >= LIKELY)])
+    entities = components(len(records), candidates.pairs[(candidates.conflicts == 0) & (candidates.promise >= LIKELY)])
     frequencies = count_frequencies(comparisons, _one_of_each(entities), conditional=True)
     rarities = make_rarities(comparisons, frequencies)
     advance(0.3)
@@ -43,9 +47,20 @@ def train(records: Records, candidates: Candidates, advance: Callable[[float], N
     advance(0.1)
 
     odds = parameters.odds(parameters.weigh(evidence))
-    matches = np.cumsum(np.bincount(candidates.promise[chosen], counts * odds[MATCH] / (1 + odds.sum(0)), 1))
-    least = min(int(np.searchsorted(matches, FORGONE * matches[-1])), SLACK)
-    return Fitted(frequencies, parameters, least if len(candidates.pairs) > 200_000 else 0), rarities
+    chances = odds[MATCH] / (1 + odds.sum(0))
+    return Fitted(
+        frequencies, parameters, _least_bounds(candidates, chosen, counts * chances * (chances > 0.05))
+    ), rarities
+
+
+def _least_bounds(candidates: Candidates, chosen: Bools, matches: Floats) -> list[int]:
+    """For each number of conflicts, the bound below which the sample shows next to none of the plausible `matches`."""
+    if len(candidates.pairs) <= FEW_CANDIDATES:
+        return [ANY_BOUND] * 4
+    cells = candidates.conflicts[chosen] * 32 + candidates.promise[chosen]
+    below = np.bincount(cells, matches, 4 * 32).reshape(4, 32).cumsum(1)
+    kept = (below <= FORGONE * matches.sum()).sum(1) - MARGIN
+    return [candidates.threshold + int(promise) if promise > 0 else ANY_BOUND for promise in kept]
 
 
 def _one_of_each(entities: Ints) -> Bools:
@@ -59,7 +74,10 @@ def _one_of_each(entities: Ints) -> Bools:
 
 def _sample(candidates: Candidates) -> tuple[Bools, Floats]:
     """The pairs to fit on, and how many each stands for. Rare matches are all kept, since they lie in thin bands."""
-    bands = np.minimum(candidates.promise // STRATUM_BITS, STRATA - 1)
-    rates = np.minimum(1.0, STRATUM_PAIRS / np.maximum(np.bincount(bands, minlength=STRATA), 1))
+    bands = candidates.promise // STRATUM_BITS * 4 + candidates.conflicts
+    sizes = np.bincount(bands)
+    quotas = np.geomspace(100, SAMPLE, 40)
+    quota = quotas[np.minimum(sizes, quotas[:, None]).sum(1) <= SAMPLE][-1]
+    rates = np.minimum(1.0, quota / np.maximum(sizes, 1))
     chosen = (scramble(candidates.pairs) >> np.uint64(32)) < (rates * 2.0**32).astype(np.uint64)[bands]
     return chosen, 1 / rates[bands[chosen]]

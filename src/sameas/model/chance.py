@@ -23,7 +23,7 @@ from sameas.runtime.arrays import Floats, Ints
 from sameas.runtime.bags import MISSING, gather, scramble
 from sameas.runtime.threads import each
 
-FEWEST_PAIRS, MOST_PAIRS = 20_000, 120_000
+FEWEST_PAIRS, MOST_PAIRS = 20_000, 80_000
 STRATUM_PAIRS = 200  # a level that is commoner within strata shows it after this many pairs, however rare it is overall
 PRIOR_HITS = 1.0  # a level's built-in u counts for as many random pairs as it takes to expect this many hits
 
@@ -38,7 +38,7 @@ class Strangers:
 
     def __init__(self, records: Records) -> None:
         self._records = records
-        self._count = int(min(np.clip(len(records) // 4, FEWEST_PAIRS, MOST_PAIRS), records.pair_count))
+        self._count = int(min(np.clip(len(records) // 10, FEWEST_PAIRS, MOST_PAIRS), records.pair_count))
 
     def chances(self, frequencies: Sequence[Frequencies], rarities: Rarities, entities: Ints) -> Chances:
         """Pairs within one of `entities` are not strangers, and are left out."""
@@ -47,7 +47,10 @@ class Strangers:
         def sample(parent: int) -> Evidence:
             left, right = self._draw(parent)
             left, right = left[entities[left] != entities[right]], right[entities[left] != entities[right]]
-            return gather_evidence(rarities, self._records.compare(left, right), left, right)
+            wanted = (
+                None if parent == MISSING else (rarities.parents == parent) | (np.arange(len(comparisons)) == parent)
+            )
+            return gather_evidence(rarities, self._records.compare(left, right, wanted), left, right)
 
         evidence = dict(zip(parents, each(sample, parents), strict=True))
         chances = Chances(np.ones((len(comparisons), len(CONTEXTS), LEVELS)), np.ones((len(comparisons), LEVELS)))

@@ -11,4 +11,4 @@ from sameas.model.frequencies import Frequencies
 class Fitted:
     frequencies: Sequence[Frequencies]  # for each comparison
     parameters: Parameters
-    least_promise: int  # candidates whose bound passes the search's threshold by less are not worth comparing
+    least_bounds: Sequence[int]  # for each number of conflicts, the bound below which a pair is not worth comparing

@@ -98,7 +98,7 @@ class Model:
             constants,
             **self.parameters["fit"],
         )
-        return Fitted(read_counts(self.counts, saved, comparisons), parameters, self.parameters["least_promise"])
+        return Fitted(read_counts(self.counts, saved, comparisons), parameters, self.parameters["least_bounds"])
 
 
 def _fill(table: Any, contexts: dict[str, list[float]]) -> None:
@@ -142,7 +142,7 @@ def describe_model(plan: Plan, settings: Settings, records: Records, fitted: Fit
             for name, share in zip(parameters.classes.names, parameters.shares.tolist(), strict=True)
         ],
         "comparisons": comparisons,
-        "least_promise": fitted.least_promise,
+        "least_bounds": fitted.least_bounds,
         "fit": {"iterations": parameters.iterations, "converged": bool(parameters.converged)},
     }
     return Model(document, tabulate_counts(records, fitted.frequencies))

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -38,3 +40,21 @@ def _popcount(_typing_context: Any, _word: Any) -> Any:
 
 popcount: Callable[[Any], int] = intrinsic(_popcount)
 """The number of set bits in a 64-bit word, as one machine instruction. For kernels only."""
+
+
+def _prefetch(_typing_context: Any, array_type: Any, index_type: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array_type)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        for_reading_data = [cgutils.int32_t(0), cgutils.int32_t(3), cgutils.int32_t(1)]
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, *for_reading_data]
+        )
+        return context.get_dummy_value()
+
+    return numba.void(array_type, index_type), generate
+
+
+prefetch: Callable[[Any, int], None] = intrinsic(_prefetch)
+"""Start fetching an element of a contiguous array, counted as if it were flat. Any index is safe. For kernels only."""

@@ -9,14 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.runtime.arrays import Ints, Longs
-from sameas.runtime.kernel import inlined, kernel
+from sameas.runtime.kernel import inlined, kernel, prefetch
 from sameas.runtime.pairs import RECORD_BITS
 from sameas.search.bound import Sketches, bound
 from sameas.search.index import SEEKS, SOUGHT, Index
 
 DEPTH = 3  # keys that a block's members share, at most
 NO_SPLIT = 0.7  # a key that leaves more of a group than this says the same as those before it
-BOUND_BITS = 7
+AHEAD = 12  # records
+PROMISE_BITS, NOTE_BITS = 5, 7  # below a found pair stand its conflicts and then its promise
+MOST_PROMISE = (1 << PROMISE_BITS) - 1
 
 
 class _Work(NamedTuple):
@@ -29,7 +31,7 @@ class _Work(NamedTuple):
 
 
 def search_keys(index: Index, sketches: Sketches, threshold: int, keys: slice) -> Longs:
-    """The pairs in the blocks that start from these keys, each packed above BOUND_BITS of its bound. Some repeat."""
+    """The pairs in the blocks that start from these keys, each packed above a note of its bound. Some repeat."""
     large, entries = len(index.members.starts) - index.first_large, len(index.keys.items)
     room = 1 << 21
     while True:  # pages that are never written cost nothing, so the buffers are sized for the worst case
@@ -49,10 +51,13 @@ def search_keys(index: Index, sketches: Sketches, threshold: int, keys: slice) -
 
 @kernel
 def _search(index: Index, sketches: Sketches, threshold: int, first: int, last: int, work: _Work) -> None:
+    entries = index.members.items
     for key in range(first, last):
         start, size = index.members.starts[key], index.members.starts[key + 1] - index.members.starts[key]
         for i in range(size):
-            work.pool[i] = index.members.items[start + i]
+            work.pool[i] = entries[start + i]
+            if key < index.first_large:
+                _fetch(index, sketches, entries[min(start + i + AHEAD, len(entries) - 1)])
         top = _push(work, 0, 0, size, key, 1)
         while top:
             top -= 1
@@ -64,9 +69,10 @@ def _search(index: Index, sketches: Sketches, threshold: int, first: int, last: 
                 both += index.flags[record] == SEEKS | SOUGHT
             large = seekers * sought - both * (both + 1) / 2 > index.limit * len(members)
             # Near-identical records stay together however they are split. Each meets the most typical of them instead.
-            typical = _most_typical(index, work, members, work.stack[top, 2]) if large else (-1, -1)
+            alike = large and _tally(index, sketches, work, members, work.stack[top, 2])
+            typical = _most_typical(index, work, members, work.stack[top, 2]) if alike else (-1, -1)
             fewer = SEEKS if seekers <= sought else SOUGHT
-            for i in range(len(members)):
+            for i in range(len(members) if alike or not large else 0):
                 a = members[i]
                 if not (a in typical if large else index.flags[a] & fewer):
                     continue
@@ -74,14 +80,27 @@ def _search(index: Index, sketches: Sketches, threshold: int, first: int, last: 
                 for j in range(i + 1 if both == len(members) and not large else 0, len(members)):
                     b = members[j]
                     if index.flags[b] & wanted and a != b:
-                        bits, clean = bound(sketches, a, b)
+                        bits, conflicts = bound(sketches, a, b)
                         if bits >= threshold and not _met_before(index, a, b, min(key, index.first_large)):
-                            if work.count[0] < len(work.found):
-                                pair = np.int64(min(a, b)) << RECORD_BITS | max(a, b)
-                                work.found[work.count[0]] = pair << BOUND_BITS | min(bits - threshold, 63) << 1 | clean
-                            work.count[0] += 1
+                            _keep(work, a, b, min(conflicts, 3) << PROMISE_BITS | min(bits - threshold, MOST_PROMISE))
             if large:
                 top = _split(index, work, top)
+
+
+@inlined
+def _keep(work: _Work, a: int, b: int, note: int) -> None:
+    if work.count[0] < len(work.found):
+        work.found[work.count[0]] = (np.int64(min(a, b)) << RECORD_BITS | max(a, b)) << NOTE_BITS | note
+    work.count[0] += 1
+
+
+@inlined
+def _fetch(index: Index, sketches: Sketches, record: int) -> None:
+    """On a large table the search mostly waits for memory, so it asks for each record well before its turn."""
+    width = sketches.words.shape[1]
+    prefetch(sketches.words, record * width)
+    prefetch(sketches.words, record * width + width - 1)
+    prefetch(index.keys.starts, np.int64(record))
 
 
 @inlined
@@ -91,23 +110,34 @@ def _push(work: _Work, top: int, start: int, end: int, key: int, depth: int) -> 
 
 
 @inlined
-def _most_typical(index: Index, work: _Work, members: Ints, after: int) -> tuple[int, int]:
-    """Tally the members' keys beyond `after`. Return the seeker and the sought record whose keys are most shared."""
-    touched = 0
-    for record in members:
+def _tally(index: Index, sketches: Sketches, work: _Work, members: Ints, after: int) -> bool:
+    """Count the members' keys beyond `after`, and say whether most members share most of them."""
+    touched = total = 0
+    for i, record in enumerate(members):
+        _fetch(index, sketches, members[min(i + AHEAD, len(members) - 1)])
+        prefetch(index.keys.items, index.keys.starts[members[min(i + AHEAD // 2, len(members) - 1)] + 1] - 1)
         position = index.keys.starts[record + 1] - 1
         while index.keys.items[position] > after:
             key = index.keys.items[position] - index.first_large
-            if work.tally[key, 0] == 0:
-                work.touched[touched] = key
-                touched += 1
+            work.touched[touched] = key
+            touched += work.tally[key, 0] == 0
             work.tally[key, 0] += 1
             work.tally[key, 1] += index.flags[record] & SEEKS
             work.tally[key, 2] += index.flags[record] >> 1
-            position -= 1
+            position, total = position - 1, total + 1
     work.touched[touched] = -1
+    shared = 0
+    for key in work.touched[:touched]:
+        shared += work.tally[key, 0] if 2 * work.tally[key, 0] > len(members) else 0
+    return 2 * shared > total
+
+
+@inlined
+def _most_typical(index: Index, work: _Work, members: Ints, after: int) -> tuple[int, int]:
+    """The seeker and the sought record whose tallied keys are most shared, from among an even spread of members."""
     seeker, sought, seeker_score, sought_score = -1, -1, 0, 0
-    for record in members[:64]:
+    for i in range(len(members) - 1, -1, -1 - len(members) // 64):
+        record = members[i]
         score, position = 1, index.keys.starts[record + 1] - 1
         while index.keys.items[position] > after:
             score += work.tally[index.keys.items[position] - index.first_large, 0]
@@ -116,7 +146,7 @@ def _most_typical(index: Index, work: _Work, members: Ints, after: int) -> tuple
             seeker, seeker_score = record, score
         if index.flags[record] & SOUGHT and score > sought_score:
             sought, sought_score = record, score
-    return seeker, sought
+    return members[0] if seeker < 0 else seeker, sought
 
 
 @inlined
@@ -127,7 +157,8 @@ def _split(index: Index, work: _Work, top: int) -> int:
     while work.touched[touched] >= 0:
         key = work.touched[touched]
         size, seekers, sought = work.tally[key, 0], work.tally[key, 1], work.tally[key, 2]
-        if depth < DEPTH and 1 < size <= NO_SPLIT * (end - start) and seekers and sought:
+        hopeless = depth + 1 == DEPTH and seekers * sought > 2 * index.limit * size
+        if depth < DEPTH and 1 < size <= NO_SPLIT * (end - start) and seekers and sought and not hopeless:
             work.tally[key, 3] = free
             top = _push(work, top, free, free + size, key + index.first_large, depth + 1)
             free += size

@@ -44,31 +44,41 @@ def make_sketches(comparisons: Sequence[Comparison], rarities: Sequence[Ints]) -
 
 
 @inlined
-def bound(sketches: Sketches, a: int, b: int) -> tuple[int, bool]:
-    """The bits, and whether the name and all personal fields are free of conflict. Both records' words lie in a cache line or two, and nothing else is read."""
+def bound(sketches: Sketches, a: int, b: int) -> tuple[int, int]:
+    """The bits, and the number of conflicts in the name and the personal fields.
+
+    Both records' words lie in a cache line or two, and nothing else is read.
+    """
     ours, theirs = sketches.words[a], sketches.words[b]
-    total = worst = 0
+    total = conflicts = 0
     if sketches.movable:
         overlap = sketches.overlaps[0]
         given, family = _gain(ours[0], theirs[0], overlap), _gain(ours[2], theirs[2], overlap)
         middle = max(0, _gain(ours[1], theirs[1], overlap))
-        total, worst = given + middle + family, min(given, family)
         if given <= 0 or family <= 0:
-            total = max(total, _gain(ours[0], theirs[2], overlap) + middle + _gain(ours[2], theirs[0], overlap))
+            ahead, behind = _gain(ours[0], theirs[2], overlap), _gain(ours[2], theirs[0], overlap)
             if ours[1] or theirs[1]:
-                given = max(given, _gain(ours[0], theirs[1], overlap), _gain(ours[1], theirs[0], overlap))
-                family = max(family, _gain(ours[2], theirs[1], overlap), _gain(ours[1], theirs[2], overlap))
-                turned = max(_gain(ours[0], theirs[2], overlap), _gain(ours[2], theirs[0], overlap))
-                total = max(total, given + family, turned + max(given, family))
+                given = max(given, _moved(ours[0], theirs[1], overlap), _moved(ours[1], theirs[0], overlap))
+                family = max(family, _moved(ours[2], theirs[1], overlap), _moved(ours[1], theirs[2], overlap))
+                ahead, behind = max(ahead, behind), max(min(ahead, behind), given)
+            if ahead + behind > given + family:
+                given, family = ahead, behind
+        total, conflicts = given + middle + family, (given < 0) + (family < 0)
     for column in range(sketches.movable, sketches.locations):
         gain = _gain(ours[column], theirs[column], sketches.overlaps[column])
-        total, worst = total + gain, min(worst, gain if column < sketches.households else 0)
+        total, conflicts = total + gain, conflicts + (gain < 0 and column < sketches.households)
     best, further = 0, 0
     for column in range(sketches.locations, len(ours)):
         gain = _gain(ours[column], theirs[column], sketches.overlaps[column])
         further += max(-1, min(gain, best, FURTHER_LOCATION))
         best = max(best, gain)
-    return total + best + further, worst > CONFLICT
+    return total + best + further, conflicts
+
+
+@inlined
+def _moved(a: np.uint64, b: np.uint64, overlap: int) -> int:
+    """A middle name can stand in for another word, but the lack of one excuses no conflict."""
+    return _gain(a, b, overlap) if a and b else CONFLICT
 
 
 @inlined
@@ -77,5 +87,5 @@ def _gain(a: np.uint64, b: np.uint64, overlap: int) -> int:
     a_mask, b_mask = a >> _RARITY_BITS, b >> _RARITY_BITS
     fewer = min(popcount(a_mask), popcount(b_mask))
     rarity = np.int64(min(a & _RARITY, b & _RARITY))
-    near = (3 * rarity >> 2) - 1 if 16 * popcount(a_mask & b_mask) >= overlap * fewer else CONFLICT
+    near = max((3 * rarity >> 2) - 1, 0) if 16 * popcount(a_mask & b_mask) >= overlap * fewer else CONFLICT
     return int(0 if fewer == 0 else rarity if a_mask == b_mask else near)

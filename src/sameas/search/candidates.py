@@ -5,24 +5,32 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sameas.fields.field import Keys
 from sameas.fields.records import Records
-from sameas.runtime.arrays import Array, Bools, Bytes, Ints, Longs
+from sameas.runtime.arrays import Array, Bytes, Ints, Longs
 from sameas.runtime.bags import distinct, run_starts
+from sameas.runtime.pairs import MOST_RECORDS
 from sameas.runtime.threads import each
-from sameas.search.blocks import BOUND_BITS, search_keys
+from sameas.search.blocks import MOST_PROMISE, NOTE_BITS, PROMISE_BITS, search_keys
 from sameas.search.bound import make_sketches
 from sameas.search.index import SEEKS, SOUGHT, make_index
 
 # A group is compared in full if it yields at most this many pairs a member. Small inputs can afford more.
-LEAST_LIMIT, LIMIT_TIMES_RECORDS = 4.0, 1.5e6
+LEAST_LIMIT, LIMIT_TIMES_RECORDS = 6.0, 1.5e6
 SLACK = 6  # bits by which a pair's bound may fall short of even odds, were every record to have a partner
+AROUND = 2000  # the largest group in which to look for the duplicates of a linked record
 TASKS = 48  # enough for the threads to finish together
 
 
 class Candidates(NamedTuple):
     pairs: Longs  # packed and sorted
-    promise: Array  # bits by which each pair's bound passes the threshold
-    clean: Bools  # the name and the personal fields show no conflict
+    promise: Array  # bits by which each pair's bound passes the threshold, up to 31
+    conflicts: Array  # in the name and the personal fields, up to 3
+    threshold: int
+
+    def reaching(self, least_bounds: Sequence[int]) -> Longs:
+        """The pairs whose bound is at least the one given for their number of conflicts."""
+        return self.pairs[self.promise >= (np.array(least_bounds) - self.threshold).clip(0)[self.conflicts]]
 
 
 class Search:
@@ -36,24 +44,26 @@ class Search:
     def across(self, advance: Callable[[float], None]) -> Candidates:
         """Pairs across the two tables, or within the only one."""
         flags = np.repeat([SEEKS, SOUGHT] if self._records.linking else [SEEKS | SOUGHT], self._records.sizes)
-        return self._find(flags.astype(np.uint8), advance)
+        return self._find(self._keys, flags.astype(np.uint8), MOST_RECORDS, advance)
 
     def around(self, seekers: Array, sought: Array) -> Longs:
         """Pairs of one of `seekers` with one of `sought`. Both mark records."""
-        return self._find((SEEKS * seekers | SOUGHT * sought).astype(np.uint8), lambda share: None).pairs
+        flags = (SEEKS * seekers | SOUGHT * sought).astype(np.uint8)
+        return self._find([keys for keys in self._keys if keys.looseness == 0], flags, AROUND, lambda share: None).pairs
 
-    def _find(self, flags: Bytes, advance: Callable[[float], None]) -> Candidates:
-        index = make_index(self._keys, flags, max(LEAST_LIMIT, LIMIT_TIMES_RECORDS / max(len(flags), 1)))
+    def _find(self, keys: Sequence[Keys], flags: Bytes, largest: int, advance: Callable[[float], None]) -> Candidates:
+        index = make_index(keys, flags, largest, max(LEAST_LIMIT, LIMIT_TIMES_RECORDS / max(len(flags), 1)))
         threshold = int(np.log2(max(*self._records.sizes, 1))) - SLACK
         sizes = index.members.sizes()
         effort = np.cumsum(sizes * np.where(np.arange(len(sizes)) < index.first_large, 1, 4))
         cuts = distinct(np.append(np.searchsorted(effort, np.linspace(0, effort[-1:].sum(), TASKS)), len(sizes)))
 
-        def run(keys: slice) -> Longs:
-            found = distinct(search_keys(index, self._sketches, threshold, keys))
+        def run(some: slice) -> Longs:
+            found = distinct(search_keys(index, self._sketches, threshold, some))
             advance(1 / (len(cuts) - 1))
             return found
 
         found = np.sort(np.concatenate([np.empty(0, np.int64), *each(run, map(slice, cuts[:-1], cuts[1:]))]))
-        found = found[run_starts(found >> BOUND_BITS)]
-        return Candidates(found >> BOUND_BITS, (found >> 1 & 63).astype(np.uint8), found & 1 == 1)
+        found = found[run_starts(found >> NOTE_BITS)]
+        low = found.astype(np.uint8)
+        return Candidates(found >> NOTE_BITS, low & MOST_PROMISE, low >> PROMISE_BITS & 3, threshold)

@@ -15,7 +15,7 @@ SEEKS, SOUGHT = 1, 2  # a pair is wanted when one record has the first flag and 
 
 # Splitting costs about the square of the number of common keys that a record has. Loose keys are left out beyond this
 # many steps in all, or this many a record if that is more: wide tables have enough other ways to find a pair.
-STEPS, STEPS_PER_RECORD = 2e7, 22
+STEPS, STEPS_PER_RECORD = 5e6, 16
 
 
 class Index(NamedTuple):
@@ -26,8 +26,9 @@ class Index(NamedTuple):
     limit: float  # the most pairs for each member that a group may yield and still be compared in full
 
 
-def make_index(key_sets: Sequence[Keys], flags: Bytes, limit: float) -> Index:
-    loads = each(lambda keys: _loads(keys, flags), key_sets)
+def make_index(key_sets: Sequence[Keys], flags: Bytes, largest: int, limit: float) -> Index:
+    """Keys that more than `largest` flagged records have are left out."""
+    loads = each(lambda keys: _loads(keys, flags, largest), key_sets)
     chosen = _affordable(key_sets, loads, len(flags), limit)
     load = np.concatenate([loads[position] for position in chosen])
     useful = np.flatnonzero(load > 0)
@@ -47,14 +48,14 @@ def make_index(key_sets: Sequence[Keys], flags: Bytes, limit: float) -> Index:
     return Index(members, keys, flags, int(np.searchsorted(load[useful], limit, "right")), limit)
 
 
-def _loads(keys: Keys, flags: Bytes) -> Floats:
+def _loads(keys: Keys, flags: Bytes, largest: int) -> Floats:
     """For each key, the pairs that its group yields for each member. 0 when it yields none."""
     kinds = np.bincount(
         (keys.keys + 1).astype(np.int64) * 4 + flags[keys.records], minlength=4 * (keys.keys.max(initial=0) + 2)
     )
     _, seeking, sought, both = kinds[4:].reshape(-1, 4).T
     pairs = (seeking + both) * (sought + both) - both * (both + 1) / 2
-    loads: Floats = pairs / np.maximum(seeking + sought + both, 1)
+    loads: Floats = pairs / np.maximum(seeking + sought + both, 1) * (seeking + sought + both <= largest)
     return loads
 
 
