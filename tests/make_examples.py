@@ -1,0 +1,56 @@
+"""Write the files in examples/."""
+
+from datetime import date, timedelta
+from pathlib import Path
+from random import Random
+
+import polars as pl
+from population import Noise, Row, people, retell
+
+ACCENTED = {"Zoe": "Zoë", "Sofia": "Sofía", "Lucia": "Lucía", "Oscar": "Óscar", "Irene": "Irène"}
+
+
+def customer(person: Row, random: Random) -> Row:
+    row = retell(person, random, Noise(typo=0.05, nickname=0.25, wrong_date=0.03, move=0.08, missing=0.05))
+    if random.random() < 0.03:
+        row["first_name"], row["last_name"] = row["last_name"], row["first_name"]
+    elif random.random() < 0.04:
+        row["first_name"] = row["first_name"][0] + "."
+    if random.random() < 0.08:
+        row |= {column: row[column].lower() for column in ("first_name", "last_name")}
+    phone = row["phone"] or "n/a"
+    row["phone"] = random.choice([phone, phone, phone.replace(" ", ""), phone.replace(" ", "-")])
+    return row | {"created_at": str(date(2019, 1, 1) + timedelta(random.randrange(2000)))}
+
+
+def resident(person: Row, random: Random) -> Row:
+    given = ACCENTED.get(person["first_name"], person["first_name"])
+    if random.random() < 0.25:
+        given += " " + random.choice(["Jane", "Louise", "May"] if person["sex"] == "F" else ["Alan", "Lee", "Paul"])
+    born = date.fromisoformat(person["dob"])
+    return {
+        "name": f"{person['last_name'].upper()}, {given}",
+        "born": born.strftime("%Y" if random.random() < 0.05 else "%d/%m/%Y"),
+        "gender": {"F": "female", "M": "male"}[person["sex"]],
+        "address": f"{person['street']}, {person['postcode']} {person['town']}",
+    }
+
+
+def main() -> None:
+    random, everyone, folder = Random(1), people(520, seed=1), Path(__file__).parent.parent / "examples"
+    order = random.sample(range(len(everyone)), len(everyone))
+    answers = []
+    for name, prefix, numbers, write in (
+        ("customers", "c", order[:340] + order[60:120] + order[60:70], customer),
+        ("register", "r", order[90:], resident),
+    ):
+        random.shuffle(numbers)
+        ids = [f"{prefix}{at + 1}" for at in range(len(numbers))]
+        rows = [{"id": id_} | write(everyone[number], random) for id_, number in zip(ids, numbers, strict=True)]
+        pl.DataFrame(rows).write_csv(folder / f"{name}.csv")
+        answers += [{"id": id_, "person": number + 1} for id_, number in zip(ids, numbers, strict=True)]
+    pl.DataFrame(answers).write_csv(folder / "people.csv")
+
+
+if __name__ == "__main__":
+    main()
