@@ -70,9 +70,12 @@ def test_a_typo_in_a_rare_name_outweighs_one_in_a_common_name(two):
     assert weight_under(model, *rare) > weight_under(model, *common) + 2
 
 
-def test_a_rare_name_on_many_account_rows_stays_rare(two):
+@pytest.mark.parametrize("move", [0, 0.12], ids=["one address", "many addresses"])
+def test_a_rare_name_on_many_account_rows_stays_rare(two, move):
     random = Random(11)
-    accounts = [retell(ODILE, random) | {"phone": f"07041 {random.randrange(10**6):06}"} for _ in range(300)]
+    accounts = [
+        retell(ODILE, random, Noise(move=move)) | {"phone": f"07041 {random.randrange(10**6):06}"} for _ in range(300)
+    ]
     few, many = (link_among(two, {"x": (ODILE, ODILE)}, rows).model for rows in ([], accounts))
     common = two.tables[0]["last_name"].mode().min()
 

@@ -35,6 +35,12 @@ def test_among_families_the_errors_are_about_as_many_as_expected():
     assert f1(clustered(result), truth) > 0.97
 
 
+def test_namesakes_whose_emails_are_made_from_their_names_stay_apart():
+    sample = one_table(people(5000, seed=30, sizes=[1]), seed=31)
+    result = sameas.dedupe(sample.tables[0].drop("phone"))
+    assert len(matches(result) - sample.true_pairs()) <= 3 * result.run["outcome"]["expected_false_matches"] + 5
+
+
 @pytest.mark.parametrize(
     "relative",
     [{"first_name": "Gaspard", "phone": "07922 170455"}, {"dob": "2003-09-27", "phone": "07922 170455"}],
