@@ -4,7 +4,17 @@ import polars as pl
 
 from sameas.fields.field import Level, Scale
 from sameas.fields.parse.contacts import clean_emails, clean_identifiers, clean_phones
-from sameas.fields.spelled import CONTAINED, EQUAL, ONE_EDIT, SAME_PART, SIMILAR, TWO_EDITS, SpelledField, Spelling
+from sameas.fields.spelled import (
+    CONTAINED,
+    EQUAL,
+    ONE_EDIT,
+    RENUMBERED,
+    SAME_PART,
+    SIMILAR,
+    TWO_EDITS,
+    SpelledField,
+    Spelling,
+)
 
 
 def _number_scale(different: float) -> Scale:
@@ -34,12 +44,18 @@ class Email(SpelledField):
             {
                 Level("exact", 0.7, 1e-6, 1.0, agrees=True): [EQUAL],
                 Level("typo", 0.07, 2e-6, 0.5, "exact", agrees=True): [ONE_EDIT, TWO_EDITS],
-                Level("same user", 0.03, 2e-5, 0.0, "exact"): [SAME_PART, CONTAINED],
-                Level("similar", 0.03, 5e-3, 0.0, "typo"): [SIMILAR],
+                # Addresses are made from names, so namesakes reach these two as easily as matches do.
+                Level("same user or other digits", 0.03, 2e-5, 0.0, "exact", most_bits=3): [
+                    SAME_PART,
+                    CONTAINED,
+                    RENUMBERED,
+                ],
+                Level("similar", 0.03, 5e-3, 0.0, "typo", most_bits=2): [SIMILAR],
                 Level("different", 0.17, 0.995): [],
             }
         ),
         "household",
         variety=1e6,
         part=pl.col("value").str.split_exact("@", 1).struct[0],
+        numbered=True,
     )

@@ -49,7 +49,7 @@ def interval_ends(dictionary: pl.Series) -> tuple[Ints, Ints]:
 def _parsed(plan: FieldPlan, cells: Cells) -> Iterator[tuple[Strand, pl.DataFrame]]:
     """Each column, or each set of day, month and year columns, with the interval of each of its distinct texts."""
     for table, columns in enumerate(plan.columns):
-        parts = {column.role: column for column in columns if column.role in ("month", "day")}
+        parts: dict[str, ColumnPlan] = {column.role: column for column in columns if column.role in ("month", "day")}
         for column in columns:
             if column.role == "age":
                 strand = cells.strand(table, column)

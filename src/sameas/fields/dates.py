@@ -173,6 +173,6 @@ def _likeness(dictionary: _Dictionary, x: int, y: int) -> int:
 
 
 @inlined
-def _digits(changed: int) -> int:
+def _digits(changed: np.int64) -> int:
     """How many groups of four bits are not zero."""
     return popcount(np.uint64((changed | changed >> 1 | changed >> 2 | changed >> 3) & 0x11111111))

@@ -20,7 +20,7 @@ def text_masks(texts: Texts) -> tuple[Words, Words]:
 def _fill_masks(texts: Texts, letters: Words, pairs: Words) -> None:
     """The first character is paired with a blank, so an initial's mask lies inside that of any name it starts."""
     for i in range(len(letters)):
-        before = 0
+        before = np.int64(0)
         for position in range(texts.starts[i], texts.starts[i + 1]):
             char = np.int64(texts.chars[position])
             letters[i] |= np.uint64(1 << ((char - 48) % 75 % 63))

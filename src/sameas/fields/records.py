@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 import polars as pl
@@ -116,7 +116,7 @@ def _group(cleaned: Sequence[Cleaned], left: int, count: int) -> tuple[Ints, Lon
         places = np.arange(len(bags.items)) - np.repeat(bags.starts[:-1], bags.sizes())
         return bags.fold(np.add, scramble(bags.items + (places << 32) + (position << 48)))
 
-    content = np.sum(each(fingerprints, range(len(cleaned))), axis=0, dtype=np.uint64)
+    content = reduce(np.add, each(fingerprints, range(len(cleaned))))
     content[left:] = ~content[left:]
     groups, examples = number(content)
     bags = cleaned[0].bags

@@ -34,7 +34,11 @@ def _settled(field: FieldPlan, plan: Plan, tables: Sequence[Table]) -> FieldPlan
     if not open_:
         return field
     (table, column), names = open_[0], [other for other in plan.fields if other.name == "name"]
-    gaps = _gaps(_with_year(field, _TRIAL_YEAR), names[0], tables, table) if names and len(tables) == 2 else []
+    gaps: Longs = (
+        _gaps(_with_year(field, _TRIAL_YEAR), names[0], tables, table)
+        if names and len(tables) == 2
+        else np.empty(0, np.int64)
+    )
     gap, counts = np.unique(gaps, return_counts=True)
     around = counts + np.where(np.append(np.diff(gap) == 1, False)[: len(gap)], np.roll(counts, -1), 0)
     if around.max(initial=0) < max(LEAST_WITNESSES, LEAST_SHARE * len(gaps)):

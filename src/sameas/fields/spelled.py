@@ -82,7 +82,7 @@ class SpelledField(Field):
         if kind.part is not None:
             parts, _ = encode(values.to_frame("value").select(kind.part.replace("", None)).to_series())
         if kind.numbered:
-            digits, _ = encode(values.str.replace_all("[a-z]+", " "))
+            digits, _ = encode(values.str.replace_all("[^0-9]+", ""))
         rows, self.habits = count_rows(cleaned, cleaned.bags.items, saved)
         self.plan, self._bags, self._longest = plan, cleaned.bags, longest_text(texts)
         self._dictionary = _Dictionary(texts, pairs, parts, digits, rows, kind.fuzzy)

@@ -1,6 +1,5 @@
 """Link two tables, or deduplicate one."""
 
-import os
 from collections.abc import Sequence
 
 import numpy as np
@@ -56,6 +55,4 @@ def run(
 
     progress.begin("tabulating")
     model = model or describe_model(plan, settings, records, fitted)
-    if os.environ.get("DEBUG"):
-        globals().update(D=dict(locals()))
     return make_result(tables, plan, settings, records, people, model, len(scores.pairs), progress)

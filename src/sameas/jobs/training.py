@@ -7,7 +7,7 @@ import numpy as np
 from sameas.fields.field import Compared
 from sameas.fields.records import Records
 from sameas.model.chance import Strangers
-from sameas.model.classes import MATCH, look_alike_classes
+from sameas.model.classes import MATCH
 from sameas.model.dependence import count_frequencies
 from sameas.model.em import fit
 from sameas.model.fitted import Fitted
@@ -31,7 +31,7 @@ FORGONE = 0.001  # the share of the matches that may be given up so as not to co
 def train(records: Records, candidates: Candidates, advance: Callable[[float], None]) -> tuple[Fitted, Rarities]:
     comparisons = records.comparisons
     entities = components(len(records), candidates.pairs[(candidates.conflicts == 0) & (candidates.promise >= LIKELY)])
-    frequencies = count_frequencies(comparisons, _one_of_each(entities), conditional=True)
+    frequencies = count_frequencies(comparisons, _one_of_each(entities))
     rarities = make_rarities(comparisons, frequencies)
     advance(0.3)
     chances = Strangers(records).chances(frequencies, rarities, entities)

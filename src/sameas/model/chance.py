@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.fields.field import Compared, Comparison
+from sameas.fields.field import Comparison
 from sameas.fields.records import Records
 from sameas.model.frequencies import Frequencies
 from sameas.model.weights import (
@@ -17,7 +17,6 @@ from sameas.model.weights import (
     Evidence,
     Rarities,
     gather_evidence,
-    level_table,
 )
 from sameas.runtime.arrays import Floats, Ints
 from sameas.runtime.bags import MISSING, gather, scramble
@@ -74,7 +73,7 @@ class Strangers:
         return chances
 
     def _draw(self, parent: int) -> tuple[Ints, Ints]:
-        """Pairs that share a value of `parent`, or any pairs for MISSING. Large strata give more, as they do in life."""
+        """Pairs that share a value of `parent`, or any pairs for MISSING. Large strata give more."""
         records = self._records
         values = np.zeros(len(records), np.int32) if parent == MISSING else records.comparisons[parent].values
         split = records.sizes[0] if records.linking else 0

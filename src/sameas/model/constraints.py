@@ -8,7 +8,7 @@ from sameas.fields.field import Comparison
 from sameas.model.chance import Chances
 from sameas.model.classes import MATCH, Classes
 from sameas.model.weights import LEVELS, level_table
-from sameas.runtime.arrays import Floats, Longs
+from sameas.runtime.arrays import Floats
 
 PRIOR_PAIRS = 30.0  # the built-in m of a comparison counts for this many pairs
 CONTEXT_PAIRS = 10.0  # and its m over all contexts for this many, within each
@@ -24,7 +24,7 @@ class Constraints:
         self._used = level_table(comparisons, "m") > 0
         self._last = self._used.sum(1)[:, None] - 1
         self._conflicts = level_table(comparisons, "conflicts") > 0
-        self._most = self._u * 2 ** level_table(comparisons, "most_bits")
+        self._constants, self._most = chances.constants, 2 ** level_table(comparisons, "most_bits")
         self._above = np.tile(np.arange(LEVELS), (len(comparisons), 1))
         for above, comparison in zip(self._above, comparisons, strict=True):
             names = [level.name for level in comparison.scale.levels]
@@ -33,36 +33,34 @@ class Constraints:
         # People move house as a whole, so only a location's m depends on whether its parent agrees.
         self._by_context = np.array([comparison.scope == "location" for comparison in comparisons])
 
-        self.prior = np.repeat(level_table(comparisons, "m")[None], len(classes.names), axis=0)
+        self._prior = np.repeat(level_table(comparisons, "m")[None], len(classes.names), axis=0)
         by_chance = _normalised(self._u * self._used)
-        self.prior[classes.unlike] = np.broadcast_to(by_chance, self.prior.shape)[classes.unlike]
+        self._prior[classes.unlike] = np.broadcast_to(by_chance, self._prior.shape)[classes.unlike]
 
-    def estimate(self, tallies: Floats) -> Floats:
-        overall = _normalised(tallies.sum(2) + PRIOR_PAIRS * self.prior)
+    def estimate(self, tallies: Floats) -> tuple[Floats, Floats]:
+        """Each class's m, and the constants of u that go with them."""
+        overall = _normalised(tallies.sum(2) + PRIOR_PAIRS * self._prior)
         overall[MATCH] = self._held(overall[MATCH])
         m = np.repeat(overall[:, :, None], tallies.shape[2], axis=2)
         split = self._by_context & (tallies[:, :, 1:].sum((0, 2, 3)) > 0)
         m[:, split] = _normalised(tallies[:, split] + CONTEXT_PAIRS * m[:, split])
-        tied: Floats = m[self._sources, self._rows.T]
-        return tied
+        return m[self._sources, self._rows.T], self._constants * self._excess(overall[MATCH])[:, None]
 
     def _held(self, m: Floats) -> Floats:
-        """The matches' m with few conflicts, and with no level outweighing a closer one."""
-        m = self._hand_up(m, self._most, np.zeros_like(self._above))
-        for _ in range(3):  # the longest chain of levels below one another
-            pooled = (m + m[self._rows, self._above]) / (self._u + self._u[self._rows, self._above])
-            m = self._hand_up(m, pooled * self._u, self._above)
+        """The matches' m with few conflicts, and with no likeness weighing less than a plain difference."""
         conflicting = (m * self._conflicts).sum(1, keepdims=True)
         allowed = np.minimum(conflicting, MOST_CONFLICTS)
         m = m * np.where(self._conflicts, allowed / np.maximum(conflicting, 1e-12), (1 - allowed) / (1 - conflicting))
         least = self._u * (m / self._u)[self._rows, self._last]
         return _normalised(np.where(self._ordered, np.maximum(m, least), m))
 
-    def _hand_up(self, m: Floats, most: Floats, closer: Longs) -> Floats:
-        """Give whatever a level has above `most` to its `closer` level."""
-        held = np.minimum(m, most)
-        np.add.at(held, (self._rows, closer), m - held)
-        return held
+    def _excess(self, m: Floats) -> Floats:
+        """How many times over each level would outweigh its limit or a closer level. Its u is raised to match."""
+        ratios = m / self._u
+        held = np.minimum(ratios, self._most)
+        for _ in range(3):  # the longest chain of levels below one another
+            held = np.minimum(held, held[self._rows, self._above])
+        return np.divide(ratios, held, out=np.ones_like(m), where=self._used)
 
 
 def _normalised(m: Floats) -> Floats:

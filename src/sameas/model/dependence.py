@@ -13,12 +13,11 @@ from sameas.runtime.threads import each
 LEAST_GAIN = 0.15  # bits a person; chance alone stays well under this on a few hundred rows
 
 _PLACES = ("country", "place", "postcode", "address", "house_number")
+# These always depend on the country. The gain lies in the small countries, where an average would not show it.
+_BY_COUNTRY = ("given_name", "middle_name", "family_name", "date")
 # Only these dependences are looked for. Any other that shows in the data is more likely duplicates not yet found.
 _PARENTS = {
-    "given_name": ("country",),
-    "middle_name": ("country",),
-    "family_name": ("country",),
-    "date": ("country",),
+    **dict.fromkeys(_BY_COUNTRY, ("country",)),
     "sex": ("given_name",),
     "category": ("category", "country", "place"),
     "text": ("category",),
@@ -26,29 +25,23 @@ _PARENTS = {
 }
 
 
-def count_frequencies(comparisons: Sequence[Comparison], people: Bools, *, conditional: bool) -> list[Frequencies]:
-    """`people` marks one record of each person. With `conditional`, each comparison gets its best parent, if any."""
+def count_frequencies(comparisons: Sequence[Comparison], people: Bools) -> list[Frequencies]:
+    """`people` marks one record of each person. Each comparison gets its best parent, if any."""
     alone = each(lambda comparison: count_values(comparison, people), comparisons)
-    if not conditional:
-        return alone
 
-    # Among comparisons that could each be the other's parent, the coarser is.
     def rank(position: int) -> tuple[int, int, int]:
-        role = comparisons[position].role
-        return (_PLACES.index(role) if role in _PLACES else 9), np.count_nonzero(alone[position].counts), position
+        """Of two comparisons that could each be the other's parent, the coarser is."""
+        role, kinds = comparisons[position].role, int(np.count_nonzero(alone[position].counts))
+        return (_PLACES.index(role) if role in _PLACES else len(_PLACES)), kinds, position
 
     def with_parent(child: int) -> Frequencies:
-        best, most = alone[child], LEAST_GAIN
+        role = comparisons[child].role
+        best, most = alone[child], -np.inf if role in _BY_COUNTRY else LEAST_GAIN
         for parent, comparison in enumerate(comparisons):
-            allowed = comparison.role in _PARENTS.get(comparisons[child].role, ())
-            mutual = comparisons[child].role in _PARENTS.get(comparison.role, ())
-            if allowed and (not mutual or rank(parent) < rank(child)):
+            mutual = role in _PARENTS.get(comparison.role, ())
+            if comparison.role in _PARENTS.get(role, ()) and (not mutual or rank(parent) < rank(child)):
                 strata, gain = count_strata(comparisons, child, parent, alone[child].shares(), people)
-                if gain > most or (
-                    comparison.role == "country"
-                    and comparisons[child].role.endswith(("_name", "date"))
-                    and not best.strata
-                ):
+                if gain > most:
                     best, most = replace(alone[child], strata=strata), gain
         return best
 

@@ -1,7 +1,7 @@
 """One EM over the whole cross product. u is known, and pairs that are not candidates are strangers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,8 +9,8 @@ from sameas.fields.field import Comparison
 from sameas.model.chance import Chances
 from sameas.model.classes import CHANCE, MATCH, RARE_RELATIVES, Classes, look_alike_classes
 from sameas.model.constraints import Constraints
-from sameas.model.weights import CONTEXTS, LEVELS, NO_CELL, Evidence, class_weights, level_table
-from sameas.runtime.arrays import Floats, Singles
+from sameas.model.weights import CONTEXTS, LEVELS, NO_CELL, Evidence, class_weights
+from sameas.runtime.arrays import Floats, Ints, Singles
 from sameas.runtime.kernel import kernel
 
 ITERATIONS = 60
@@ -50,7 +50,7 @@ def fit(
     constraints = Constraints(comparisons, classes, chances)
     shape = (*classes.sources.shape, len(CONTEXTS), LEVELS)
     shares = share * np.where(classes.within == CHANCE, 1.0, RARE_RELATIVES)
-    parameters = Parameters(classes, shares, constraints.estimate(np.zeros(shape)), chances.constants)
+    parameters = Parameters(classes, shares, *constraints.estimate(np.zeros(shape)))
     before = np.zeros(shape[1:])
     for iteration in range(1, ITERATIONS + 1):
         members = parameters.odds(parameters.weigh(evidence))
@@ -62,16 +62,14 @@ def fit(
         sizes = np.where(classes.within == CHANCE, sizes, np.minimum(sizes, RARE_RELATIVES * sizes[classes.within]))
         settled = np.all(np.abs(tallies[MATCH] - before) < TOLERANCE * (before + 0.02 * sizes[MATCH] + 10))
         shares, before = sizes / (total + sizes.sum()), tallies[MATCH]
-        parameters = Parameters(
-            classes, shares, constraints.estimate(tallies), chances.constants, iteration, bool(settled)
-        )
+        parameters = Parameters(classes, shares, *constraints.estimate(tallies), iteration, bool(settled))
         if settled:
             break
     return parameters
 
 
 @kernel
-def _tally(evidence: Evidence, members: Floats, sources: Floats, tallies: Floats) -> None:
+def _tally(evidence: Evidence, members: Floats, sources: Ints, tallies: Floats) -> None:
     """Each class learns its own m. One that borrows another's does not teach it."""
     for kind in range(len(members)):
         for row in range(len(evidence.cells)):

@@ -12,6 +12,7 @@ from sameas.runtime.bags import MISSING, look_up, run_starts
 
 VARIETY_SPREAD = 2.0  # the standard deviation, in natural logarithms, of the prior around a role's built-in variety
 OWN_SMOOTHING = 4.0  # bits by which a stratum must gain to depart from the usual smoothing
+LEAST_RARITY = 0.7  # of the bits that a role's variety stands for
 _VARIETY_STEPS = np.linspace(-9, 9, 73)
 _SMOOTHINGS = 4.0 ** np.arange(-2, 9)
 
@@ -59,7 +60,8 @@ class Frequencies:
 
 def _beside(counts: Array) -> Array:
     """The count without the second record of the pair in hand, which may not yet be known to repeat the first."""
-    return np.maximum(counts - 1, FEW_ROWS - 1)
+    others: Array = np.maximum(counts - 1, FEW_ROWS - 1)
+    return others
 
 
 def count_values(comparison: Comparison, people: Bools) -> Frequencies:
@@ -68,7 +70,7 @@ def count_values(comparison: Comparison, people: Bools) -> Frequencies:
     counts = np.bincount(held + 1, minlength=len(comparison.dictionary) + 1)[1:]
     main = np.bincount(comparison.values[people] + 1)[1:]
     total = int(np.count_nonzero(comparison.held.sizes()[people]))
-    return Frequencies(counts, total, _variety(np.count_nonzero(main), int(main.sum()), comparison.variety))
+    return Frequencies(counts, total, _variety(int(np.count_nonzero(main)), int(main.sum()), comparison.variety))
 
 
 def _variety(kinds: int, total: int, expected: float) -> float:
@@ -114,6 +116,11 @@ def count_strata(
 
 
 def record_rarities(comparison: Comparison) -> Bytes:
-    """Each record's bits of surprise, with every record counted as a person: enough to guide the search."""
+    """Each record's bits of surprise, with every record counted as a person: enough to guide the search.
+
+    One person on hundreds of rows makes a name or a date look common, so those keep some of their built-in rarity.
+    """
     counted = count_values(comparison, np.ones(len(comparison.values), np.bool_))
-    return look_up(np.rint(-np.log2(counted.shares())).astype(np.uint8), comparison.values, 0)
+    personal = comparison.role in ("given_name", "family_name", "date")
+    bits = np.maximum(-np.log2(counted.shares()), personal * LEAST_RARITY * np.log2(comparison.variety))
+    return look_up(np.rint(bits).astype(np.uint8), comparison.values, 0)

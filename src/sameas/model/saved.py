@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +22,12 @@ from sameas.model.em import Parameters
 from sameas.model.fitted import Fitted
 from sameas.model.weights import CONTEXTS, LEVELS
 from sameas.settings.options import Settings
-from sameas.settings.toml import settings_to_dict
+from sameas.settings.toml import settings_from_dict, settings_to_dict
 
 FORMAT = 1
 PARAMETERS_FILE, COUNTS_FILE = "model.json", "model_counts.parquet"
+DECISION_SETTINGS = ("cardinality", "match_probability", "review_probability")
+_TABLE_KEYS, _COUNT_KEYS = ("id", "several_rows_per_id"), ("people", "variety", "parent", "smoothing")
 
 
 @dataclass(frozen=True)
@@ -53,10 +56,7 @@ class Model:
         if len(saved) != len(tables):
             made, asked = ("link", "dedupe") if len(saved) == 2 else ("dedupe", "link")
             raise InputError(f"the model was fitted by {made}, and cannot be used by {asked}. Fit one with {asked}.")
-        fields = tuple(
-            FieldPlan(one["name"], one["kind"], tuple(tuple(ColumnPlan(**c) for c in side) for side in one["columns"]))
-            for one in self.parameters["fields"]
-        )
+        fields = self._fields()
         plans = []
         for position, (table, own, before) in enumerate(
             zip(tables, (settings.left, settings.right), saved, strict=False)
@@ -70,6 +70,16 @@ class Model:
             plans.append(TablePlan(id_ or None, next(one for one in several if one is not None), ignored))
         return Plan(tuple(plans), fields)
 
+    def check(self) -> None:
+        """Raise KeyError, TypeError or ValueError unless every part of the model is there."""
+        saved = self.parameters
+        settings_from_dict(saved["settings"])
+        self._fields(), self._parameters(), self.levels(), np.array(saved["least_bounds"], int).reshape(4)
+        for entry, keys in [(table, _TABLE_KEYS) for table in saved["tables"]] + [
+            (c, _COUNT_KEYS) for c in saved["comparisons"]
+        ]:
+            itemgetter(*keys)(entry)
+
     def habits(self) -> dict[str, pl.DataFrame]:
         """What each field learned while cleaning."""
         return {
@@ -82,6 +92,16 @@ class Model:
         saved, comparisons = self.parameters["comparisons"], records.comparisons
         if [(one["name"], one["levels"]) for one in saved] != [(one.name, _level_names(one)) for one in comparisons]:
             raise InputError("the model's comparisons do not fit its fields, so it has been altered. Fit it again.")
+        return Fitted(read_counts(self.counts, saved, comparisons), self._parameters(), self.parameters["least_bounds"])
+
+    def _fields(self) -> tuple[FieldPlan, ...]:
+        return tuple(
+            FieldPlan(one["name"], one["kind"], tuple(tuple(ColumnPlan(**c) for c in side) for side in one["columns"]))
+            for one in self.parameters["fields"]
+        )
+
+    def _parameters(self) -> Parameters:
+        saved = self.parameters["comparisons"]
         names = [one["name"] for one in self.parameters["classes"]]
         m = np.zeros((len(names), len(saved), len(CONTEXTS), LEVELS))
         constants = np.ones(m.shape[1:])
@@ -91,14 +111,13 @@ class Model:
             for name, contexts in one["m"].items():
                 sources[names.index(name), row] = names.index(name)
                 _fill(m[names.index(name), row], contexts)
-        parameters = Parameters(
+        return Parameters(
             Classes(tuple(names), sources, np.full(len(names), CHANCE, np.int32), sources == CHANCE),
             np.array([one["share"] for one in self.parameters["classes"]]),
             m,
             constants,
             **self.parameters["fit"],
         )
-        return Fitted(read_counts(self.counts, saved, comparisons), parameters, self.parameters["least_bounds"])
 
 
 def _fill(table: Any, contexts: dict[str, list[float]]) -> None:
@@ -148,9 +167,6 @@ def describe_model(plan: Plan, settings: Settings, records: Records, fitted: Fit
     return Model(document, tabulate_counts(records, fitted.frequencies))
 
 
-DECISION_SETTINGS = ("cardinality", "match_probability", "review_probability")
-
-
 def load_model(folder: str | os.PathLike[str]) -> Model:
     """Read the model that a run saved in this folder."""
     try:
@@ -161,7 +177,7 @@ def load_model(folder: str | os.PathLike[str]) -> Model:
                 f"{FORMAT}. Upgrade sameas, or fit the model again."
             )
         model = Model(parameters, pl.read_parquet(Path(folder, COUNTS_FILE).read_bytes(), schema=COUNTS))
-        model.levels(), model.habits()
+        model.check()
     except InputError:
         raise
     except (OSError, ValueError, KeyError, TypeError, pl.exceptions.PolarsError) as error:

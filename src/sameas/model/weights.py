@@ -58,7 +58,7 @@ def make_rarities(comparisons: Sequence[Comparison], frequencies: Sequence[Frequ
     def lift(child: int) -> None:
         lifts[child] = frequencies[child].lifts(comparisons[child].values, comparisons[parents[child]].values)
 
-    each(lift, np.flatnonzero(parents != MISSING))
+    each(lift, np.flatnonzero(parents != MISSING).tolist())
     return Rarities(
         np.concatenate(each(lambda one: -np.log2(one.shares().astype(np.float32)), frequencies)),
         starts_of(np.array([len(one.counts) for one in frequencies])),

@@ -108,4 +108,5 @@ def _with_probabilities(
 
 
 def probability(log_odds: Floats) -> Floats:
-    return 1 / (1 + np.exp2(-np.maximum(log_odds, -500)))
+    chances: Floats = 1 / (1 + np.exp2(-np.maximum(log_odds, -500)))
+    return chances

@@ -9,7 +9,7 @@ from sameas.fields.records import Records
 from sameas.resolve.clusters import Resolved, cluster, probability
 from sameas.resolve.competition import one_to_one, one_to_one_prior
 from sameas.resolve.components import components
-from sameas.runtime.arrays import Bools, Floats, Longs
+from sameas.runtime.arrays import Bools, Floats, Ints, Longs
 from sameas.runtime.bags import distinct
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
 from sameas.scoring.scorer import Scores, join_scores
@@ -125,7 +125,7 @@ def _copies(records: Records, score: Callable[[Longs], Scores], share: float) ->
 def _have_duplicates(records: Records, strong: Scores) -> tuple[bool, bool]:
     left, right = unpack_pairs(strong.pairs)
 
-    def has_duplicates(ends: Longs, partners: Longs) -> bool:
+    def has_duplicates(ends: Ints, partners: Ints) -> bool:
         firsts = len(distinct(partners))
         return bool(records.copies[ends].sum() - firsts > DUPLICATED * firsts)
 
@@ -147,8 +147,8 @@ def _compete(records: Records, scores: Scores, prior: float, cut: float) -> Reso
 def _prior_within(scores: Scores, seekers: Bools, table: Bools) -> float:
     """The log odds that a seeker and another record of its table are one person, by EM on that alone."""
     support = scores.support[table[unpack_pairs(scores.pairs)[0]]].astype(np.float64)
-    pairs = max(np.count_nonzero(seekers & table) * np.count_nonzero(table), 1)
-    prior = prior_bits(1 / max(np.count_nonzero(table), 1))
+    size = max(int(table.sum()), 1)
+    pairs, prior = max(int((seekers & table).sum()), 1) * size, prior_bits(1 / size)
     for _ in range(10):
         prior = prior_bits((probability(support + prior).sum() + 0.5) / pairs)
     return prior

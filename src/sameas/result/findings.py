@@ -28,12 +28,7 @@ def count_outcome(tables: Tables, people: People, compared: int) -> dict[str, An
     outcome |= {"expected_matches_not_listed": round(tables.unlisted, 1), "pairs_compared": compared}
     if tables.clusters is None:
         return outcome | {"cardinality": people.cardinality}
-    names = tables.clusters.filter(pl.col("id") != pl.col("cluster_id"))["cluster_id"]
-    largest = names.unique_counts().max() if len(names) else 0
-    return outcome | {
-        "clusters": tables.clusters.height - len(names),
-        "largest_cluster": min(int(str(largest)) + 1, tables.clusters.height),
-    }
+    return outcome | {"clusters": len(tables.sizes), "largest_cluster": int(tables.sizes.max(initial=0))}
 
 
 def list_unread(records: Records, table: int) -> list[dict[str, Any]]:

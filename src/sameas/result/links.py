@@ -8,9 +8,10 @@ import polars as pl
 from sameas.fields.records import Records
 from sameas.resolve.clusters import LARGE_CLUSTER, probability
 from sameas.resolve.people import People
-from sameas.runtime.arrays import Array, Bools, Ints, Longs
+from sameas.runtime.arrays import Bools, Floats, Ints, Longs
 from sameas.runtime.bags import Bags, gather, starts_of
-from sameas.runtime.pairs import unpack_pairs
+from sameas.runtime.pairs import pack_pairs, unpack_pairs
+from sameas.scoring.scorer import Scores, join_scores
 from sameas.settings.options import Settings
 
 PROBABILITY_DIGITS, WEIGHT_DIGITS = 6, 2
@@ -19,6 +20,7 @@ PROBABILITY_DIGITS, WEIGHT_DIGITS = 6, 2
 class Tables(NamedTuple):
     links: pl.DataFrame
     clusters: pl.DataFrame | None
+    sizes: Longs  # of the clusters
     unlisted: float  # the matches to expect among the pairs that were compared and are not in `links`
 
 
@@ -27,67 +29,59 @@ def tabulate(records: Records, people: People, settings: Settings) -> Tables:
     orders = [_id_order(ids) for ids in records.ids]
     ids = pl.concat([own.gather(order) for own, order in zip(records.ids, orders, strict=True)])
     record_of = records.record_of[np.concatenate([orders[0], *(order + len(orders[0]) for order in orders[1:])])]
-    rows = gather(record_of, np.arange(len(record_of)), len(records))
+    scores, chances, unopposed = _record_pairs(records, people)
+    left, right = unpack_pairs(scores.pairs)
 
-    resolved = people.resolved
-    pairs, weights, chances, alone = (
-        resolved.scores.pairs,
-        resolved.scores.weights,
-        resolved.probabilities,
-        probability(resolved.unopposed),
-    )
-    if not records.linking:
-        pairs, weights = np.append(pairs, people.copies.pairs), np.append(weights, people.copies.weights)
-        chances, alone = np.append(chances, people.copy_probabilities), np.append(alone, people.copy_probabilities)
-    left, right = unpack_pairs(pairs)
-    chances = chances.round(PROBABILITY_DIGITS)
-    wanted = (
-        (left < records.sizes[0]) & (right >= records.sizes[0]) if records.linking else np.ones(len(left), np.bool_)
-    )
     # A pair that would be a match but for a rival is worth a look, whatever its probability.
-    listed = wanted & ((chances >= settings.review_probability) | (alone >= settings.match_probability))
-    left_out = wanted & ~listed
-    unlisted = float(
-        np.dot(
-            chances[left_out],
-            _pairs(records.copies[left[left_out]], records.copies[right[left_out]], left[left_out] == right[left_out]),
-        )
-    )
+    listed = (chances >= settings.review_probability) | (unopposed >= settings.match_probability)
+    row_pairs = records.copies[left] * np.where(left == right, (records.copies[left] - 1) / 2, records.copies[right])
+    unlisted = float(np.dot(chances[~listed], row_pairs[~listed]))
 
-    listed = np.flatnonzero(listed)
-    people_rows = np.bincount(resolved.roots, records.copies)[resolved.roots]
-    pair, a, b = _expand(
-        rows,
-        left[listed],
-        right[listed],
-        np.maximum(people_rows[left[listed]], people_rows[right[listed]]) > LARGE_CLUSTER,
-    )
-    a, b = np.minimum(a, b), np.maximum(a, b)
-    order = np.argsort(a.astype(np.int64) << 32 | b)
-    pair = listed[pair[order]]
+    left, right, roots = left[listed], right[listed], people.resolved.roots
+    large = (np.bincount(roots, records.copies) > LARGE_CLUSTER)[roots]
+    rows = gather(record_of, np.arange(len(record_of)), len(records))
+    pair, a, b = _expand(rows, left, right, large[left] | large[right])
+    order = np.argsort(pack_pairs(a, b))
+    pair, a, b = np.flatnonzero(listed)[pair[order]], a[order], b[order]
     links = pl.DataFrame(
         {
-            "left_id": ids.gather(a[order]),
-            "right_id": ids.gather(b[order]),
+            "left_id": ids.gather(np.minimum(a, b)),
+            "right_id": ids.gather(np.maximum(a, b)),
             "probability": chances[pair],
-            "weight": weights[pair].astype(np.float64).round(WEIGHT_DIGITS) + 0.0,
+            "weight": scores.weights[pair].astype(np.float64).round(WEIGHT_DIGITS) + 0.0,  # no -0.0
+            "decision": pl.Series(["review", "match"]).gather(
+                (chances[pair] >= settings.match_probability).astype(int)
+            ),
         }
-    ).with_columns(
-        decision=pl.when(pl.col("probability") >= settings.match_probability)
-        .then(pl.lit("match"))
-        .otherwise(pl.lit("review"))
     )
-    return Tables(links, None if records.linking else _clusters(ids, record_of, people, settings), unlisted)
+    if records.linking:
+        return Tables(links, None, np.empty(0, np.int64), unlisted)
+    lowest = _lowest_rows(record_of, people, settings)
+    sizes = np.bincount(lowest)
+    return Tables(links, pl.DataFrame({"id": ids, "cluster_id": ids.gather(lowest)}), sizes[sizes > 0], unlisted)
+
+
+def _record_pairs(records: Records, people: People) -> tuple[Scores, Floats, Floats]:
+    """The pairs that the job asks about, their probabilities, and what those would be with no rivals."""
+    scores, chances, unopposed = (
+        people.resolved.scores,
+        people.resolved.probabilities,
+        probability(people.resolved.unopposed),
+    )
+    if records.linking:
+        left, right = unpack_pairs(scores.pairs)
+        across = (left < records.sizes[0]) & (right >= records.sizes[0])
+        scores, chances, unopposed = scores.take(across), chances[across], unopposed[across]
+    else:
+        scores = join_scores([scores, people.copies])
+        chances, unopposed = (np.append(own, people.copy_probabilities) for own in (chances, unopposed))
+    return scores, chances.round(PROBABILITY_DIGITS), unopposed
 
 
 def _id_order(ids: pl.Series) -> Longs:
     """Shorter ids first, so that numbers come in their usual order."""
     frame = pl.DataFrame({"length": ids.str.len_bytes(), "id": ids})
     return frame.select(pl.arg_sort_by("length", "id")).to_series().to_numpy().astype(np.int64)
-
-
-def _pairs(a: Array, b: Array, same: Bools) -> Array:
-    return np.where(same, a * (a - 1) / 2, a * b)
 
 
 def _expand(rows: Bags, left: Ints, right: Ints, large: Bools) -> tuple[Longs, Ints, Ints]:
@@ -108,12 +102,12 @@ def _expand(rows: Bags, left: Ints, right: Ints, large: Bools) -> tuple[Longs, I
     return pair, rows.items[rows.starts[left[pair]] + down], rows.items[rows.starts[right[pair]] + across]
 
 
-def _clusters(ids: pl.Series, record_of: Ints, people: People, settings: Settings) -> pl.DataFrame:
-    """A cluster is named after its lowest id."""
+def _lowest_rows(record_of: Ints, people: People, settings: Settings) -> Longs:
+    """For each row, the first row of its cluster, whose id is the cluster's."""
     roots = people.resolved.roots
     apart = np.zeros(len(roots), np.bool_)
     apart[unpack_pairs(people.copies.pairs)[0]] = people.copy_probabilities < max(settings.review_probability, 0.5)
     rows, labels = np.arange(len(record_of)), roots[record_of]
     lowest = np.full(2 * len(roots), len(rows))
     np.minimum.at(lowest, labels, rows)
-    return pl.DataFrame({"id": ids, "cluster_id": ids.gather(np.where(apart[record_of], rows, lowest[labels]))})
+    return np.where(apart[record_of], rows, lowest[labels])

@@ -114,7 +114,7 @@ def look_up(table: Array, codes: Array, missing: float = MISSING) -> Array:
 
 def scramble(values: Array) -> Words:
     """A well-mixed 64-bit hash of each integer (the SplitMix64 finaliser)."""
-    mixed = values.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+    mixed: Words = values.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         mixed ^= mixed >> np.uint64(shift)
         mixed *= np.uint64(factor)

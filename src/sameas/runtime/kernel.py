@@ -4,12 +4,13 @@ Kernels release the GIL and allocate nothing: the caller passes in every buffer.
 reference counting, whose atomic updates on each slice and call would cost more than a short string comparison.
 """
 
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import ir
-from numba.core import cgutils
+from numba.core import cgutils, event
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -34,6 +35,23 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
 
 
+class _CompilationNotice(event.Listener):  # type: ignore[misc]
+    """Says once why the first run is slow."""
+
+    said = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.said and started.data["dispatcher"].py_func.__module__.startswith("sameas."):
+            self.said = True
+            print("Compiling the kernels for this machine. Later runs will reuse them.", file=sys.stderr, flush=True)
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompilationNotice())
+
+
 def _popcount(_typing_context: Any, _word: Any) -> Any:
     return numba.int64(numba.uint64), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
 
@@ -56,5 +74,5 @@ def _prefetch(_typing_context: Any, array_type: Any, index_type: Any) -> Any:
     return numba.void(array_type, index_type), generate
 
 
-prefetch: Callable[[Any, int], None] = intrinsic(_prefetch)
+prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)
 """Start fetching an element of a contiguous array, counted as if it were flat. Any index is safe. For kernels only."""

@@ -10,7 +10,8 @@ MOST_RECORDS = 1 << RECORD_BITS
 
 def pack_pairs(a: Array, b: Array) -> Longs:
     """The lower record number in the high bits, and the higher in the low."""
-    return np.minimum(a, b).astype(np.int64) << RECORD_BITS | np.maximum(a, b)
+    pairs: Longs = np.minimum(a, b).astype(np.int64) << RECORD_BITS | np.maximum(a, b)
+    return pairs
 
 
 def unpack_pairs(pairs: Longs) -> tuple[Ints, Ints]:

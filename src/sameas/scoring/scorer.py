@@ -22,7 +22,7 @@ class Scores(NamedTuple):
     support: Singles  # the same against strangers and look-alikes together
 
     def take(self, which: Array) -> "Scores":
-        return Scores(*(array[which] for array in self))
+        return Scores(self.pairs[which], self.weights[which], self.support[which])
 
 
 def join_scores(parts: list[Scores]) -> Scores:

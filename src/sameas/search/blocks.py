@@ -27,7 +27,7 @@ class _Work(NamedTuple):
     tally: Longs  # (large keys, 4): members, seekers, sought, where the next member goes; zero between splits
     touched: Ints  # the keys in `tally`
     found: Longs  # a pair above its bound
-    count: Longs  # one number: pairs found, which may be more than `found` has room for
+    total: Longs  # one number: pairs found, which may be more than `found` has room for
 
 
 def search_keys(index: Index, sketches: Sketches, threshold: int, keys: slice) -> Longs:
@@ -44,9 +44,9 @@ def search_keys(index: Index, sketches: Sketches, threshold: int, keys: slice) -
             np.zeros(1, np.int64),
         )
         _search(index, sketches, threshold, keys.start, keys.stop, work)
-        if work.count[0] <= room:
-            return work.found[: work.count[0]]
-        room = int(work.count[0])
+        if work.total[0] <= room:
+            return work.found[: work.total[0]]
+        room = int(work.total[0])
 
 
 @kernel
@@ -89,9 +89,9 @@ def _search(index: Index, sketches: Sketches, threshold: int, first: int, last: 
 
 @inlined
 def _keep(work: _Work, a: int, b: int, note: int) -> None:
-    if work.count[0] < len(work.found):
-        work.found[work.count[0]] = (np.int64(min(a, b)) << RECORD_BITS | max(a, b)) << NOTE_BITS | note
-    work.count[0] += 1
+    if work.total[0] < len(work.found):
+        work.found[work.total[0]] = (np.int64(min(a, b)) << RECORD_BITS | max(a, b)) << NOTE_BITS | note
+    work.total[0] += 1
 
 
 @inlined

@@ -7,7 +7,7 @@ import numpy as np
 
 from sameas.fields.field import Comparison
 from sameas.fields.masks import MASK_BITS
-from sameas.runtime.arrays import Ints, Words
+from sameas.runtime.arrays import Bytes, Ints, Words
 from sameas.runtime.kernel import inlined, popcount
 
 _RARITY_BITS = np.uint64(64 - MASK_BITS)
@@ -27,7 +27,7 @@ class Sketches(NamedTuple):
     locations: int  # the first column of a location
 
 
-def make_sketches(comparisons: Sequence[Comparison], rarities: Sequence[Ints]) -> Sketches:
+def make_sketches(comparisons: Sequence[Comparison], rarities: Sequence[Bytes]) -> Sketches:
     """`rarities` holds each record's bits of surprise for each comparison."""
     columns = [(one, one.sketch, bits) for one, bits in zip(comparisons, rarities, strict=True) if one.sketch]
     columns.sort(key=lambda column: (not column[1].movable, _SCOPES.index(column[0].scope) * (not column[1].movable)))
@@ -86,6 +86,6 @@ def _gain(a: np.uint64, b: np.uint64, overlap: int) -> int:
     """Written without branches, which a processor could not predict."""
     a_mask, b_mask = a >> _RARITY_BITS, b >> _RARITY_BITS
     fewer = min(popcount(a_mask), popcount(b_mask))
-    rarity = np.int64(min(a & _RARITY, b & _RARITY))
+    rarity: int = np.int64(min(a & _RARITY, b & _RARITY))  # type: ignore[assignment]
     near = max((3 * rarity >> 2) - 1, 0) if 16 * popcount(a_mask & b_mask) >= overlap * fewer else CONFLICT
-    return int(0 if fewer == 0 else rarity if a_mask == b_mask else near)
+    return 0 if fewer == 0 else rarity if a_mask == b_mask else near

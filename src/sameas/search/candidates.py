@@ -7,7 +7,7 @@ import numpy as np
 
 from sameas.fields.field import Keys
 from sameas.fields.records import Records
-from sameas.runtime.arrays import Array, Bytes, Ints, Longs
+from sameas.runtime.arrays import Array, Bools, Bytes, Longs
 from sameas.runtime.bags import distinct, run_starts
 from sameas.runtime.pairs import MOST_RECORDS
 from sameas.runtime.threads import each
@@ -30,13 +30,14 @@ class Candidates(NamedTuple):
 
     def reaching(self, least_bounds: Sequence[int]) -> Longs:
         """The pairs whose bound is at least the one given for their number of conflicts."""
-        return self.pairs[self.promise >= (np.array(least_bounds) - self.threshold).clip(0)[self.conflicts]]
+        enough: Bools = self.promise >= (np.array(least_bounds) - self.threshold)[self.conflicts]
+        return self.pairs[enough]
 
 
 class Search:
     """Finds candidates among one set of records. `rarities` is each record's bits of surprise for each comparison."""
 
-    def __init__(self, records: Records, rarities: Sequence[Ints]) -> None:
+    def __init__(self, records: Records, rarities: Sequence[Bytes]) -> None:
         self._records = records
         self._keys = [keys for own in each(lambda field: field.keys(), records.fields) for keys in own]
         self._sketches = make_sketches(records.comparisons, rarities)

@@ -183,7 +183,7 @@ def _middle(lexicon: Lexicon, a: Ints, a_free: int, b: Ints, b_free: int, scratc
     while a_free and b_free:
         outcome, a_used, b_used, word = _closest(lexicon, a, a_free, b, b_free, scratch, False)
         if outcome > INITIAL:
-            return (DIFFERENT if best == MISSING or best == INITIAL else SIMILAR), (word if best == MISSING else value)
+            return (DIFFERENT if best in (MISSING, INITIAL) else SIMILAR), (word if best == MISSING else value)
         if best == MISSING:
             best, value = outcome, word
         a_free, b_free = a_free & ~a_used, b_free & ~b_used

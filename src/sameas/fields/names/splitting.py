@@ -12,9 +12,11 @@ from sameas.fields.cells import Cells, Strand
 from sameas.fields.field import HABITS, UNREAD, Cleaned
 from sameas.fields.names.vocabulary import affixes
 from sameas.fields.parse.folding import fold, is_placeholder
+from sameas.fields.parse.masking import rewrite_where
 from sameas.fields.plan import FieldPlan
 from sameas.runtime.arrays import Array, Bools, Ints, Longs
 from sameas.runtime.bags import Bags, encode, gather, run_starts, scramble, starts_of
+from sameas.runtime.threads import in_batches
 
 GIVEN, MIDDLE, FAMILY, PLACE = 0, 1, 2, 3  # a word's place is `item & PLACE`
 STARTS_NAME = 4
@@ -43,7 +45,7 @@ class _Tokens(NamedTuple):
 
 def split_names(plan: FieldPlan, cells: Cells) -> Cleaned:
     strands = list(cells.strands(plan))
-    pieces = [_tokenise(strand.texts) for strand in strands]
+    pieces = [_tokenise_in_batches(strand) for strand in strands]
     flat = [piece.filter(piece.list.len() > 0).explode() for piece in pieces]
     codes, dictionary = encode(pl.concat(flat))
     kinds = {",": "comma", "-": "hyphen", **affixes()}
@@ -67,12 +69,30 @@ def split_names(plan: FieldPlan, cells: Cells) -> Cleaned:
     return _without_unused_words(bags, dictionary.str.head(WORD_LENGTH))
 
 
-def _tokenise(texts: pl.Series) -> pl.Series:
+def _tokenise_in_batches(strand: Strand) -> pl.Series:
+    whole = strand.column.role == "full_name"
+    batches = in_batches(lambda batch: _tokenise(strand.texts[batch], whole), len(strand.texts), 1 << 16)
+    return pl.concat(batches) if batches else _tokenise(strand.texts, whole)
+
+
+def _tokenise(texts: pl.Series, whole: bool) -> pl.Series:
     """Lists of words, commas and hyphens."""
-    folded = fold(texts, keep=",-")
-    bare = folded.str.replace_many([",", "-"], [" ", " "]).str.strip_chars()
-    spaced = folded.set(is_placeholder(bare, names=True), None).str.replace_many([",", "-"], [" , ", " - "])
-    return spaced.str.split(" ").list.eval(pl.element().filter(pl.element() != "")).fill_null([])
+
+    def spell(some: pl.Series) -> pl.Series:
+        """A Chinese or Korean name has the family name first, and its given name is one word in Latin letters."""
+        return some.str.replace(" ", "," if whole else "", literal=True).str.replace_all(" ", "", literal=True)
+
+    def bare(some: pl.Series) -> pl.Series:
+        return some.str.replace_all("[ ,-]+", " ").str.strip_chars()
+
+    folded = rewrite_where(fold(texts, keep=",-"), texts.str.contains(r"^[\p{Han}\p{Hangul} ]{2,5}$"), spell)
+    marked = folded.str.contains_any([",", "-"])
+    folded = folded.set(is_placeholder(rewrite_where(folded, marked, bare), names=True), None)
+    return rewrite_where(folded, marked, _space_marks).str.split(" ").fill_null([])
+
+
+def _space_marks(texts: pl.Series) -> pl.Series:
+    return texts.str.replace_many([",", "-"], [" , ", " - "]).str.replace_all("  +", " ").str.strip_chars()
 
 
 def _place(tokens: _Tokens, strand: Strand) -> Bags:

@@ -34,8 +34,9 @@ from sameas.strings.texts import Texts
 NAME_IN_USE = 50  # a word on more than one record for every so many of a word one edit away is no mere typo of it
 SIMILAR_FROM = 0.78  # Jaro-Winkler; about one random pair of names in a hundred reaches it
 
-_SPELLINGS = {"ae": "a", "oe": "o", "ue": "u", "ph": "f", "ck": "k", "kh": "h", "ks": "x", "ou": "u"}
+_SPELLINGS = {"tch": "ch", "ae": "a", "oe": "o", "ue": "u", "ph": "f", "ck": "k", "kh": "h", "ks": "x", "ou": "u"}
 _SPELLINGS |= {"w": "v", "y": "i", "j": "i"}
+_PARTICLES = "^(?:vande[rn]?|v[ao]n|del?a|d[eiu]|[ae]l)"
 _SOUNDS = {"sch": "s", "sh": "s", "ch": "s", "zh": "s", "cz": "s", "sz": "s", "ts": "s", "x": "ks", "z": "s", "c": "k"}
 _SOUNDS |= {"q": "k", "g": "k", "d": "t", "b": "p", "v": "f"} | dict.fromkeys("aeiouh", "")
 
@@ -48,8 +49,12 @@ _ENTRY = np.dtype(
         ("nicknames", np.int16),  # how many; their codes follow the word in `chars`
         ("spelling", np.int32),  # equal for words that differ only in how a sound is written
         ("sound", np.int32),  # equal for words with like consonants
+        ("stem", np.int32),  # the spelling without a particle that has been run into it, as in Vandermeulen
         ("rows", np.int32),
-    ]
+        ("vague", np.bool_),  # too few consonants for its sound to say much
+        ("bare", np.bool_),  # no vowels, as from Arabic or Hebrew script
+    ],
+    align=True,
 )
 
 
@@ -66,7 +71,7 @@ def respell(words: pl.Series) -> pl.Series:
     >>> respell(pl.Series(["ahlstroem", "yuliya", "mattsson"])).to_list()
     ['ahlstrom', 'iulia', 'matson']
     """
-    return _undouble(words.str.replace_many(_SPELLINGS))
+    return _undouble(words.str.replace_many(_SPELLINGS, leftmost=True))
 
 
 def _undouble(words: pl.Series) -> pl.Series:
@@ -82,8 +87,11 @@ def make_lexicon(words: pl.Series, texts: Texts, letters: Words, spelled: pl.Ser
     entries["letters"], entries["rows"] = letters, rows
     entries["start"] = texts.starts[:-1] + others.starts[:-1]
     entries["length"], entries["nicknames"] = np.diff(texts.starts), others.sizes()
-    entries["spelling"] = encode(spelled)[0]
-    entries["sound"] = encode(sounds.set(sounds.str.len_bytes() < 3, None))[0]
+    stems = spelled.str.replace(_PARTICLES, "")
+    spellings = encode(pl.concat([spelled, stems.set(stems.str.len_bytes() < 4, None)]))[0]
+    entries["spelling"], entries["stem"] = spellings.reshape(2, -1)
+    entries["sound"], entries["vague"] = encode(sounds.replace("", None))[0], sounds.str.len_bytes() < 3
+    entries["bare"] = ~words.str.contains("[aeiou]")
     return Lexicon(entries, np.insert(texts.chars, texts.starts[others.owners() + 1], others.items))
 
 
@@ -98,12 +106,13 @@ def word_likeness(lexicon: Lexicon, x: int, y: int, scratch: Words, faint: bool)
     b = lexicon.chars[other["start"] : other["start"] + other["length"]]
     if shorter == 1:
         return INITIAL if a[0] == b[0] else DIFFERENT
-    if one["spelling"] == other["spelling"]:
+    if one["spelling"] in (other["spelling"], other["stem"]) or one["stem"] == other["spelling"]:
         return RESPELLED
     for position in range(one["nicknames"] if other["nicknames"] else 0):
         if lexicon.chars[one["start"] + one["length"] + position] == y:
             return NICKNAME
     same_sound = one["sound"] == other["sound"] and one["sound"] != MISSING
+    same_sound &= not one["vague"] or (one["bare"] != other["bare"] and shorter > 2)
     shared = popcount(one["letters"] & other["letters"])
     strays = min(popcount(one["letters"]), popcount(other["letters"])) - shared
     if strays > (2 if faint else 1) + (shorter > 6) or strays >= shared:  # most unlike pairs end here
