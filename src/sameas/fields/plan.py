@@ -7,6 +7,7 @@ from sameas.settings.options import DateOrder, Role
 
 Kind = Literal[
     "name",
+    "organisation",
     "date",
     "age",
     "sex",

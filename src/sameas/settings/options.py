@@ -11,6 +11,7 @@ Role = Literal[
     "middle_name",
     "family_name",
     "full_name",
+    "organisation_name",
     "date",
     "year",
     "month",
