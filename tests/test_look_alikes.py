@@ -37,7 +37,10 @@ def test_among_families_the_errors_are_about_as_many_as_expected():
 
 def test_namesakes_whose_emails_are_made_from_their_names_stay_apart():
     sample = one_table(people(5000, seed=30, sizes=[1]), seed=31)
-    result = sameas.dedupe(sample.tables[0].drop("phone"))
+    rows = sample.tables[0].with_columns(person=pl.col("id").replace_strict(sample.person))
+    # A mailbox has one owner, so strangers who drew the very same address go without one.
+    rows = rows.with_columns(email=pl.when(pl.col("person").n_unique().over("email") == 1).then("email"))
+    result = sameas.dedupe(rows.drop("phone", "person"))
     assert len(matches(result) - sample.true_pairs()) <= 3 * result.run["outcome"]["expected_false_matches"] + 5
 
 

@@ -22,6 +22,7 @@ from sameas.search.candidates import SLACK, Candidates
 LIKELY = SLACK + 6  # the promise from which a pair with no conflict is counted as one person in the frequencies
 SAMPLE = 50_000  # pairs that EM sees, spread as evenly as can be over the bands of promise and conflicts
 STRATUM_BITS = 4
+SURE, PLAUSIBLE = 0.95, 0.05  # probabilities
 FEW_CANDIDATES = 50_000  # so few are all compared
 ANY_BOUND = -99
 MARGIN = 1  # bits
@@ -30,26 +31,28 @@ FORGONE = 0.001  # the share of the matches that may be given up so as not to co
 
 def train(records: Records, candidates: Candidates, advance: Callable[[float], None]) -> tuple[Fitted, Rarities]:
     comparisons = records.comparisons
-    entities = components(len(records), candidates.pairs[(candidates.conflicts == 0) & (candidates.promise >= LIKELY)])
-    frequencies = count_frequencies(comparisons, _one_of_each(entities))
-    rarities = make_rarities(comparisons, frequencies)
-    advance(0.3)
-    chances = Strangers(records).chances(frequencies, rarities, entities)
-
     chosen, counts = _sample(candidates)
     left, right = unpack_pairs(candidates.pairs[chosen])
     batches = in_batches(lambda batch: records.compare(left[batch], right[batch]), len(left), 1 << 12)
     compared = Compared(*map(np.hstack, zip(records.compare(left[:0], right[:0]), *batches, strict=True)))
-    evidence = gather_evidence(rarities, compared, left, right)
-    advance(0.1)
-    share = (len(records) - np.count_nonzero(entities == np.arange(len(records))) + 1) / (records.pair_count + 10)
-    parameters = fit(comparisons, chances, evidence, counts, records.pair_count, share / 2)
-    advance(0.1)
 
-    odds = parameters.odds(parameters.weigh(evidence))
-    chances = odds[MATCH] / (1 + odds.sum(0))
+    # Frequencies are counted over people, as the bound shows them. Where EM sees every candidate, it shows them better.
+    likely, rounds = (candidates.conflicts == 0) & (candidates.promise >= LIKELY), 2 if chosen.all() else 1
+    for _ in range(rounds):
+        entities = components(len(records), candidates.pairs[likely])
+        people = _one_of_each(entities)
+        frequencies = count_frequencies(comparisons, people)
+        rarities = make_rarities(comparisons, frequencies)
+        by_chance = Strangers(records).chances(frequencies, rarities, entities)
+        evidence = gather_evidence(rarities, compared, left, right)
+        share = (len(records) - people.sum() + 1) / (records.pair_count + 10) / 2
+        parameters = fit(comparisons, by_chance, evidence, counts, records.pair_count, float(share))
+        odds = parameters.odds(parameters.weigh(evidence))
+        chances = odds[MATCH] / (1 + odds.sum(0))
+        likely[chosen] = chances > SURE
+        advance(1 / rounds)
     return Fitted(
-        frequencies, parameters, _least_bounds(candidates, chosen, counts * chances * (chances > 0.05))
+        frequencies, parameters, _least_bounds(candidates, chosen, counts * chances * (chances > PLAUSIBLE))
     ), rarities
 
 

@@ -7,7 +7,7 @@ from sameas.runtime.arrays import Floats, Ints, Longs
 ROUNDS = 60
 SETTLED = 1e-4  # the largest change in a probability at which the rounds stop
 LEAST_UNMATCHED = 0.02  # the share of a table that is taken to have no partner, however many have one
-MOST_BITS = 44.0  # odds are capped so that a sum of them, less one term, keeps its small terms
+MOST_BITS = 900.0  # sums of such odds still fit a float
 
 
 def one_to_one(left: Ints, right: Ints, log_odds: Floats, copies: Longs) -> Floats:
@@ -19,7 +19,7 @@ def one_to_one(left: Ints, right: Ints, log_odds: Floats, copies: Longs) -> Floa
     >>> one_to_one(np.array([0, 0, 1, 1]), np.array([2, 3, 2, 3]), odds, np.ones(4, int)).round(2).tolist()
     [0.0, 1.0, 1.0, 0.0]
     """
-    odds = np.exp2(_squeezed(log_odds))
+    odds = np.exp2(np.minimum(log_odds, MOST_BITS))
     from_right, probabilities = np.zeros(len(odds)), np.zeros(len(odds))
     for _ in range(ROUNDS):
         from_left = odds / _others(left, from_right, copies[right])
@@ -31,15 +31,12 @@ def one_to_one(left: Ints, right: Ints, log_odds: Floats, copies: Longs) -> Floa
     return probabilities
 
 
-def _squeezed(log_odds: Floats) -> Floats:
-    """Very large odds, brought under the cap in their order. Differences between them were overstated anyway."""
-    bend = MOST_BITS - 24
-    return np.where(log_odds > bend, bend + 24 * np.tanh((log_odds - bend) / 48), log_odds)
-
-
 def _others(ends: Ints, messages: Floats, copies: Longs) -> Floats:
     """One, plus the messages that reach the same end of each pair from all the other pairs."""
-    others: Floats = 1 + np.maximum(np.bincount(ends, messages * copies)[ends] - messages, 0)
+    weighted = messages * copies
+    totals = np.bincount(ends, weighted)[ends]
+    leading = messages > 0.75 * totals  # taking such a message from the total would leave only rounding error
+    others: Floats = 1 + np.where(leading, np.bincount(ends, weighted * ~leading)[ends], totals - messages)
     return others
 
 
