@@ -53,6 +53,15 @@ class Cells:
     def strands(self, plan: FieldPlan) -> Iterator[Strand]:
         return (self.strand(table, column) for table, columns in enumerate(plan.columns) for column in columns)
 
+    def joined(self, table: int, columns: Sequence[ColumnPlan]) -> Strand:
+        """Columns that are the parts of one text, in order."""
+        if len(columns) == 1:
+            return self.strand(table, columns[0])
+        parts = [self.text(table, column) for column in columns]
+        return self.strand(
+            table, columns[0], pl.select(pl.concat_str(parts, separator=" ", ignore_nulls=True)).to_series()
+        )
+
     def text(self, table: int, column: ColumnPlan) -> pl.Series:
         """A column with one text a row. Of a list, that is the first."""
         cells = self.frames[table][column.name]

@@ -55,6 +55,7 @@ class Sketch:
     masks: Words  # one a record; 0 when it has no value
     overlap: float  # two values may be alike when this share of the smaller mask is in the larger
     movable: bool = False  # the value may turn up in the place of any other movable one
+    bits: Array | None = None  # each record's rarity, where that is not the rarity of its main value
 
 
 @dataclass(frozen=True)

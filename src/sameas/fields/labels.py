@@ -1,11 +1,11 @@
-"""Sex, other categories and free text."""
+"""Sex and other categories."""
 
 import polars as pl
 
 from sameas.fields.field import Level, Scale
 from sameas.fields.parse.folding import fold, is_placeholder
 from sameas.fields.parse.sexes import sex_codes
-from sameas.fields.spelled import CONTAINED, EQUAL, ONE_EDIT, SIMILAR, TWO_EDITS, SpelledField, Spelling
+from sameas.fields.spelled import CONTAINED, EQUAL, ONE_EDIT, TWO_EDITS, SpelledField, Spelling
 
 
 def clean_label(texts: pl.Series) -> pl.Series:
@@ -37,23 +37,4 @@ class Category(SpelledField):
         "person",
         variety=10,
         numbered=True,
-    )
-
-
-class Text(SpelledField):
-    spelling = Spelling(
-        clean_label,
-        Scale(
-            {
-                Level("exact", 0.6, 1e-3, 1.0, agrees=True): [EQUAL],
-                Level("typo", 0.1, 1e-4, 0.7, "exact", agrees=True): [ONE_EDIT, TWO_EDITS],
-                Level("one holds the other", 0.08, 5e-4, 0.5, "exact"): [CONTAINED],
-                Level("similar", 0.08, 2e-3, 0.3, "typo"): [SIMILAR],
-                Level("different", 0.14, 0.99): [],
-            }
-        ),
-        "person",
-        variety=1000,
-        part=pl.col("value").str.head(6),
-        part_is_key=True,
     )

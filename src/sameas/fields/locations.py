@@ -47,16 +47,7 @@ class Address(SpelledField):
     @classmethod
     def strands(cls, plan: FieldPlan, cells: Cells) -> list[Strand]:
         """The columns of one table are the lines of one address."""
-        return [
-            cells.strand(table, columns[0], _joined([cells.text(table, column) for column in columns]))
-            if len(columns) > 1
-            else cells.strand(table, columns[0])
-            for table, columns in enumerate(plan.columns)
-        ]
-
-
-def _joined(lines: list[pl.Series]) -> pl.Series:
-    return pl.select(pl.concat_str(lines, separator=" ", ignore_nulls=True)).to_series()
+        return [cells.joined(table, columns) for table, columns in enumerate(plan.columns)]
 
 
 class HouseNumber(SpelledField):

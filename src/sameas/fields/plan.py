@@ -60,3 +60,11 @@ class Plan:
     tables: tuple[TablePlan, ...]
     fields: tuple[FieldPlan, ...]
     warnings: tuple[str, ...] = ()
+
+    @property
+    def lone_name(self) -> FieldPlan | None:
+        """The name or text, if no other field could identify a record. EM has then too little to learn from."""
+        telling = [field for field in self.fields if field.kind not in ("category", "country", "place", "sex")]
+        if len(self.tables) == 2 and any(field.kind == "organisation" for field in telling):
+            telling = [field for field in telling if field.kind not in ("address", "house_number", "postcode")]
+        return telling[0] if len(telling) == 1 and telling[0].kind in ("name", "organisation", "text") else None

@@ -13,10 +13,11 @@ from sameas.fields.contacts import Email, Identifier, Phone
 from sameas.fields.dates import Date
 from sameas.fields.field import Cleaned, Compared, Comparison, Field
 from sameas.fields.ids import read_ids
-from sameas.fields.labels import Category, Sex, Text
+from sameas.fields.labels import Category, Sex
 from sameas.fields.locations import Address, Country, HouseNumber, Place, Postcode
 from sameas.fields.names.name import Name
 from sameas.fields.plan import FieldPlan, Kind, Plan
+from sameas.fields.tokens.tokens import Tokens
 from sameas.files.tables import Table
 from sameas.runtime.arrays import Bools, Ints, Longs
 from sameas.runtime.bags import MISSING, number, scramble
@@ -24,6 +25,7 @@ from sameas.runtime.threads import each
 
 KINDS: dict[Kind, type[Field]] = {
     "name": Name,
+    "organisation": Tokens,
     "date": Date,
     "age": Age,
     "sex": Sex,
@@ -36,7 +38,7 @@ KINDS: dict[Kind, type[Field]] = {
     "email": Email,
     "identifier": Identifier,
     "category": Category,
-    "text": Text,
+    "text": Tokens,
 }
 
 
@@ -91,12 +93,13 @@ def prepare(tables: Sequence[Table], plan: Plan, habits: Mapping[str, pl.DataFra
     cells = Cells([table.frame for table in tables], owners, sum(map(len, ids)))
     plans = sorted(plan.fields, key=lambda field: (list(KINDS).index(field.kind), field.name))
     saved = {field.name: habits[field.name] if habits else None for field in plans}
-    cleaned = each(lambda field: KINDS[field.kind].clean(field, cells, saved[field.name]), plans)
+    kinds = {field.name: Tokens if field == plan.lone_name else KINDS[field.kind] for field in plans}
+    cleaned = each(lambda field: kinds[field.name].clean(field, cells, saved[field.name]), plans)
     record_of, examples = _group(cleaned, len(ids[0]), cells.count)
 
     def make(task: tuple[FieldPlan, Cleaned]) -> Field:
         field, values = task
-        return KINDS[field.kind](field, values._replace(bags=values.bags.take(examples)), saved[field.name])
+        return kinds[field.name](field, values._replace(bags=values.bags.take(examples)), saved[field.name])
 
     left = int(np.count_nonzero(examples < len(ids[0])))
     sizes = (left, len(examples) - left)[: len(tables)]

@@ -120,6 +120,8 @@ def record_rarities(comparison: Comparison) -> Bytes:
 
     One person on hundreds of rows makes a name or a date look common, so those keep some of their built-in rarity.
     """
+    if comparison.sketch and comparison.sketch.bits is not None:
+        return comparison.sketch.bits.astype(np.uint8)
     counted = count_values(comparison, np.ones(len(comparison.values), np.bool_))
     personal = comparison.role in ("given_name", "family_name", "date")
     bits = np.maximum(-np.log2(counted.shares()), personal * LEAST_RARITY * np.log2(comparison.variety))

@@ -43,8 +43,8 @@ def make_index(key_sets: Sequence[Keys], flags: Bytes, largest: int, limit: floa
         for position, table in zip(chosen, tables, strict=True)
     ]
     ranked = each(lambda task: (task[0].records, task[1][task[0].keys]), tasks)
-    members = _file(ranked, len(useful))
-    keys = _file([(members.owners(), members.items)], len(flags))
+    members = file_items(ranked, len(useful))
+    keys = file_items([(members.owners(), members.items)], len(flags))
     return Index(members, keys, flags, int(np.searchsorted(load[useful], limit, "right")), limit)
 
 
@@ -73,7 +73,7 @@ def _affordable(key_sets: Sequence[Keys], loads: Sequence[Floats], count: int, l
     return chosen
 
 
-def _file(entries: Sequence[tuple[Ints, Ints]], count: int) -> Bags:
+def file_items(entries: Sequence[tuple[Ints, Ints]], count: int) -> Bags:
     """A counting sort of (item, bag) entries, which come in item order. An item goes into a bag once."""
     sizes, last = np.zeros(count, np.int64), np.full(count, MISSING, np.int32)
     each(lambda entry: _count(*entry, last, sizes), entries)

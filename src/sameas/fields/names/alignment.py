@@ -17,6 +17,7 @@ from sameas.fields.names.words import (
     SIMILAR,
     SOUND,
     Lexicon,
+    spelled_run,
     word_likeness,
 )
 from sameas.runtime.arrays import Array, Ints, Words
@@ -155,25 +156,13 @@ def _closest(
 
 @step
 def _joined(lexicon: Lexicon, a: Ints, a_word: int, b: Ints, b_word: int) -> tuple[int, int, int]:
-    """If one word is the other and its successor run together: the long word, and the words used on each side."""
+    """If one word is the other and its successors run together: the long word, and the words used on each side."""
     i, j = popcount(np.uint64(a_word - 1)), popcount(np.uint64(b_word - 1))
-    if j + 1 < len(b) and _spells(lexicon, a[i] >> WORD_SHIFT, b[j] >> WORD_SHIFT, b[j + 1] >> WORD_SHIFT):
-        return a[i] >> WORD_SHIFT, a_word, 3 * b_word
-    if i + 1 < len(a) and _spells(lexicon, b[j] >> WORD_SHIFT, a[i] >> WORD_SHIFT, a[i + 1] >> WORD_SHIFT):
-        return b[j] >> WORD_SHIFT, 3 * a_word, b_word
+    if run := spelled_run(lexicon, a[i] >> WORD_SHIFT, b, j, WORD_SHIFT):
+        return a[i] >> WORD_SHIFT, a_word, ((1 << run) - 1) * b_word
+    if run := spelled_run(lexicon, b[j] >> WORD_SHIFT, a, i, WORD_SHIFT):
+        return b[j] >> WORD_SHIFT, ((1 << run) - 1) * a_word, b_word
     return MISSING, 0, 0
-
-
-@step
-def _spells(lexicon: Lexicon, whole: int, first: int, second: int) -> bool:
-    word, head, tail = lexicon.entries[whole], lexicon.entries[first], lexicon.entries[second]
-    if word["length"] != head["length"] + tail["length"]:
-        return False
-    for i in range(word["length"]):
-        position = head["start"] + i if i < head["length"] else tail["start"] + i - head["length"]
-        if lexicon.chars[word["start"] + i] != lexicon.chars[position]:
-            return False
-    return True
 
 
 @step

@@ -146,3 +146,20 @@ def _is_an_end(a: Chars, b: Chars) -> bool:
         head += a[i] == b[i]
         tail += a[len(a) - 1 - i] == b[len(b) - 1 - i]
     return head == shorter or (tail == shorter and shorter >= 4)
+
+
+@step
+def spelled_run(lexicon: Lexicon, whole: int, name: Ints, first: int, shift: int) -> int:
+    """How many words from `first` on, run together, spell `whole`; 0 if they do not. `name` holds `word << shift`."""
+    target, used = lexicon.entries[whole], 0
+    for i in range(first, len(name)):
+        word = lexicon.entries[name[i] >> shift]
+        if used + word["length"] > target["length"]:
+            break
+        for position in range(word["length"]):
+            if lexicon.chars[word["start"] + position] != lexicon.chars[target["start"] + used + position]:
+                return 0
+        used += word["length"]
+        if used == target["length"]:
+            return i + 1 - first
+    return 0

@@ -1,0 +1,276 @@
+"""How much two names of several words resemble each other.
+
+Words are paired off, each once, closest first. A word counts by its rarity (IDF), so `Zentrix` matters and `Systems`
+hardly does.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sameas.fields.names.words import (
+    FIRST_LETTER,
+    INITIAL,
+    NEIGHBOUR,
+    PART,
+    SOUND,
+    TYPO,
+    Lexicon,
+    spelled_run,
+    word_likeness,
+)
+from sameas.fields.tokens.splitting import HEADING, MOST_WORDS
+from sameas.runtime.arrays import Chars, Ints, Singles, Words
+from sameas.runtime.bags import MISSING, Bags
+from sameas.runtime.kernel import inlined, kernel, step
+from sameas.strings.edits import osa_distance
+from sameas.strings.grams import qgram_similarity
+from sameas.strings.scratch import new_scratch
+
+# What is measured, and the bits that one unit of each is worth.
+MEASURES = {
+    "less covered": 0.0,  # the share of a name's rarity that is paired, for the name where it is lower
+    "more covered": 4.0,  # and for the other
+    "identifying": 4.0,  # the paired rarity, in units of what it takes to single out one record
+    "conflict": 0.0,  # the same for what is left over in the name with less left
+    "addition": 0.0,  # and in the other
+    "trigrams": 4.0,  # shared by the two spellings, spaces aside
+    "spelling": 0.0,  # their edit similarity
+    "numbers differ": -2.0,
+    "same words": 1.0,
+    "same start": 0.0,
+    "same form": 0.0,
+    "forms differ": 0.0,
+    "constant": -8.0,
+}
+(
+    LESS_COVERED,
+    MORE_COVERED,
+    IDENTIFYING,
+    CONFLICT,
+    ADDITION,
+    TRIGRAMS,
+    SPELLING,
+    NUMBERS_DIFFER,
+    SAME_WORDS,
+    SAME_START,
+    SAME_FORM,
+    FORMS_DIFFER,
+    CONSTANT,
+) = range(len(MEASURES))
+WORTH = np.array(list(MEASURES.values()), np.float32)
+
+SPELLED_LENGTH = 128  # characters of a name whose spelling is compared
+# How much of a word is paired, for each outcome of `word_likeness`.
+_CREDIT = np.array([1.0, 0.97, 0.9, 0.7, 0.65, 0.65, 0.75, 0.6, 0.0, 0.4, 0.4, 0.0, 0.0], np.float32)
+_SHORTENED, _JOINED, _ACRONYM = 0.6, 0.98, 0.75
+_DIGIT = ord("9")
+
+
+class Resemblances(NamedTuple):
+    """Of the two names that resemble each other most, for each pair of records."""
+
+    measures: Singles  # (pairs, MEASURES); all 0 when a record has no name
+    rarest: Ints  # the rarest word that is paired, or MISSING
+
+    def bits(self) -> Singles:
+        """The log odds, with no rivals, that typical data would give."""
+        bits: Singles = (self.measures * WORTH).sum(1)
+        return bits
+
+
+class _Work(NamedTuple):
+    credits: Singles  # (2, MOST_WORDS): how much of each word of the two names is paired
+    weights: Singles  # the same shape: each word's rarity
+    letters: Chars  # (2, SPELLED_LENGTH)
+    trial: Singles
+    scratch: Words
+
+
+def resemble(names: Bags, lexicon: Lexicon, rarities: Singles, left: Ints, right: Ints) -> Resemblances:
+    """`rarities` holds each word's IDF, in units of the bits that single out one record."""
+    found = Resemblances(np.zeros((len(left), len(MEASURES)), np.float32), np.full(len(left), MISSING, np.int32))
+    credits, weights = np.empty((2, 2, MOST_WORDS), np.float32)
+    letters, trial = np.empty((2, SPELLED_LENGTH), np.uint32), np.empty(len(MEASURES), np.float32)
+    _resemble(
+        names,
+        lexicon,
+        rarities,
+        left,
+        right,
+        found,
+        WORTH,
+        _Work(credits, weights, letters, trial, new_scratch(SPELLED_LENGTH)),
+    )
+    return found
+
+
+@kernel
+def _resemble(
+    names: Bags,
+    lexicon: Lexicon,
+    rarities: Singles,
+    left: Ints,
+    right: Ints,
+    found: Resemblances,
+    worth: Singles,
+    work: _Work,
+) -> None:
+    for pair in range(len(left)):
+        low, high = min(left[pair], right[pair]), max(left[pair], right[pair])
+        best, i = -np.inf, names.starts[low]
+        while i < names.starts[low + 1]:
+            i_end, j = _name_end(names, i, low), names.starts[high]
+            while j < names.starts[high + 1]:
+                j_end = _name_end(names, j, high)
+                rarest = _measure(lexicon, rarities, names.items[i + 1 : i_end], names.items[j + 1 : j_end], work)
+                formed = names.items[i] != HEADING and names.items[j] != HEADING
+                work.trial[SAME_FORM] = formed and names.items[i] == names.items[j]
+                work.trial[FORMS_DIFFER] = formed and names.items[i] != names.items[j]
+                bits = 0.0
+                for measure in range(len(worth)):
+                    bits += worth[measure] * work.trial[measure]
+                if bits > best:
+                    best, found.rarest[pair] = bits, rarest
+                    for measure in range(len(worth)):
+                        found.measures[pair, measure] = work.trial[measure]
+                j = j_end
+            i = i_end
+
+
+@inlined
+def _name_end(names: Bags, start: int, record: int) -> int:
+    end = start + 1
+    while end < names.starts[record + 1] and not names.items[end] & HEADING:
+        end += 1
+    return end
+
+
+@inlined
+def _measure(lexicon: Lexicon, rarities: Singles, a: Ints, b: Ints, work: _Work) -> int:
+    """Fill in `work.trial`, and return the rarest word that is paired."""
+    credits, weights, trial = work.credits, work.weights, work.trial
+    a_letters = _begin(lexicon, rarities, a, credits[0], weights[0], work.letters[0])
+    b_letters = _begin(lexicon, rarities, b, credits[1], weights[1], work.letters[1])
+    rarest = _pair_words(lexicon, rarities, a, b, work)
+    a_paired, a_all, a_number = _totals(lexicon, a, credits[0], weights[0])
+    b_paired, b_all, b_number = _totals(lexicon, b, credits[1], weights[1])
+    a_spelled, b_spelled = work.letters[0, :a_letters], work.letters[1, :b_letters]
+    edits = osa_distance(a_spelled, b_spelled, work.scratch)
+    if edits == 0 and a_letters < SPELLED_LENGTH:  # only the spaces differ
+        a_paired, b_paired, a_number = a_all, b_all, False
+        rarest = a[0] >> 1 if rarest == MISSING else rarest
+    trial[LESS_COVERED], trial[MORE_COVERED] = (
+        min(a_paired / a_all, b_paired / b_all),
+        max(a_paired / a_all, b_paired / b_all),
+    )
+    trial[IDENTIFYING] = np.log2(1 + min(a_paired, b_paired, 3.0))
+    trial[CONFLICT] = np.log2(1 + min(a_all - a_paired, b_all - b_paired, 3.0))
+    trial[ADDITION] = np.log2(1 + min(max(a_all - a_paired, b_all - b_paired), 3.0))
+    trial[SAME_WORDS] = trial[LESS_COVERED] > 0.965
+    # Word order is no fault, so the spelling counts as at least as alike as the words.
+    trial[TRIGRAMS] = max(qgram_similarity(a_spelled, b_spelled, work.scratch, 3), trial[LESS_COVERED] ** 2)
+    trial[SPELLING] = max(1 - edits / max(a_letters, b_letters), trial[LESS_COVERED] ** 2)
+    trial[NUMBERS_DIFFER] = a_number and b_number
+    trial[SAME_START], trial[CONSTANT] = min(credits[0, 0], credits[1, 0]), 1
+    return rarest
+
+
+@step
+def _begin(lexicon: Lexicon, rarities: Singles, name: Ints, credits: Singles, weights: Singles, letters: Chars) -> int:
+    """Set each word's weight, and spell the name without spaces. Return the number of letters."""
+    length = 0
+    for i in range(len(name)):
+        entry = lexicon.entries[name[i] >> 1]
+        credits[i], weights[i] = 0, rarities[name[i] >> 1]
+        if 0 < i == len(name) - 1 and _initials(lexicon, name[i] >> 1, name[:i], 0) == i:
+            weights[i] = 0.01  # a name's own acronym, as in "Danish Rail Workers (DRW)", adds nothing
+            continue
+        for position in range(min(entry["length"], SPELLED_LENGTH - length)):
+            letters[length] = lexicon.chars[entry["start"] + position]
+            length += 1
+    return length
+
+
+@inlined
+def _pair_words(lexicon: Lexicon, rarities: Singles, a: Ints, b: Ints, work: _Work) -> int:
+    credits, weights, rarest = work.credits, work.weights, MISSING
+    for least in (1.0, 0.88, 0.5, 0.1):  # the closer pairs get first choice
+        for i in range(len(a)):
+            best, partner = 0.0, 0
+            for j in range(len(b) if credits[0, i] == 0 else 0):
+                if credits[1, j] == 0 and (a[i] == b[j] or least < 1):
+                    credit = 1.0 if a[i] == b[j] else _credit(lexicon, a[i] >> 1, b[j] >> 1, work.scratch)
+                    best, partner = (credit, j) if credit > best else (best, partner)
+            if best >= least:
+                credits[0, i] = credits[1, partner] = best
+                # A misspelling is rare, but says no more than the word it stands for.
+                word = (a[i] if weights[0, i] < weights[1, partner] else b[partner]) >> 1
+                if best > _SHORTENED:
+                    weights[0, i] = weights[1, partner] = min(weights[0, i], weights[1, partner])
+                rarest = word if rarest == MISSING or rarities[word] > rarities[rarest] else rarest
+        if least == 1.0:
+            _pair_runs(lexicon, a, b, credits[0], credits[1])
+            _pair_runs(lexicon, b, a, credits[1], credits[0])
+    return rarest
+
+
+@step
+def _credit(lexicon: Lexicon, x: int, y: int, scratch: Words) -> float:
+    one, other = lexicon.entries[x], lexicon.entries[y]
+    if one["length"] > other["length"]:
+        one, other = other, one
+    a = lexicon.chars[one["start"] : one["start"] + one["length"]]
+    b = lexicon.chars[other["start"] : other["start"] + other["length"]]
+    if a[0] <= _DIGIT and a[-1] <= _DIGIT and b[0] <= _DIGIT and b[-1] <= _DIGIT:
+        return 0.0  # numbers must agree
+    outcome = word_likeness(lexicon, x, y, scratch, True)
+    if len(b) <= 3 and outcome in (TYPO, NEIGHBOUR):
+        return float(_CREDIT[INITIAL])
+    if outcome > SOUND and outcome <= FIRST_LETTER and outcome != INITIAL and a[0] == b[0] and len(a) >= 3:
+        kept = 0
+        for char in b:
+            kept += kept < len(a) and a[kept] == char
+        if kept == len(a):
+            return _SHORTENED
+    if outcome == PART:
+        return float(_CREDIT[PART] + 0.4 * (len(a) / len(b) - 0.6))
+    return float(_CREDIT[outcome])
+
+
+@step
+def _pair_runs(lexicon: Lexicon, a: Ints, b: Ints, a_credits: Singles, b_credits: Singles) -> None:
+    """Pair a word of `a` with a run of words in `b` that it joins, or whose initials it is."""
+    for i in range(len(a)):
+        for j in range(len(b) - 1):
+            if a_credits[i] == 0 and b_credits[j] == 0:
+                run, credit = spelled_run(lexicon, a[i] >> 1, b, j, 1), _JOINED
+                if run == 0:
+                    run, credit = _initials(lexicon, a[i] >> 1, b, j), _ACRONYM
+                for k in range(j, j + run):
+                    a_credits[i], b_credits[k] = credit, max(credit, b_credits[k])
+
+
+@step
+def _initials(lexicon: Lexicon, acronym: int, name: Ints, first: int) -> int:
+    """How many words from `first` the acronym stands for, short ones being optional. 0 if it does not."""
+    entry, used = lexicon.entries[acronym], 0
+    for i in range(first, len(name) if 2 <= entry["length"] <= 8 else 0):
+        word = lexicon.entries[name[i] >> 1]
+        if lexicon.chars[word["start"]] == lexicon.chars[entry["start"] + used]:
+            used += 1
+        elif word["length"] > 3 or i == first:
+            return 0
+        if used == entry["length"]:
+            return i + 1 - first
+    return 0
+
+
+@step
+def _totals(lexicon: Lexicon, name: Ints, credits: Singles, weights: Singles) -> tuple[float, float, bool]:
+    """The rarity that is paired, all the rarity, and whether a number is left over."""
+    paired, total, number = 0.0, 0.0, False
+    for i in range(len(name)):
+        paired, total = paired + credits[i] * weights[i], total + weights[i]
+        number |= credits[i] == 0 and lexicon.chars[lexicon.entries[name[i] >> 1]["start"]] <= _DIGIT
+    return paired, total, number

@@ -1,0 +1,92 @@
+"""From the columns of a token field to words.
+
+A record's bag holds all of its names end to end. Each starts with a heading, `form << 1 | HEADING`, where the form is
+the dictionary code of its legal form plus one, or 0. Then come its words, each `word << 1`.
+"""
+
+import numpy as np
+import polars as pl
+
+from sameas.fields.cells import Cells, Strand
+from sameas.fields.field import HABITS, UNREAD, Cleaned
+from sameas.fields.names import splitting as personal
+from sameas.fields.parse.organisations import split_organisations, split_text
+from sameas.fields.plan import FieldPlan
+from sameas.runtime.arrays import Ints
+from sameas.runtime.bags import Bags, encode, gather, run_starts, scramble, starts_of
+from sameas.runtime.threads import in_batches
+
+HEADING = 1
+MOST_WORDS = 40  # of one name or text; the rest is not compared
+FORM_MARK = "="  # sets legal forms apart from words in the dictionary
+_PARTS = ("given_name", "middle_name", "family_name")
+
+
+def split_tokens(plan: FieldPlan, cells: Cells) -> Cleaned:
+    if plan.kind == "name":
+        return _from_personal_names(personal.split_names(plan, cells))
+    strands = _strands(plan, cells)
+    pieces = [_split(strand.texts, plan.kind == "organisation") for strand in strands]
+    words = [piece["words"].explode().drop_nulls() for piece in pieces]
+    forms = [encode(piece["form"]) for piece in pieces]
+    codes, dictionary = encode(pl.concat([*words, *(FORM_MARK + known for _, known in forms)]))
+    parts = np.split(codes, np.cumsum([*map(len, words), *(len(known) for _, known in forms)])[:-1])
+    owners, names = [], []
+    for position, (strand, piece) in enumerate(zip(strands, pieces, strict=True)):
+        sizes = piece["words"].list.len().fill_null(0).to_numpy()
+        form = np.append(parts[len(strands) + position] + 1, 0)[forms[position][0]]
+        filled = np.flatnonzero(sizes[strand.codes])
+        names.append(_with_headings(Bags(starts_of(sizes), parts[position]), form).take(strand.codes[filled]))
+        owners.append(cells.owners[strand.rows[filled]])
+    each = Bags(starts_of(np.concatenate([own.sizes() for own in names])), np.concatenate([own.items for own in names]))
+    bags = _by_record(each, np.concatenate(owners), cells.count)
+    return Cleaned(bags, dictionary.str.head(personal.WORD_LENGTH), UNREAD.to_frame(), HABITS.to_frame())
+
+
+def _strands(plan: FieldPlan, cells: Cells) -> list[Strand]:
+    """The parts of a person's name, which meet a column that mixes people with organisations, are one text."""
+    strands = []
+    for table, columns in enumerate(plan.columns):
+        parts = sorted((one for one in columns if one.role in _PARTS), key=lambda one: _PARTS.index(one.role))
+        strands += [cells.joined(table, parts)] if parts else []
+        strands += [cells.strand(table, column) for column in columns if column not in parts]
+    return strands
+
+
+def _split(texts: pl.Series, organisations: bool) -> pl.DataFrame:
+    """For each text, the list of its `words` and its legal `form`."""
+
+    def split(batch: slice) -> pl.DataFrame:
+        some = texts[batch]
+        parts = (
+            split_organisations(some)
+            if organisations
+            else pl.select(words=split_text(some), form=pl.lit(None, pl.String))
+        )
+        return parts.select(pl.col("words").replace("", None).str.split(" ").list.head(MOST_WORDS), "form")
+
+    return pl.concat(in_batches(split, len(texts), 1 << 16) or [split(slice(0, 0))])
+
+
+def _with_headings(words: Bags, forms: Ints) -> Bags:
+    items = np.insert(words.items << 1, words.starts[:-1], forms << 1 | HEADING)
+    return Bags(words.starts + np.arange(len(words.starts)), items)
+
+
+def _by_record(names: Bags, owners: Ints, count: int) -> Bags:
+    """Each record's distinct names, in an order of content."""
+    if np.any(owners[1:] <= owners[:-1]):
+        places = np.arange(len(names.items)) - np.repeat(names.starts[:-1], names.sizes())
+        content = names.fold(np.add, scramble(names.items + (places << 32)))
+        order = np.lexsort((content, owners))
+        order = order[run_starts(owners[order]) | run_starts(content[order])]
+        names, owners = names.take(order), owners[order]
+    return gather(np.repeat(owners, names.sizes()), names.items, count)
+
+
+def _from_personal_names(cleaned: Cleaned) -> Cleaned:
+    """Without titles and particles, and with the family name last."""
+    bags = cleaned.bags
+    firsts = np.flatnonzero(bags.items & personal.STARTS_NAME)
+    items = np.insert(bags.items >> personal.WORD_SHIFT << 1, firsts, HEADING)
+    return cleaned._replace(bags=Bags(bags.starts + np.searchsorted(firsts, bags.starts), items))

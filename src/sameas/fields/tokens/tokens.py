@@ -1,0 +1,121 @@
+"""The token field: its comparisons and its search keys."""
+
+import numpy as np
+import polars as pl
+
+from sameas.fields.cells import Cells
+from sameas.fields.field import HABITS, Cleaned, Compared, Comparison, Field, Keys, Level, Scale, Sketch, count_rows
+from sameas.fields.masks import MASK_BITS, text_masks
+from sameas.fields.names.words import make_lexicon, respell
+from sameas.fields.plan import FieldPlan
+from sameas.fields.tokens.resemblance import (
+    CONSTANT,
+    FORMS_DIFFER,
+    LESS_COVERED,
+    MORE_COVERED,
+    NUMBERS_DIFFER,
+    SAME_FORM,
+    SAME_WORDS,
+    SPELLING,
+    Resemblances,
+    resemble,
+)
+from sameas.fields.tokens.splitting import HEADING, split_tokens
+from sameas.runtime.arrays import Ints
+from sameas.runtime.bags import MISSING, Bags, encode, scramble, starts_of
+from sameas.strings.texts import pack
+
+FEWEST_RECORDS = 200  # rarity in a smaller table is judged as if it had this many
+KEY_WORDS = 4  # a name's rarest words that are search keys
+MOST_BITS = 40
+
+_WORDS = Scale(
+    {
+        Level("same words", 0.5, 1e-5, 0.8, agrees=True): [0],
+        Level("misspelled", 0.1, 1e-5, 0.7, "same words", agrees=True): [1],
+        Level("numbers differ", 0.005, 1e-5, 0.5, "misspelled"): [2],
+        Level("a little added", 0.1, 3e-5, 0.7, "same words", agrees=True): [3],
+        Level("much added", 0.08, 2e-4, 0.7, "a little added"): [4],
+        Level("mostly alike", 0.06, 1e-4, 0.7, "misspelled"): [5],
+        Level("half alike", 0.05, 1e-3, 0.5, "mostly alike"): [6],
+        Level("a little alike", 0.04, 0.01, 0.3, "half alike", conflicts=True): [7],
+        Level("different", 0.065, 0.99, conflicts=True): [],
+    }
+)
+_FORM = Scale({Level("same", 0.9, 0.5): [0], Level("different", 0.1, 0.5): []})
+
+
+class Tokens(Field):
+    @classmethod
+    def clean(cls, plan: FieldPlan, cells: Cells, saved: pl.DataFrame | None) -> Cleaned:
+        return split_tokens(plan, cells)
+
+    def __init__(self, plan: FieldPlan, cleaned: Cleaned, saved: pl.DataFrame | None) -> None:
+        self.plan, self._bags, self.dictionary = plan, cleaned.bags, cleaned.dictionary
+        is_word, count = self._bags.items & HEADING == 0, len(self._bags.starts) - 1
+        headings, before = np.flatnonzero(~is_word), starts_of(is_word)
+        self.names = Bags(np.append(before[headings], before[-1]), self._bags.items[is_word] >> 1)
+        self.owners = self._bags.owners()[headings]  # the record of each name
+        self._words = Bags(before[self._bags.starts], self.names.items)
+
+        total = pl.DataFrame([("rows", "", max(len(self.owners), FEWEST_RECORDS))], HABITS, orient="row")
+        rows, self.habits = count_rows(cleaned._replace(habits=total), self.names.items, saved)
+        self.unit = float(np.log2(self.habits.filter(habit="rows", value="")["count"][0]))
+        self.rarities = np.maximum(1 - np.log2(rows - 1) / self.unit, 0.03).astype(np.float32)
+        self.texts, self._spelled = pack(self.dictionary), respell(self.dictionary)
+        self._lexicon = make_lexicon(self.dictionary, self.texts, text_masks(self.texts)[0], self._spelled, rows)
+
+        bit = np.uint64(1) << scramble(encode(self._spelled.str.head(4))[0]) % np.uint64(MASK_BITS)
+        bits = self._words.fold(np.add, self.rarities[self.names.items]) * self.unit
+        sketch = Sketch(self._words.fold(np.bitwise_or, bit[self.names.items]), 0.45, bits=bits.clip(max=MOST_BITS))
+        role, nobody = "text" if plan.kind == "text" else "organisation", Bags(np.zeros(count + 1, np.int64), rows[:0])
+        self.comparisons = (
+            Comparison(
+                plan.name, role, "person", _WORDS, self.dictionary, self._words.firsts(), self._words, 2000, sketch
+            ),
+            Comparison(
+                f"{plan.name}: legal form",
+                "legal_form",
+                "person",
+                _FORM,
+                self.dictionary.clear(),
+                nobody.firsts(),
+                nobody,
+                1,
+            ),
+        )[: 1 + (plan.kind == "organisation")]
+
+    def keys(self) -> list[Keys]:
+        """The rarest words of each name, and how they start."""
+        names, words = self.names.owners(), self.names.items
+        order = np.argsort(names - self.rarities[words].astype(np.float64) / 2, kind="stable")
+        rarest = order[np.arange(len(words)) - self.names.starts[names] < KEY_WORDS + 2 * (self.plan.name == "name")]
+        records, words = self.owners[names[rarest]], words[rarest]
+        return [
+            Keys(records, self._lexicon.entries["spelling"][words], 0),
+            Keys(records, encode(self._spelled.str.head(4))[0][words], 1),
+        ]
+
+    def resemble(self, left: Ints, right: Ints) -> Resemblances:
+        return resemble(self._bags, self._lexicon, self.rarities, left, right)
+
+    def compare(self, left: Ints, right: Ints, into: Compared) -> None:
+        measures, rarest = self.resemble(left, right)
+        less, more = measures[:, LESS_COVERED], measures[:, MORE_COVERED]
+        alike = np.maximum((less + more) / 2, measures[:, SPELLING] - 0.25)
+        ladder = [
+            measures[:, SAME_WORDS] > 0,
+            (np.maximum(less, measures[:, SPELLING]) >= 0.85) & (measures[:, NUMBERS_DIFFER] == 0),
+            (alike >= 0.6) & (measures[:, NUMBERS_DIFFER] > 0),
+            (more >= 0.87) & (less >= 0.55),
+            more >= 0.87,
+            alike >= 0.65,
+            alike >= 0.42,
+            alike >= 0.2,
+        ]
+        into.levels[0] = np.where(
+            measures[:, CONSTANT] > 0, np.select(ladder, range(len(ladder)), len(ladder)), MISSING
+        )
+        into.values[0] = np.where(rarest == MISSING, self.comparisons[0].values[np.minimum(left, right)], rarest)
+        if len(self.comparisons) > 1:
+            into.levels[1] = np.select([measures[:, SAME_FORM] > 0, measures[:, FORMS_DIFFER] > 0], [0, 1], MISSING)

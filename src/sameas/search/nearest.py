@@ -1,0 +1,77 @@
+"""The best k of many sparse vectors for each query, from an inverted index."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sameas.runtime.arrays import Ints, Singles
+from sameas.runtime.bags import MISSING, Bags
+from sameas.runtime.kernel import kernel
+from sameas.runtime.threads import in_batches
+from sameas.search.index import file_items
+
+# A query takes its terms from the rarest, and stops at one whose list would take it past its share of this many steps.
+STEPS, LEAST_STEPS = 2e8, 3000
+
+
+class Nearest(NamedTuple):
+    """Both arrays have shape (queries, k), with the best first."""
+
+    found: Ints  # MISSING where there are fewer than k
+    scores: Singles
+
+
+def nearest(queries: Bags, weights: Singles, documents: Bags, scales: Singles, terms: int, k: int) -> Nearest:
+    """A document scores its entry in `scales` times the sum of the `weights` of the query's items that it holds.
+
+    Items are terms below `terms`. Ties go to the earlier document.
+    """
+    postings, count = file_items([(documents.owners(), documents.items)], terms), len(queries.starts) - 1
+    order = np.argsort(queries.owners().astype(np.int64) << 32 | postings.sizes()[queries.items], kind="stable")
+    queries, weights = Bags(queries.starts, queries.items[order]), weights[order]
+    best = Nearest(np.full((count, k), MISSING, np.int32), np.zeros((count, k), np.float32))
+    steps = int(max(STEPS / max(count, 1), LEAST_STEPS))
+
+    def search(batch: slice) -> None:
+        sums, touched = np.zeros(len(scales), np.float32), np.empty(len(scales) + 1, np.int32)
+        _search(queries, weights, postings, scales, batch.start, batch.stop, steps, best, sums, touched)
+
+    in_batches(search, count, max(64, count // 16))
+    return best
+
+
+@kernel
+def _search(
+    queries: Bags,
+    weights: Singles,
+    postings: Bags,
+    scales: Singles,
+    first: int,
+    last: int,
+    steps: int,
+    best: Nearest,
+    sums: Singles,
+    touched: Ints,
+) -> None:
+    """`sums` has a zero for each document, and is left so."""
+    for query in range(first, last):
+        count = spent = 0
+        for position in range(queries.starts[query], queries.starts[query + 1]):
+            term = queries.items[position]
+            holders = postings.items[postings.starts[term] : postings.starts[term + 1]]
+            if spent and spent + len(holders) > steps:
+                break
+            spent += len(holders)
+            for document in holders:
+                touched[count] = document
+                count += sums[document] == 0
+                sums[document] += weights[position]
+        found, scores = best.found[query], best.scores[query]
+        for document in touched[:count]:
+            score, sums[document], place = sums[document] * scales[document], 0, len(found)
+            while place and (score > scores[place - 1] or (score == scores[place - 1] and document < found[place - 1])):
+                place -= 1
+                if place + 1 < len(found):
+                    found[place + 1], scores[place + 1] = found[place], scores[place]
+            if place < len(found):
+                found[place], scores[place] = document, score
