@@ -58,7 +58,7 @@ class Sketch:
     bits: Array | None = None  # each record's rarity, where that is not the rarity of its main value
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Comparison:
     """One term of the match weight. Most fields have one; a name has several."""
 

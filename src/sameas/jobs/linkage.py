@@ -1,18 +1,22 @@
 """Link two tables, or deduplicate one."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from sameas.fields.records import prepare
+from sameas.fields.records import Records, prepare
+from sameas.fields.tokens.tokens import Tokens
 from sameas.files.tables import Source
+from sameas.jobs.lone_names import dedupe_names, link_names
 from sameas.jobs.reading import read_and_plan
 from sameas.jobs.training import train
 from sameas.model.classes import MATCH
+from sameas.model.fitted import Fitted
 from sameas.model.frequencies import record_rarities
-from sameas.model.saved import Model, describe_model
+from sameas.model.saved import Model, describe_model, describe_name_model
 from sameas.model.weights import make_rarities
-from sameas.resolve.people import resolve_table, resolve_tables
+from sameas.resolve.people import People, resolve_table, resolve_tables
 from sameas.result.result import Result, make_result
 from sameas.runtime.progress import Progress
 from sameas.runtime.threads import each
@@ -30,6 +34,32 @@ def run(
     progress.begin("cleaning")
     records = prepare(tables, plan, model.habits() if model else None)
 
+    sure = min(max(settings.review_probability, 0.5), 1 - 1e-9)
+    cut = float(np.log2(sure / (1 - sure)))
+    if plan.lone_name:
+        progress.begin("searching")
+        (field,) = (field for field in records.fields if isinstance(field, Tokens))
+        saved = model.name_model() if model else None
+        people, learned = (
+            link_names(records, field, settings.cardinality, saved)
+            if records.linking
+            else dedupe_names(records, field, cut)
+        )
+        model = model or describe_name_model(plan, settings, records, learned)
+        plan = replace(plan, warnings=(*plan.warnings, *learned.warnings()))
+        compared = len(people.resolved.scores.pairs)
+    else:
+        people, fitted, compared = _weigh_fields(records, settings, model, cut, progress)
+        model = model or describe_model(plan, settings, records, fitted)
+
+    progress.begin("tabulating")
+    return make_result(tables, plan, settings, records, people, model, compared, progress)
+
+
+def _weigh_fields(
+    records: Records, settings: Settings, model: Model | None, cut: float, progress: Progress
+) -> tuple[People, Fitted, int]:
+    """The Fellegi-Sunter road. Also returns the number of pairs compared."""
     advance = progress.begin("searching")
     search = Search(records, each(record_rarities, records.comparisons))
     candidates = search.across(advance)
@@ -46,13 +76,9 @@ def run(
     scores = score(candidates.reaching(fitted.least_bounds))
 
     progress.begin("resolving")
-    share, sure = float(fitted.parameters.shares[MATCH]), min(max(settings.review_probability, 0.5), 1 - 1e-9)
-    cut = float(np.log2(sure / (1 - sure)))
+    share = float(fitted.parameters.shares[MATCH])
     if records.linking:
         people = resolve_tables(records, scores, score, search.around, share, cut, settings.cardinality)
     else:
         people = resolve_table(records, scores, score, share, cut)
-
-    progress.begin("tabulating")
-    model = model or describe_model(plan, settings, records, fitted)
-    return make_result(tables, plan, settings, records, people, model, len(scores.pairs), progress)
+    return people, fitted, len(scores.pairs)

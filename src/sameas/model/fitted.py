@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sameas.model.decoys import Curve
 from sameas.model.em import Parameters
 from sameas.model.frequencies import Frequencies
 
@@ -12,3 +13,25 @@ class Fitted:
     frequencies: Sequence[Frequencies]  # for each comparison
     parameters: Parameters
     least_bounds: Sequence[int]  # for each number of conflicts, the bound below which a pair is not worth comparing
+
+
+@dataclass(frozen=True)
+class NameModel:
+    """What is learned when a name is all that can identify a record."""
+
+    asking: int  # the table whose records each look for one partner in the other
+    side_weights: Sequence[Sequence[float]]  # bits for each level of each other comparison
+    curve: Curve
+
+    def warnings(self) -> list[str]:
+        if not self.curve.calibrated:
+            return [
+                "A name is all that identifies these records, and there are no decoys to judge it against, so the "
+                "probabilities are not calibrated on this data. Names that differ in any word are left for review."
+            ]
+        if not self.curve.overlap:
+            return [
+                "The names are no more like those of the other table than that table's are like each other, so the "
+                "tables seem not to overlap. Only names with the same words are listed."
+            ]
+        return []

@@ -18,8 +18,9 @@ from sameas.fields.records import Records
 from sameas.files.tables import Table
 from sameas.model.classes import CHANCE, Classes
 from sameas.model.counts import COUNTS, read_counts, tabulate_counts
+from sameas.model.decoys import Curve
 from sameas.model.em import Parameters
-from sameas.model.fitted import Fitted
+from sameas.model.fitted import Fitted, NameModel
 from sameas.model.weights import CONTEXTS, LEVELS
 from sameas.settings.options import Settings
 from sameas.settings.toml import settings_from_dict, settings_to_dict
@@ -40,10 +41,10 @@ class Model:
     """How many people have each value. These are personal data."""
 
     def levels(self) -> pl.DataFrame:
-        """Each level's m, and the constant and the power that give its u."""
+        """Each level's m, and the constant and the power that give its u. Empty for a model of names alone."""
         return pl.DataFrame(
             {"comparison": comparison["name"], "context": context, "level": level, "rarity": rarity, "c": c, "m": m}
-            for comparison in self.parameters["comparisons"]
+            for comparison in self.parameters.get("comparisons", ())
             for context, constants in comparison["c"].items()
             for level, rarity, c, m in zip(
                 comparison["levels"], comparison["rarity"], constants, comparison["m"]["match"][context], strict=True
@@ -74,11 +75,18 @@ class Model:
         """Raise KeyError, TypeError or ValueError unless every part of the model is there."""
         saved = self.parameters
         settings_from_dict(saved["settings"])
-        self._fields(), self._parameters(), self.levels(), np.array(saved["least_bounds"], int).reshape(4)
+        if Plan(tuple(saved["tables"]), self._fields()).lone_name:
+            self.name_model()
+            return
+        self._parameters(), self.levels(), np.array(saved["least_bounds"], int).reshape(4)
         for entry, keys in [(table, _TABLE_KEYS) for table in saved["tables"]] + [
             (c, _COUNT_KEYS) for c in saved["comparisons"]
         ]:
             itemgetter(*keys)(entry)
+
+    def name_model(self) -> NameModel:
+        saved = self.parameters["name_model"]
+        return NameModel(saved["asking"], saved["side_weights"], Curve(**saved["curve"]))
 
     def habits(self) -> dict[str, pl.DataFrame]:
         """What each field learned while cleaning."""
@@ -150,12 +158,7 @@ def describe_model(plan: Plan, settings: Settings, records: Records, fitted: Fit
                 },
             }
         )
-    decisions = replace(Settings(), **{name: getattr(settings, name) for name in DECISION_SETTINGS})
-    document = {
-        "format": FORMAT,
-        "settings": settings_to_dict(decisions),
-        "tables": [{"id": table.id, "several_rows_per_id": table.several_rows_per_id} for table in plan.tables],
-        "fields": [asdict(field) for field in plan.fields],
+    document = _describe_reading(plan, settings) | {
         "classes": [
             {"name": name, "share": share}
             for name, share in zip(parameters.classes.names, parameters.shares.tolist(), strict=True)
@@ -165,6 +168,21 @@ def describe_model(plan: Plan, settings: Settings, records: Records, fitted: Fit
         "fit": {"iterations": parameters.iterations, "converged": bool(parameters.converged)},
     }
     return Model(document, tabulate_counts(records, fitted.frequencies))
+
+
+def describe_name_model(plan: Plan, settings: Settings, records: Records, learned: NameModel) -> Model:
+    document = _describe_reading(plan, settings) | {"name_model": asdict(learned)}
+    return Model(document, tabulate_counts(records, None))
+
+
+def _describe_reading(plan: Plan, settings: Settings) -> dict[str, Any]:
+    decisions = replace(Settings(), **{name: getattr(settings, name) for name in DECISION_SETTINGS})
+    return {
+        "format": FORMAT,
+        "settings": settings_to_dict(decisions),
+        "tables": [{"id": table.id, "several_rows_per_id": table.several_rows_per_id} for table in plan.tables],
+        "fields": [asdict(field) for field in plan.fields],
+    }
 
 
 def load_model(folder: str | os.PathLike[str]) -> Model:

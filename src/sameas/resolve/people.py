@@ -23,7 +23,7 @@ DUPLICATED = 0.02  # a table has duplicates if strong second partners in it exce
 DEDUPE_POWER, LINK_POWER = 0.03, 0.3
 MOST_PRIOR = 0.1  # tiny tables cannot show that matches are commoner than this
 
-_CARDINALITIES: dict[tuple[bool, bool], Cardinality] = {  # by whether the left and the right table have duplicates
+CARDINALITIES: dict[tuple[bool, bool], Cardinality] = {  # by whether the left and the right table have duplicates
     (False, False): "one-to-one",
     (True, False): "many-to-one",
     (False, True): "one-to-many",
@@ -78,7 +78,7 @@ def resolve_tables(
     prior = prior_bits(share)
     scores = scores.take(scores.support + prior > NEGLIGIBLE - 4)
     if cardinality == "auto":
-        cardinality = _CARDINALITIES[_have_duplicates(records, scores.take(scores.support + prior > SURE))]
+        cardinality = CARDINALITIES[have_duplicates(records, scores.pairs[scores.support + prior > SURE])]
     copies, alike = _copies(records, score, share)
     if cardinality == "one-to-one":
         return People(_compete(records, scores, prior, cut), copies, np.zeros(len(alike)), cardinality)
@@ -122,8 +122,9 @@ def _copies(records: Records, score: Callable[[Longs], Scores], share: float) ->
     return copies, probability(copies.support + np.float64(prior_bits(max(share, identical))))
 
 
-def _have_duplicates(records: Records, strong: Scores) -> tuple[bool, bool]:
-    left, right = unpack_pairs(strong.pairs)
+def have_duplicates(records: Records, strong: Longs) -> tuple[bool, bool]:
+    """Whether the left and the right table do, to judge by the `strong` pairs between them."""
+    left, right = unpack_pairs(strong)
 
     def has_duplicates(ends: Ints, partners: Ints) -> bool:
         firsts = len(distinct(partners))

@@ -57,7 +57,7 @@ def find_warnings(
                 warnings.append(
                     f'{where}, {value[:4]}-{value[4:6]}-{value[6:]} ({count:,} rows) is taken for "not known".'
                 )
-    if not model.parameters["fit"]["converged"]:
+    if "fit" in model.parameters and not model.parameters["fit"]["converged"]:
         warnings.append(
             f"The fit had not settled after {model.parameters['fit']['iterations']} rounds of EM, so the probabilities "
             "are less certain than they look. Check a sample of the links."

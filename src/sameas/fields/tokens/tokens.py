@@ -20,13 +20,14 @@ from sameas.fields.tokens.resemblance import (
     Resemblances,
     resemble,
 )
-from sameas.fields.tokens.splitting import HEADING, split_tokens
+from sameas.fields.tokens.splitting import FORM_MARK, HEADING, split_tokens
 from sameas.runtime.arrays import Ints
 from sameas.runtime.bags import MISSING, Bags, encode, scramble, starts_of
 from sameas.strings.texts import pack
 
 FEWEST_RECORDS = 200  # rarity in a smaller table is judged as if it had this many
 KEY_WORDS = 4  # a name's rarest words that are search keys
+SOLE_TRADER = "tmi"
 MOST_BITS = 40
 
 _WORDS = Scale(
@@ -56,6 +57,10 @@ class Tokens(Field):
         headings, before = np.flatnonzero(~is_word), starts_of(is_word)
         self.names = Bags(np.append(before[headings], before[-1]), self._bags.items[is_word] >> 1)
         self.owners = self._bags.owners()[headings]  # the record of each name
+        self.sole_traders = np.zeros(count, np.bool_)
+        self.sole_traders[self.owners] = np.append(False, self.dictionary == FORM_MARK + SOLE_TRADER)[
+            self._bags.items[headings] >> 1
+        ]
         self._words = Bags(before[self._bags.starts], self.names.items)
 
         total = pl.DataFrame([("rows", "", max(len(self.owners), FEWEST_RECORDS))], HABITS, orient="row")
@@ -98,6 +103,11 @@ class Tokens(Field):
 
     def resemble(self, left: Ints, right: Ints) -> Resemblances:
         return resemble(self._bags, self._lexicon, self.rarities, left, right)
+
+    def resemble_all(self, left: Ints, right: Ints) -> Resemblances:
+        """The same for any number of pairs, on every thread."""
+        batches = in_batches(lambda batch: self.resemble(left[batch], right[batch]), len(left), 1 << 12)
+        return Resemblances(*map(np.concatenate, zip(self.resemble(left[:0], right[:0]), *batches, strict=True)))
 
     def compare(self, left: Ints, right: Ints, into: Compared) -> None:
         measures, rarest = self.resemble(left, right)

@@ -1,0 +1,43 @@
+"""What an address, a town or a country adds to a name.
+
+The alternative to a match is not a stranger but a near miss, such as a sister company at the same address. So u is
+taken from the decoys' best pairs. A column of junk has the same levels in both, and weighs nothing.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sameas.fields.field import Comparison
+from sameas.runtime.arrays import Array, Floats
+
+PRIOR_PAIRS = 10.0
+CHANCE_FLOOR = 0.05  # of m: how often a near miss is taken to reach a level before any is seen
+OVERLAP = 0.75  # each weight is scaled by this, since an address and its town say much the same
+
+
+def weigh_side_evidence(
+    comparisons: Sequence[Comparison],
+    levels: Array | None = None,
+    shares: Floats | None = None,
+    decoy_levels: Array | None = None,
+    decoy_shares: Floats | None = None,
+) -> list[list[float]]:
+    """The bits for each level of each comparison. `shares` says how much each pair counts; without pairs, built in."""
+    weights = []
+    for row, comparison in enumerate(comparisons):
+        m, u = np.array([(level.m, max(level.u, CHANCE_FLOOR * level.m)) for level in comparison.scale.levels]).T
+        m, u = PRIOR_PAIRS * m / m.sum(), PRIOR_PAIRS * u / u.sum()
+        if levels is not None and decoy_levels is not None:
+            m += np.bincount(levels[row] + 1, shares, len(m) + 1)[1:]
+            u += np.bincount(decoy_levels[row] + 1, decoy_shares, len(u) + 1)[1:]
+        weights.append((OVERLAP * np.log2(m / m.sum() / (u / u.sum()))).tolist())
+    return weights
+
+
+def side_bits(weights: Sequence[Sequence[float]], levels: Array) -> Floats:
+    """The sum for each pair. `levels` has a row for each comparison."""
+    bits = np.zeros(levels.shape[1])
+    for own, row in zip(weights, levels, strict=True):
+        bits += np.append(own, 0.0)[row]
+    return bits

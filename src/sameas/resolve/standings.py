@@ -1,0 +1,51 @@
+"""Each record's candidates by name, ranked against each other."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sameas.runtime.arrays import Bools, Floats, Ints, Longs
+from sameas.runtime.bags import run_starts
+
+MARGIN_WORTH = 0.6  # bits for each bit by which the best group leads the next
+MOST_MARGIN = 8.0
+NO_RIVAL = -10.0  # the score of a rival that the search did not even find
+
+
+class Contests(NamedTuple):
+    """Candidate pairs in order of the seeker, so that each seeker's are one run."""
+
+    seekers: Ints
+    others: Ints
+
+    def starts(self) -> Longs:
+        return np.flatnonzero(run_starts(self.seekers))
+
+    def best(self, scores: Floats) -> Floats:
+        """For each pair, the highest score among its seeker's pairs."""
+        return self.reduce(np.maximum, scores)
+
+    def reduce(self, operation: np.ufunc, values: Floats) -> Floats:
+        starts = self.starts()
+        return (
+            np.repeat(operation.reduceat(values, starts), np.diff(starts, append=len(values)))
+            if len(starts)
+            else values
+        )
+
+    def leaders(self, scores: Floats) -> Longs:
+        """For each pair, the position of its seeker's best pair; of equals, the first."""
+        positions = np.where(scores == self.best(scores), np.arange(len(scores)), len(scores))
+        return self.reduce(np.minimum, positions).astype(np.int64)
+
+
+def standings(contests: Contests, scores: Floats, leading: Bools) -> tuple[Floats, Floats]:
+    """For each pair, its score with the margin over the other side, and the same for its seeker's best rival.
+
+    `leading` marks each seeker's best pair and those whose record has the same name. They stand together.
+    """
+    top = contests.best(scores)
+    second = contests.best(np.where(leading, NO_RIVAL, np.maximum(scores, NO_RIVAL)))
+    margin = np.clip(top - second, 0, MOST_MARGIN)
+    own = np.where(leading, top + MARGIN_WORTH * margin, scores - MARGIN_WORTH * (top - scores))
+    return own, second - MARGIN_WORTH * (top - second)
