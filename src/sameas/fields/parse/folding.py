@@ -1,5 +1,6 @@
 """Text in any script and letter case becomes plain lower-case words; some of those words mean "no value"."""
 
+import string
 import unicodedata
 from collections.abc import Callable
 from functools import cache
@@ -8,11 +9,18 @@ import numpy as np
 import polars as pl
 from anyascii import anyascii
 
-from sameas.fields.parse.masking import rewrite_where
+from sameas.fields.parse.masking import null_where, rewrite_where
 from sameas.fields.parse.vocabulary import spellings
 
 _APOSTROPHES = ("'", "`")
 _ONE_WORD_EACH = ("CJK UNIFIED", "CJK COMPATIBILITY IDEOGRAPH", "HANGUL SYLLABLE")  # how Unicode's names begin
+
+# Up to here, every letter has a transliteration and none combines with its neighbour,
+# so each can be looked up on its own.
+_LATIN = range(0x80, 0x180)
+_BEYOND_LATIN = f"[^\\x00-{chr(_LATIN[-1])}]"
+_BREAK = chr(_LATIN.stop)  # between values, none of which holds it any more
+_SPACE = ord(" ")
 
 # Shorter runs are real values: sex X, category 0, house 99, postcode 9999.
 _FILLER = "^(?:|x(?: ?x)+|z{3,}|0(?: ?0){2,}|9(?: ?9){4,})$"
@@ -29,13 +37,15 @@ def fold(values: pl.Series, *, keep: str = "") -> pl.Series:
     >>> fold(pl.Series(["ROOS, Paul J."]), keep=",").to_list()
     ['roos, paul j']
     """
-    not_ascii = values.str.len_bytes() != values.str.len_chars()
-    text = rewrite_where(values, not_ascii, lambda some: _transliterate(some, keep)).str.to_lowercase()
-    if apostrophes := "|".join(mark for mark in _APOSTROPHES if mark not in keep):
-        text = text.str.replace_all(apostrophes, "")
-    kept = "a-z0-9" + "".join(f"\\x{{{ord(mark):x}}}" for mark in keep)
-    # A lone space is already right, and not matching it saves most of the replacements.
-    return text.str.replace_all(f"[^{kept} ][^{kept}]*| [^{kept}]+", " ").str.strip_chars(" ")
+    if values.null_count() == len(values):
+        return values.clone()
+    text = rewrite_where(values, values.str.contains(_BEYOND_LATIN), lambda some: _transliterate(some, keep))
+    # One long text is several times faster to rewrite than many short ones: each step is a single sweep over bytes.
+    whole = text.fill_null("").str.join(_BREAK).str.replace_many(*_latin_letters(keep))
+    spaced = np.frombuffer(whole.cast(pl.Binary).item().translate(*_byte_table(keep)), np.uint8)
+    repeated = np.flatnonzero((spaced[1:] == _SPACE) & (spaced[:-1] == _SPACE))
+    lines = pl.Series(values.name, [np.delete(spaced, repeated).tobytes()]).cast(pl.String).str.split("\n")
+    return null_where(lines.explode(empty_as_null=False).str.strip_chars(" "), values.is_null())
 
 
 def is_placeholder(folded: pl.Series, *, names: bool = False) -> pl.Series:
@@ -54,10 +64,31 @@ def _placeholders(names: bool) -> list[str]:
     return spellings("placeholders", "always", "in names" if names else "except in names")
 
 
-def _transliterate(values: pl.Series, keep: str) -> pl.Series:
+@cache
+def _latin_letters(keep: str) -> tuple[list[str], list[str]]:
+    letters = pl.Series(list(map(chr, _LATIN)))
+    return letters.to_list(), _spell(letters, keep).to_list()
+
+
+@cache
+def _byte_table(keep: str) -> tuple[bytes, bytes]:
+    """What each byte becomes, and the bytes to drop. Of the two bytes of a break, one is left as a line feed."""
+    table = bytearray(b" " * 256)
+    for character in string.ascii_letters + string.digits + keep:
+        table[ord(character)] = ord(character.lower())
+    first, second = _BREAK.encode()
+    table[second] = ord("\n")
+    return bytes(table), bytes([first, *(ord(mark) for mark in _APOSTROPHES if mark not in keep)])
+
+
+def _spell(values: pl.Series, keep: str) -> pl.Series:
     # NFKC would turn an acute accent typed for an apostrophe into a space.
     text = values.str.replace_all("´", "'", literal=True).str.normalize("NFKC").str.to_lowercase()
-    text = _replace_characters(text, lambda character: _in_ascii(character, keep))
+    return _replace_characters(text, lambda character: _in_ascii(character, keep))
+
+
+def _transliterate(values: pl.Series, keep: str) -> pl.Series:
+    text = _spell(values, keep)
     silent = ~text.str.contains("[a-z0-9]")
     if not silent.any():
         return text
