@@ -1,0 +1,87 @@
+"""Organisation names and free text, reduced to the words that are compared."""
+
+from collections.abc import Iterator
+from functools import cache
+
+import polars as pl
+
+from sameas.fields.parse.entities import decode_entities
+from sameas.fields.parse.folding import fold, is_placeholder
+from sameas.fields.parse.legal_forms import take_legal_forms
+from sameas.fields.parse.masking import null_where, rewrite_where
+from sameas.fields.parse.phrases import ALONE, FIRST, INSIDE, LAST, Place, Rewrites, fence, rewrite, rewrites, unfence
+from sameas.fields.parse.vocabulary import spellings, vocabulary
+
+# Letters with only a mark between them are one run, so "K.L.P. S.A." is two; letters with spaces are the next choice.
+_TIGHT_RUN = r"(?-u)\b[a-z](?:[./&+-][a-z]\b)+"
+_RUN_OR_WORD = r"(?-u)[a-z](?:[ ./&+-]+[a-z]\b)+|[a-z0-9]+"
+_CONTRACTION = r"(?-u)\b([a-z]):([a-z]{1,2})\b"  # T:mi, S:ta
+
+
+def split_organisations(values: pl.Series) -> pl.DataFrame:
+    """Each name as `words`, without its legal form, and `form`, a code that all spellings of the form share.
+
+    A placeholder has no words. A name that is nothing but a legal form keeps it as its words.
+
+    >>> split_organisations(pl.Series(["The Vela Intl. Grp d.o.o.", "Oy K-L-P & Pojat II Ab", "Limited", "n/a"])).rows()
+    [('vela international group', 'llc'), ('klp pojat 2', 'ltd'), ('limited', None), (None, None)]
+    """
+    text = decode_entities(values)
+    folded = _fold_known(text)
+    names = fence(folded)
+    if len(rows := names.str.contains(_two_letters()).arg_true()):
+        names.scatter(rows, fence(_join_letters(text.gather(rows))))
+    names, forms = take_legal_forms(rewrite(names, _one_spelling()), folded)
+    names = rewrite_where(names, names.str.contains(r" (?:v|x|the)\$$"), lambda some: rewrite(some, _endings()))
+    return pl.DataFrame({"words": unfence(names), "form": forms})
+
+
+def split_text(values: pl.Series) -> pl.Series:
+    """Free text as folded words, or null for a placeholder.
+
+    >>> split_text(pl.Series(["Sch&#246;ning: Buffers &amp; Pools", "unknown"])).to_list()
+    ['schoning buffers pools', None]
+    """
+    return _fold_known(decode_entities(values))
+
+
+def _fold_known(text: pl.Series) -> pl.Series:
+    folded = fold(text)
+    return null_where(folded, is_placeholder(folded))
+
+
+@cache
+def _conjunction() -> str:
+    """Any word for "and" that cannot be one of a run of letters."""
+    return "|".join(word for word in spellings("organisation_words", "between words") if len(word) > 1)
+
+
+@cache
+def _two_letters() -> str:
+    return f"[ ^][a-z] (?:(?:{_conjunction()}) )?[a-z][ $]"
+
+
+def _join_letters(values: pl.Series) -> pl.Series:
+    text = fold(values, keep="./&+-,:()").str.replace_all(f" (?:{_conjunction()}) ", " & ")
+    text = rewrite_where(text, text.str.contains(":"), lambda some: some.str.replace_all(_CONTRACTION, "$1$2"))
+    runs = text.str.replace_all(_TIGHT_RUN, "($0)").str.extract_all(_RUN_OR_WORD).list.join("_")
+    return runs.str.replace_many([*" ./&+-", "_"], [*[""] * 6, " "])
+
+
+@cache
+def _one_spelling() -> Rewrites:
+    def rules() -> Iterator[tuple[str, str, Place]]:
+        for word, meaning in vocabulary("organisation_words").items():
+            if meaning == "between words":
+                yield word, "", INSIDE
+            else:
+                yield from ((word, meaning, place) for place in (FIRST, INSIDE, LAST, ALONE))
+        yield "the", "", FIRST
+
+    return rewrites(rules())
+
+
+@cache
+def _endings() -> Rewrites:
+    """Anywhere but last, V and X are more often initials than numerals. Catalogues move "The" to the end."""
+    return rewrites([("v", "5", LAST), ("x", "10", LAST), ("the", "", LAST)])
