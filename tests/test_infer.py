@@ -116,7 +116,8 @@ HEADERS = {
     "email": "E-mail address,Sähköposti,e-post",
     "identifier": "SSN,passport_no,Henkilötunnus,personnummer,ip_address",
     "category": "Title,suffix,phone_type,marital status",
-    "text": "company_name,notes",
+    "organisation_name": "company_name,Organisation,Firmenname,Yrityksen nimi,raison sociale,employer",
+    "text": "notes,business description",
 }
 
 
@@ -132,7 +133,7 @@ def test_a_header_alone_gives_the_role(header, role):
         ("title full email phone country", "category full_name email phone country"),
         ("full year month day country_number", "full_name year month day country"),
         ("full house street postcode town age", "full_name house_number address postcode place age"),
-        ("company address colour serial born_mdy", "text address category identifier date"),
+        ("company address colour serial born_mdy", "organisation_name address category identifier date"),
     ],
 )
 def test_values_alone_give_the_roles(sources, expected):
@@ -146,7 +147,7 @@ def test_values_alone_give_the_roles(sources, expected):
         ({"name": "email"}, "email"),
         ({"phone": "born"}, "date"),
         ({"email": "phone"}, "phone"),
-        ({"name": "company"}, "text"),
+        ({"name": "company"}, "organisation_name"),
         ({"dob": "year"}, "year"),
         ({"state_id": "serial"}, "identifier"),
         ({"birth_order": "month"}, "category"),

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sameas.fields.infer.columns import NAME_ROLES, SOMEONE_ELSE, Draft, TableDraft, kind_of
+from sameas.fields.infer.columns import NAME_KINDS, SOMEONE_ELSE, Draft, TableDraft, kind_of
 from sameas.fields.infer.recognise import ALMOST_ALL
 from sameas.fields.plan import Kind
 
@@ -28,12 +28,17 @@ class Group:
 
 def group_columns(table: TableDraft) -> list[Group]:
     """Gather a table's columns into groups."""
-    has_own_name = any(column.role in NAME_ROLES and not column.owner for column in table.live)
+    has_own_name = any(kind_of(column.role) in NAME_KINDS and not column.owner for column in table.live)
+    of_organisations = any(
+        column.role == "organisation_name" and not column.owner and not column.stated.field for column in table.live
+    )
     groups: dict[tuple[str, ...], Group] = {}
     for column in table.live:
         kind, owner = kind_of(column.role), column.owner
         if owner == "contact" and (not has_own_name or kind in ("phone", "email", "address")):
             owner = ""  # a list of contacts, or the way to contact the person
+        if kind == "name" and not owner and of_organisations:
+            kind = "organisation"  # people and organisations in columns of their own
         field = column.stated.field
         key = ("stated", field) if field else (kind, owner, *_shared_by(column, kind))
         group = Group(field or _name(column, kind, owner), kind, [], owner, column.topic, bool(field))
@@ -54,7 +59,7 @@ def group_columns(table: TableDraft) -> list[Group]:
 def _shared_by(column: Draft, kind: Kind) -> tuple[str, ...]:
     """What columns of one kind and owner must have in common to form one group."""
     header, topic = column.header, column.topic
-    if kind in ("name", "email"):
+    if kind in (*NAME_KINDS, "email"):
         return (column.name,) if column.owner == SOMEONE_ELSE else ()
     if kind == "phone":
         return (topic,)
@@ -71,7 +76,11 @@ def _name(column: Draft, kind: Kind, owner: str) -> str:
     prefix = f"{owner}_" if owner else ""
     if owner == SOMEONE_ELSE and not column.header.automatic:
         return column.header.label
-    if kind in ("name", "email", "phone"):
+    if kind == "organisation":
+        return column.header.label if owner else "name"
+    if kind == "name":
+        return prefix + kind
+    if kind in ("email", "phone"):
         return prefix + (column.topic or kind)
     if kind == "date" and column.topic:
         return f"{prefix}{column.topic}_date"

@@ -118,11 +118,13 @@ def read_header(header: str) -> Header:
     if meaning is None and event and not core:
         meaning = _Meaning(0, ("date", "place"), event)
     if meaning is None and owner and not core:
-        meaning = _Meaning(0, ("text",) if owner == "employer" else ("full_name",), "")
+        meaning = _Meaning(0, ("full_name",), "")
     if meaning is None:
         return Header(words, owner=owner, rest="_".join(core))
 
     roles, topic = meaning.roles, meaning.topic
+    if owner == "employer" and roles[0] == "full_name":
+        roles = ("organisation_name",)
     if event and roles[0] in ("date", "year", "month", "day", "age", "country", "place"):
         topic = f"{event}_{topic}" if topic in ("region", "district") else event
     year = next((int(word) for word in words if re.fullmatch(r"(18|19|20)\d\d", word)), None)

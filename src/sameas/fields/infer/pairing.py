@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
+from sameas.fields.infer.columns import NAME_KINDS, SOMEONE_ELSE
 from sameas.fields.infer.groups import Group
-from sameas.fields.infer.recognise import MOST, SOME
+from sameas.fields.infer.recognise import HARDLY_ANY, MOST, SOME
 
 Pair = tuple[Group, Group]
 
@@ -20,7 +21,7 @@ def pair_groups(left: list[Group], right: list[Group]) -> list[Pair]:
     """Pair the groups of two tables, surest first. What finds no counterpart is left out."""
     free = (list(left), list(right))
     pairs: list[Pair] = []
-    for score in (_by_stated_name, _by_header, _by_role, _age_with_birth_date, _across_roles):
+    for score in (_by_stated_name, _by_header, _by_role, _across_names, _age_with_birth_date, _across_roles):
         pairs += _take_best(free, score)
     if all(one.lead.name == other.lead.name for one, other in pairs if len(one.columns) == len(other.columns) == 1):
         pairs += _take_best(free, _by_position)
@@ -79,7 +80,9 @@ def _by_role(one: Group, other: Group) -> float:
         return 0
     if one.topic and other.topic and one.topic != other.topic:
         return 0
-    if one.kind in ("name", "email"):
+    if (one.kind, one.owner) == ("organisation", SOMEONE_ELSE):
+        return _overlap(one, other) if one.lead.values.share_among(other.lead.values) else 0
+    if one.kind in (*NAME_KINDS, "email"):
         return 1
     a, b = one.lead, other.lead
     rests = [column.header.rest if column.by_header else "" for column in (a, b)]
@@ -104,6 +107,22 @@ def _by_role(one: Group, other: Group) -> float:
         return 0
     likely_birth = "birth" in (one.topic, other.topic) and one.kind == "date"
     return 1 + 4 * same_topic + (rests[0] == rests[1]) + (_line(one) == _line(other)) + likely_birth + overlap
+
+
+def _across_names(one: Group, other: Group) -> float:
+    """A record's own name, where the other table is about another sort of party or mixes the sorts."""
+    own, second = (other, one) if one.owner else (one, other)
+    if own.owner or own.kind not in NAME_KINDS or second.kind not in NAME_KINDS:
+        return 0
+    if not second.owner:
+        return 1
+    if own.kind == second.kind == "name":
+        return 2 * (second.owner == "contact")
+    if own.kind == second.kind:  # an employer meets a register of companies
+        values = own.lead.values
+        pure = "organisation_name" in own.lead.header.roles or values.people < HARDLY_ANY
+        return (2 + _same_header(one, other) + _overlap(one, other)) if pure else 1 / 2
+    return 0
 
 
 def _age_with_birth_date(one: Group, other: Group) -> float:

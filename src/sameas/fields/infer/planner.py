@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, get_args
 
 from sameas.errors import InputError
-from sameas.fields.infer.columns import Draft, TableDraft, draft_tables, kind_of
+from sameas.fields.infer.columns import NAME_KINDS, Draft, TableDraft, draft_tables, kind_of
 from sameas.fields.infer.date_orders import settle_date_orders
 from sameas.fields.infer.groups import Group, group_columns
 from sameas.fields.infer.pairing import pair_groups
@@ -93,13 +93,15 @@ def _agree_on_kind(sides: tuple[Group, ...]) -> Kind:
     kinds = {kind_of(column.role) for column in columns}
     if kinds == {"date", "age"}:
         return "date"
+    if kinds == set(NAME_KINDS):
+        return "organisation"
     if "address" in kinds and kinds <= set(_ADDRESS_ORDER):
         return "address"
     surest = max(
         columns, key=lambda c: (c.stated.role is not None, c.recognised, c.role not in _FALLBACK_KINDS, c.values.count)
     )
     kind = kind_of(surest.role)
-    role: Role = "full_name" if kind == "name" else kind
+    role: Role = "full_name" if kind == "name" else "organisation_name" if kind == "organisation" else kind
     for column in columns:
         if kind_of(column.role) == kind or (kind, column.role) == ("date", "age"):
             continue
@@ -117,10 +119,13 @@ def _field_name(sides: tuple[Group, ...], kind: Kind, taken: set[str]) -> str:
     if group.stated:
         return group.name
     name = group.name
-    if kind == "name" and not group.owner:
+    owned = [group for group in sides if group.owner]
+    if kind == "name" and owned and owned[0].kind == kind:
+        name = group.name if group.owner else owned[0].name
+    elif kind in NAME_KINDS and len(owned) < len(sides):
         name = "name"
     elif name == "name":
-        name = f"name_{kind}"  # "name" is kept for the name of the person
+        name = f"name_{kind}"  # "name" is kept for the record's own name
     elif group.lead.header.automatic and name == group.lead.header.label and kind not in _FALLBACK_KINDS:
         name = kind
     return next(free for free in (name, *(f"{name}_{n}" for n in range(2, len(taken) + 3))) if free not in taken)

@@ -12,7 +12,11 @@ ENOUGH_TO_OVERRULE = 3  # distinct values; fewer may all be placeholders or erro
 FEW_CATEGORIES = 12  # more distinct values than any coding of sex has
 CATEGORY_VARIETY = 0.3  # distinct values a row, in the sample; above this they are codes or text
 SURNAME_SHARE = 0.15  # the short list and the endings cover about a fifth of an English surname column
+ORGANISATION_SHARE = 0.2  # of a column of names; fewer are strays in a file of people
+NAMED_SHARE = 0.45  # of a column is known for an organisation or a person; titles of papers and songs reach a third
 
+_PROSE = "( [^ ]+){8}"
+_LIST_OF_NAMES = "^([^ ,]+( [^ ,]+)+, ){2}[^ ,]+ [^ ,]"
 _DATE = r"^[0-9]{1,4}[-/. ]+[0-9]{1,2}[-/. ]+[0-9]{2,4}|^[0-9]{4}-[0-9]{2}$"
 _MAYBE_DATE = r"(^|[^0-9])(1[0-9]|20)[0-9]{2}($|[^0-9])|^[0-9]{8}(\.0)?$|^[0-9]{1,2}[-/. ][0-9a-z]{1,9}[-/. ][0-9]{2}$"
 _PHONE = r"^(\+|\(|0)[0-9 ()./-]{7,18}$|^([0-9]{3}[ ./-]+){1,2}[0-9]{4}$"
@@ -36,6 +40,8 @@ def allows(role: Role, values: Values) -> bool:
     match role:
         case "full_name" | "given_name" | "middle_name" | "family_name":
             return values.with_digits < MOST
+        case "organisation_name":
+            return values.with_letters >= MOST and (values.with_digits < MOST or values.several_words >= SOME)
         case "date":
             return values.share(_DATE) >= MOST or (values.with_digits > HARDLY_ANY and values.dates > HARDLY_ANY)
         case "age":
@@ -56,8 +62,19 @@ def allows(role: Role, values: Values) -> bool:
 
 
 def names_organisations(values: Values) -> bool:
-    """Whether legal forms and words such as "bank" are commoner in the values than given names are."""
-    return values.organisations >= SOME and values.several_words >= SOME and values.organisations >= values.given_names
+    """Whether a column that is known to hold names holds those of organisations, alone or among people."""
+    if values.organisations >= ORGANISATION_SHARE:
+        return values.several_words >= SOME
+    # Shops and brands often have no telling word, but unlike people they are often called by one word alone.
+    one_word = SOME <= values.several_words <= 1 - ORGANISATION_SHARE
+    return one_word and values.organisations >= HARDLY_ANY and values.people < SOME
+
+
+def shows_organisations(values: Values) -> bool:
+    """Whether a column that might hold anything holds organisations. Prose has their words too, but is longer."""
+    if values.several_words < SOME or values.share(_PROSE) >= SOME or values.organisations < ORGANISATION_SHARE:
+        return False
+    return values.organisations + values.people >= NAMED_SHARE
 
 
 def _allows_date_part(role: Role, values: Values) -> bool:
@@ -91,6 +108,8 @@ def _role_of_numbers(values: Values) -> Role | None:
     if values.share(_POSTCODE) >= ALMOST_ALL:
         return "postcode"
     if values.with_letters >= MOST and values.several_words >= MOST:
+        if values.organisations >= MOST and shows_organisations(values):
+            return "organisation_name"
         return "address" if values.streets >= SOME or values.share(_NUMBER_AND_WORDS) >= MOST else None
     if values.share_between(100, 894) >= SOME and values.distinct >= ENOUGH_TO_OVERRULE:
         return "country" if values.share_between(4, 894) >= ALMOST_ALL and values.countries >= ALMOST_ALL else None
@@ -102,14 +121,16 @@ def _role_of_words(values: Values) -> Role | None:
         return "sex"
     if values.share("^.$") >= MOST:
         return None
-    if values.several_words < SOME and values.share_with_word("titles") >= MOST:
+    if values.several_words < SOME and max(map(values.share_with_word, ("titles", "answers"))) >= MOST:
         return "category"
     few_enough = values.distinct <= FEW_VALUES or values.variety <= CATEGORY_VARIETY  # spares a slow look-up
     if few_enough and values.countries >= (ALMOST_ALL if values.share("^.{2,3}$") >= MOST else MOST):
         return "country"
     if values.streets >= 2 * SOME:
         return "address"
-    if names_organisations(values):
+    if shows_organisations(values):
+        return "organisation_name"
+    if values.share(_LIST_OF_NAMES) >= SOME:
         return "text"
     given, family, places = values.given_names, values.family_names, values.places
     if places >= max(SOME, given, family):
@@ -117,7 +138,7 @@ def _role_of_words(values: Values) -> Role | None:
     if values.common >= MOST:
         return None
     if values.several_words >= 1 / 2:
-        return "full_name" if max(given, family) >= SOME and values.share("( [^ ]+){8}") < SOME else None
+        return "full_name" if max(given, family) >= SOME and values.share(_PROSE) < SOME else None
     if given >= max(SOME, family):
         return "given_name"
     return "family_name" if family >= max(SURNAME_SHARE, places) and values.variety >= HARDLY_ANY else None

@@ -5,8 +5,17 @@ from typing import cast
 
 from sameas.fields.infer.columns import NAME_ROLES, SOMEONE_ELSE, Draft, TableDraft
 from sameas.fields.infer.headers import NOT_EVIDENCE, Header
-from sameas.fields.infer.recognise import MOST, SOME, allows, fallback_role, names_organisations, role_of_values
+from sameas.fields.infer.recognise import (
+    MOST,
+    SOME,
+    allows,
+    fallback_role,
+    names_organisations,
+    role_of_values,
+    shows_organisations,
+)
 from sameas.fields.infer.sample import FEW_VALUES, as_text
+from sameas.fields.infer.subjects import settle_subject
 from sameas.settings.options import Role
 
 SURNAME_VARIETY = 0.25  # even in a table of duplicates or families, a sample holds this many distinct surnames a row
@@ -23,6 +32,7 @@ def assign_roles(table: TableDraft) -> None:
         column.recognised = role is not None
         column.role = role or fallback_role(column.values)
     _find_date_parts(table)
+    settle_subject(table)
     _find_other_names(table)
     _settle_names(table)
     _find_name_parts(table)
@@ -41,9 +51,13 @@ def _from_header(column: Draft) -> Role | None:
         return None  # "number" and "id" are said of phones, houses and much else
     if header.topic == "region" and values.count >= FEW_VALUES and min(values.with_digits, values.variety) >= MOST:
         return None  # too many codes to be regions: "state id"
+    if header.topic == "title" and "text" in roles and values.common < MOST and shows_organisations(values):
+        return "organisation_name"
+    if roles == ["organisation_name"] and header.rest and values.count and not names_organisations(values):
+        return None  # "company size"
     if roles[:1] == ["full_name"]:
-        if values.with_digits < MOST and values.emails < MOST and names_organisations(values):
-            return "text"
+        if allows("organisation_name", values) and names_organisations(values):
+            return "organisation_name"
         roles = roles[:1]  # the neighbours decide later whether it is only a part
     role = next((role for role in roles if allows(role, values)), None)
     if role == "given_name" and _is_later(header):
@@ -166,6 +180,8 @@ def _fuller(one: Draft, other: Draft) -> bool:
 
 def _find_name_parts(table: TableDraft) -> None:
     """Varied words beside a given name are the family name, and single letters beside a name are initials."""
+    if _having(table, "organisation_name"):
+        return
     for have, missing in (("given_name", "family_name"), ("family_name", "given_name")):
         anchors = _having(table, have, "middle_name")
         if not _having(table, have) or _having(table, missing):

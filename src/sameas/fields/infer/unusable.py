@@ -12,6 +12,9 @@ RUN_ROWS = 5  # fewer numbers than this can be consecutive by chance, unless the
 RUN_SPREAD = 2  # row numbers still span no more than twice their count after some rows were deleted
 PATTERN_ROWS = 5  # in smaller tables, a constant or repeated column may be just one person's records
 KEY_ROWS = 50  # below this, distinct values in every row are no sign of a key
+MOST_SOURCES = 100  # files that one table was put together from; more are a file for each record
+
+_FILE_NAME = r"^[^@]+\.(csv|tsv|txt|xlsx?|jsonl?|xml|parquet|dbf)(\.gz|\.zip)?$"
 
 
 def drop_before_roles(table: TableDraft) -> None:
@@ -26,6 +29,8 @@ def drop_before_roles(table: TableDraft) -> None:
             column.ignored = "it is empty"
         elif "bookkeeping" in header.roles:
             column.ignored = "it is about the record, not the person"
+        elif column.values.distinct <= MOST_SOURCES and column.values.share(_FILE_NAME) >= MOST:
+            column.ignored = "it names the file that the row came from"
         elif "derived" in header.roles:
             column.ignored = "it is computed from another column"
         elif _numbers_rows(column):

@@ -16,6 +16,8 @@ PLAIN_DATES = 0.9  # when this share is plainly year first, the parser has nothi
 YEAR_FIRST_DATE = r"^(1[89]|20)[0-9]{2}[-/.]?(0[1-9]|1[0-2])[-/.]?(0[1-9]|[12][0-9]|3[01])($|[t ])"
 # Stand-ins for a missing value, which would otherwise outvote the real values of a sparse column.
 _BLANK = r"^([-?.0 ]{2,}|[-?.]|n/a|none|null|nan|unknown|missing)$"
+_TRADE_NAME = "[a-z]['’]s($| )|^the "  # "Rosa's", "The Anchor"
+_ENDS_LIKE_A_PERSON = r" sr\.?$"
 _PUNCTUATION = r"[ -/:-@\[-`{-~]+"
 
 
@@ -74,10 +76,13 @@ class Values:
 
     def share_with_word(self, words: str, endings: str | None = None) -> float:
         """The share of values with a word from one list of values.toml, or an ending from another."""
+        return _mean(self._with_word(words, endings))
+
+    def _with_word(self, words: str, endings: str | None = None) -> pl.Series:
         found = self.words.list.eval(pl.element().is_in(_words(words).implode())).list.any()
         if endings:
             found |= self.folded.str.contains(f"[a-z]{{2}}({'|'.join(_lists()[endings])})( |$)")
-        return _mean(found)
+        return found
 
     def share_between(self, low: int, high: int) -> float:
         """The share of values that are whole numbers in a range."""
@@ -177,7 +182,31 @@ class Values:
 
     @cached_property
     def organisations(self) -> float:
-        return self.share_with_word("organisation_words")
+        return _mean(self._like_organisations)
+
+    @cached_property
+    def people(self) -> float:
+        """The share of values with a known given or family name, and no sign of an organisation."""
+        named = self._with_word("given_names") | self._with_word("family_names", "family_name_endings")
+        return _mean(named & ~self._like_organisations)
+
+    @cached_property
+    def _like_organisations(self) -> pl.Series:
+        found = self._with_word("organisation_words", "organisation_endings") | self.lower.str.contains(_TRADE_NAME)
+        if not self.several_words:
+            return found
+        from sameas.fields.parse.organisations import split_organisations
+
+        senior = self.lower.str.contains(_ENDS_LIKE_A_PERSON)
+        return found | (split_organisations(self.text)["form"].is_not_null() & ~senior)
+
+    @cached_property
+    def telling_words_by_row(self) -> pl.Series:
+        """The words of each sampled row, but for those that unrelated organisations share."""
+        from sameas.fields.parse.organisations import split_organisations
+
+        words = split_organisations(as_text(self.sampled))["words"].str.split(" ")
+        return words.list.filter(~pl.element().is_in(_words("organisation_words").implode()))
 
     @cached_property
     def dates(self) -> float:
