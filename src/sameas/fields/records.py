@@ -87,13 +87,22 @@ class Records:
         return compared
 
 
-def prepare(tables: Sequence[Table], plan: Plan, habits: Mapping[str, pl.DataFrame] | None = None) -> Records:
-    """Clean the tables' fields. `habits` are those of a saved model, by field."""
+def prepare(
+    tables: Sequence[Table],
+    plan: Plan,
+    habits: Mapping[str, pl.DataFrame] | None = None,
+    *,
+    as_words: FieldPlan | None = None,
+) -> Records:
+    """Clean the tables' fields. `habits` are those of a saved model, by field.
+
+    A person's name given as `as_words` is a bag of words, with no given or family name.
+    """
     ids, owners = read_ids(tables, plan)
     cells = Cells([table.frame for table in tables], owners, sum(map(len, ids)))
     plans = sorted(plan.fields, key=lambda field: (list(KINDS).index(field.kind), field.name))
     saved = {field.name: habits[field.name] if habits else None for field in plans}
-    kinds = {field.name: Tokens if field == plan.lone_name else KINDS[field.kind] for field in plans}
+    kinds = {field.name: Tokens if field == as_words else KINDS[field.kind] for field in plans}
     cleaned = each(lambda field: kinds[field.name].clean(field, cells, saved[field.name]), plans)
     record_of, examples = _group(cleaned, len(ids[0]), cells.count)
 

@@ -32,7 +32,7 @@ def run(
     tables, plan = read_and_plan(sources, settings, model, encoding)
 
     progress.begin("cleaning")
-    records = prepare(tables, plan, model.habits() if model else None)
+    records = prepare(tables, plan, model.habits() if model else None, as_words=plan.lone_name)
 
     sure = min(max(settings.review_probability, 0.5), 1 - 1e-9)
     cut = float(np.log2(sure / (1 - sure)))

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import os
 import numpy as np
 
 from sameas.fields.records import Records
@@ -27,6 +28,7 @@ UNCALIBRATED = 0.85  # the most that is claimed without decoys for names that ar
 DEDUPE_HANDICAP = 2.0  # bits; within one table most similar names are neighbours and not duplicates
 SAME_NAME = 5.0  # bits at least for the same words within one table
 TURN, AFFORDABLE = 1.12, 10  # see `_should_turn`
+ALIASED = 1.05
 BRANCHES, SAME_COMPANY = 0.1, 0.9  # see `_one_party`
 
 
@@ -59,6 +61,12 @@ def link_names(
         np.exp2(model.curve.log_odds(some).clip(max=60)) for some in standings(real.contests, scores, leading)
     )
     chances = own / (1 + real.contests.best(own) + rival)
+    if many[asking] and os.environ.get("KA"):
+        ka = float(os.environ["KA"])
+        claims = np.bincount(real.contests.others, chances)[real.contests.others] - chances
+        bonus = (claims + ka) / (np.average(claims, weights=chances + 1e-9) * float(os.environ.get("KB", 1)) + ka)
+        own = own * bonus
+        chances = own / (1 + real.contests.best(own) + rival)
     shares = np.exp2(scores - real.contests.best(scores))
     shares /= real.contests.reduce(np.add, shares * leading * records.copies[real.contests.others])
     together = 0.0 if stated and not many[1 - asking] else _one_party(field, real.contests.others)
@@ -115,11 +123,13 @@ def _leading(field: Tokens, contests: Contests, scores: Floats) -> Bools:
 def _one_party(field: Tokens, records: Ints) -> Floats:
     """The chance that the rows which bear a record's name are one party, and not namesakes.
 
-    Companies of one legal form may not share a name. Others do so by chance, as often as their words are common.
+    Companies of one legal form may not share a name. Others do so by chance, as often as their words are common. And
+    a table that lists aliases has one row for a party.
     """
     by_chance = np.exp2(field.unit - field.comparisons[0].sketch.bits[records])
     registered = field.resemble_all(records, records).measures[:, SAME_FORM] > 0
-    return np.where(registered & ~field.sole_traders[records], SAME_COMPANY, BRANCHES / (BRANCHES + by_chance))
+    chances = np.where(registered & ~field.sole_traders[records], SAME_COMPANY, BRANCHES / (BRANCHES + by_chance))
+    return chances * (len(field.owners) < ALIASED * len(field.sole_traders))
 
 
 def _fit(records: Records, field: Tokens, real: _Round, reference: Bools, asking: int) -> NameModel:
@@ -131,7 +141,7 @@ def _fit(records: Records, field: Tokens, real: _Round, reference: Bools, asking
     def best(round_: _Round, scores: Floats, count: int) -> Floats:
         own, _ = standings(round_.contests, scores, _leading(field, round_.contests, scores))
         found = round_.contests.best(own)[round_.contests.starts()]
-        return np.append(found, np.full(count - len(found), 2 * NO_RIVAL))
+        return np.append(found, np.full(count - len(found), NO_RIVAL))
 
     def hopeful(round_: _Round) -> Floats:
         """Each pair's share of the chance that its seeker has a partner, by name alone."""

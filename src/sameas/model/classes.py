@@ -7,6 +7,7 @@ import numpy as np
 
 from sameas.fields.field import Comparison
 from sameas.runtime.arrays import Bools, Ints
+from sameas.runtime.bags import distinct, scramble
 
 MATCH = 0
 CHANCE = -1
@@ -43,11 +44,11 @@ def look_alike_classes(comparisons: Sequence[Comparison]) -> Classes:
         names.append(name)
         within.append(part_of)
         sources.append(
-            [MATCH if c.role in as_match else source if c.role in own | leaning else CHANCE for c in comparisons]
+            [MATCH if c.role in as_match else source if {c.role, c.name} & (own | leaning) else CHANCE for c in comparisons]
         )
         unlike.append([comparison.role in leaning for comparison in comparisons])
 
-    if {"given_name", "family_name"} <= roles:
+    if any(comparison.name == "given name" for comparison in comparisons):
         add("housemates", shared, {"middle_name", "age"})  # partners are of an age, and children share a patronymic
         if roles & _BIRTH:
             add("twins", shared, as_match=_BIRTH, part_of=1)
@@ -57,4 +58,17 @@ def look_alike_classes(comparisons: Sequence[Comparison]) -> Classes:
             add("relatives", shared - located)
         if sum(comparison.scope == "location" for comparison in comparisons) > 1:
             add("neighbours", located)
+    elif lead := _lead(comparisons):
+        own = {lead.name, f"{lead.name}: legal form"}
+        others = {comparison.name for comparison in comparisons} - own
+        add("related", others)  # two businesses at one address, or two works of one author
+        add("namesakes", own | {one.name for one in comparisons if one.role in ("category", "country")})
     return Classes(tuple(names), np.array(sources, np.int32), np.array(within, np.int32), np.array(unlike))
+
+
+def _lead(comparisons: Sequence[Comparison]) -> Comparison | None:
+    """The name or text that says most about which thing a record is, if there is anything beside it."""
+    worded = [one for one in comparisons if one.role in ("organisation", "text")]
+    if not worded or len(comparisons) < 2:
+        return None
+    return max(worded, key=lambda one: (one.name == "name", len(distinct(one.held.fold(np.add, scramble(one.held.items))))))

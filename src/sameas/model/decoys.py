@@ -12,23 +12,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sameas.runtime.arrays import Floats
+from sameas.runtime.arrays import Floats, Longs
 
+SLOPE, INTERCEPT = 0.65, -0.7  # of the built-in curve, which is typical of labelled sets
 FEWEST_DECOYS = 200  # with fewer there is no null to speak of, and the built-in curve stands
-SLOPE_DOUBT, INTERCEPT_DOUBT = 0.15, 2.0  # standard deviations of the prior around the built-in curve
-TRUSTED = 300  # records
-MOST_EXPLAINED = 0.5  # if decoys account for more than this share of the links, there are none to be had
+SLOPE_DOUBT, INTERCEPT_DOUBT = 0.2, 4.0  # standard deviations of the prior around the built-in curve
+import os
+TRUSTED = float(os.environ.get('TR',300))  # records
+CLEARLY = 3.0  # standard deviations
 
-_SLOPES = np.exp(np.linspace(-0.7, 0.7, 15))[:, None, None]
-_INTERCEPTS = np.linspace(-16, 8, 97)[None, :, None]
+_SLOPES = SLOPE * np.exp(np.linspace(-0.7, 0.7, 15))[:, None, None]
+_INTERCEPTS = INTERCEPT + np.linspace(-16, 16, 81)[None, :, None]
 
 
 @dataclass(frozen=True)
 class Curve:
-    """Turns a score into the log odds of a match. The built-in curve takes the score as it is."""
+    """Turns a score into the log odds of a match."""
 
-    slope: float = 1.0
-    intercept: float = 0.0
+    slope: float = SLOPE
+    intercept: float = INTERCEPT
     calibrated: bool = False
     overlap: bool = True  # False when the decoys do as well as the real records
 
@@ -40,11 +42,11 @@ def calibrate(real: Floats, decoys: Floats) -> Curve:
     """Both are best scores, one for each record that was searched for."""
     if len(decoys) < FEWEST_DECOYS or len(real) == 0:
         return Curve()
-    edges = np.arange(-24.0, 24.5, 0.5)
+    edges = np.arange(-22.0, 30.5, 1.0)
     scores = (edges[1:] + edges[:-1]) / 2
-    reals, nulls = (np.histogram(some.clip(-23.9, 23.9), edges)[0] for some in (real, decoys))
+    reals, nulls = (np.histogram(some.clip(edges[0], edges[-1]), edges)[0] for some in (real, decoys))
     ratios = 1 + np.exp2(_SLOPES * scores + _INTERCEPTS)
-    low, high = np.full(ratios.shape[:2], -25.0), np.full(ratios.shape[:2], 5.0)
+    low, high = np.full(ratios.shape[:2], -40.0), np.full(ratios.shape[:2], 5.0)
     for _ in range(16):  # bisect for the scale at which the fit expects as many real records as there are
         middle = (low + high) / 2
         odds = len(real) / len(decoys) * np.exp2(middle)[..., None] * ratios
@@ -53,8 +55,17 @@ def calibrate(real: Floats, decoys: Floats) -> Curve:
     likelihood = np.log(odds) @ reals - np.log1p(odds) @ (reals + nulls)
     # The form of the curve is only roughly right, so a large sample must not be allowed to overrule all doubt.
     likelihood *= min(1.0, TRUSTED / min(len(real), len(decoys)))
-    likelihood -= ((np.log(_SLOPES) / SLOPE_DOUBT) ** 2 + (_INTERCEPTS / INTERCEPT_DOUBT) ** 2)[..., 0] / 2
+    likelihood -= ((np.log(_SLOPES / SLOPE) / SLOPE_DOUBT) ** 2 + np.abs(_INTERCEPTS - INTERCEPT) * 2 / float(os.environ.get('ID',2)))[
+        ..., 0
+    ] / 2
     posterior = np.exp(likelihood - likelihood.max())
     slope, intercept = (float(np.sum(posterior * grid[..., 0]) / posterior.sum()) for grid in (_SLOPES, _INTERCEPTS))
-    links, explained = (np.mean(slope * some + intercept > 0) for some in (real, decoys))
-    return Curve(slope, intercept, calibrated=True, overlap=bool(explained <= MOST_EXPLAINED * links))
+    return Curve(slope, intercept, calibrated=True, overlap=_stands_out(reals, nulls))
+
+
+def _stands_out(reals: Longs, nulls: Longs) -> bool:
+    """Whether, above some cut, there are clearly more real records than the decoys explain. Both are histograms."""
+    real, null = np.cumsum(reals[::-1]), np.cumsum(nulls[::-1])
+    share = real[-1] / (real[-1] + null[-1])
+    excess = (real - share * (real + null)) / np.sqrt(share * (1 - share) * (real + null) + 1)
+    return bool(excess.max() >= CLEARLY)

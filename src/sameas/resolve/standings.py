@@ -7,9 +7,10 @@ import numpy as np
 from sameas.runtime.arrays import Bools, Floats, Ints, Longs
 from sameas.runtime.bags import run_starts
 
-MARGIN_WORTH = 0.6  # bits for each bit by which the best group leads the next
+import os
+MARGIN_WORTH = float(os.environ.get('MW',.6))  # bits for each bit by which the best group leads the next
 MOST_MARGIN = 8.0
-NO_RIVAL = -10.0  # the score of a rival that the search did not even find
+NO_RIVAL = -17.0  # the score of a rival that the search did not even find
 
 
 class Contests(NamedTuple):

@@ -13,8 +13,8 @@ from sameas.runtime.bags import MISSING, Bags, distinct, gather, number, run_sta
 from sameas.search.nearest import nearest
 from sameas.strings.texts import Texts, pack
 
-NAMES = 16  # kept for each name of a query
-LIKE_WORDS, LEAST_LIKENESS = 12, 0.3  # kept for each word, and the lowest cosine of their trigrams
+FEWEST_NAMES, MOST_NAMES, PAIRS = 10, 40, 1.5e5  # kept for each name of a query: as many as give about PAIRS in all
+LIKE_WORDS, LEAST_LIKENESS = 16, 0.2  # kept for each word, and the lowest cosine of their trigrams
 MOST_BEARERS = 1000  # records taken for one name
 _LETTERS = 38  # a blank, the digits, the letters, and anything else
 
@@ -27,9 +27,10 @@ def similar_names(field: Tokens, seekers: Bools, sought: Bools) -> tuple[Ints, I
     ours = np.flatnonzero(seekers[field.owners])
     queries, weights = _queries(field, field.names.take(ours), documents)
     scales = documents.fold(np.add, field.rarities[documents.items] ** 2) ** -0.4
-    found = nearest(queries, weights, documents, scales, len(field.dictionary), NAMES).found
+    k = int(np.clip(PAIRS / max(len(ours), 1), FEWEST_NAMES, MOST_NAMES))
+    found = nearest(queries, weights, documents, scales, len(field.dictionary), k).found
 
-    seeker, document = field.owners[ours].repeat(NAMES)[found.ravel() != MISSING], found[found != MISSING]
+    seeker, document = field.owners[ours].repeat(k)[found.ravel() != MISSING], found[found != MISSING]
     hit = np.zeros(len(examples), np.bool_)
     hit[document] = True
     bearers = gather(kinds[hit[kinds]], field.owners[theirs[hit[kinds]]], len(examples))

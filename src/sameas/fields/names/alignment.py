@@ -158,9 +158,11 @@ def _closest(
 def _joined(lexicon: Lexicon, a: Ints, a_word: int, b: Ints, b_word: int) -> tuple[int, int, int]:
     """If one word is the other and its successors run together: the long word, and the words used on each side."""
     i, j = popcount(np.uint64(a_word - 1)), popcount(np.uint64(b_word - 1))
-    if run := spelled_run(lexicon, a[i] >> WORD_SHIFT, b, j, WORD_SHIFT):
+    run = spelled_run(lexicon, a[i] >> WORD_SHIFT, b, j, WORD_SHIFT)
+    if run:
         return a[i] >> WORD_SHIFT, a_word, ((1 << run) - 1) * b_word
-    if run := spelled_run(lexicon, b[j] >> WORD_SHIFT, a, i, WORD_SHIFT):
+    run = spelled_run(lexicon, b[j] >> WORD_SHIFT, a, i, WORD_SHIFT)
+    if run:
         return b[j] >> WORD_SHIFT, ((1 << run) - 1) * a_word, b_word
     return MISSING, 0, 0
 

@@ -27,28 +27,32 @@ from sameas.strings.edits import osa_distance
 from sameas.strings.grams import qgram_similarity
 from sameas.strings.scratch import new_scratch
 
-# What is measured, and the bits that one unit of each is worth.
+# What is measured, and the bits that one unit of each is worth. The worths come from one conditional logistic fit to
+# eight labelled sets of names, and leaving a set out cost it at most 0.03 of F1. Numbers and further names are by hand.
 MEASURES = {
-    "less covered": 0.0,  # the share of a name's rarity that is paired, for the name where it is lower
-    "more covered": 4.0,  # and for the other
-    "identifying": 4.0,  # the paired rarity, in units of what it takes to single out one record
-    "conflict": 0.0,  # the same for what is left over in the name with less left
-    "addition": 0.0,  # and in the other
-    "trigrams": 4.0,  # shared by the two spellings, spaces aside
-    "spelling": 0.0,  # their edit similarity
-    "numbers differ": -2.0,
-    "same words": 1.0,
-    "same start": 0.0,
-    "same form": 0.0,
-    "forms differ": 0.0,
-    "constant": -8.0,
+    "less covered": 0.3,  # the share of a name's rarity that is paired, for the name where it is lower
+    "more covered": 2.7,  # and for the other
+    "cosine": 3.5,  # of the two names' vectors of rarities
+    "identifying": 3.6,  # the paired rarity, against what it takes to single out one record
+    "key word": 6.0,  # the most that any one pair of words adds to that
+    "conflict": -1.2,  # the rarity that is left over, in the name with less left
+    "trigrams": 3.1,  # shared by the two spellings, spaces aside
+    "spelling": 3.5,  # their edit similarity
+    "numbers differ": -4.0,
+    "same words": 4.5,
+    "same start": 1.5,
+    "same form": 0.9,
+    "forms differ": -1.2,
+    "further names": 2.0,  # that two records share besides
+    "constant": -16.8,
 }
 (
     LESS_COVERED,
     MORE_COVERED,
+    COSINE,
     IDENTIFYING,
+    KEY_WORD,
     CONFLICT,
-    ADDITION,
     TRIGRAMS,
     SPELLING,
     NUMBERS_DIFFER,
@@ -56,6 +60,7 @@ MEASURES = {
     SAME_START,
     SAME_FORM,
     FORMS_DIFFER,
+    FURTHER_NAMES,
     CONSTANT,
 ) = range(len(MEASURES))
 WORTH = np.array(list(MEASURES.values()), np.float32)
@@ -91,7 +96,7 @@ def resemble(names: Bags, lexicon: Lexicon, rarities: Singles, left: Ints, right
     """`rarities` holds each word's IDF, in units of the bits that single out one record."""
     found = Resemblances(np.zeros((len(left), len(MEASURES)), np.float32), np.full(len(left), MISSING, np.int32))
     credits, weights = np.empty((2, 2, MOST_WORDS), np.float32)
-    letters, trial = np.empty((2, SPELLED_LENGTH), np.uint32), np.empty(len(MEASURES), np.float32)
+    letters, trial = np.empty((2, SPELLED_LENGTH), np.uint32), np.zeros(len(MEASURES), np.float32)
     _resemble(
         names,
         lexicon,
@@ -118,7 +123,7 @@ def _resemble(
 ) -> None:
     for pair in range(len(left)):
         low, high = min(left[pair], right[pair]), max(left[pair], right[pair])
-        best, i = -np.inf, names.starts[low]
+        best, i, shared = -np.inf, names.starts[low], 0
         while i < names.starts[low + 1]:
             i_end, j = _name_end(names, i, low), names.starts[high]
             while j < names.starts[high + 1]:
@@ -127,7 +132,7 @@ def _resemble(
                 formed = names.items[i] != HEADING and names.items[j] != HEADING
                 work.trial[SAME_FORM] = formed and names.items[i] == names.items[j]
                 work.trial[FORMS_DIFFER] = formed and names.items[i] != names.items[j]
-                bits = 0.0
+                bits, shared = 0.0, shared + int(work.trial[LESS_COVERED] > 0.88)
                 for measure in range(len(worth)):
                     bits += worth[measure] * work.trial[measure]
                 if bits > best:
@@ -136,6 +141,7 @@ def _resemble(
                         found.measures[pair, measure] = work.trial[measure]
                 j = j_end
             i = i_end
+        found.measures[pair, FURTHER_NAMES] = np.log2(max(shared, 1))
 
 
 @inlined
@@ -153,20 +159,18 @@ def _measure(lexicon: Lexicon, rarities: Singles, a: Ints, b: Ints, work: _Work)
     a_letters = _begin(lexicon, rarities, a, credits[0], weights[0], work.letters[0])
     b_letters = _begin(lexicon, rarities, b, credits[1], weights[1], work.letters[1])
     rarest = _pair_words(lexicon, rarities, a, b, work)
-    a_paired, a_all, a_number = _totals(lexicon, a, credits[0], weights[0])
-    b_paired, b_all, b_number = _totals(lexicon, b, credits[1], weights[1])
     a_spelled, b_spelled = work.letters[0, :a_letters], work.letters[1, :b_letters]
     edits = osa_distance(a_spelled, b_spelled, work.scratch)
     if edits == 0 and a_letters < SPELLED_LENGTH:  # only the spaces differ
-        a_paired, b_paired, a_number = a_all, b_all, False
+        credits[0, : len(a)], credits[1, : len(b)] = 1, 1
         rarest = a[0] >> 1 if rarest == MISSING else rarest
-    trial[LESS_COVERED], trial[MORE_COVERED] = (
-        min(a_paired / a_all, b_paired / b_all),
-        max(a_paired / a_all, b_paired / b_all),
-    )
+    a_paired, a_all, a_squares, a_key, a_number = _totals(lexicon, a, credits[0], weights[0])
+    b_paired, b_all, b_squares, b_key, b_number = _totals(lexicon, b, credits[1], weights[1])
+    trial[LESS_COVERED] = min(a_paired / a_all, b_paired / b_all)
+    trial[MORE_COVERED] = max(a_paired / a_all, b_paired / b_all)
+    trial[COSINE], trial[KEY_WORD] = np.sqrt(a_squares * b_squares), max(a_key, b_key)
     trial[IDENTIFYING] = np.log2(1 + min(a_paired, b_paired, 3.0))
     trial[CONFLICT] = np.log2(1 + min(a_all - a_paired, b_all - b_paired, 3.0))
-    trial[ADDITION] = np.log2(1 + min(max(a_all - a_paired, b_all - b_paired), 3.0))
     trial[SAME_WORDS] = trial[LESS_COVERED] > 0.965
     # Word order is no fault, so the spelling counts as at least as alike as the words.
     trial[TRIGRAMS] = max(qgram_similarity(a_spelled, b_spelled, work.scratch, 3), trial[LESS_COVERED] ** 2)
@@ -267,10 +271,15 @@ def _initials(lexicon: Lexicon, acronym: int, name: Ints, first: int) -> int:
 
 
 @step
-def _totals(lexicon: Lexicon, name: Ints, credits: Singles, weights: Singles) -> tuple[float, float, bool]:
-    """The rarity that is paired, all the rarity, and whether a number is left over."""
-    paired, total, number = 0.0, 0.0, False
+def _totals(
+    lexicon: Lexicon, name: Ints, credits: Singles, weights: Singles
+) -> tuple[float, float, float, float, bool]:
+    """The rarity that is paired, all of it, the paired share of its squares, the largest part, and any number left."""
+    paired = total = paired_squares = squares = largest = 0.0
+    number = False
     for i in range(len(name)):
-        paired, total = paired + credits[i] * weights[i], total + weights[i]
+        part = credits[i] * weights[i]
+        paired, total, largest = paired + part, total + weights[i], max(largest, part)
+        paired_squares, squares = paired_squares + part * weights[i], squares + weights[i] ** 2
         number |= credits[i] == 0 and lexicon.chars[lexicon.entries[name[i] >> 1]["start"]] <= _DIGIT
-    return paired, total, number
+    return paired, total, paired_squares / squares, largest, number

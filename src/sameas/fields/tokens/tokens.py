@@ -23,11 +23,12 @@ from sameas.fields.tokens.resemblance import (
 from sameas.fields.tokens.splitting import FORM_MARK, HEADING, split_tokens
 from sameas.runtime.arrays import Ints
 from sameas.runtime.bags import MISSING, Bags, encode, scramble, starts_of
+from sameas.runtime.threads import in_batches
 from sameas.strings.texts import pack
 
 FEWEST_RECORDS = 200  # rarity in a smaller table is judged as if it had this many
 KEY_WORDS = 4  # a name's rarest words that are search keys
-SOLE_TRADER = "tmi"
+SOLE_TRADER = "sole trader"
 MOST_BITS = 40
 
 _WORDS = Scale(
