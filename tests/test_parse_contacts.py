@@ -14,7 +14,9 @@ GROUPS = {
         ["12 South Main Street, Apt. 4"],
         ["5 West 22nd Street", "5 W 22 St"],
         ["1 First Avenue North East", "1 1st Ave N.E.", "1 1ST AV NE"],
-        ["P.O. Box 7", "PO Box 7", "Post Office Box 7"],
+        ["P.O. Box 7", "PO Box 7", "Post Office Box 7", "PL 7", "Postfach 7", "Box 7", "B.P. 7"],
+        ["1 Alder Pl 7", "1 Alder Place, Apt 7"],
+        ["See Strasse 4", "Seestraße 4"],
         ["Hauptstraße 5a", "Hauptstr. 5 A", "Haupt-Strasse 5a"],
         ["Storgatan 3, lgh 1101", "Storg. 3 1101"],
         ["Mannerheimintie 12 A 4", "Mannerheimint. 12A4", "Mannerheimintie 12 A as. 4"],
@@ -55,7 +57,7 @@ GROUPS = {
     ],
 }
 PLACEHOLDERS = {
-    clean_addresses: ["No fixed abode"],
+    clean_addresses: ["No fixed abode", "See also Vela Trading 2", "Same as above", "Siehe oben"],
     clean_postcodes: ["00000", "99999", "0", "00000-0000"],
     clean_phones: ["999-999-9999", "123456789", "(123) 456-7890", "+1 111 111 1111", "+358 000 000 000", "0"],
     clean_emails: ["none@none.x", "noemail@example.org", "No.Email@example.org", "na@na.com", "@"],

@@ -7,14 +7,20 @@ import polars as pl
 import pytest
 
 from sameas.fields import parse
-from sameas.fields.parse import contacts, countries, dates, folding, sexes
+from sameas.fields.parse import contacts, countries, dates, folding, organisations, sexes
 
 
 def first_dates(values):
     return dates.parse_dates(values, None)["first"]
 
 
+def organisation_words(values):
+    return organisations.split_organisations(values)["words"]
+
+
 PARSERS = {
+    organisation_words: pl.String,
+    organisations.split_text: pl.String,
     folding.fold: pl.String,
     folding.is_placeholder: pl.Boolean,
     first_dates: pl.Int32,

@@ -34,12 +34,19 @@ def folded(*values, keep=""):
         ("١٢٣", "123"),
         ("Anna 😀 ©", "anna"),
         ("a\tb\r\nc\0d", "a b c d"),
+        ("a\x1eb ½ Œuf", "a b 1 2 oeuf"),
         ("--", ""),
         (None, None),
     ],
 )
 def test_fold(value, expected):
     assert folded(value, "plain", "Ünplain") == [expected, "plain", "unplain"]
+
+
+@pytest.mark.parametrize("keep", ["", ",-'"])
+def test_a_latin_character_folds_alike_beside_another_script(keep):
+    words = [f"a{chr(code)}b" for code in range(0x250)]
+    assert folded(*(f"{word} ж" for word in words), keep=keep) == [f"{word} zh" for word in folded(*words, keep=keep)]
 
 
 def test_kept_punctuation_survives_in_any_width():

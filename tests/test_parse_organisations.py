@@ -1,9 +1,11 @@
+import random
+
 import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sameas.fields.parse.organisations import split_organisations, split_text
+from sameas.fields.parse.organisations import split_by_rules, split_organisations, split_text
 from sameas.fields.parse.vocabulary import vocabulary
 
 seeded = settings(derandomize=True, deadline=None, max_examples=30, database=None)
@@ -88,6 +90,15 @@ def test_every_listed_form_is_found_where_it_may_stand():
     names = {f"{form} vela": code for form, code in forms.items() if places.get(form) != "last"}
     names |= {f"vela {form}": code for form, code in forms.items() if places.get(form) != "first"}
     assert dict(zip(names, split(*names), strict=True)) == {name: ("vela", code) for name, code in names.items()}
+
+
+def test_the_short_cut_for_plain_names_agrees_with_the_full_rules():
+    draw = random.Random(3)
+    listed = [*vocabulary("legal_forms"), *vocabulary("organisation_words"), *"abjstvxy", "the"]
+    pools = [listed, listed, ["oy", "ab", "ltd", "co", "j", "k"], ["vela", "roos", "7"], ["vela"]]
+    names = [" ".join(draw.choice(draw.choice(pools)) for _ in range(draw.randint(1, 4))) for _ in range(20_000)]
+    column = pl.Series(names)
+    assert split(*names) == list(zip(*split_by_rules(column, split_text(column)), strict=True))
 
 
 def test_free_text_keeps_every_word():

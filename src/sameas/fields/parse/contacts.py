@@ -13,6 +13,8 @@ from sameas.fields.parse.vocabulary import spellings, vocabulary
 
 # A replaced word uses up the space that its neighbour needs, which takes a second pass; "n e" then takes a third.
 _ADDRESS_PASSES = 3
+# Short words for a post office box. After a street's name, "pl" is a place and "box" may be a door.
+_BOX = "^(?:pl|box|p ?[bf]|[bc] ?p) ([0-9])"
 
 # Most national numbers have nine digits or ten, so nine survive a calling code or trunk prefix that is not marked.
 _PHONE_DIGITS = 9
@@ -32,9 +34,10 @@ def clean_addresses(values: pl.Series) -> pl.Series:
     ['12 n main st 4', '12 n main st 4', 'haupt st 5 a']
     """
     folded = fold(values)
-    folded = null_where(folded, is_placeholder(folded) | folded.is_in(spellings("placeholders", "in addresses")))
+    folded = null_where(folded, is_placeholder(folded) | folded.str.contains(_no_address()))
     short = _shorten_words(" " + folded + " ").str.strip_chars(" ")
     short = rewrite_where(short, short.str.contains("[0-9][a-z]|[a-z][0-9]|  "), _space_numbers)
+    short = rewrite_where(short, short.str.contains(_BOX), lambda some: some.str.replace(_BOX, "po box $1"))
     return short.zip_with(short != "", folded)
 
 
@@ -107,6 +110,12 @@ def _without_decimals(values: pl.Series) -> pl.Series:
 def _run_together(values: pl.Series) -> pl.Series:
     folded = fold(values)
     return null_where(folded, is_placeholder(folded)).str.replace_all(" ", "", literal=True)
+
+
+@cache
+def _no_address() -> str:
+    whole, opening = ("|".join(spellings("placeholders", name)) for name in ("in addresses", "opening an address"))
+    return f"^(?:(?:{whole})$|(?:{opening})(?: |$))"
 
 
 def _shorten_words(padded: pl.Series, passes: int = _ADDRESS_PASSES) -> pl.Series:

@@ -15,7 +15,7 @@ def decode_entities(values: pl.Series) -> pl.Series:
     >>> decode_entities(pl.Series(["M&#252;ller &amp; Co", "Caf&amp;eacute;", "R&D; AT&T"])).to_list()
     ['Müller & Co', 'Café', 'R&D; AT&T']
     """
-    return rewrite_where(values, values.str.contains(_ENTITY), lambda some: _decode(_decode(some)))
+    return rewrite_where(values, values.str.contains(";", literal=True), lambda some: _decode(_decode(some)))
 
 
 def _decode(values: pl.Series) -> pl.Series:

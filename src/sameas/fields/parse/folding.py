@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 from anyascii import anyascii
+from numpy.typing import NDArray
 
 from sameas.fields.parse.masking import null_where, rewrite_where
 from sameas.fields.parse.vocabulary import spellings
@@ -15,11 +16,12 @@ from sameas.fields.parse.vocabulary import spellings
 _APOSTROPHES = ("'", "`")
 _ONE_WORD_EACH = ("CJK UNIFIED", "CJK COMPATIBILITY IDEOGRAPH", "HANGUL SYLLABLE")  # how Unicode's names begin
 
-# Up to here, every letter has a transliteration and none combines with its neighbour,
-# so each can be looked up on its own.
-_LATIN = range(0x80, 0x180)
-_BEYOND_LATIN = f"[^\\x00-{chr(_LATIN[-1])}]"
-_BREAK = chr(_LATIN.stop)  # between values, none of which holds it any more
+# Each of these has a transliteration of at most two letters, whatever stands beside it.
+_LATIN = [character for character in map(chr, range(0x80, 0x180)) if character not in "¼½¾"]
+_BEYOND_LATIN = r"[^\x00-\u017f]|[¼½¾]"
+_FIRST_LEAD_BYTE = 0xC0  # in UTF-8, bytes from here on begin a character outside ASCII
+_NOTHING = b"\xff"  # never found in UTF-8
+_BREAK = "\x1e"  # between values
 _SPACE = ord(" ")
 
 # Shorter runs are real values: sex X, category 0, house 99, postcode 9999.
@@ -39,10 +41,8 @@ def fold(values: pl.Series, *, keep: str = "") -> pl.Series:
     """
     if values.null_count() == len(values):
         return values.clone()
-    text = rewrite_where(values, values.str.contains(_BEYOND_LATIN), lambda some: _transliterate(some, keep))
     # One long text is several times faster to rewrite than many short ones: each step is a single sweep over bytes.
-    whole = text.fill_null("").str.join(_BREAK).str.replace_many(*_latin_letters(keep))
-    spaced = np.frombuffer(whole.cast(pl.Binary).item().translate(*_byte_table(keep)), np.uint8)
+    spaced = np.frombuffer(_as_ascii(values, keep).translate(*_byte_table(keep)), np.uint8)
     repeated = np.flatnonzero((spaced[1:] == _SPACE) & (spaced[:-1] == _SPACE))
     lines = pl.Series(values.name, [np.delete(spaced, repeated).tobytes()]).cast(pl.String).str.split("\n")
     return null_where(lines.explode(empty_as_null=False).str.strip_chars(" "), values.is_null())
@@ -64,21 +64,38 @@ def _placeholders(names: bool) -> list[str]:
     return spellings("placeholders", "always", "in names" if names else "except in names")
 
 
+def _as_ascii(values: pl.Series, keep: str) -> bytearray:
+    """The values end to end, in ASCII. Latin letters are respelled in place; other scripts take the long way."""
+    text = bytearray(values.fill_null("").str.join(_BREAK).cast(pl.Binary).item())
+    octets = np.frombuffer(text, np.uint8)
+    if np.count_nonzero(octets == ord(_BREAK)) >= len(values):
+        return _as_ascii(values.str.replace_all(_BREAK, " ", literal=True), keep)
+    leads = np.flatnonzero(octets >= _FIRST_LEAD_BYTE)
+    spelled = _latin_table(keep)[octets[leads].astype(np.intp) << 8 | octets[leads + 1]]
+    if not spelled.all():
+        others = values.str.contains(_BEYOND_LATIN)
+        return _as_ascii(rewrite_where(values, others, lambda some: _transliterate(some, keep)), keep)
+    octets[leads], octets[leads + 1] = spelled >> 8, spelled & 0xFF
+    return text
+
+
 @cache
-def _latin_letters(keep: str) -> tuple[list[str], list[str]]:
-    letters = pl.Series(list(map(chr, _LATIN)))
-    return letters.to_list(), _spell(letters, keep).to_list()
+def _latin_table(keep: str) -> NDArray[np.uint16]:
+    """For the two bytes of each Latin character in UTF-8, the two that replace them; 0 for any other bytes."""
+    table = np.zeros(1 << 16, np.uint16)
+    for character, spelled in zip(_LATIN, _spell(pl.Series(_LATIN), keep), strict=True):
+        table[int.from_bytes(character.encode())] = int.from_bytes(spelled.encode().ljust(2, _NOTHING))
+    return table
 
 
 @cache
 def _byte_table(keep: str) -> tuple[bytes, bytes]:
-    """What each byte becomes, and the bytes to drop. Of the two bytes of a break, one is left as a line feed."""
+    """What each byte becomes, and the bytes to drop."""
     table = bytearray(b" " * 256)
     for character in string.ascii_letters + string.digits + keep:
         table[ord(character)] = ord(character.lower())
-    first, second = _BREAK.encode()
-    table[second] = ord("\n")
-    return bytes(table), bytes([first, *(ord(mark) for mark in _APOSTROPHES if mark not in keep)])
+    table[ord(_BREAK)] = ord("\n")
+    return bytes(table), _NOTHING + bytes(ord(mark) for mark in _APOSTROPHES if mark not in keep)
 
 
 def _spell(values: pl.Series, keep: str) -> pl.Series:

@@ -38,7 +38,7 @@ def take_legal_forms(fenced: pl.Series, as_written: pl.Series) -> tuple[pl.Serie
     return names, forms
 
 
-def _placed() -> Iterator[tuple[str, Place]]:
+def placed_forms() -> Iterator[tuple[str, Place]]:
     """Each spelling, in each place where it is a legal form whatever else the name holds."""
     limits = vocabulary("legal_form_places")
     places = {None: (FIRST, INSIDE, LAST), "last": (LAST,), "first or last": (LAST,), "first": ()}
@@ -47,12 +47,12 @@ def _placed() -> Iterator[tuple[str, Place]]:
 
 @cache
 def _removals() -> Rewrites:
-    return rewrites((form, "", place) for form, place in _placed())
+    return rewrites((form, "", place) for form, place in placed_forms())
 
 
 @cache
 def _codes() -> Mapping[str, str]:
-    return {before + form + after: vocabulary("legal_forms")[form] for form, (before, after) in _placed()}
+    return {before + form + after: vocabulary("legal_forms")[form] for form, (before, after) in placed_forms()}
 
 
 @cache

@@ -10,6 +10,7 @@ from sameas.fields.parse.folding import fold, is_placeholder
 from sameas.fields.parse.legal_forms import take_legal_forms
 from sameas.fields.parse.masking import null_where, rewrite_where
 from sameas.fields.parse.phrases import ALONE, FIRST, INSIDE, LAST, Place, Rewrites, fence, rewrite, rewrites, unfence
+from sameas.fields.parse.plain_names import split_plain_names
 from sameas.fields.parse.vocabulary import spellings, vocabulary
 
 # Letters with only a mark between them are one run, so "K.L.P. S.A." is two; letters with spaces are the next choice.
@@ -28,12 +29,21 @@ def split_organisations(values: pl.Series) -> pl.DataFrame:
     """
     text = decode_entities(values)
     folded = _fold_known(text)
+    words, forms, rows = split_plain_names(folded)
+    if len(rows):
+        other_words, other_forms = split_by_rules(text.gather(rows), folded.gather(rows))
+        words, forms = words.scatter(rows, other_words), forms.scatter(rows, other_forms)
+    return pl.DataFrame({"words": words, "form": forms})
+
+
+def split_by_rules(text: pl.Series, folded: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The words and the form of any name, given as it was written and folded."""
     names = fence(folded)
     if len(rows := names.str.contains(_two_letters()).arg_true()):
         names.scatter(rows, fence(_join_letters(text.gather(rows))))
     names, forms = take_legal_forms(rewrite(names, _one_spelling()), folded)
     names = rewrite_where(names, names.str.contains(r" (?:v|x|the)\$$"), lambda some: rewrite(some, _endings()))
-    return pl.DataFrame({"words": unfence(names), "form": forms})
+    return unfence(names), forms
 
 
 def split_text(values: pl.Series) -> pl.Series:
