@@ -17,7 +17,7 @@ YEAR_FIRST_DATE = r"^(1[89]|20)[0-9]{2}[-/.]?(0[1-9]|1[0-2])[-/.]?(0[1-9]|[12][0
 # Stand-ins for a missing value, which would otherwise outvote the real values of a sparse column.
 _BLANK = r"^([-?.0 ]{2,}|[-?.]|n/a|none|null|nan|unknown|missing)$"
 _TRADE_NAME = "[a-z]['’]s($| )|^the "  # "Rosa's", "The Anchor"
-_ENDS_LIKE_A_PERSON = r" sr\.?$"
+_ENDS_LIKE_A_PERSON = r" sr\.?$|^[^ ]+, [a-z]\. ?[a-z]\.?$"  # "Roos Sr." and "Roos, A.B." have no legal form
 _PUNCTUATION = r"[ -/:-@\[-`{-~]+"
 
 
@@ -197,8 +197,8 @@ class Values:
             return found
         from sameas.fields.parse.organisations import split_organisations
 
-        senior = self.lower.str.contains(_ENDS_LIKE_A_PERSON)
-        return found | (split_organisations(self.text)["form"].is_not_null() & ~senior)
+        personal = self.lower.str.contains(_ENDS_LIKE_A_PERSON)
+        return found | (split_organisations(self.text)["form"].is_not_null() & ~personal)
 
     @cached_property
     def telling_words_by_row(self) -> pl.Series:
