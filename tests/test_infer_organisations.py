@@ -88,6 +88,7 @@ def test_a_mixed_column_turns_at_a_fifth(share, kind, seed):
         ({"signatory": "full", "company": FIRMS}, "organisation: company", {"name: signatory"}),
         ({"company_name": FIRMS, "contact_name": "full"}, "organisation: company_name", {"name: contact_name"}),
         ({"name": SCHOOLS, "scheme_name": SCHOOLS[:3] * 40}, "organisation: name", {"category: scheme_name"}),
+        ({"a": TITLES, "b": SCHOOLS[:3] * 40, "name": "full"}, "name: name", {"text: a", "text: b"}),
         ({"name": FIRMS, "year": "year"}, "organisation: name", {"category: year"}),
         ({"name": mixed(0.5), "birth_year": "year"}, "organisation: name", {"date: birth_year"}),
         ({"author": "full", "born": "born"}, "name: author", {"date: born"}),
@@ -120,6 +121,7 @@ def test_the_names_beside_a_title_are_text(header, creators):
     ("left", "right", "expected"),
     [
         ({"name": FIRMS, "aka": SCHOOLS}, {"Firma": FIRMS}, {"organisation: name+aka = Firma"}),
+        ({"a": FIRMS, "b": "year"}, {"c": "full", "d": "year"}, {"organisation: a = c", "category: b = d"}),
         ({"name": mixed(0.5)}, {"name": "full"}, {"organisation: name = name"}),
         ({"first": "given", "last": "family"}, {"party": mixed(0.5)}, {"organisation: first+last = party"}),
         ({"name": "full", "employer": FIRMS}, {"name": mixed(0.5)}, {"organisation: name = name"}),

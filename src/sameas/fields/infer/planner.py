@@ -9,6 +9,7 @@ from sameas.fields.infer.date_orders import settle_date_orders
 from sameas.fields.infer.groups import Group, group_columns
 from sameas.fields.infer.pairing import pair_groups
 from sameas.fields.infer.roles import assign_roles
+from sameas.fields.infer.subjects import demote_years
 from sameas.fields.infer.unusable import drop_after_roles, drop_before_roles, useless_field
 from sameas.fields.plan import ColumnPlan, FieldPlan, Kind, Plan, TablePlan
 from sameas.settings.options import Role, Settings
@@ -43,6 +44,7 @@ def infer_plan(tables: "Sequence[Table]", settings: Settings) -> Plan:
             for column in (column for side in columns for column in side):
                 column.ignored = reason
             continue
+        demote_years(drafts, [column for side in columns for column in side])
         kind = _agree_on_kind(sides)
         warnings += settle_date_orders(drafts, columns)
         name = _field_name(sides, kind, {field.name for field in fields})

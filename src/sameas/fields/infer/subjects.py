@@ -16,8 +16,12 @@ def settle_subject(table: TableDraft) -> None:
         for column in table.live:
             if column.role in (*NAME_ROLES, _ORGANISATION) and not column.stated.role:
                 column.role = "text"
-        _demote_years(table)
+        table.about_people = False
         return
+    if any(column.role == "text" and column.values.variety >= MOST for column in table.live):
+        for column in table.live:  # a few institutions beside a varied column are not what the rows are about
+            if column.role == _ORGANISATION and not _names_itself(column) and _few_labels(column):
+                column.role = "text"
     names = [column for column in table.live if column.role in (*NAME_ROLES, _ORGANISATION)]
     for owner in (_CREATOR, EMPLOYER):  # a list of authors, or of employers
         if not any(not column.owner for column in names):
@@ -30,8 +34,7 @@ def settle_subject(table: TableDraft) -> None:
     for column in own:
         if column is not lead and column.stated.field is None:
             _place(column, lead)
-    if lead.role == _ORGANISATION:
-        _demote_years(table)
+    table.about_people = lead.role != _ORGANISATION
 
 
 def _describes_works(table: TableDraft) -> bool:
@@ -114,10 +117,9 @@ def _same_party(column: Draft, lead: Draft) -> bool:
     return bool(both.len() and shared.sum() >= MOST * both.len())
 
 
-def _demote_years(table: TableDraft) -> None:
-    """A year of publication or of founding is a label, without the habits of a birth date."""
-    if any(column.role in ("month", "day") for column in table.live):
-        return
-    for column in table.live:
-        if column.role == "year" and not column.topic and not column.stated.role:
+def demote_years(tables: list[TableDraft], columns: list[Draft]) -> None:
+    """Make a field of bare years a category. A year of publication or founding has none of a birth date's habits."""
+    bare = all(column.role == "year" and not column.topic and not column.stated.role for column in columns)
+    if bare and not all(table.about_people for table in tables):
+        for column in columns:
             column.role = "category"
