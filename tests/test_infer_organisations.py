@@ -88,7 +88,7 @@ def test_a_mixed_column_turns_at_a_fifth(share, kind, seed):
         ({"signatory": "full", "company": FIRMS}, "organisation: company", {"name: signatory"}),
         ({"company_name": FIRMS, "contact_name": "full"}, "organisation: company_name", {"name: contact_name"}),
         ({"name": SCHOOLS, "scheme_name": SCHOOLS[:3] * 40}, "organisation: name", {"category: scheme_name"}),
-        ({"a": TITLES, "b": SCHOOLS[:3] * 40, "name": "full"}, "name: name", {"text: a", "text: b"}),
+        ({"a": TITLES, "b": FIRMS[:3] * 40, "name": "full"}, "name: name", {"text: a", "text: b"}),
         ({"name": FIRMS, "year": "year"}, "organisation: name", {"category: year"}),
         ({"name": mixed(0.5), "birth_year": "year"}, "organisation: name", {"date: birth_year"}),
         ({"author": "full", "born": "born"}, "name: author", {"date: born"}),

@@ -120,7 +120,7 @@ def _field_name(sides: tuple[Group, ...], kind: Kind, taken: set[str]) -> str:
     group = max(sides, key=lambda group: (group.stated, group.kind == kind, not group.lead.header.automatic))
     if group.stated:
         return group.name
-    name = group.name
+    name = group.lead.header.label if (group.kind, kind) == ("date", "category") else group.name
     owned = [group for group in sides if group.owner]
     if kind == "name" and owned and owned[0].kind == kind:
         name = group.name if group.owner else owned[0].name
