@@ -1,0 +1,1 @@
+"""Measures of a linkage: against the truth, and of the coverage of its lists."""
