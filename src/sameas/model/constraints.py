@@ -39,11 +39,11 @@ class Constraints:
 
     def estimate(self, tallies: Floats) -> tuple[Floats, Floats]:
         """Each class's m, and the constants of u that go with them."""
-        overall = _normalised(tallies.sum(2) + PRIOR_PAIRS * self._prior)
+        overall = shrunk(tallies.sum(2), self._prior, PRIOR_PAIRS)
         overall[MATCH] = self._held(overall[MATCH])
         m = np.repeat(overall[:, :, None], tallies.shape[2], axis=2)
         split = self._by_context & (tallies[:, :, 1:].sum((0, 2, 3)) > 0)
-        m[:, split] = _normalised(tallies[:, split] + CONTEXT_PAIRS * m[:, split])
+        m[:, split] = shrunk(tallies[:, split], m[:, split], CONTEXT_PAIRS)
         return m[self._sources, self._rows.T], self._constants * self._excess(overall[MATCH])[:, None]
 
     def _held(self, m: Floats) -> Floats:
@@ -61,6 +61,15 @@ class Constraints:
         for _ in range(3):  # the longest chain of levels below one another
             held = np.minimum(held, held[self._rows, self._above])
         return np.divide(ratios, held, out=np.ones_like(m), where=self._used)
+
+
+def shrunk(tallies: Floats, prior: Floats, pairs: float) -> Floats:
+    """The share of each level, along the last axis, when the prior counts for so many pairs.
+
+    >>> shrunk(np.array([0.0, 8.0]), np.array([0.5, 0.5]), 2).tolist()
+    [0.1, 0.9]
+    """
+    return _normalised(tallies + pairs * prior)
 
 
 def _normalised(m: Floats) -> Floats:

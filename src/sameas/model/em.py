@@ -1,7 +1,12 @@
-"""One EM over the whole cross product. u is known, and pairs that are not candidates are strangers."""
+"""The one EM, and the default model that it fits.
+
+`iterate` holds the loop, the E-step and the tally for any `Mixture`. The default model covers the whole cross product:
+u is known, and pairs that are not candidates are strangers. The estimators on pattern counts are another mixture.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -10,7 +15,7 @@ from sameas.model.chance import Chances
 from sameas.model.classes import CHANCE, MATCH, RARE_RELATIVES, Classes, look_alike_classes
 from sameas.model.constraints import Constraints
 from sameas.model.weights import CONTEXTS, LEVELS, NO_CELL, Evidence, class_weights
-from sameas.runtime.arrays import Floats, Ints, Singles
+from sameas.runtime.arrays import Array, Floats, Ints, Singles
 from sameas.runtime.kernel import kernel
 
 ITERATIONS = 60
@@ -39,33 +44,99 @@ class Parameters:
         return odds
 
 
+class Counts(NamedTuple):
+    """How many pairs each column of the evidence stands for."""
+
+    unlabelled: Floats
+    matches: Floats
+    non_matches: Floats
+
+
+class Mixture(Protocol):
+    """Classes of pairs whose parameters EM can improve. The first class is the matches."""
+
+    sources: Ints  # (classes, comparisons): the class whose parameters a comparison has there
+    cells: int  # of each comparison
+    strangers: float  # the odds of one more class, which learns nothing; 0 if there is none
+
+    def odds(self, evidence: Evidence) -> Floats:
+        """A new array of each class's odds, with shape (classes, pairs)."""
+
+    def learn(self, tallies: Floats, members: Floats) -> bool:
+        """The M-step, from the pairs that each class is expected to have in each cell and column. True once settled."""
+
+
+def iterate(mixture: Mixture, evidence: Evidence, counts: Counts, iterations: int) -> tuple[int, bool]:
+    """Improve the mixture in place. Returns the number of rounds, and whether it settled."""
+    for iteration in range(1, iterations + 1):
+        members = _members(mixture.odds(evidence), mixture.strangers, counts)
+        tallies = np.zeros((*mixture.sources.shape, mixture.cells))
+        _tally(evidence, members, mixture.sources, tallies)
+        if mixture.learn(tallies, members):
+            return iteration, True
+    return iterations, False
+
+
 def fit(
-    comparisons: Sequence[Comparison], chances: Chances, evidence: Evidence, counts: Floats, total: float, share: float
+    comparisons: Sequence[Comparison],
+    chances: Chances,
+    evidence: Evidence,
+    counts: Floats,
+    total: float,
+    share: float,
+    *,
+    labels: Array | None = None,
 ) -> Parameters:
     """`counts` says how many pairs each sampled pair stands for, and `total` is the size of the cross product.
 
-    `share` is a first guess at the share of it that match.
+    `share` is a first guess at the share of it that match. `labels` holds 1 for a sampled pair that is known to match,
+    0 for one known not to, and -1 for the rest. A label speaks for its own pair, not for the others that it stands for.
     """
-    classes = look_alike_classes(comparisons)
-    constraints = Constraints(comparisons, classes, chances)
-    shape = (*classes.sources.shape, len(CONTEXTS), LEVELS)
-    shares = share * np.where(classes.within == CHANCE, 1.0, RARE_RELATIVES)
-    parameters = Parameters(classes, shares, *constraints.estimate(np.zeros(shape)))
-    before = np.zeros(shape[1:])
-    for iteration in range(1, ITERATIONS + 1):
-        members = parameters.odds(parameters.weigh(evidence))
-        members *= counts / (1 + members.sum(0))
-        tallies = np.zeros((*classes.sources.shape, NO_CELL + 1))
-        _tally(evidence, members, classes.sources, tallies)
-        tallies = tallies[..., :NO_CELL].reshape(shape)
+    if labels is None:
+        labels = np.full(len(counts), -1)
+    if labels.shape != counts.shape or not np.isin(labels, (-1, 0, 1)).all():
+        raise ValueError(f"Expected a label of 1, 0 or -1 for each of the {len(counts)} sampled pairs.")
+    own = np.minimum(counts, 1) * (labels >= 0)
+    mixture = _CrossProduct(comparisons, chances, total, share)
+    rounds, settled = iterate(
+        mixture, evidence, Counts(counts - own, own * (labels == 1), own * (labels == 0)), ITERATIONS
+    )
+    return replace(mixture.parameters, iterations=rounds, converged=settled)
+
+
+class _CrossProduct:
+    """The default model: matches and look-alikes against strangers, under the constraints on m."""
+
+    cells, strangers = NO_CELL + 1, 1.0
+
+    def __init__(self, comparisons: Sequence[Comparison], chances: Chances, total: float, share: float) -> None:
+        classes = look_alike_classes(comparisons)
+        self.sources, self._total = classes.sources, total
+        self._constraints = Constraints(comparisons, classes, chances)
+        self._tallies = np.zeros((*classes.sources.shape, len(CONTEXTS), LEVELS))
+        shares = share * np.where(classes.within == CHANCE, 1.0, RARE_RELATIVES)
+        self.parameters = Parameters(classes, shares, *self._constraints.estimate(self._tallies))
+
+    def odds(self, evidence: Evidence) -> Floats:
+        return self.parameters.odds(self.parameters.weigh(evidence))
+
+    def learn(self, tallies: Floats, members: Floats) -> bool:
+        classes, before = self.parameters.classes, self._tallies[MATCH]
+        self._tallies = tallies = tallies[..., :NO_CELL].reshape(self._tallies.shape)
         sizes = members.sum(1) + 0.5
         sizes = np.where(classes.within == CHANCE, sizes, np.minimum(sizes, RARE_RELATIVES * sizes[classes.within]))
-        settled = np.all(np.abs(tallies[MATCH] - before) < TOLERANCE * (before + 0.02 * sizes[MATCH] + 10))
-        shares, before = sizes / (total + sizes.sum()), tallies[MATCH]
-        parameters = Parameters(classes, shares, *constraints.estimate(tallies), iteration, bool(settled))
-        if settled:
-            break
-    return parameters
+        self.parameters = Parameters(classes, sizes / (self._total + sizes.sum()), *self._constraints.estimate(tallies))
+        return bool(np.all(np.abs(tallies[MATCH] - before) < TOLERANCE * (before + 0.02 * sizes[MATCH] + 10)))
+
+
+def _members(odds: Floats, strangers: float, counts: Counts) -> Floats:
+    """The E-step, which overwrites `odds`. A labelled non-match is shared among the other classes."""
+    refused = np.flatnonzero(counts.non_matches)
+    others = odds[MATCH + 1 :, refused]
+    odds *= counts.unlabelled / (strangers + odds.sum(0))
+    odds[MATCH] += counts.matches
+    odds[MATCH + 1 :, refused] += others / (strangers + others.sum(0)) * counts.non_matches[refused]
+    return odds
 
 
 @kernel
