@@ -1,0 +1,51 @@
+"""What an evaluation needs of a result, whether it is in memory or saved."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import polars as pl
+
+from sameas.errors import InputError
+from sameas.evaluate.columns import read_columns, read_links
+from sameas.files.folder import MANIFEST
+
+
+class Outcome(Protocol):
+    """A `Result` is one."""
+
+    @property
+    def links(self) -> pl.DataFrame: ...
+    @property
+    def clusters(self) -> pl.DataFrame | None: ...
+    @property
+    def run(self) -> dict[str, Any]: ...
+
+
+@dataclass(frozen=True)
+class _Saved:
+    links: pl.DataFrame
+    clusters: pl.DataFrame | None
+    run: dict[str, Any]
+
+
+def read_outcome(result: Outcome | str | os.PathLike[str]) -> Outcome:
+    """A result as it is, or the one that was saved in a folder."""
+    if not isinstance(result, str | os.PathLike):
+        if not all(hasattr(result, part) for part in ("links", "clusters", "run")):
+            raise InputError(f"result is a {type(result).__name__}, but must be a Result or the path of its folder.")
+        return result
+    folder = Path(result)
+    try:
+        run = json.loads((folder / MANIFEST).read_bytes())
+    except (OSError, ValueError) as error:
+        raise InputError(f"{folder} has no readable {MANIFEST}. Give the --out folder of a link or dedupe.") from error
+    match run:
+        case {"program": "sameas", "job": "link", "inputs": [{"records": int()}, {"records": int()}], "outcome": {}}:
+            return _Saved(read_links(folder / "links.csv", dedupe=False), None, run)
+        case {"program": "sameas", "job": "dedupe", "inputs": [{"records": int()}], "outcome": {}}:
+            clusters, _ = read_columns(folder / "clusters.csv", "clusters")
+            return _Saved(read_links(folder / "links.csv", dedupe=True), clusters, run)
+    raise InputError(f"{folder} does not hold the result of a link or dedupe. Give the --out folder of one.")
