@@ -7,11 +7,21 @@ from sameas.fields.parse.folding import fold, is_placeholder
 from sameas.fields.parse.sexes import sex_codes
 from sameas.fields.spelled import CONTAINED, EQUAL, ONE_EDIT, TWO_EDITS, SpelledField, Spelling
 
+YEARS = 0.2  # the share of a column's distinct values that must be years of four digits
+
 
 def clean_label(texts: pl.Series) -> pl.Series:
     """Folded and without spaces, so that `El Dorado` is `Eldorado`. A placeholder is null; a lone 0 is a value."""
     folded = fold(texts.str.replace(r"^\s*0*(\d+)(?:\.0+)?\s*$", "$1"))
     return folded.str.replace_all(" ", "", literal=True).set(is_placeholder(folded) & (folded != "0"), None)
+
+
+def _clean_category(texts: pl.Series) -> pl.Series:
+    """In a column of years, `2006`, `'06` and `06` are one value."""
+    labels = clean_label(texts)
+    if len(labels) and labels.str.contains("^(?:19|20)[0-9]{2}$").sum() >= YEARS * len(labels):
+        return labels.str.replace("^(?:19|20)?0?([0-9]{1,2})$", "$1")
+    return labels
 
 
 class Sex(SpelledField):
@@ -26,7 +36,7 @@ class Sex(SpelledField):
 
 class Category(SpelledField):
     spelling = Spelling(
-        clean_label,
+        _clean_category,
         Scale(
             {
                 Level("exact", 0.85, 0.1, 1.0, agrees=True): [EQUAL],

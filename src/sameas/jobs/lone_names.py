@@ -1,192 +1,145 @@
-"""Link or deduplicate when a name is all that can identify a record. Decoys take the place of EM."""
+"""Link two tables when a name is all that can identify a record. Decoys take the place of EM."""
 
 from typing import NamedTuple
 
-import os
 import numpy as np
 
 from sameas.fields.records import Records
-from sameas.fields.tokens.resemblance import FORMS_DIFFER, LESS_COVERED, NUMBERS_DIFFER, SAME_FORM, SAME_WORDS
 from sameas.fields.tokens.tokens import Tokens
-from sameas.model.decoys import Curve, calibrate
+from sameas.model.decoys import calibrate
 from sameas.model.fitted import NameModel
-from sameas.model.side_evidence import side_bits, weigh_side_evidence
-from sameas.resolve.clusters import Resolved, cluster, probability
-from sameas.resolve.people import CARDINALITIES, DEDUPE_POWER, People, have_duplicates
+from sameas.model.side_evidence import side_bits, side_comparisons, side_levels, weigh_side_evidence
+from sameas.resolve.clusters import Resolved
+from sameas.resolve.people import CARDINALITIES, People, have_duplicates
 from sameas.resolve.standings import NO_RIVAL, Contests, standings
 from sameas.runtime.arrays import Array, Bools, Floats, Ints, Longs
 from sameas.runtime.bags import distinct, scramble
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
 from sameas.scoring.scorer import Scores, join_scores
-from sameas.search.similar_names import similar_names
+from sameas.search.similar_names import SimilarNames
 from sameas.settings.options import Cardinality
 
 DECOYS = 2500
-NEAR_EQUAL = 0.88  # the share of both names that must be paired for two records of one table to be one group
 STRONG = 2.0  # bits of a name that is very likely the same
 UNCALIBRATED = 0.85  # the most that is claimed without decoys for names that are not the same words
-DEDUPE_HANDICAP = 2.0  # bits; within one table most similar names are neighbours and not duplicates
-SAME_NAME = 5.0  # bits at least for the same words within one table
-TURN, AFFORDABLE = 1.12, 10  # see `_should_turn`
-ALIASED = 1.05
-BRANCHES, SAME_COMPANY = 0.1, 0.9  # see `_one_party`
+TURN = 1.12  # strong partners for each seeker, beyond which the other table has the duplicates
+AFFORDABLE = 10  # a table more than this many times the size of the other never does the asking unless told to
+BRANCHES = 0.1  # a name's expected further rows of the same party, to set against its expected namesakes
+SAME_COMPANY = 0.9  # the chance that rows with one company name and form are one company
+AS_GOOD = 1.0  # bits by which a name may fall short of the best one and still be that name
 
 
 class _Round(NamedTuple):
+    """The candidates of one search. Every array has an entry for each pair."""
+
     contests: Contests
     bits: Floats  # of the names alone
     same: Bools  # they have the same words
-    levels: Array  # of the other comparisons
+    near_equal: Bools
+    levels: Array  # a row for each of the other comparisons
+
+    def where(self, keep: Bools) -> "_Round":
+        contests = Contests(self.contests.seekers[keep], self.contests.others[keep])
+        return _Round(contests, self.bits[keep], self.same[keep], self.near_equal[keep], self.levels[:, keep])
 
 
 def link_names(
-    records: Records, field: Tokens, cardinality: Cardinality, saved: NameModel | None
+    records: Records, field: Tokens, cardinality: Cardinality, saved: NameModel | None, further: Longs
 ) -> tuple[People, NameModel]:
+    """One table asks, and each of its records gets one party of the other. `further` pairs are candidates too."""
     table = np.repeat([0, 1], records.sizes)
+
+    def ask(asking: int) -> tuple[SimilarNames, _Round]:
+        index = SimilarNames(field, table != asking)
+        return index, _compare(records, field, *index.find(table == asking, unpack_pairs(further)[:: 1 - 2 * asking]))
+
     asking = saved.asking if saved else int(records.sizes[1] <= records.sizes[0])
-    real = _search(records, field, table == asking, table != asking)
-    stated = cardinality != "auto"
+    index, real = ask(asking)
+    stated, strong = cardinality != "auto", real.where(real.bits > STRONG).contests
     if not stated:
-        ends = real.contests.seekers[real.bits > STRONG], real.contests.others[real.bits > STRONG]
-        cardinality = CARDINALITIES[have_duplicates(records, pack_pairs(*ends))]
+        cardinality = CARDINALITIES[have_duplicates(records, pack_pairs(*strong))]
     many = cardinality.startswith("many"), cardinality.endswith("many")
-    if not saved and _should_turn(real, records, asking, many, stated):
+    crowded = len(distinct(strong.others)) > TURN * len(distinct(strong.seekers)) + 3
+    turn = crowded and records.sizes[1 - asking] <= AFFORDABLE * records.sizes[asking]
+    if not saved and (many[1 - asking] and not many[asking] if stated else turn):
         asking = 1 - asking
-        real = _search(records, field, table == asking, table != asking)
+        index, real = ask(asking)
 
-    model = saved or _fit(records, field, real, table != asking, asking)
+    model = saved or _fit(records, field, index, real, table != asking, asking)
     scores = real.bits + side_bits(model.side_weights, real.levels)
-    leading = _leading(field, real.contests, scores)
-    own, rival = (
-        np.exp2(model.curve.log_odds(some).clip(max=60)) for some in standings(real.contests, scores, leading)
-    )
-    chances = own / (1 + real.contests.best(own) + rival)
-    if many[asking] and os.environ.get("KA"):
-        ka = float(os.environ["KA"])
-        claims = np.bincount(real.contests.others, chances)[real.contests.others] - chances
-        bonus = (claims + ka) / (np.average(claims, weights=chances + 1e-9) * float(os.environ.get("KB", 1)) + ka)
-        own = own * bonus
-        chances = own / (1 + real.contests.best(own) + rival)
-    shares = np.exp2(scores - real.contests.best(scores))
-    shares /= real.contests.reduce(np.add, shares * leading * records.copies[real.contests.others])
-    together = 0.0 if stated and not many[1 - asking] else _one_party(field, real.contests.others)
-    chances *= np.where(leading, together + (1 - together) * shares, 1.0)
-    if not many[asking]:
+    chances = _chances(records, field, real, scores, model, one_row_a_party=stated and not many[1 - asking])
+    if stated and not many[asking]:
         odds = chances / (1 - chances + 1e-9)
-        claims = np.bincount(real.contests.others, odds * records.copies[real.contests.seekers])
-        chances = np.minimum(chances, odds / (1 + claims[real.contests.others]) + (not stated) * chances / 2)
-    if not model.curve.calibrated:
-        chances = np.where(real.same, chances, np.minimum(chances, UNCALIBRATED))
-    if not model.curve.overlap:
-        chances = np.where(real.same, chances, 0.0)
+        chances = odds / (
+            1 + np.bincount(real.contests.others, odds * records.copies[real.contests.seekers])[real.contests.others]
+        )
+    if not (model.curve.calibrated and model.curve.overlap):
+        chances = np.where(real.same, chances, np.minimum(chances, UNCALIBRATED * model.curve.overlap))
 
-    pairs = pack_pairs(*real.contests)
-    unopposed = np.where(real.same, model.curve.log_odds(scores), NO_RIVAL)
-    weights = scores.astype(np.float32)
-    resolved = Resolved(Scores(pairs, weights, weights), chances, unopposed, np.arange(len(records), dtype=np.int32))
+    unopposed, weights = np.where(real.same, model.curve.log_odds(scores), NO_RIVAL), scores.astype(np.float32)
+    scored = Scores(pack_pairs(*real.contests), weights, weights)
+    resolved = Resolved(scored, chances, unopposed, np.arange(len(records), dtype=np.int32))
     return People(resolved, join_scores([]), np.empty(0), cardinality), model
 
 
-def _should_turn(real: _Round, records: Records, asking: int, many: tuple[bool, bool], stated: bool) -> bool:
-    """Each asking record gets one partner, so the table with more records to a party must do the asking."""
-    if stated:
-        return many[1 - asking] and not many[asking]
-    strong = real.bits > STRONG
-    seekers, others = (len(distinct(ends[strong])) for ends in real.contests)
-    return others > TURN * seekers + 3 and records.sizes[1 - asking] <= AFFORDABLE * records.sizes[asking]
+def _compare(records: Records, field: Tokens, seekers: Ints, others: Ints) -> _Round:
+    found = field.resemble_all(seekers, others)
+    levels = side_levels(records, field, seekers, others)
+    return _Round(Contests(seekers, others), found.bits(), found.same_words(), found.near_equal(), levels)
 
 
-def _search(records: Records, field: Tokens, seekers: Bools, sought: Bools, *, decoys: bool = False) -> _Round:
-    contests = Contests(*similar_names(field, seekers, sought))
-    found = field.resemble_all(*contests)
-    keep = ~_near_equal(found.measures) if decoys else np.ones(len(contests.seekers), np.bool_)
-    contests = Contests(contests.seekers[keep], contests.others[keep])
-    others = np.array([comparison not in field.comparisons for comparison in records.comparisons])
-    levels = records.compare(*contests, others).levels[others]
-    return _Round(contests, found.bits()[keep].astype(np.float64), found.measures[keep, SAME_WORDS] > 0, levels)
+def _fit(
+    records: Records, field: Tokens, index: SimilarNames, real: _Round, reference: Bools, asking: int
+) -> NameModel:
+    members, chosen = np.flatnonzero(reference), np.zeros(len(records), np.bool_)
+    chosen[members[np.argsort(scramble(members))[:DECOYS]]] = True
+    decoys, others = _compare(records, field, *index.find(chosen)), side_comparisons(records, field)
+    # A decoy's own group is left out. A name one typo away at another address is not of that group.
+    elsewhere = side_bits(weigh_side_evidence(others), decoys.levels) < 0
+    decoys = decoys.where(~decoys.near_equal | (elsewhere & ~decoys.same))
 
+    def hopes(round_: _Round) -> Floats:
+        """Each pair's chance by name alone, on the built-in scale."""
+        odds = np.exp2(round_.bits)
+        chances: Floats = odds / (1 + round_.contests.reduce(np.add, odds))
+        return chances
 
-def _near_equal(measures: Array) -> Bools:
-    equal: Bools = (measures[:, LESS_COVERED] >= NEAR_EQUAL) & (measures[:, [NUMBERS_DIFFER, FORMS_DIFFER]].sum(1) == 0)
-    return equal
+    weights = weigh_side_evidence(others, real.levels, hopes(real), decoys.levels, hopes(decoys))
+
+    def best(round_: _Round, seekers: Bools) -> Floats:
+        scores = round_.bits + side_bits(weights, round_.levels)
+        own, _ = standings(round_.contests, scores, _leading(field, round_.contests, scores))
+        found = round_.contests.best(own)[round_.contests.starts()]
+        return np.append(found, np.full(np.count_nonzero(seekers & field.named) - len(found), NO_RIVAL))
+
+    return NameModel(asking, weights, calibrate(best(real, ~reference), best(decoys, chosen)))
 
 
 def _leading(field: Tokens, contests: Contests, scores: Floats) -> Bools:
     """Each seeker's best pair, and the pairs with records of nearly that same name."""
     leaders = contests.leaders(scores)
     leading: Bools = leaders == np.arange(len(scores))
-    close = np.flatnonzero(~leading & (scores > NO_RIVAL))
-    leading[close] = _near_equal(field.resemble_all(contests.others[leaders[close]], contests.others[close]).measures)
+    close = np.flatnonzero(~leading & (scores > NO_RIVAL / 2))
+    leading[close] = field.resemble_all(contests.others[leaders[close]], contests.others[close]).near_equal()
     return leading
 
 
-def _one_party(field: Tokens, records: Ints) -> Floats:
-    """The chance that the rows which bear a record's name are one party, and not namesakes.
+def _chances(
+    records: Records, field: Tokens, real: _Round, scores: Floats, model: NameModel, *, one_row_a_party: bool
+) -> Floats:
+    """The chance that a seeker's partner is in the leading group, shared out among its rows unless they are one party.
 
-    Companies of one legal form may not share a name. Others do so by chance, as often as their words are common. And
-    a table that lists aliases has one row for a party.
+    Companies of one legal form may not share a name. Others do so by chance, as often as their words are common. A
+    table that lists aliases has one row for a party.
     """
-    by_chance = np.exp2(field.unit - field.comparisons[0].sketch.bits[records])
-    registered = field.resemble_all(records, records).measures[:, SAME_FORM] > 0
-    chances = np.where(registered & ~field.sole_traders[records], SAME_COMPANY, BRANCHES / (BRANCHES + by_chance))
-    return chances * (len(field.owners) < ALIASED * len(field.sole_traders))
-
-
-def _fit(records: Records, field: Tokens, real: _Round, reference: Bools, asking: int) -> NameModel:
-    members = np.flatnonzero(reference)
-    chosen = np.zeros(len(records), np.bool_)
-    chosen[members[np.argsort(scramble(members))[:DECOYS]]] = True
-    decoys = _search(records, field, chosen, reference, decoys=True)
-
-    def best(round_: _Round, scores: Floats, count: int) -> Floats:
-        own, _ = standings(round_.contests, scores, _leading(field, round_.contests, scores))
-        found = round_.contests.best(own)[round_.contests.starts()]
-        return np.append(found, np.full(count - len(found), NO_RIVAL))
-
-    def hopeful(round_: _Round) -> Floats:
-        """Each pair's share of the chance that its seeker has a partner, by name alone."""
-        odds = np.exp2(round_.bits)
-        return odds / (1 + round_.contests.reduce(np.add, odds))
-
-    others = [comparison for comparison in records.comparisons if comparison not in field.comparisons]
-    weights = weigh_side_evidence(others, real.levels, hopeful(real), decoys.levels, hopeful(decoys))
-    named = field.comparisons[0].values >= 0
-    curve = calibrate(
-        best(real, real.bits + side_bits(weights, real.levels), int((named & ~reference).sum())),
-        best(decoys, decoys.bits + side_bits(weights, decoys.levels), int((named & chosen).sum())),
+    contests, leading = real.contests, _leading(field, real.contests, scores)
+    own, rival = (np.exp2(model.curve.log_odds(some).clip(max=60)) for some in standings(contests, scores, leading))
+    shares = np.exp2(scores - contests.best(scores))
+    shares /= contests.reduce(np.add, shares * leading * records.copies[contests.others])
+    namesakes = np.exp2(field.unit - field.bits[contests.others])
+    together = np.where(field.companies[contests.others], SAME_COMPANY, BRANCHES / (BRANCHES + namesakes))
+    together *= (real.bits > real.bits[contests.leaders(scores)] - AS_GOOD) & (
+        not one_row_a_party and not field.has_aliases
     )
-    return NameModel(asking, weights, curve)
-
-
-def dedupe_names(records: Records, field: Tokens, cut: float) -> tuple[People, NameModel]:
-    """Within one table decoys give no null, since the duplicates are among them. The built-in curve stands."""
-    others = [comparison for comparison in records.comparisons if comparison not in field.comparisons]
-    rows = np.array([comparison not in field.comparisons for comparison in records.comparisons])
-    model = NameModel(0, weigh_side_evidence(others), Curve(intercept=-DEDUPE_HANDICAP))
-    most = np.log2(UNCALIBRATED / (1 - UNCALIBRATED))
-
-    def score(pairs: Longs) -> Scores:
-        found = field.resemble_all(*unpack_pairs(pairs))
-        same = found.measures[:, SAME_WORDS] > 0
-        side = side_bits(model.side_weights, records.compare(*unpack_pairs(pairs), rows).levels[rows])
-        weights = found.bits() + side
-        log_odds = np.where(
-            same, np.maximum(weights, SAME_NAME + side), np.minimum(model.curve.log_odds(weights), most)
-        )
-        return Scores(pairs, weights.astype(np.float32), log_odds.astype(np.float32))
-
-    everyone = np.ones(len(records), np.bool_)
-    scores = score(distinct(pack_pairs(*similar_names(field, everyone, everyone))))
-    resolved = cluster(
-        scores.take(scores.support > NO_RIVAL),
-        score,
-        lambda some: some.support.astype(np.float64),
-        np.zeros(len(records), np.uint8),
-        cut,
-        None,
-        DEDUPE_POWER,
-    )
-    repeated = np.flatnonzero(records.copies > 1)
-    copies = score(pack_pairs(repeated, repeated))
-    named = field.comparisons[0].values[repeated] >= 0
-    return People(resolved, copies, probability(copies.support.astype(np.float64)) * named, "many-to-many"), model
+    chances: Floats = own / (1 + contests.best(own) + rival) * np.where(leading, together + (1 - together) * shares, 1)
+    return chances

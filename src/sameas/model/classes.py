@@ -1,7 +1,8 @@
 """The kinds of pair that the model tells apart, besides strangers."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +16,6 @@ RARE_RELATIVES = 0.02  # twins, and sons named after their fathers, are each at 
 
 _GIVEN = ("given_name", "name_length")
 _NAME = (*_GIVEN, "middle_name", "family_name", "name_order")
-_BIRTH = {"date", "age"}
-_NONE: Set[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -29,46 +28,71 @@ class Classes:
     unlike: Bools  # (classes, comparisons): the prior for m is chance, and not that of the matches
 
 
+class _Kind(NamedTuple):
+    """One class of look-alikes. The sets hold comparisons; any other agrees by chance."""
+
+    name: str
+    own: Set[Comparison]  # has an m of its own, starting from that of the matches
+    leaning: Set[Comparison] = frozenset()  # has an m of its own, starting nearer to chance
+    as_match: Set[Comparison] = frozenset()
+    part_of: int = CHANCE
+
+
 def look_alike_classes(comparisons: Sequence[Comparison]) -> Classes:
     """Matches, and each kind of look-alike that these comparisons can tell from them."""
-    roles = {comparison.role for comparison in comparisons}
-    shared = {comparison.role for comparison in comparisons if comparison.scope != "person"}
-    located = {comparison.role for comparison in comparisons if comparison.scope == "location"}
-    names, sources, within, unlike = ["match"], [[MATCH] * len(comparisons)], [CHANCE], [[False] * len(comparisons)]
+    personal = any(comparison.name == "given name" for comparison in comparisons)
+    kinds = [_Kind("match", set(comparisons)), *(_of_people if personal else _of_things)(comparisons)]
 
-    def add(
-        name: str, own: Set[str], leaning: Set[str] = _NONE, as_match: Set[str] = _NONE, part_of: int = CHANCE
-    ) -> None:
-        """The class has an m of its own for the roles in `own`, and for those in `leaning`, which start from chance."""
-        source = len(names) if part_of == CHANCE else part_of
-        names.append(name)
-        within.append(part_of)
-        sources.append(
-            [MATCH if c.role in as_match else source if {c.role, c.name} & (own | leaning) else CHANCE for c in comparisons]
-        )
-        unlike.append([comparison.role in leaning for comparison in comparisons])
+    def source(position: int, kind: _Kind, comparison: Comparison) -> int:
+        if comparison in kind.as_match:
+            return MATCH
+        if comparison in kind.own or comparison in kind.leaning:
+            return position if kind.part_of == CHANCE else kind.part_of
+        return CHANCE
 
-    if any(comparison.name == "given name" for comparison in comparisons):
-        add("housemates", shared, {"middle_name", "age"})  # partners are of an age, and children share a patronymic
-        if roles & _BIRTH:
-            add("twins", shared, as_match=_BIRTH, part_of=1)
-            add("parent and child of one name", shared, as_match={*_GIVEN, "sex"}, part_of=1)
-            add("namesakes", {*_NAME, "country"}, {"email"})  # addresses are made from names
-        if "email" in roles and located - {"country"}:
-            add("relatives", shared - located)
-        if sum(comparison.scope == "location" for comparison in comparisons) > 1:
-            add("neighbours", located)
-    elif lead := _lead(comparisons):
-        own = {lead.name, f"{lead.name}: legal form"}
-        others = {comparison.name for comparison in comparisons} - own
-        add("related", others)  # two businesses at one address, or two works of one author
-        add("namesakes", own | {one.name for one in comparisons if one.role in ("category", "country")})
-    return Classes(tuple(names), np.array(sources, np.int32), np.array(within, np.int32), np.array(unlike))
+    return Classes(
+        tuple(kind.name for kind in kinds),
+        np.array(
+            [[source(position, kind, one) for one in comparisons] for position, kind in enumerate(kinds)], np.int32
+        ),
+        np.array([kind.part_of for kind in kinds], np.int32),
+        np.array([[one in kind.leaning for one in comparisons] for kind in kinds]),
+    )
 
 
-def _lead(comparisons: Sequence[Comparison]) -> Comparison | None:
-    """The name or text that says most about which thing a record is, if there is anything beside it."""
+def _of_people(comparisons: Sequence[Comparison]) -> Iterator[_Kind]:
+    def having(*roles: str) -> set[Comparison]:
+        return {comparison for comparison in comparisons if comparison.role in roles}
+
+    shared = {comparison for comparison in comparisons if comparison.scope != "person"}
+    located = {comparison for comparison in comparisons if comparison.scope == "location"}
+    yield _Kind(
+        "housemates", shared, having("middle_name", "age")
+    )  # partners are of an age; children share a patronymic
+    if birth := having("date", "age"):
+        yield _Kind("twins", shared, as_match=birth, part_of=1)
+        yield _Kind("parent and child of one name", shared, as_match=having(*_GIVEN, "sex"), part_of=1)
+        yield _Kind("namesakes", having(*_NAME, "country"), having("email"))  # emails are made from names
+    if having("email") and located - having("country"):
+        yield _Kind("relatives", shared - located)
+    if len(located) > 1:
+        yield _Kind("neighbours", located)
+
+
+def _of_things(comparisons: Sequence[Comparison]) -> Iterator[_Kind]:
     worded = [one for one in comparisons if one.role in ("organisation", "text")]
-    if not worded or len(comparisons) < 2:
-        return None
-    return max(worded, key=lambda one: (one.name == "name", len(distinct(one.held.fold(np.add, scramble(one.held.items))))))
+    if not worded:
+        return
+    lead = max(
+        worded, key=lambda one: (one.name == "name", len(distinct(one.held.fold(np.add, scramble(one.held.items)))))
+    )
+    name = {one for one in comparisons if one.name in (lead.name, f"{lead.name}: legal form")}
+    site = {one for one in comparisons if one.role in ("address", "house_number")}
+    site = site or {one for one in comparisons if one.role in ("phone", "identifier")}
+    rest = set(comparisons) - name - site
+    yield _Kind("related", site, rest)  # two businesses at one address, or two works of one author
+    yield _Kind("namesakes", frozenset(), name | {one for one in rest if one.role != "text"})
+    if site:
+        yield _Kind("branches", frozenset(), name | rest)
+    else:
+        yield _Kind("of one kind", frozenset(), name | rest)

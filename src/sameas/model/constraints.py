@@ -11,6 +11,8 @@ from sameas.model.weights import LEVELS, level_table
 from sameas.runtime.arrays import Floats
 
 PRIOR_PAIRS = 30.0  # the built-in m of a comparison counts for this many pairs
+
+LEANING = 0.6  # how far a look-alike's prior m lies from the matches' towards chance, where it leans
 CONTEXT_PAIRS = 10.0  # and its m over all contexts for this many, within each
 MOST_CONFLICTS = 0.15  # the share of matches in which a name or a date may plainly disagree
 
@@ -34,7 +36,7 @@ class Constraints:
         self._by_context = np.array([comparison.scope == "location" for comparison in comparisons])
 
         self._prior = np.repeat(level_table(comparisons, "m")[None], len(classes.names), axis=0)
-        by_chance = _normalised(self._u * self._used)
+        by_chance = _normalised(self._u**LEANING * self._prior[MATCH] ** (1 - LEANING))
         self._prior[classes.unlike] = np.broadcast_to(by_chance, self._prior.shape)[classes.unlike]
 
     def estimate(self, tallies: Floats) -> tuple[Floats, Floats]:

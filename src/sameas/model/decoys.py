@@ -14,11 +14,10 @@ import numpy as np
 
 from sameas.runtime.arrays import Floats, Longs
 
-SLOPE, INTERCEPT = 0.65, -0.7  # of the built-in curve, which is typical of labelled sets
+SLOPE, INTERCEPT = 0.55, -1.3  # of the built-in curve, which is typical of labelled sets
 FEWEST_DECOYS = 200  # with fewer there is no null to speak of, and the built-in curve stands
-SLOPE_DOUBT, INTERCEPT_DOUBT = 0.2, 4.0  # standard deviations of the prior around the built-in curve
-import os
-TRUSTED = float(os.environ.get('TR',300))  # records
+SLOPE_DOUBT, INTERCEPT_DOUBT = 0.2, 1.0  # the spread of the prior around that curve: log-normal, and Laplace in bits
+TRUSTED = 300  # the most records that the data count for against the prior
 CLEARLY = 3.0  # standard deviations
 
 _SLOPES = SLOPE * np.exp(np.linspace(-0.7, 0.7, 15))[:, None, None]
@@ -42,7 +41,7 @@ def calibrate(real: Floats, decoys: Floats) -> Curve:
     """Both are best scores, one for each record that was searched for."""
     if len(decoys) < FEWEST_DECOYS or len(real) == 0:
         return Curve()
-    edges = np.arange(-22.0, 30.5, 1.0)
+    edges = np.arange(-22.0, 36.5, 1.0)
     scores = (edges[1:] + edges[:-1]) / 2
     reals, nulls = (np.histogram(some.clip(edges[0], edges[-1]), edges)[0] for some in (real, decoys))
     ratios = 1 + np.exp2(_SLOPES * scores + _INTERCEPTS)
@@ -55,9 +54,8 @@ def calibrate(real: Floats, decoys: Floats) -> Curve:
     likelihood = np.log(odds) @ reals - np.log1p(odds) @ (reals + nulls)
     # The form of the curve is only roughly right, so a large sample must not be allowed to overrule all doubt.
     likelihood *= min(1.0, TRUSTED / min(len(real), len(decoys)))
-    likelihood -= ((np.log(_SLOPES / SLOPE) / SLOPE_DOUBT) ** 2 + np.abs(_INTERCEPTS - INTERCEPT) * 2 / float(os.environ.get('ID',2)))[
-        ..., 0
-    ] / 2
+    likelihood -= np.log(_SLOPES[..., 0] / SLOPE) ** 2 / (2 * SLOPE_DOUBT**2)
+    likelihood -= np.abs(_INTERCEPTS[..., 0] - INTERCEPT) / INTERCEPT_DOUBT
     posterior = np.exp(likelihood - likelihood.max())
     slope, intercept = (float(np.sum(posterior * grid[..., 0]) / posterior.sum()) for grid in (_SLOPES, _INTERCEPTS))
     return Curve(slope, intercept, calibrated=True, overlap=_stands_out(reals, nulls))

@@ -8,12 +8,23 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sameas.fields.field import Comparison
-from sameas.runtime.arrays import Array, Floats
+from sameas.fields.field import Comparison, Field
+from sameas.fields.records import Records
+from sameas.runtime.arrays import Array, Floats, Ints
 
 PRIOR_PAIRS = 10.0
 CHANCE_FLOOR = 0.05  # of m: how often a near miss is taken to reach a level before any is seen
 OVERLAP = 0.75  # each weight is scaled by this, since an address and its town say much the same
+
+
+def side_comparisons(records: Records, name: Field) -> list[Comparison]:
+    return [comparison for comparison in records.comparisons if comparison not in name.comparisons]
+
+
+def side_levels(records: Records, name: Field, left: Ints, right: Ints) -> Array:
+    """A row for each of `side_comparisons`."""
+    wanted = np.array([comparison not in name.comparisons for comparison in records.comparisons])
+    return records.compare(left, right, wanted).levels[wanted]
 
 
 def weigh_side_evidence(

@@ -13,6 +13,7 @@ from sameas.runtime.kernel import inlined, kernel
 
 WITNESSES = 64  # members of the smaller group whose pairs are consulted
 CERTAIN = 30.0  # bits; more than this is no more convincing
+OUTVOTED = 4.0  # bits by which the best pairs can at most lift a merge above the mean of its log odds
 UNSCORED = -10.0  # the bits assumed for a pair with a rival's member that the search did not keep
 
 
@@ -76,14 +77,15 @@ def _merge(
             continue
         if sizes[small] > sizes[large]:
             small, large = large, small
-        total, pairs, member = 0.0, 0, small
+        total, bits, pairs, member = 0.0, 0.0, 0, small
         for _ in range(min(sizes[small], WITNESSES)):
             for position in range(graph.starts[member], graph.starts[member + 1]):
                 if roots[graph.others[position]] == large:
-                    total, pairs = total + graph.odds[position], pairs + 1
+                    total, bits, pairs = total + graph.odds[position], bits + np.log2(graph.odds[position]), pairs + 1
             member = following[member]
         log_odds = (
-            np.log2(total / pairs) / graph.power + (_bonus(bonus, sizes[large]) if sizes[small] == 1 else 0.0)
+            min(np.log2(total / pairs) / graph.power, bits / pairs / graph.power + OUTVOTED)
+            + (_bonus(bonus, sizes[large]) if sizes[small] == 1 else 0.0)
             if pairs
             else -np.inf
         )

@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.runtime.arrays import Bools, Floats, Ints, Longs
+from sameas.runtime.arrays import Array, Bools, Floats, Ints, Longs
 from sameas.runtime.bags import run_starts
 
-import os
-MARGIN_WORTH = float(os.environ.get('MW',.6))  # bits for each bit by which the best group leads the next
+MARGIN_WORTH = 1.0  # bits for each bit by which the best group leads the next
 MOST_MARGIN = 8.0
 NO_RIVAL = -17.0  # the score of a rival that the search did not even find
 
@@ -26,7 +25,8 @@ class Contests(NamedTuple):
         """For each pair, the highest score among its seeker's pairs."""
         return self.reduce(np.maximum, scores)
 
-    def reduce(self, operation: np.ufunc, values: Floats) -> Floats:
+    def reduce(self, operation: np.ufunc, values: Array) -> Array:
+        """For each pair, `operation` over the values of its seeker's pairs."""
         starts = self.starts()
         return (
             np.repeat(operation.reduceat(values, starts), np.diff(starts, append=len(values)))

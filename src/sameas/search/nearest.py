@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.runtime.arrays import Ints, Singles
+from sameas.runtime.arrays import Array, Ints, Singles
 from sameas.runtime.bags import MISSING, Bags
 from sameas.runtime.kernel import kernel
 from sameas.runtime.threads import in_batches
@@ -21,23 +21,28 @@ class Nearest(NamedTuple):
     scores: Singles
 
 
-def nearest(queries: Bags, weights: Singles, documents: Bags, scales: Singles, terms: int, k: int) -> Nearest:
-    """A document scores its entry in `scales` times the sum of the `weights` of the query's items that it holds.
+class InvertedIndex:
+    """A document scores its entry in `scales` times the sum of the weights of the query's terms that it holds."""
 
-    Items are terms below `terms`. Ties go to the earlier document.
-    """
-    postings, count = file_items([(documents.owners(), documents.items)], terms), len(queries.starts) - 1
-    order = np.argsort(queries.owners().astype(np.int64) << 32 | postings.sizes()[queries.items], kind="stable")
-    queries, weights = Bags(queries.starts, queries.items[order]), weights[order]
-    best = Nearest(np.full((count, k), MISSING, np.int32), np.zeros((count, k), np.float32))
-    steps = int(max(STEPS / max(count, 1), LEAST_STEPS))
+    def __init__(self, documents: Bags, scales: Array, terms: int) -> None:
+        """The documents' items are below `terms`."""
+        self._postings = file_items([(documents.owners(), documents.items)], terms)
+        self._scales = scales.astype(np.float32)
 
-    def search(batch: slice) -> None:
-        sums, touched = np.zeros(len(scales), np.float32), np.empty(len(scales) + 1, np.int32)
-        _search(queries, weights, postings, scales, batch.start, batch.stop, steps, best, sums, touched)
+    def nearest(self, queries: Bags, weights: Array, k: int) -> Nearest:
+        """`weights` has a positive entry for each item of `queries`. Ties go to the earlier document."""
+        postings, scales, count = self._postings, self._scales, len(queries.starts) - 1
+        order = np.argsort(queries.owners().astype(np.int64) << 32 | postings.sizes()[queries.items], kind="stable")
+        queries, weights = Bags(queries.starts, queries.items[order]), weights[order].astype(np.float32)
+        best = Nearest(np.full((count, k), MISSING, np.int32), np.zeros((count, k), np.float32))
+        steps = int(max(STEPS / max(count, 1), LEAST_STEPS))
 
-    in_batches(search, count, max(64, count // 16))
-    return best
+        def search(batch: slice) -> None:
+            sums, touched = np.zeros(len(scales), np.float32), np.empty(len(scales) + 1, np.int32)
+            _search(queries, weights, postings, scales, batch.start, batch.stop, steps, best, sums, touched)
+
+        in_batches(search, count, max(64, count // 16))
+        return best
 
 
 @kernel

@@ -20,7 +20,7 @@ from sameas.fields.names.words import (
     word_likeness,
 )
 from sameas.fields.tokens.splitting import HEADING, MOST_WORDS
-from sameas.runtime.arrays import Chars, Ints, Singles, Words
+from sameas.runtime.arrays import Bools, Chars, Floats, Ints, Singles, Words
 from sameas.runtime.bags import MISSING, Bags
 from sameas.runtime.kernel import inlined, kernel, step
 from sameas.strings.edits import osa_distance
@@ -65,6 +65,8 @@ MEASURES = {
 ) = range(len(MEASURES))
 WORTH = np.array(list(MEASURES.values()), np.float32)
 
+MANY = 300  # pairs of words in two records' aliases, beyond which hopeless pairs of aliases are passed over
+SAME, NEAR_EQUAL = 0.965, 0.88  # shares of both names that are paired: all but respellings, and all but a typo
 SPELLED_LENGTH = 128  # characters of a name whose spelling is compared
 # How much of a word is paired, for each outcome of `word_likeness`.
 _CREDIT = np.array([1.0, 0.97, 0.9, 0.7, 0.65, 0.65, 0.75, 0.6, 0.0, 0.4, 0.4, 0.0, 0.0], np.float32)
@@ -78,9 +80,19 @@ class Resemblances(NamedTuple):
     measures: Singles  # (pairs, MEASURES); all 0 when a record has no name
     rarest: Ints  # the rarest word that is paired, or MISSING
 
-    def bits(self) -> Singles:
+    def same_words(self) -> Bools:
+        same: Bools = self.measures[:, SAME_WORDS] > 0
+        return same
+
+    def near_equal(self) -> Bools:
+        """The same name but for a slip: nothing added, and no other number or legal form."""
+        clashes = self.measures[:, NUMBERS_DIFFER] + self.measures[:, FORMS_DIFFER]
+        near: Bools = (self.measures[:, LESS_COVERED] >= NEAR_EQUAL) & (clashes == 0)
+        return near
+
+    def bits(self) -> Floats:
         """The log odds, with no rivals, that typical data would give."""
-        bits: Singles = (self.measures * WORTH).sum(1)
+        bits: Floats = (self.measures * WORTH).sum(1, dtype=np.float64)
         return bits
 
 
@@ -123,16 +135,21 @@ def _resemble(
 ) -> None:
     for pair in range(len(left)):
         low, high = min(left[pair], right[pair]), max(left[pair], right[pair])
+        many = (names.starts[low + 1] - names.starts[low]) * (names.starts[high + 1] - names.starts[high]) > MANY
         best, i, shared = -np.inf, names.starts[low], 0
         while i < names.starts[low + 1]:
             i_end, j = _name_end(names, i, low), names.starts[high]
             while j < names.starts[high + 1]:
                 j_end = _name_end(names, j, high)
-                rarest = _measure(lexicon, rarities, names.items[i + 1 : i_end], names.items[j + 1 : j_end], work)
+                a, b = names.items[i + 1 : i_end], names.items[j + 1 : j_end]
+                if many and best > -np.inf and not _hopeful(lexicon, rarities, a, b):
+                    j = j_end
+                    continue
+                rarest = _measure(lexicon, rarities, a, b, work)
                 formed = names.items[i] != HEADING and names.items[j] != HEADING
                 work.trial[SAME_FORM] = formed and names.items[i] == names.items[j]
                 work.trial[FORMS_DIFFER] = formed and names.items[i] != names.items[j]
-                bits, shared = 0.0, shared + int(work.trial[LESS_COVERED] > 0.88)
+                bits, shared = 0.0, shared + int(work.trial[LESS_COVERED] >= NEAR_EQUAL)
                 for measure in range(len(worth)):
                     bits += worth[measure] * work.trial[measure]
                 if bits > best:
@@ -142,6 +159,19 @@ def _resemble(
                 j = j_end
             i = i_end
         found.measures[pair, FURTHER_NAMES] = np.log2(max(shared, 1))
+
+
+@inlined
+def _hopeful(lexicon: Lexicon, rarities: Singles, a: Ints, b: Ints) -> bool:
+    """Whether words that sound alike make up a fair part of the shorter name, or both are very short."""
+    shared = a_all = b_all = 0.0
+    for x in a:
+        a_all += rarities[x >> 1]
+        for y in b:
+            b_all += rarities[y >> 1] / len(a)
+            if lexicon.entries[x >> 1]["sound"] == lexicon.entries[y >> 1]["sound"]:
+                shared += rarities[x >> 1]
+    return shared > 0.4 * min(a_all, b_all) or len(a) + len(b) <= 3
 
 
 @inlined
@@ -171,7 +201,7 @@ def _measure(lexicon: Lexicon, rarities: Singles, a: Ints, b: Ints, work: _Work)
     trial[COSINE], trial[KEY_WORD] = np.sqrt(a_squares * b_squares), max(a_key, b_key)
     trial[IDENTIFYING] = np.log2(1 + min(a_paired, b_paired, 3.0))
     trial[CONFLICT] = np.log2(1 + min(a_all - a_paired, b_all - b_paired, 3.0))
-    trial[SAME_WORDS] = trial[LESS_COVERED] > 0.965
+    trial[SAME_WORDS] = trial[LESS_COVERED] > SAME
     # Word order is no fault, so the spelling counts as at least as alike as the words.
     trial[TRIGRAMS] = max(qgram_similarity(a_spelled, b_spelled, work.scratch, 3), trial[LESS_COVERED] ** 2)
     trial[SPELLING] = max(1 - edits / max(a_letters, b_letters), trial[LESS_COVERED] ** 2)

@@ -29,7 +29,8 @@ from sameas.strings.texts import pack
 FEWEST_RECORDS = 200  # rarity in a smaller table is judged as if it had this many
 KEY_WORDS = 4  # a name's rarest words that are search keys
 SOLE_TRADER = "sole trader"
-MOST_BITS = 40
+MOST_BITS = 40  # of rarity that the search credits to one field
+ALIASED = 1.05  # names a record, from which a table is one that lists aliases
 
 _WORDS = Scale(
     {
@@ -48,6 +49,13 @@ _FORM = Scale({Level("same", 0.9, 0.5): [0], Level("different", 0.1, 0.5): []})
 
 
 class Tokens(Field):
+    """Besides what every field has, these serve the search for similar names and the decoys.
+
+    names: the words of each name, whose record is in `owners`
+    rarities: each word's IDF, in `unit`s, the bits that single out one record
+    bits, named, companies: for each record, the sum of its words' IDF; whether it has a name; and a company's form
+    """
+
     @classmethod
     def clean(cls, plan: FieldPlan, cells: Cells, saved: pl.DataFrame | None) -> Cleaned:
         return split_tokens(plan, cells)
@@ -58,10 +66,12 @@ class Tokens(Field):
         headings, before = np.flatnonzero(~is_word), starts_of(is_word)
         self.names = Bags(np.append(before[headings], before[-1]), self._bags.items[is_word] >> 1)
         self.owners = self._bags.owners()[headings]  # the record of each name
-        self.sole_traders = np.zeros(count, np.bool_)
-        self.sole_traders[self.owners] = np.append(False, self.dictionary == FORM_MARK + SOLE_TRADER)[
-            self._bags.items[headings] >> 1
-        ]
+        self.named, self.has_aliases = (
+            self._bags.sizes() > 0,
+            len(headings) > ALIASED * np.count_nonzero(self._bags.sizes()),
+        )
+        corporate = np.append(False, self.dictionary != FORM_MARK + SOLE_TRADER)[self._bags.items[headings] >> 1]
+        self.companies = np.bincount(self.owners[corporate], minlength=count) > 0
         self._words = Bags(before[self._bags.starts], self.names.items)
 
         total = pl.DataFrame([("rows", "", max(len(self.owners), FEWEST_RECORDS))], HABITS, orient="row")
@@ -72,8 +82,10 @@ class Tokens(Field):
         self._lexicon = make_lexicon(self.dictionary, self.texts, text_masks(self.texts)[0], self._spelled, rows)
 
         bit = np.uint64(1) << scramble(encode(self._spelled.str.head(4))[0]) % np.uint64(MASK_BITS)
-        bits = self._words.fold(np.add, self.rarities[self.names.items]) * self.unit
-        sketch = Sketch(self._words.fold(np.bitwise_or, bit[self.names.items]), 0.45, bits=bits.clip(max=MOST_BITS))
+        self.bits = self._words.fold(np.add, self.rarities[self.names.items]) * self.unit
+        sketch = Sketch(
+            self._words.fold(np.bitwise_or, bit[self.names.items]), 0.45, bits=self.bits.clip(max=MOST_BITS)
+        )
         role, nobody = "text" if plan.kind == "text" else "organisation", Bags(np.zeros(count + 1, np.int64), rows[:0])
         self.comparisons = (
             Comparison(
