@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from sameas.errors import InputError
 from sameas.jobs.api import dedupe, inspect, link
+from sameas.settings.embedding import Embedding
 from sameas.settings.options import Column, Settings, TableSettings
 from sameas.settings.toml import load_settings
 from sameas.version import __version__
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Column",
+    "Embedding",
     "InputError",
     "Model",
     "Result",

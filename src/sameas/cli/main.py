@@ -11,6 +11,7 @@ import click
 
 from sameas.errors import InputError
 from sameas.jobs import api
+from sameas.settings.embedding import Method
 from sameas.settings.options import Cardinality
 from sameas.version import __version__
 
@@ -31,6 +32,7 @@ def _job_options(command: Command) -> Command:
     for option in (
         click.option("--threads", type=click.IntRange(1), metavar="N", help="Default: every core."),
         click.option("--model", metavar="DIR", help="Score with the model of an earlier result, with no training."),
+        click.option("--method", type=click.Choice(get_args(Method)), help="Match embedded names, with no model."),
         _reading_options,
         click.option("--out", required=True, metavar="DIR", help="The folder for the result."),
     ):

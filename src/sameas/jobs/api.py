@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, TypeAlias
 from sameas.errors import InputError
 from sameas.runtime.progress import Progress
 from sameas.runtime.threads import using_threads
+from sameas.settings.applicable import check_applicable
+from sameas.settings.embedding import Method
 from sameas.settings.options import Cardinality, Settings
 from sameas.settings.toml import load_settings, settings_from_dict
 
@@ -27,6 +29,7 @@ def link(
     settings: Settings | PathLike | None = None,
     id: str | None = None,
     cardinality: Cardinality | None = None,
+    method: Method | None = None,
     model: Model | PathLike | None = None,
     encoding: str | None = None,
     threads: int | None = None,
@@ -35,7 +38,8 @@ def link(
     """Find the records of two tables that describe the same person.
 
     Each table is a path, or a Polars, pandas or Arrow table. `settings` is a `Settings` or the path of a TOML file;
-    `id` and `cardinality` override it. With `model`, an earlier result's model or folder, nothing is trained.
+    `id`, `cardinality` and `method` override it. `method` replaces the probabilistic model with a deterministic
+    comparison of embedded names. With `model`, an earlier result's model or folder, nothing is trained.
     `encoding` is that of text files which are not UTF-8. Bad input raises `InputError`.
 
     >>> import polars as pl
@@ -44,7 +48,7 @@ def link(
     >>> link(ours, theirs).links.select("left_id", "right_id", "decision").rows()
     [('c1', 'r1', 'match')]
     """
-    return _run((left, right), settings, id, cardinality, model, encoding, threads, progress)
+    return _run((left, right), settings, id, cardinality, method, model, encoding, threads, progress)
 
 
 def dedupe(
@@ -52,6 +56,7 @@ def dedupe(
     *,
     settings: Settings | PathLike | None = None,
     id: str | None = None,
+    method: Method | None = None,
     model: Model | PathLike | None = None,
     encoding: str | None = None,
     threads: int | None = None,
@@ -64,7 +69,7 @@ def dedupe(
     >>> dedupe(pl.DataFrame({"name": names, "born": born})).clusters.rows()
     [('1', '1'), ('2', '2'), ('3', '1')]
     """
-    return _run((records,), settings, id, None, model, encoding, threads, progress)
+    return _run((records,), settings, id, None, method, model, encoding, threads, progress)
 
 
 def inspect(
@@ -89,26 +94,38 @@ def _run(
     settings: Settings | PathLike | None,
     id: str | None,
     cardinality: Cardinality | None,
+    method: Method | None,
     model: Model | PathLike | None,
     encoding: str | None,
     threads: int | None,
     show: bool,
 ) -> Result:
-    if threads is not None and (not isinstance(threads, int) or threads < 1):
-        raise InputError(f"threads is {threads!r}, but must be a whole number of at least 1.")
-    from sameas.jobs.linkage import run
+    _check_threads(threads)
     from sameas.model.saved import Model, load_model
 
+    if method is not None and model is not None:
+        check_applicable(Settings(method=method), len(sources), with_model=True)  # before looking for the model
     saved = model if model is None or isinstance(model, Model) else load_model(model)
     chosen = _settings(settings, saved, id, cardinality)
-    if len(sources) == 1 and chosen.cardinality != "auto":
-        raise InputError(f"cardinality is {chosen.cardinality!r}, but it only applies to a link. Leave it out.")
+    chosen = chosen if method is None else replace(chosen, method=method)
+    check_applicable(chosen, len(sources), with_model=saved is not None)
     progress = Progress(show)
     try:
         with using_threads(threads):
+            if chosen.method is not None:
+                from sameas.jobs.embedding import run_method
+
+                return run_method(sources, chosen, chosen.method, encoding, progress)
+            from sameas.jobs.linkage import run
+
             return run(sources, chosen, saved, encoding, progress)
     finally:
         progress.close()
+
+
+def _check_threads(threads: int | None) -> None:
+    if threads is not None and (not isinstance(threads, int) or threads < 1):
+        raise InputError(f"threads is {threads!r}, but must be a whole number of at least 1.")
 
 
 def _settings(

@@ -28,7 +28,11 @@ def count_outcome(tables: Tables, people: People, compared: int) -> dict[str, An
     outcome |= {"expected_matches_not_listed": round(tables.unlisted, 1), "pairs_compared": compared}
     if tables.clusters is None:
         return outcome | {"cardinality": people.cardinality}
-    return outcome | {"clusters": len(tables.sizes), "largest_cluster": int(tables.sizes.max(initial=0))}
+    return outcome | count_clusters(tables)
+
+
+def count_clusters(tables: Tables) -> dict[str, int]:
+    return {"clusters": len(tables.sizes), "largest_cluster": int(tables.sizes.max(initial=0))}
 
 
 def list_unread(records: Records, table: int) -> list[dict[str, Any]]:
@@ -38,13 +42,18 @@ def list_unread(records: Records, table: int) -> list[dict[str, Any]]:
     return unread.group_by("column", maintain_order=True).agg(pl.col("count").sum(), example=example).to_dicts()
 
 
-def find_warnings(
-    tables: Sequence[Table], plan: Plan, records: Records, model: Model, outcome: dict[str, Any]
-) -> list[str]:
+def input_warnings(tables: Sequence[Table], plan: Plan) -> list[str]:
     warnings = list(plan.warnings)
     for table, table_plan in zip(tables, plan.tables, strict=True):
         if table.blank_rows and table_plan.id is None:
             warnings.append(f"{table.name} has no id column, and its {table.blank_rows:,} blank rows are not numbered.")
+    return warnings
+
+
+def find_warnings(
+    tables: Sequence[Table], plan: Plan, records: Records, model: Model, outcome: dict[str, Any]
+) -> list[str]:
+    warnings = input_warnings(tables, plan)
     for field in records.fields:
         if all(len(comparison.held.items) == 0 for comparison in field.comparisons) and len(records):
             warnings.append(f"The field {field.plan.name!r} holds no usable value, so it weighs nothing.")

@@ -8,8 +8,9 @@ import polars as pl
 from sameas.fields.records import Records
 from sameas.resolve.clusters import LARGE_CLUSTER, probability
 from sameas.resolve.people import People
-from sameas.runtime.arrays import Bools, Floats, Ints, Longs
-from sameas.runtime.bags import Bags, gather, starts_of
+from sameas.result.rows import cluster_table, expand, sort_ids
+from sameas.runtime.arrays import Floats, Ints, Longs
+from sameas.runtime.bags import gather
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
 from sameas.scoring.scorer import Scores, join_scores
 from sameas.settings.options import Settings
@@ -26,9 +27,8 @@ class Tables(NamedTuple):
 
 def tabulate(records: Records, people: People, settings: Settings) -> Tables:
     """Both tables are sorted by id, and in a deduplication the lower id is on the left."""
-    orders = [_id_order(ids) for ids in records.ids]
-    ids = pl.concat([own.gather(order) for own, order in zip(records.ids, orders, strict=True)])
-    record_of = records.record_of[np.concatenate([orders[0], *(order + len(orders[0]) for order in orders[1:])])]
+    ids, id_order = sort_ids(records.ids)
+    record_of = records.record_of[id_order]
     scores, chances, unopposed = _record_pairs(records, people)
     left, right = unpack_pairs(scores.pairs)
 
@@ -40,7 +40,7 @@ def tabulate(records: Records, people: People, settings: Settings) -> Tables:
     left, right, roots = left[listed], right[listed], people.resolved.roots
     large = (np.bincount(roots, records.copies) > LARGE_CLUSTER)[roots]
     rows = gather(record_of, np.arange(len(record_of)), len(records))
-    pair, a, b = _expand(rows, left, right, large[left] | large[right])
+    pair, a, b = expand(rows, left, right, large[left] | large[right])
     order = np.argsort(pack_pairs(a, b))
     pair, a, b = np.flatnonzero(listed)[pair[order]], a[order], b[order]
     links = pl.DataFrame(
@@ -56,9 +56,7 @@ def tabulate(records: Records, people: People, settings: Settings) -> Tables:
     )
     if records.linking:
         return Tables(links, None, np.empty(0, np.int64), unlisted)
-    lowest = _lowest_rows(record_of, people, settings)
-    sizes = np.bincount(lowest)
-    return Tables(links, pl.DataFrame({"id": ids, "cluster_id": ids.gather(lowest)}), sizes[sizes > 0], unlisted)
+    return Tables(links, *cluster_table(ids, _lowest_rows(record_of, people, settings)), unlisted)
 
 
 def _record_pairs(records: Records, people: People) -> tuple[Scores, Floats, Floats]:
@@ -76,30 +74,6 @@ def _record_pairs(records: Records, people: People) -> tuple[Scores, Floats, Flo
         scores = join_scores([scores, people.copies])
         chances, unopposed = (np.append(own, people.copy_probabilities) for own in (chances, unopposed))
     return scores, chances.round(PROBABILITY_DIGITS), unopposed
-
-
-def _id_order(ids: pl.Series) -> Longs:
-    """Shorter ids first, so that numbers come in their usual order."""
-    frame = pl.DataFrame({"length": ids.str.len_bytes(), "id": ids})
-    return frame.select(pl.arg_sort_by("length", "id")).to_series().to_numpy().astype(np.int64)
-
-
-def _expand(rows: Bags, left: Ints, right: Ints, large: Bools) -> tuple[Longs, Ints, Ints]:
-    """Every pair of rows of each pair of records, with the position of that pair.
-
-    In a large cluster, only the pairs with the first row of either record, which are enough to hold it together.
-    """
-    sizes = rows.sizes()
-    height, width = sizes[left], sizes[right]
-    counts = np.where(large, height + width - 1, height * width)
-    pair = np.repeat(np.arange(len(left)), counts)
-    step, width = np.arange(len(pair)) - starts_of(counts)[pair], width[pair]
-    down, across = np.divmod(step, width)
-    star = large[pair] & (step >= width)
-    down[star], across[star] = (step - width + 1)[star], 0
-    keep = (left != right)[pair] | (down < across)
-    pair, down, across = pair[keep], down[keep], across[keep]
-    return pair, rows.items[rows.starts[left[pair]] + down], rows.items[rows.starts[right[pair]] + across]
 
 
 def _lowest_rows(record_of: Ints, people: People, settings: Settings) -> Longs:

@@ -10,7 +10,10 @@ WIDTH = 100
 def summarise(run: dict[str, Any]) -> str:
     """`run` is the contents of run.json."""
     lines = [line for table in run["inputs"] for line in _table(table)]
-    lines += _outcome(run["outcome"])
+    outcome = run["outcome"]
+    if "clusters" in outcome:
+        lines.append(f"Clusters:    {outcome['clusters']:,}; the largest has {outcome['largest_cluster']:,} records")
+    lines += _matches(outcome, run["method"]) if "method" in run else _outcome(outcome)
     if run["warnings"]:
         lines += ["", "Warnings"]
         lines += [
@@ -36,10 +39,17 @@ def _table(table: dict[str, Any]) -> Iterator[str]:
     yield ""
 
 
+def _matches(outcome: dict[str, Any], method: dict[str, Any]) -> Iterator[str]:
+    yield (
+        f"Method:      {method['name']} of length {method['vector_length']:,}; distance at most "
+        f"{method['distance_threshold']:g}; {method['comparator']} at least {method['similarity_threshold']:g}"
+    )
+    yield f"Matches:     {outcome['matches']:,} pairs, from {outcome['pairs_compared']:,} pairs of strings compared;"
+    yield "             the method is deterministic, and cannot say how many are false or missed"
+
+
 def _outcome(outcome: dict[str, Any]) -> Iterator[str]:
-    if "clusters" in outcome:
-        yield f"Clusters:    {outcome['clusters']:,}; the largest has {outcome['largest_cluster']:,} records"
-    else:
+    if "cardinality" in outcome:
         yield f"Linked as:   {outcome['cardinality']}"
     yield f"Matches:     {outcome['matches']:,} pairs; expect {_about(outcome['expected_false_matches'])} to be false"
     yield f"For review:  {outcome['review']:,} pairs; expect {_about(outcome['expected_matches_in_review'])} to be true"

@@ -28,6 +28,12 @@ def check_number(setting: str, given: object, low: float, high: float) -> None:
         raise refuse(setting, given, f"a number from {low} to {high}", "Correct it, or leave it out.")
 
 
+def check_whole(setting: str, given: object, low: int, high: int) -> None:
+    """Refuse anything but a whole number in a range."""
+    if isinstance(given, bool) or not isinstance(given, int) or not low <= given <= high:
+        raise refuse(setting, given, f"a whole number from {low:,} to {high:,}", "Correct it, or leave it out.")
+
+
 def suggest(given: object, choices: Collection[str], otherwise: str) -> str:
     """A question that names the nearest choice, or other advice when none is near."""
     from difflib import get_close_matches

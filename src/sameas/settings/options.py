@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from sameas.settings.checks import check_choice, check_number, check_type, refuse
+from sameas.settings.embedding import Embedding, Method
 
 Role = Literal[
     "given_name",
@@ -90,11 +91,16 @@ class Settings(TableSettings):
     cardinality: Cardinality = "auto"
     match_probability: float = 0.9  # pairs at or above this are matches
     review_probability: float = 0.5  # pairs from this up to match_probability go to review
+    method: Method | None = None  # a deterministic method in place of the probabilistic model
+    embedding: Embedding = field(default_factory=Embedding)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_type("left", self.left, TableSettings, "a TableSettings", optional=False)
         check_type("right", self.right, TableSettings, "a TableSettings", optional=False)
+        check_type("embedding", self.embedding, Embedding, "an Embedding", optional=False)
+        if self.method is not None:
+            check_choice("method", self.method, get_args(Method))
         check_choice("cardinality", self.cardinality, get_args(Cardinality))
         for name in ("match_probability", "review_probability"):
             check_number(name, getattr(self, name), 0, 1)

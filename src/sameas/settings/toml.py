@@ -10,10 +10,11 @@ from typing import Any, TypeVar
 
 from sameas.errors import InputError
 from sameas.settings.checks import check_type, suggest
+from sameas.settings.embedding import Embedding
 from sameas.settings.options import Column, Settings, TableSettings
 
 Comments = Mapping[tuple[str, ...], str]
-_Options = TypeVar("_Options", Column, TableSettings, Settings)
+_Options = TypeVar("_Options", Column, Embedding, TableSettings, Settings)
 
 _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
@@ -55,6 +56,9 @@ def settings_to_dict(settings: TableSettings) -> dict[str, Any]:
     for name, value in _stated(settings).items():
         if isinstance(value, TableSettings):
             value = settings_to_dict(value)
+        elif isinstance(value, Embedding):
+            changed = {key: own for key, own in vars(value).items() if own != getattr(Embedding(), key)}
+            value = {key: list(own) if isinstance(own, tuple) else own for key, own in changed.items()}
         elif name == "columns":
             value = {key: _stated(column) if isinstance(column, Column) else column for key, column in value.items()}
         if value != {}:
@@ -96,7 +100,9 @@ def _build(options: type[_Options], data: object, path: tuple[str, ...]) -> _Opt
             )
         if key in ("left", "right"):
             values[key] = _build(TableSettings, value, (key,))
-        elif key == "columns":
+        elif key == "embedding":
+            values[key] = _build(Embedding, value, (key,))
+        elif key == "columns" and options is not Embedding:
             check_type(_dotted((*path, key)), value, Mapping, "a table of columns and their roles", optional=False)
             values[key] = {
                 name: _build(Column, column, (*path, key, str(name))) if isinstance(column, Mapping) else column
@@ -132,6 +138,8 @@ def _key(key: str) -> str:
 def _value(value: object) -> str:
     if isinstance(value, dict):
         return "{ " + ", ".join(f"{_key(key)} = {_value(item)}" for key, item in value.items()) + " }"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_value, value)) + "]"
     if isinstance(value, str):
         return '"' + _printable("".join(_ESCAPES.get(letter, letter) for letter in value)) + '"'
     return str(value).lower()

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from sameas.errors import InputError
-from sameas.runtime.arrays import Chars, Floats, Words
+from sameas.runtime.arrays import Chars, Floats, Ints, Words
 from sameas.runtime.kernel import kernel, step
 from sameas.runtime.threads import in_batches
 from sameas.strings.edits import damerau_distance, levenshtein_distance, osa_distance
@@ -61,6 +61,19 @@ def _compare_columns(measure: Measure, a: str | pl.Series | None, b: str | pl.Se
     in_batches(lambda part: _fill(measure.value, q, left, right, part.start, new_scratch(longest), scores[part]), rows)
     missing = columns[0].is_null() | columns[-1].is_null()
     return pl.Series(scores).cast(dtype).scatter(missing.arg_true(), None)
+
+
+def compare_at(measure: Measure, texts: Texts, left: Ints, right: Ints, q: int = 0) -> Floats:
+    """Compare the texts at two lists of positions, on the calling thread. For when a text is in many pairs."""
+    scores = np.empty(len(left))
+    _fill_at(measure.value, q, texts, left, right, new_scratch(longest_text(texts)), scores)
+    return scores
+
+
+@kernel
+def _fill_at(measure: int, q: int, texts: Texts, left: Ints, right: Ints, scratch: Words, scores: Floats) -> None:
+    for i in range(len(scores)):
+        scores[i] = _score(measure, q, text_at(texts, left[i]), text_at(texts, right[i]), scratch)
 
 
 @kernel

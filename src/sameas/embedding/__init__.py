@@ -1,0 +1,1 @@
+"""Entity strings as vectors, and the pairs of them that lie close and read alike."""

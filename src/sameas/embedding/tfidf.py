@@ -1,0 +1,37 @@
+"""Hashed TF-IDF vectors."""
+
+import numpy as np
+import polars as pl
+
+from sameas.embedding.corpus import Corpus
+from sameas.runtime.arrays import Words
+from sameas.runtime.bags import Bags, gather, number, run_starts, scramble
+from sameas.search.vectors import Vectors
+from sameas.strings.texts import pack
+
+
+def embed_tfidf(corpus: Corpus, length: int, seed: int) -> Vectors:
+    """A coordinate is the share of the document's words that hash to it, times log((N + 1) / (n + 1)).
+
+    N counts the entity strings of all the records, and n those with a word that hashes there. Only the coordinates
+    that some word reaches exist, so nothing grows with `length`.
+    """
+    slots = hash_words(corpus.words, seed) % np.uint64(length)
+    axis_of_word, examples = number(slots)
+    documents, copies = corpus.documents, corpus.holders.sizes()
+    entries = np.sort(documents.owners().astype(np.int64) << 32 | axis_of_word[documents.items])
+    firsts = np.flatnonzero(run_starts(entries))
+    owners, axes = entries[firsts] >> 32, entries[firsts].astype(np.int32)
+    frequencies = np.diff(firsts, append=len(entries)) / documents.sizes()[owners]
+    holding = np.bincount(axes, copies[owners], len(examples))
+    values = frequencies * np.log((copies.sum() + 1) / (holding + 1))[axes]
+    filled = values != 0  # a word that every string has weighs nothing
+    return Vectors(*gather(owners[filled], axes[filled], len(corpus)), values[filled], slots[examples])
+
+
+def hash_words(words: pl.Series, seed: int) -> Words:
+    """A hash that, unlike that of Polars, is the same in every version."""
+    chars, starts = pack(words)
+    letters = Bags(starts, chars.astype(np.int32))
+    places = np.arange(len(chars)) - starts[letters.owners()]
+    return scramble(letters.fold(np.add, scramble(places << 32 | letters.items)) + scramble(np.array([seed])))

@@ -1,0 +1,84 @@
+"""Cleaning an entity string, splitting it into words and leaving out the stop words."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from sameas.fields.parse.folding import fold, is_placeholder
+from sameas.fields.parse.masking import null_where, rewrite_where
+from sameas.runtime.bags import Bags, encode, gather, starts_of
+from sameas.runtime.threads import in_batches
+
+_DROPPED = ".:"  # without a trace, so that O.Y. is oy and T:mi is tmi
+_JOINERS = "&/"  # these part words too, but only once P&C and A/S have been looked for among the stop words
+_CLEANING_BATCH = 1 << 18  # `fold` has a fixed cost for each call
+
+
+def clean(values: pl.Series) -> pl.Series:
+    """Folded text that still has the marks which `tokenise` needs. A placeholder becomes null.
+
+    >>> clean(pl.Series(["T:mi Åke-Björn", "N/A"])).to_list()
+    ['t:mi ake bjorn', None]
+    """
+
+    def clean_batch(part: slice) -> pl.Series:
+        folded = fold(values[part], keep=_DROPPED + _JOINERS)
+        plain = rewrite_where(folded, folded.str.contains(f"[{_DROPPED}{_JOINERS}]").fill_null(False), fold)
+        return null_where(folded, is_placeholder(plain, names=True))
+
+    return pl.concat([values.clear(), *in_batches(clean_batch, len(values), _CLEANING_BATCH)])
+
+
+def tokenise(cleaned: pl.Series, stop_words: Sequence[str]) -> tuple[Bags, pl.Series]:
+    """Each string's words in alphabetical order, as positions in the alphabetical list of all the words.
+
+    A string of nothing but stop words keeps them.
+
+    >>> bags, words = tokenise(clean(pl.Series(["O.Y. Saha&Mylly", "Oy"])), ["oy"])
+    >>> spell(bags, words).to_list()
+    ['mylly saha', 'oy']
+    """
+    stops = _undotted(fold(pl.Series(stop_words, dtype=pl.String), keep=_DROPPED + _JOINERS))
+    stop_list = _split(stops)[1].to_list()
+    pieces_of, pieces = _split(cleaned)
+    pieces = _undotted(pieces)
+    words_of, words = _split(pieces.str.replace_all(f"[{_JOINERS}]", " "))
+    stopped = pieces.is_in(stop_list).to_numpy()[words_of.owners()] | words.is_in(stop_list).to_numpy()[words_of.items]
+
+    starts, positions = words_of.positions(pieces_of.items)
+    owners = np.repeat(pieces_of.owners(), np.diff(starts))
+    stopped = stopped[positions]
+    kept = ~stopped | (np.bincount(owners[~stopped], minlength=len(cleaned)) == 0)[owners]
+
+    order = words.arg_sort().to_numpy()
+    ranks = np.argsort(order)[words_of.items]
+    packed = np.sort(owners[kept].astype(np.int64) << 32 | ranks[positions[kept]])
+    return gather(packed >> 32, packed.astype(np.int32), len(cleaned)), words.gather(order)
+
+
+def word_lists(bags: Bags, words: pl.Series) -> pl.Series:
+    """Each bag as a list of its words. No bag may be empty."""
+    entries = pl.DataFrame({"bag": pl.Series(bags.owners()).set_sorted(), "word": words.gather(bags.items)})
+    return entries.group_by("bag", maintain_order=True).agg("word")["word"]
+
+
+def spell(bags: Bags, words: pl.Series) -> pl.Series:
+    """Each bag's words with spaces between them. No bag may be empty."""
+    return word_lists(bags, words).list.join(" ")
+
+
+def _undotted(texts: pl.Series) -> pl.Series:
+    return texts.str.replace_all(f"[{_DROPPED}]", "")
+
+
+def _split(texts: pl.Series) -> tuple[Bags, pl.Series]:
+    """What lies between the spaces of each text, as codes, and the dictionary of those."""
+    lists = texts.str.split(" ")
+    codes, dictionary = encode(lists.explode().drop_nulls())
+    bags = Bags(starts_of(lists.list.len().to_numpy()), codes)
+    filled = (dictionary != "").to_numpy()
+    if filled.all():
+        return bags, dictionary
+    kept = filled[codes]
+    return gather(bags.owners()[kept], (np.cumsum(filled) - 1)[codes[kept]], len(texts)), dictionary.filter(filled)

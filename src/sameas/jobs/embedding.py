@@ -1,0 +1,57 @@
+"""The embedding pipeline: as a deterministic method, and as a source of candidates for the probabilistic model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sameas.embedding.corpus import make_corpus
+from sameas.embedding.matching import embed, find_matches
+from sameas.embedding.word2vec import require_gensim
+from sameas.fields.plan import Plan
+from sameas.fields.records import Records
+from sameas.files.tables import Source, Table
+from sameas.jobs.reading import read_and_plan
+from sameas.result.matches import make_match_result, spread_matches
+from sameas.result.result import Result
+from sameas.runtime.arrays import Longs
+from sameas.runtime.bags import gather_sets
+from sameas.runtime.pairs import unpack_pairs
+from sameas.runtime.progress import Progress
+from sameas.settings.embedding import Method
+from sameas.settings.options import Settings
+
+MOST_CANDIDATES_A_MATCH = 10_000  # 100 namesakes a side; a commoner name is better split by the model's own search
+
+
+def run_method(
+    sources: Sequence[Source], settings: Settings, method: Method, encoding: str | None, progress: Progress
+) -> Result:
+    if method == "word2vec":
+        require_gensim()
+
+    progress.begin("reading")
+    tables, plan = read_and_plan(sources, settings, None, encoding)
+
+    progress.begin("cleaning")
+    corpus = make_corpus(tables, plan, settings.embedding)
+
+    progress.begin("fitting")
+    vectors = embed(corpus, method, settings.embedding)
+
+    advance = progress.begin("searching")
+    matches = find_matches(corpus, vectors, settings.embedding, advance)
+
+    progress.begin("tabulating")
+    return make_match_result(tables, plan, settings, method, corpus, matches, progress)
+
+
+def embedding_candidates(tables: Sequence[Table], plan: Plan, settings: Settings, records: Records) -> Longs:
+    """The sorted, packed pairs of distinct records that `embedding.candidates` finds. None if that is not set."""
+    options = settings.embedding
+    if options.candidates is None:
+        return np.empty(0, np.int64)
+    corpus = make_corpus(tables, plan, options)
+    matches = find_matches(corpus, embed(corpus, options.candidates, options), options)
+    holders = gather_sets(corpus.holders.owners(), records.record_of[corpus.holders.items], len(corpus))
+    left, right = (holders.sizes()[side] for side in unpack_pairs(matches.pairs))
+    return spread_matches(holders, matches, left * right > MOST_CANDIDATES_A_MATCH)[0]

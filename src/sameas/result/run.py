@@ -1,0 +1,75 @@
+"""The contents of run.json."""
+
+import json
+import platform
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+import polars as pl
+
+from sameas.fields.infer import plan_settings
+from sameas.fields.plan import ColumnPlan, Plan
+from sameas.files.tables import Table
+from sameas.model.saved import FORMAT
+from sameas.settings.options import Settings
+from sameas.settings.toml import settings_to_dict
+from sameas.version import __version__
+
+
+def describe_run(
+    plan: Plan, settings: Settings, inputs: list[dict[str, Any]], outcome: dict[str, Any], warnings: list[str]
+) -> dict[str, Any]:
+    return {
+        "program": "sameas",
+        "format": FORMAT,
+        "job": "link" if len(plan.tables) == 2 else "dedupe",
+        "versions": {
+            "sameas": __version__,
+            "python": platform.python_version(),
+            **{module.__name__: module.__version__ for module in (pl, np, numba)},
+        },
+        "settings": settings_to_dict(plan_settings(plan, settings)),
+        "inputs": inputs,
+        "outcome": outcome,
+        "warnings": warnings,
+    }
+
+
+def identify_input(table: Table) -> dict[str, Any]:
+    return {"name": table.name, "sha256": table.sha256, "rows": table.frame.height}
+
+
+def describe_input(
+    table: Table,
+    id_column: str | None,
+    records: int,
+    distinct_records: int,
+    columns: Mapping[str, tuple[str, ColumnPlan]],
+    ignored: Mapping[str, str],
+    unread: list[dict[str, Any]],
+) -> dict[str, Any]:
+    """`columns` gives the field and the reading of each column that was used, and `ignored` why the rest were not."""
+    return identify_input(table) | {
+        "blank_rows_set_aside": table.blank_rows,
+        "records": records,
+        "distinct_records": distinct_records,
+        "id": id_column,
+        "columns": {
+            name: {"role": column.role, "field": field, "date_order": column.date_order}
+            for name, (field, column) in columns.items()
+        },
+        "ignored": ignored,
+        "not_understood": unread,
+    }
+
+
+def input_paths(tables: Sequence[Table]) -> tuple[Path, ...]:
+    """The files that a result must not replace."""
+    return tuple(Path(table.name).absolute() for table in tables if table.sha256)
+
+
+def write_json(path: Path, document: dict[str, Any]) -> None:
+    path.write_text(json.dumps(document, indent=1, allow_nan=False) + "\n", encoding="utf-8")
