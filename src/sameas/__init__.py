@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from sameas.errors import InputError
-from sameas.jobs.api import dedupe, inspect, link
+from sameas.jobs.api import dedupe, inspect, link, sweep
 from sameas.settings.embedding import Embedding
 from sameas.settings.options import Column, Settings, TableSettings
 from sameas.settings.toml import load_settings
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from sameas import strings
     from sameas.model.saved import Model, load_model
     from sameas.result.result import Result
+    from sameas.result.sweep import Sweep
 
 __all__ = [
     "Column",
@@ -22,6 +23,7 @@ __all__ = [
     "Model",
     "Result",
     "Settings",
+    "Sweep",
     "TableSettings",
     "__version__",
     "dedupe",
@@ -30,9 +32,10 @@ __all__ = [
     "load_model",
     "load_settings",
     "strings",
+    "sweep",
 ]
 
-_HOMES = {"Model": "model.saved", "load_model": "model.saved", "Result": "result.result"}
+_HOMES = {"Model": "model.saved", "load_model": "model.saved", "Result": "result.result", "Sweep": "result.sweep"}
 
 
 def __getattr__(name: str) -> Any:

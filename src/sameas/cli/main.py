@@ -3,7 +3,7 @@
 import gc
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
@@ -31,10 +31,18 @@ def _reading_options(command: Command) -> Command:
 def _job_options(command: Command) -> Command:
     for option in (
         click.option("--threads", type=click.IntRange(1), metavar="N", help="Default: every core."),
-        click.option("--model", metavar="DIR", help="Score with the model of an earlier result, with no training."),
-        click.option("--method", type=click.Choice(get_args(Method)), help="Match embedded names, with no model."),
         _reading_options,
         click.option("--out", required=True, metavar="DIR", help="The folder for the result."),
+    ):
+        command = option(command)
+    return command
+
+
+def _linkage_options(command: Command) -> Command:
+    for option in (
+        click.option("--model", metavar="DIR", help="Score with the model of an earlier result, with no training."),
+        click.option("--method", type=click.Choice(get_args(Method)), help="Match embedded names, with no model."),
+        _job_options,
     ):
         command = option(command)
     return command
@@ -49,7 +57,7 @@ def cli() -> None:
 @cli.command()
 @click.argument("left")
 @click.argument("right")
-@_job_options
+@_linkage_options
 @click.option("--cardinality", type=click.Choice(get_args(Cardinality)), help="Which tables hold duplicates.")
 def link(left: str, right: str, out: str, **options: Any) -> None:
     """Link the records of two tables."""
@@ -58,10 +66,25 @@ def link(left: str, right: str, out: str, **options: Any) -> None:
 
 @cli.command()
 @click.argument("records")
-@_job_options
+@_linkage_options
 def dedupe(records: str, out: str, **options: Any) -> None:
     """Group the records of one table."""
     _job(api.dedupe, [records], out, options)
+
+
+@cli.command()
+@click.argument("file")
+@click.argument("second", metavar="[FILE]", required=False)
+@click.option("--truth", required=True, metavar="FILE", help="The true pairs as left_id,right_id, or else id,entity.")
+@click.option("--method", type=click.Choice(get_args(Method)), multiple=True, help="Repeat to compare. Default: tfidf.")
+@click.option("--trials", type=int, default=api.TRIALS, metavar="N", help=f"Of each method. Default: {api.TRIALS}.")
+@click.option("--seed", type=int, default=0, metavar="N", help="Of the draws. Default: 0.")
+@click.option("--all-parameters", is_flag=True, help="Also vary buckets, hash tables, address, city and country.")
+@_job_options
+def sweep(file: str, second: str | None, out: str, method: tuple[str, ...], **options: Any) -> None:
+    """Search the parameters of --method on tables whose matches are known."""
+    paths = [file] if second is None else [file, second]
+    _job(api.sweep, paths, out, options | {"method": method or None}, ["trials.csv", "sweep.html"])
 
 
 @cli.command()
@@ -73,12 +96,18 @@ def inspect(file: str, second: str | None, **options: Any) -> None:
     click.echo(api.inspect(file, second, **options).encode(), nl=False)
 
 
-def _job(job: Callable[..., Any], paths: list[str], out: str, options: dict[str, Any]) -> None:
+def _job(
+    job: Callable[..., Any],
+    paths: list[str],
+    out: str,
+    options: dict[str, Any],
+    files: Sequence[str] = ("links.csv", "model.json"),
+) -> None:
     from sameas.files.folder import check_destination
 
     if options["threads"]:
         os.environ["POLARS_MAX_THREADS"] = str(options["threads"])
-    check_destination(out, ["links.csv", "model.json", "run.json"], [Path(path) for path in paths])
+    check_destination(out, files, [Path(path) for path in paths])
     result = job(*paths, progress=sys.stderr.isatty(), **options)
     result.save(out)
     click.echo(f"{result.summary()}\n\nWritten to {out}")

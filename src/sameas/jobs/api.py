@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, get_args
 
 from sameas.errors import InputError
 from sameas.runtime.progress import Progress
 from sameas.runtime.threads import using_threads
 from sameas.settings.applicable import check_applicable
-from sameas.settings.embedding import Method
+from sameas.settings.checks import check_choice, check_type, check_whole, refuse
+from sameas.settings.embedding import MOST_SEED, Method
 from sameas.settings.options import Cardinality, Settings
 from sameas.settings.toml import load_settings, settings_from_dict
 
@@ -18,8 +20,12 @@ if TYPE_CHECKING:
     from sameas.files.tables import Source
     from sameas.model.saved import Model
     from sameas.result.result import Result
+    from sameas.result.sweep import Sweep
 
 PathLike: TypeAlias = str | os.PathLike[str]
+
+TRIALS, MOST_TRIALS = 100, 100_000  # of each method in a sweep; a hundred are enough to show the trends
+_SWEEP_STAGES = {"reading": 1, "cleaning": 1, "sweeping": 98}  # per cent
 
 
 def link(
@@ -72,6 +78,53 @@ def dedupe(
     return _run((records,), settings, id, None, method, model, encoding, threads, progress)
 
 
+def sweep(
+    left: Source,
+    right: Source | None = None,
+    *,
+    truth: Source,
+    method: Method | Sequence[Method] | None = None,
+    trials: int = TRIALS,
+    seed: int = 0,
+    all_parameters: bool = False,
+    settings: Settings | PathLike | None = None,
+    id: str | None = None,
+    encoding: str | None = None,
+    threads: int | None = None,
+    progress: bool = False,
+) -> Sweep:
+    """Try random parameters of the deterministic methods on two tables, or on one, whose matches are known.
+
+    `truth` has `left_id` and `right_id`, or `id` and `entity`. Each `method` (by default that of the settings, or
+    tfidf) gets `trials` draws of the vector length and the two thresholds. `all_parameters` also draws the bucket
+    length, the number of hash tables, and whether address, city and country are used. The rest is as in `link`.
+
+    >>> import polars as pl
+    >>> ours, theirs = pl.DataFrame({"name": ["Ada Quill", "Bo Tran"]}), pl.DataFrame({"name": ["QUILL, Ada"]})
+    >>> study = sweep(ours, theirs, truth=pl.DataFrame({"left_id": [1], "right_id": [1]}), trials=5)
+    >>> link(ours, theirs, settings=study.best_settings()).links.select("left_id", "right_id", "similarity").rows()
+    [('1', '1', 1.0)]
+    """
+    _check_threads(threads)
+    check_whole("trials", trials, 1, MOST_TRIALS)
+    check_whole("seed", seed, 0, MOST_SEED)
+    check_type("all_parameters", all_parameters, bool, "true or false", optional=False)
+    sources = (left,) if right is None else (left, right)
+    chosen = _settings(settings, None, id, None)
+    methods = _methods((chosen.method or "tfidf") if method is None else method)
+    # The vector length is drawn, and sub-words need only one of the methods to be word2vec.
+    chosen = replace(chosen, method=None, embedding=replace(chosen.embedding, vector_length=None))
+    check_applicable(replace(chosen, method="word2vec" if "word2vec" in methods else "tfidf"), len(sources))
+    from sameas.jobs.sweep import run_sweep
+
+    bar = Progress(progress, _SWEEP_STAGES)
+    try:
+        with using_threads(threads):
+            return run_sweep(sources, truth, chosen, methods, trials, seed, all_parameters, encoding, bar)
+    finally:
+        bar.close()
+
+
 def inspect(
     first: Source,
     second: Source | None = None,
@@ -121,6 +174,15 @@ def _run(
             return run(sources, chosen, saved, encoding, progress)
     finally:
         progress.close()
+
+
+def _methods(given: Method | Sequence[Method]) -> list[Method]:
+    methods = [given] if isinstance(given, str) else given
+    if not isinstance(methods, Sequence) or not methods:
+        raise refuse("method", given, "a method or a list of them", "Name one, or leave it out.")
+    for method in methods:
+        check_choice("method", method, get_args(Method))
+    return sorted(set(methods))
 
 
 def _check_threads(threads: int | None) -> None:

@@ -1,6 +1,7 @@
 """The contents of run.json."""
 
 import json
+import os
 import platform
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -66,9 +67,10 @@ def describe_input(
     }
 
 
-def input_paths(tables: Sequence[Table]) -> tuple[Path, ...]:
-    """The files that a result must not replace."""
-    return tuple(Path(table.name).absolute() for table in tables if table.sha256)
+def input_paths(tables: Sequence[Table], *others: object) -> tuple[Path, ...]:
+    """The files that a result must not replace: the tables, and those of `others` that are paths."""
+    paths = [table.name for table in tables if table.sha256] + [o for o in others if isinstance(o, str | os.PathLike)]
+    return tuple(Path(path).absolute() for path in paths)
 
 
 def write_json(path: Path, document: dict[str, Any]) -> None:

@@ -14,12 +14,12 @@ def summarise(run: dict[str, Any]) -> str:
     if "clusters" in outcome:
         lines.append(f"Clusters:    {outcome['clusters']:,}; the largest has {outcome['largest_cluster']:,} records")
     lines += _matches(outcome, run["method"]) if "method" in run else _outcome(outcome)
-    if run["warnings"]:
-        lines += ["", "Warnings"]
-        lines += [
-            textwrap.fill(text, WIDTH, initial_indent="  - ", subsequent_indent="    ") for text in run["warnings"]
-        ]
-    return "\n".join(lines)
+    return "\n".join([*lines, *warning_lines(run["warnings"])])
+
+
+def warning_lines(warnings: list[str]) -> list[str]:
+    wrapped = [textwrap.fill(text, WIDTH, initial_indent="  - ", subsequent_indent="    ") for text in warnings]
+    return ["", "Warnings", *wrapped] if warnings else []
 
 
 def _table(table: dict[str, Any]) -> Iterator[str]:

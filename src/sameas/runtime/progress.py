@@ -3,7 +3,7 @@
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 PATIENCE = 2.0  # seconds before a bar is worth drawing
@@ -21,7 +21,8 @@ _STAGES = {
 class Progress:
     """Times the stages of a job and, if asked to, shows how far it has come once it turns out to be long."""
 
-    def __init__(self, show: bool) -> None:
+    def __init__(self, show: bool, stages: Mapping[str, int] = _STAGES) -> None:
+        self._stages = stages
         self.seconds: dict[str, float] = {}
         self._show, self._lock = show, threading.Lock()
         self._started = self._since = time.perf_counter()
@@ -31,7 +32,7 @@ class Progress:
     def begin(self, stage: str) -> Callable[[float], None]:
         """Start a stage. Any thread may call the returned function with a further share of it that is done."""
         self._end_stage()
-        self._stage, self._done = stage, sum(share for name, share in _STAGES.items() if name in self.seconds)
+        self._stage, self._done = stage, sum(share for name, share in self._stages.items() if name in self.seconds)
         self._advance(0.0)
         return self._advance
 
@@ -48,7 +49,7 @@ class Progress:
 
     def _advance(self, share: float) -> None:
         with self._lock:
-            self._done += share * _STAGES[self._stage]
+            self._done += share * self._stages[self._stage]
             if self._show and self._bar is None and time.perf_counter() - self._started > PATIENCE:
                 from tqdm import tqdm
 
