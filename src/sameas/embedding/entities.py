@@ -68,7 +68,7 @@ def entity_strings(frame: pl.DataFrame, columns: EntityColumns) -> tuple[Ints, p
     turns = np.arange(len(rows)) - starts_of(counts)[rows]
 
     def in_turn(column: pl.Series) -> pl.Series:
-        column = column.gather(rows)
+        column = column if len(rows) == len(column) else column.gather(rows)
         if column.dtype == pl.String:
             return column
         last = column.list.len().fill_null(0).cast(pl.Int64).to_numpy() - 1

@@ -8,11 +8,11 @@ import polars as pl
 from sameas.fields.parse.folding import fold, is_placeholder
 from sameas.fields.parse.masking import null_where, rewrite_where
 from sameas.runtime.bags import Bags, encode, gather, starts_of
-from sameas.runtime.threads import in_batches
+from sameas.runtime.threads import each, in_batches
 
 _DROPPED = ".:"  # without a trace, so that O.Y. is oy and T:mi is tmi
 _JOINERS = "&/"  # these part words too, but only once P&C and A/S have been looked for among the stop words
-_CLEANING_BATCH = 1 << 18  # `fold` has a fixed cost for each call
+_BATCH = 1 << 18  # strings; each batch has a fixed cost, and a dictionary of its own
 
 
 def clean(values: pl.Series) -> pl.Series:
@@ -27,7 +27,7 @@ def clean(values: pl.Series) -> pl.Series:
         plain = rewrite_where(folded, folded.str.contains(f"[{_DROPPED}{_JOINERS}]").fill_null(False), fold)
         return null_where(folded, is_placeholder(plain, names=True))
 
-    return pl.concat([values.clear(), *in_batches(clean_batch, len(values), _CLEANING_BATCH)])
+    return pl.concat([values.clear(), *in_batches(clean_batch, len(values), _BATCH)])
 
 
 def tokenise(cleaned: pl.Series, stop_words: Sequence[str]) -> tuple[Bags, pl.Series]:
@@ -41,20 +41,25 @@ def tokenise(cleaned: pl.Series, stop_words: Sequence[str]) -> tuple[Bags, pl.Se
     """
     stops = _undotted(fold(pl.Series(stop_words, dtype=pl.String), keep=_DROPPED + _JOINERS))
     stop_list = _split(stops)[1].to_list()
-    pieces_of, pieces = _split(cleaned)
+    batches, pieces = _split_in_batches(cleaned)
     pieces = _undotted(pieces)
     words_of, words = _split(pieces.str.replace_all(f"[{_JOINERS}]", " "))
     stopped = pieces.is_in(stop_list).to_numpy()[words_of.owners()] | words.is_in(stop_list).to_numpy()[words_of.items]
-
-    starts, positions = words_of.positions(pieces_of.items)
-    owners = np.repeat(pieces_of.owners(), np.diff(starts))
-    stopped = stopped[positions]
-    kept = ~stopped | (np.bincount(owners[~stopped], minlength=len(cleaned)) == 0)[owners]
-
     order = words.arg_sort().to_numpy()
     ranks = np.argsort(order)[words_of.items]
-    packed = np.sort(owners[kept].astype(np.int64) << 32 | ranks[positions[kept]])
-    return gather(packed >> 32, packed.astype(np.int32), len(cleaned)), words.gather(order)
+
+    def sorted_words(pieces_of: Bags) -> Bags:
+        count = len(pieces_of.starts) - 1
+        starts, positions = words_of.positions(pieces_of.items)
+        owners = np.repeat(pieces_of.owners(), np.diff(starts))
+        kept = ~stopped[positions]
+        kept |= (np.bincount(owners[kept], minlength=count) == 0)[owners]
+        packed = np.sort(owners[kept].astype(np.int64) << 32 | ranks[positions[kept]])
+        return gather(packed >> 32, packed.astype(np.int32), count)
+
+    done = each(sorted_words, batches)
+    sizes, items = np.concatenate([bags.sizes() for bags in done]), np.concatenate([bags.items for bags in done])
+    return Bags(starts_of(sizes), items), words.gather(order)
 
 
 def word_lists(bags: Bags, words: pl.Series) -> pl.Series:
@@ -70,6 +75,14 @@ def spell(bags: Bags, words: pl.Series) -> pl.Series:
 
 def _undotted(texts: pl.Series) -> pl.Series:
     return texts.str.replace_all(f"[{_DROPPED}]", "")
+
+
+def _split_in_batches(texts: pl.Series) -> tuple[list[Bags], pl.Series]:
+    """`_split` on all threads, with one dictionary for all the batches. There is at least one."""
+    batches, dictionaries = zip(*in_batches(lambda part: _split(texts[part]), len(texts) or 1, _BATCH), strict=True)
+    codes, dictionary = encode(pl.concat(dictionaries))
+    tables = np.split(codes, np.cumsum([len(own) for own in dictionaries])[:-1])
+    return [Bags(bags.starts, table[bags.items]) for bags, table in zip(batches, tables, strict=True)], dictionary
 
 
 def _split(texts: pl.Series) -> tuple[Bags, pl.Series]:
