@@ -60,7 +60,7 @@ def scatter(trials: pl.DataFrame, parameter: str, measure: str) -> Figure:
         slope, intercept = np.polyfit(on_scale(x), y, 1)
         line = {"x": ends.tolist(), "y": (slope * on_scale(ends) + intercept).tolist(), "hoverinfo": "skip"}
         data.append({"type": "scatter", "mode": "lines", "line": {"color": "#777", "dash": "dot", "width": 1}} | line)
-        title += f" (slope {slope:.2g}{' a decade' * logarithmic})"
+        title += f" (slope {slope:.3g}{' a decade' * logarithmic})"
     xaxis: dict[str, Any] = {"title": {"text": title}, "type": "log" if logarithmic else "linear", "zeroline": False}
     if trials[parameter].dtype == pl.Boolean:
         xaxis |= {"tickvals": [0, 1], "ticktext": ["no", "yes"], "range": [-0.5, 1.5]}
