@@ -55,9 +55,10 @@ class Sketch:
     masks: Words  # one a record; 0 when it has no value
     overlap: float  # two values may be alike when this share of the smaller mask is in the larger
     movable: bool = False  # the value may turn up in the place of any other movable one
+    bits: Array | None = None  # each record's rarity, where that is not the rarity of its main value
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Comparison:
     """One term of the match weight. Most fields have one; a name has several."""
 
