@@ -206,6 +206,10 @@ def test_the_command_replaces_a_probabilistic_result(tmp_path, linked):
     assert (tmp_path / "out" / "links.csv").read_text().splitlines()[1] == "a1,b1,1,,match,1"
     assert json.loads((tmp_path / "out" / "run.json").read_text())["method"]["vector_length"] == 5_000_000
 
+    (tmp_path / "truth.csv").write_text("left_id,right_id\na1,b1\na2,b2\na3,b3\na5,b5\n")
+    assert "1.0000  0.7500" in command("evaluate", "out", "--truth", "truth.csv", cwd=tmp_path).stdout
+    assert sameas.evaluate_result(link(), tmp_path / "truth.csv").matches.recall == 0.75
+
 
 @pytest.mark.parametrize("sample", ["one", "two"])
 def test_candidates_are_the_methods_links_as_pairs_of_distinct_records(request, sample):

@@ -12,6 +12,8 @@ from sameas.version import __version__
 
 if TYPE_CHECKING:
     from sameas import strings
+    from sameas.evaluate.evaluation import Evaluation
+    from sameas.jobs.evaluation import evaluate_result
     from sameas.model.saved import Model, load_model
     from sameas.result.result import Result
     from sameas.result.sweep import Sweep
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Column",
     "Embedding",
+    "Evaluation",
     "InputError",
     "Model",
     "Result",
@@ -27,6 +30,7 @@ __all__ = [
     "TableSettings",
     "__version__",
     "dedupe",
+    "evaluate_result",
     "inspect",
     "link",
     "load_model",
@@ -35,7 +39,14 @@ __all__ = [
     "sweep",
 ]
 
-_HOMES = {"Model": "model.saved", "load_model": "model.saved", "Result": "result.result", "Sweep": "result.sweep"}
+_HOMES = {
+    "Evaluation": "evaluate.evaluation",
+    "evaluate_result": "jobs.evaluation",
+    "Model": "model.saved",
+    "load_model": "model.saved",
+    "Result": "result.result",
+    "Sweep": "result.sweep",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -9,6 +9,7 @@ from typing import Any, get_args
 
 import click
 
+from sameas.cli.evaluate import evaluate
 from sameas.errors import InputError
 from sameas.jobs import api
 from sameas.settings.embedding import Method
@@ -94,6 +95,9 @@ def sweep(file: str, second: str | None, out: str, method: tuple[str, ...], **op
 def inspect(file: str, second: str | None, **options: Any) -> None:
     """Print the inferred settings, as TOML that --settings accepts."""
     click.echo(api.inspect(file, second, **options).encode(), nl=False)
+
+
+cli.add_command(evaluate)
 
 
 def _job(
