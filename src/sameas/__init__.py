@@ -4,33 +4,49 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from sameas.errors import InputError
-from sameas.jobs.api import dedupe, inspect, link
+from sameas.jobs.api import dedupe, inspect, link, sweep
+from sameas.settings.embedding import Embedding
 from sameas.settings.options import Column, Settings, TableSettings
 from sameas.settings.toml import load_settings
 from sameas.version import __version__
 
 if TYPE_CHECKING:
     from sameas import strings
+    from sameas.evaluate.evaluation import Evaluation
+    from sameas.jobs.evaluation import evaluate_result
     from sameas.model.saved import Model, load_model
     from sameas.result.result import Result
+    from sameas.result.sweep import Sweep
 
 __all__ = [
     "Column",
+    "Embedding",
+    "Evaluation",
     "InputError",
     "Model",
     "Result",
     "Settings",
+    "Sweep",
     "TableSettings",
     "__version__",
     "dedupe",
+    "evaluate_result",
     "inspect",
     "link",
     "load_model",
     "load_settings",
     "strings",
+    "sweep",
 ]
 
-_HOMES = {"Model": "model.saved", "load_model": "model.saved", "Result": "result.result"}
+_HOMES = {
+    "Evaluation": "evaluate.evaluation",
+    "evaluate_result": "jobs.evaluation",
+    "Model": "model.saved",
+    "load_model": "model.saved",
+    "Result": "result.result",
+    "Sweep": "result.sweep",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, get_args
 
 from sameas.errors import InputError
 from sameas.runtime.progress import Progress
 from sameas.runtime.threads import using_threads
+from sameas.settings.applicable import check_applicable
+from sameas.settings.checks import check_choice, check_type, check_whole, refuse
+from sameas.settings.embedding import MOST_SEED, Method
 from sameas.settings.options import Cardinality, Settings
 from sameas.settings.toml import load_settings, settings_from_dict
 
@@ -16,8 +20,12 @@ if TYPE_CHECKING:
     from sameas.files.tables import Source
     from sameas.model.saved import Model
     from sameas.result.result import Result
+    from sameas.result.sweep import Sweep
 
 PathLike: TypeAlias = str | os.PathLike[str]
+
+TRIALS, MOST_TRIALS = 100, 100_000  # of each method in a sweep; a hundred are enough to show the trends
+_SWEEP_STAGES = {"reading": 1, "cleaning": 1, "sweeping": 98}  # per cent
 
 
 def link(
@@ -27,6 +35,7 @@ def link(
     settings: Settings | PathLike | None = None,
     id: str | None = None,
     cardinality: Cardinality | None = None,
+    method: Method | None = None,
     model: Model | PathLike | None = None,
     encoding: str | None = None,
     threads: int | None = None,
@@ -35,7 +44,8 @@ def link(
     """Find the records of two tables that describe the same person.
 
     Each table is a path, or a Polars, pandas or Arrow table. `settings` is a `Settings` or the path of a TOML file;
-    `id` and `cardinality` override it. With `model`, an earlier result's model or folder, nothing is trained.
+    `id`, `cardinality` and `method` override it. `method` replaces the probabilistic model with a deterministic
+    comparison of embedded names. With `model`, an earlier result's model or folder, nothing is trained.
     `encoding` is that of text files which are not UTF-8. Bad input raises `InputError`.
 
     >>> import polars as pl
@@ -44,7 +54,7 @@ def link(
     >>> link(ours, theirs).links.select("left_id", "right_id", "decision").rows()
     [('c1', 'r1', 'match')]
     """
-    return _run((left, right), settings, id, cardinality, model, encoding, threads, progress)
+    return _run((left, right), settings, id, cardinality, method, model, encoding, threads, progress)
 
 
 def dedupe(
@@ -52,6 +62,7 @@ def dedupe(
     *,
     settings: Settings | PathLike | None = None,
     id: str | None = None,
+    method: Method | None = None,
     model: Model | PathLike | None = None,
     encoding: str | None = None,
     threads: int | None = None,
@@ -64,7 +75,54 @@ def dedupe(
     >>> dedupe(pl.DataFrame({"name": names, "born": born})).clusters.rows()
     [('1', '1'), ('2', '2'), ('3', '1')]
     """
-    return _run((records,), settings, id, None, model, encoding, threads, progress)
+    return _run((records,), settings, id, None, method, model, encoding, threads, progress)
+
+
+def sweep(
+    left: Source,
+    right: Source | None = None,
+    *,
+    truth: Source,
+    method: Method | Sequence[Method] | None = None,
+    trials: int = TRIALS,
+    seed: int = 0,
+    all_parameters: bool = False,
+    settings: Settings | PathLike | None = None,
+    id: str | None = None,
+    encoding: str | None = None,
+    threads: int | None = None,
+    progress: bool = False,
+) -> Sweep:
+    """Try random parameters of the deterministic methods on two tables, or on one, whose matches are known.
+
+    `truth` has `left_id` and `right_id`, or `id` and `entity`. Each `method` (by default that of the settings, or
+    tfidf) gets `trials` draws of the vector length and the two thresholds. `all_parameters` also draws the bucket
+    length, the number of hash tables, and whether address, city and country are used. The rest is as in `link`.
+
+    >>> import polars as pl
+    >>> ours, theirs = pl.DataFrame({"name": ["Ada Quill", "Bo Tran"]}), pl.DataFrame({"name": ["QUILL, Ada"]})
+    >>> study = sweep(ours, theirs, truth=pl.DataFrame({"left_id": [1], "right_id": [1]}), trials=5)
+    >>> link(ours, theirs, settings=study.best_settings()).links.select("left_id", "right_id", "similarity").rows()
+    [('1', '1', 1.0)]
+    """
+    _check_threads(threads)
+    check_whole("trials", trials, 1, MOST_TRIALS)
+    check_whole("seed", seed, 0, MOST_SEED)
+    check_type("all_parameters", all_parameters, bool, "true or false", optional=False)
+    sources = (left,) if right is None else (left, right)
+    chosen = _settings(settings, None, id, None)
+    methods = _methods((chosen.method or "tfidf") if method is None else method)
+    # The vector length is drawn, and sub-words need only one of the methods to be word2vec.
+    chosen = replace(chosen, method=None, embedding=replace(chosen.embedding, vector_length=None))
+    check_applicable(replace(chosen, method="word2vec" if "word2vec" in methods else "tfidf"), len(sources))
+    from sameas.jobs.sweep import run_sweep
+
+    bar = Progress(progress, _SWEEP_STAGES)
+    try:
+        with using_threads(threads):
+            return run_sweep(sources, truth, chosen, methods, trials, seed, all_parameters, encoding, bar)
+    finally:
+        bar.close()
 
 
 def inspect(
@@ -89,26 +147,47 @@ def _run(
     settings: Settings | PathLike | None,
     id: str | None,
     cardinality: Cardinality | None,
+    method: Method | None,
     model: Model | PathLike | None,
     encoding: str | None,
     threads: int | None,
     show: bool,
 ) -> Result:
-    if threads is not None and (not isinstance(threads, int) or threads < 1):
-        raise InputError(f"threads is {threads!r}, but must be a whole number of at least 1.")
-    from sameas.jobs.linkage import run
+    _check_threads(threads)
     from sameas.model.saved import Model, load_model
 
+    if method is not None and model is not None:
+        check_applicable(Settings(method=method), len(sources), with_model=True)  # before looking for the model
     saved = model if model is None or isinstance(model, Model) else load_model(model)
     chosen = _settings(settings, saved, id, cardinality)
-    if len(sources) == 1 and chosen.cardinality != "auto":
-        raise InputError(f"cardinality is {chosen.cardinality!r}, but it only applies to a link. Leave it out.")
+    chosen = chosen if method is None else replace(chosen, method=method)
+    check_applicable(chosen, len(sources), with_model=saved is not None)
     progress = Progress(show)
     try:
         with using_threads(threads):
+            if chosen.method is not None:
+                from sameas.jobs.embedding import run_method
+
+                return run_method(sources, chosen, chosen.method, encoding, progress)
+            from sameas.jobs.linkage import run
+
             return run(sources, chosen, saved, encoding, progress)
     finally:
         progress.close()
+
+
+def _methods(given: Method | Sequence[Method]) -> list[Method]:
+    methods = [given] if isinstance(given, str) else given
+    if not isinstance(methods, Sequence) or not methods:
+        raise refuse("method", given, "a method or a list of them", "Name one, or leave it out.")
+    for method in methods:
+        check_choice("method", method, get_args(Method))
+    return sorted(set(methods))
+
+
+def _check_threads(threads: int | None) -> None:
+    if threads is not None and (not isinstance(threads, int) or threads < 1):
+        raise InputError(f"threads is {threads!r}, but must be a whole number of at least 1.")
 
 
 def _settings(
