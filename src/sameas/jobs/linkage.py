@@ -8,7 +8,9 @@ import numpy as np
 from sameas.fields.records import Records, prepare
 from sameas.fields.tokens.tokens import Tokens
 from sameas.files.tables import Source
-from sameas.jobs.lone_names import dedupe_names, link_names
+from sameas.jobs.embedding import embedding_candidates
+from sameas.jobs.lone_name_groups import dedupe_names
+from sameas.jobs.lone_names import link_names
 from sameas.jobs.reading import read_and_plan
 from sameas.jobs.training import train
 from sameas.model.classes import MATCH
@@ -18,6 +20,8 @@ from sameas.model.saved import Model, describe_model, describe_name_model
 from sameas.model.weights import make_rarities
 from sameas.resolve.people import People, resolve_table, resolve_tables
 from sameas.result.result import Result, make_result
+from sameas.runtime.arrays import Longs
+from sameas.runtime.bags import distinct
 from sameas.runtime.progress import Progress
 from sameas.runtime.threads import each
 from sameas.scoring.scorer import Scorer
@@ -33,6 +37,7 @@ def run(
 
     progress.begin("cleaning")
     records = prepare(tables, plan, model.habits() if model else None, as_words=plan.lone_name)
+    further = embedding_candidates(tables, plan, settings, records)
 
     sure = min(max(settings.review_probability, 0.5), 1 - 1e-9)
     cut = float(np.log2(sure / (1 - sure)))
@@ -41,15 +46,15 @@ def run(
         (field,) = (field for field in records.fields if isinstance(field, Tokens))
         saved = model.name_model() if model else None
         people, learned = (
-            link_names(records, field, settings.cardinality, saved)
+            link_names(records, field, settings.cardinality, saved, further)
             if records.linking
-            else dedupe_names(records, field, cut)
+            else dedupe_names(records, field, cut, further)
         )
         model = model or describe_name_model(plan, settings, records, learned)
         plan = replace(plan, warnings=(*plan.warnings, *learned.warnings()))
         compared = len(people.resolved.scores.pairs)
     else:
-        people, fitted, compared = _weigh_fields(records, settings, model, cut, progress)
+        people, fitted, compared = _weigh_fields(records, settings, model, cut, further, progress)
         model = model or describe_model(plan, settings, records, fitted)
 
     progress.begin("tabulating")
@@ -57,9 +62,9 @@ def run(
 
 
 def _weigh_fields(
-    records: Records, settings: Settings, model: Model | None, cut: float, progress: Progress
+    records: Records, settings: Settings, model: Model | None, cut: float, further: Longs, progress: Progress
 ) -> tuple[People, Fitted, int]:
-    """The Fellegi-Sunter road. Also returns the number of pairs compared."""
+    """The Fellegi-Sunter road. `further` pairs are scored too. Also returns the number of pairs compared."""
     advance = progress.begin("searching")
     search = Search(records, each(record_rarities, records.comparisons))
     candidates = search.across(advance)
@@ -73,7 +78,8 @@ def _weigh_fields(
 
     progress.begin("scoring")
     score = Scorer(records, rarities, fitted.parameters)
-    scores = score(candidates.reaching(fitted.least_bounds))
+    pairs = candidates.reaching(fitted.least_bounds)
+    scores = score(distinct(np.append(pairs, further)) if len(further) else pairs)
 
     progress.begin("resolving")
     share = float(fitted.parameters.shares[MATCH])
