@@ -17,6 +17,7 @@ from sameas.settings.options import Cardinality
 from sameas.version import __version__
 
 Command = Callable[..., None]
+_SHARE = click.FloatRange(0, 1)
 
 
 def _reading_options(command: Command) -> Command:
@@ -43,6 +44,16 @@ def _linkage_options(command: Command) -> Command:
     for option in (
         click.option("--model", metavar="DIR", help="Score with the model of an earlier result, with no training."),
         click.option("--method", type=click.Choice(get_args(Method)), help="Match embedded names, with no model."),
+        click.option("--labels", metavar="FILE", help="Pairs with a known answer: left_id, right_id, label."),
+        click.option(
+            "--missed-match-rate",
+            type=_SHARE,
+            metavar="SHARE",
+            help="At most this share of true matches goes unlisted.",
+        ),
+        click.option(
+            "--false-match-rate", type=_SHARE, metavar="SHARE", help="At most this share of the matches is false."
+        ),
         _job_options,
     ):
         command = option(command)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeAlias, get_args
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, get_args
 
 from sameas.errors import InputError
 from sameas.runtime.progress import Progress
@@ -13,7 +13,7 @@ from sameas.runtime.threads import using_threads
 from sameas.settings.applicable import check_applicable
 from sameas.settings.checks import check_choice, check_type, check_whole, refuse
 from sameas.settings.embedding import MOST_SEED, Method
-from sameas.settings.options import Cardinality, Settings
+from sameas.settings.options import CUT_OFFS, Cardinality, Settings
 from sameas.settings.toml import load_settings, settings_from_dict
 
 if TYPE_CHECKING:
@@ -28,6 +28,23 @@ TRIALS, MOST_TRIALS = 100, 100_000  # of each method in a sweep; a hundred are e
 _SWEEP_STAGES = {"reading": 1, "cleaning": 1, "sweeping": 98}  # per cent
 
 
+class _Stated(NamedTuple):
+    """Options that override the settings of the same names."""
+
+    cardinality: Cardinality | None
+    false_match_rate: float | None
+    missed_match_rate: float | None
+    method: Method | None
+
+    def over(self, settings: Settings) -> Settings:
+        changes: dict[str, Any] = {}
+        for name, value in self._asdict().items():
+            if value is not None:
+                rivals = next((names for names in CUT_OFFS if name in names), ())
+                changes |= {rival: getattr(Settings, rival) for rival in rivals} | {name: value}
+        return replace(settings, **changes)
+
+
 def link(
     left: Source,
     right: Source,
@@ -35,6 +52,9 @@ def link(
     settings: Settings | PathLike | None = None,
     id: str | None = None,
     cardinality: Cardinality | None = None,
+    false_match_rate: float | None = None,
+    missed_match_rate: float | None = None,
+    labels: Source | None = None,
     method: Method | None = None,
     model: Model | PathLike | None = None,
     encoding: str | None = None,
@@ -44,7 +64,9 @@ def link(
     """Find the records of two tables that describe the same person.
 
     Each table is a path, or a Polars, pandas or Arrow table. `settings` is a `Settings` or the path of a TOML file;
-    `id`, `cardinality` and `method` override it. `method` replaces the probabilistic model with a deterministic
+    the options of the same names override it. `false_match_rate` and `missed_match_rate` bound the errors, and so set
+    the cut-offs. `labels` is a table of pairs with a known answer, which are decided so and learned from.
+    `method` replaces the probabilistic model with a deterministic
     comparison of embedded names. With `model`, an earlier result's model or folder, nothing is trained.
     `encoding` is that of text files which are not UTF-8. Bad input raises `InputError`.
 
@@ -54,7 +76,8 @@ def link(
     >>> link(ours, theirs).links.select("left_id", "right_id", "decision").rows()
     [('c1', 'r1', 'match')]
     """
-    return _run((left, right), settings, id, cardinality, method, model, encoding, threads, progress)
+    stated = _Stated(cardinality, false_match_rate, missed_match_rate, method)
+    return _run((left, right), settings, id, stated, labels, model, encoding, threads, progress)
 
 
 def dedupe(
@@ -62,6 +85,9 @@ def dedupe(
     *,
     settings: Settings | PathLike | None = None,
     id: str | None = None,
+    false_match_rate: float | None = None,
+    missed_match_rate: float | None = None,
+    labels: Source | None = None,
     method: Method | None = None,
     model: Model | PathLike | None = None,
     encoding: str | None = None,
@@ -75,7 +101,8 @@ def dedupe(
     >>> dedupe(pl.DataFrame({"name": names, "born": born})).clusters.rows()
     [('1', '1'), ('2', '2'), ('3', '1')]
     """
-    return _run((records,), settings, id, None, method, model, encoding, threads, progress)
+    stated = _Stated(None, false_match_rate, missed_match_rate, method)
+    return _run((records,), settings, id, stated, labels, model, encoding, threads, progress)
 
 
 def sweep(
@@ -110,7 +137,7 @@ def sweep(
     check_whole("seed", seed, 0, MOST_SEED)
     check_type("all_parameters", all_parameters, bool, "true or false", optional=False)
     sources = (left,) if right is None else (left, right)
-    chosen = _settings(settings, None, id, None)
+    chosen = _settings(settings, None, id)
     methods = _methods((chosen.method or "tfidf") if method is None else method)
     # The vector length is drawn, and sub-words need only one of the methods to be word2vec.
     chosen = replace(chosen, method=None, embedding=replace(chosen.embedding, vector_length=None))
@@ -137,7 +164,7 @@ def inspect(
     from sameas.fields.infer import describe_plan
     from sameas.jobs.reading import read_and_plan
 
-    chosen = _settings(settings, None, id, None)
+    chosen = _settings(settings, None, id)
     _, plan = read_and_plan((first,) if second is None else (first, second), chosen, None, encoding)
     return describe_plan(plan, chosen)
 
@@ -146,8 +173,8 @@ def _run(
     sources: tuple[Source, ...],
     settings: Settings | PathLike | None,
     id: str | None,
-    cardinality: Cardinality | None,
-    method: Method | None,
+    stated: _Stated,
+    labels: Source | None,
     model: Model | PathLike | None,
     encoding: str | None,
     threads: int | None,
@@ -156,12 +183,11 @@ def _run(
     _check_threads(threads)
     from sameas.model.saved import Model, load_model
 
-    if method is not None and model is not None:
-        check_applicable(Settings(method=method), len(sources), with_model=True)  # before looking for the model
+    if stated.method is not None and model is not None:
+        check_applicable(Settings(method=stated.method), len(sources), with_model=True)  # before looking for the model
     saved = model if model is None or isinstance(model, Model) else load_model(model)
-    chosen = _settings(settings, saved, id, cardinality)
-    chosen = chosen if method is None else replace(chosen, method=method)
-    check_applicable(chosen, len(sources), with_model=saved is not None)
+    chosen = stated.over(_settings(settings, saved, id))
+    check_applicable(chosen, len(sources), with_model=saved is not None, with_labels=labels is not None)
     progress = Progress(show)
     try:
         with using_threads(threads):
@@ -171,7 +197,7 @@ def _run(
                 return run_method(sources, chosen, chosen.method, encoding, progress)
             from sameas.jobs.linkage import run
 
-            return run(sources, chosen, saved, encoding, progress)
+            return run(sources, chosen, saved, labels, encoding, progress)
     finally:
         progress.close()
 
@@ -190,9 +216,7 @@ def _check_threads(threads: int | None) -> None:
         raise InputError(f"threads is {threads!r}, but must be a whole number of at least 1.")
 
 
-def _settings(
-    settings: Settings | PathLike | None, model: Model | None, id: str | None, cardinality: Cardinality | None
-) -> Settings:
+def _settings(settings: Settings | PathLike | None, model: Model | None, id: str | None) -> Settings:
     if settings is None:
         settings = settings_from_dict(model.parameters["settings"]) if model else Settings()
     elif isinstance(settings, str | os.PathLike):
@@ -203,4 +227,4 @@ def _settings(
         settings = replace(
             settings, id=id, left=replace(settings.left, id=None), right=replace(settings.right, id=None)
         )
-    return replace(settings, cardinality=cardinality) if cardinality else settings
+    return settings

@@ -30,7 +30,12 @@ from sameas.settings.options import Settings
 
 
 def run(
-    sources: Sequence[Source], settings: Settings, model: Model | None, encoding: str | None, progress: Progress
+    sources: Sequence[Source],
+    settings: Settings,
+    model: Model | None,
+    labelled: Source | None,
+    encoding: str | None,
+    progress: Progress,
 ) -> Result:
     progress.begin("reading")
     tables, plan = read_and_plan(sources, settings, model, encoding)

@@ -22,12 +22,11 @@ from sameas.model.decoys import Curve
 from sameas.model.em import Parameters
 from sameas.model.fitted import Fitted, NameModel
 from sameas.model.weights import CONTEXTS, LEVELS
-from sameas.settings.options import Settings
+from sameas.settings.options import DECISION_SETTINGS, Settings
 from sameas.settings.toml import settings_from_dict, settings_to_dict
 
 FORMAT = 1
 PARAMETERS_FILE, COUNTS_FILE = "model.json", "model_counts.parquet"
-DECISION_SETTINGS = ("cardinality", "match_probability", "review_probability")
 _TABLE_KEYS, _COUNT_KEYS = ("id", "several_rows_per_id"), ("people", "variety", "parent", "smoothing")
 
 

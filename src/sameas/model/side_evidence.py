@@ -24,7 +24,8 @@ def side_comparisons(records: Records, name: Field) -> list[Comparison]:
 def side_levels(records: Records, name: Field, left: Ints, right: Ints) -> Array:
     """A row for each of `side_comparisons`."""
     wanted = np.array([comparison not in name.comparisons for comparison in records.comparisons])
-    return records.compare(left, right, wanted).levels[wanted]
+    levels: Array = records.compare(left, right, wanted).levels[wanted]
+    return levels
 
 
 def weigh_side_evidence(

@@ -2,12 +2,10 @@
 
 from sameas.errors import InputError
 from sameas.settings.embedding import Embedding
-from sameas.settings.options import Settings
-
-_OF_THE_MODEL = ("cardinality", "match_probability", "review_probability")
+from sameas.settings.options import DECISION_SETTINGS, Settings
 
 
-def check_applicable(settings: Settings, tables: int, *, with_model: bool = False) -> None:
+def check_applicable(settings: Settings, tables: int, *, with_model: bool = False, with_labels: bool = False) -> None:
     """Raise InputError unless every stated setting bears on a job with this many tables."""
     method, embedding = settings.method, settings.embedding
     if tables == 1 and settings.cardinality != "auto":
@@ -19,8 +17,9 @@ def check_applicable(settings: Settings, tables: int, *, with_model: bool = Fals
                 "or leave them out."
             )
         return
-    stated = [name for name in _OF_THE_MODEL if getattr(settings, name) != getattr(Settings(), name)]
-    stated += ["a saved model"] * with_model + ["embedding.candidates"] * (embedding.candidates is not None)
+    stated = [name for name in DECISION_SETTINGS if getattr(settings, name) != getattr(Settings(), name)]
+    stated += ["a saved model"] * with_model + ["a file of labels"] * with_labels
+    stated += ["embedding.candidates"] * (embedding.candidates is not None)
     if stated:
         raise InputError(
             f"{stated[0]} applies only to the probabilistic model, which the method {method} replaces. "

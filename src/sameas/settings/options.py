@@ -34,6 +34,11 @@ Role = Literal[
 DateOrder = Literal["day-first", "month-first", "year-first"]
 Cardinality = Literal["auto", "one-to-one", "many-to-one", "one-to-many", "many-to-many"]
 
+CUT_OFFS = (  # the ways of stating each of the two
+    ("match_probability", "false_match_rate", "conditional_mu"),
+    ("review_probability", "missed_match_rate", "conditional_lambda"),
+)
+DECISION_SETTINGS = ("cardinality", *CUT_OFFS[0], *CUT_OFFS[1])
 _YEARS = (1000, 2199)  # wide enough for any register, and narrow enough to catch a year of two digits
 
 
@@ -91,6 +96,10 @@ class Settings(TableSettings):
     cardinality: Cardinality = "auto"
     match_probability: float = 0.9  # pairs at or above this are matches
     review_probability: float = 0.5  # pairs from this up to match_probability go to review
+    false_match_rate: float | None = None  # at most this share of the matches is false; replaces match_probability
+    missed_match_rate: float | None = None  # at most this share of true matches is not listed; replaces the other
+    conditional_mu: float | None = None  # Fellegi and Sunter's mu: the share of ALL non-matching pairs called matches
+    conditional_lambda: float | None = None  # their lambda: the share of the compared true matches that is rejected
     method: Method | None = None  # a deterministic method in place of the probabilistic model
     embedding: Embedding = field(default_factory=Embedding)
 
@@ -106,6 +115,14 @@ class Settings(TableSettings):
             check_number(name, getattr(self, name), 0, 1)
             if getattr(self, name) == 0:
                 raise refuse(name, 0, "above 0, or every pair would be listed", "Raise it.")
+        for names in CUT_OFFS:
+            stated = [name for name in names if getattr(self, name) != getattr(Settings, name)]
+            for name in stated:
+                check_number(name, getattr(self, name), 0, 1)
+            if len(stated) > 1:
+                raise refuse(
+                    stated[1], getattr(self, stated[1]), f"left out when {stated[0]} is set", "State only one."
+                )
         if self.review_probability > self.match_probability:
             allowed = f"at most match_probability, which is {self.match_probability}"
             raise refuse("review_probability", self.review_probability, allowed, "Lower it.")
