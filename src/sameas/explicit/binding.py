@@ -1,0 +1,85 @@
+"""An explicit model tied to the records at hand."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from sameas.explicit.levels import Ladder
+from sameas.explicit.rules import RuleSet, all_row_pairs
+from sameas.explicit.subjects import find_subjects
+from sameas.explicit.values import read_values
+from sameas.fields.field import Compared
+from sameas.fields.plan import Plan
+from sameas.fields.records import Records
+from sameas.files.tables import Table
+from sameas.runtime.arrays import Ints
+from sameas.settings.conditions import Rule
+from sameas.settings.explicit import Explicit
+
+
+class Binding:
+    """Its comparisons and rules, ready to apply. `candidates` are the blocking rules, or else the match rules."""
+
+    def __init__(self, explicit: Explicit, tables: Sequence[Table], plan: Plan, records: Records) -> None:
+        self.explicit, self.records, self.pair_count = explicit, records, all_row_pairs(records)
+        subjects = find_subjects(plan, explicit.subjects())
+        read = read_values(tables, plan, records, list(subjects.values()))
+        self._values = values = {name: read[subject] for name, subject in subjects.items()}
+        self.ladders = {
+            name: Ladder(values[explicit.subject(name)], one.conditions) for name, one in explicit.comparisons.items()
+        }
+        self._setting = "match_rules" if explicit.match_rules else "blocking"
+        self.candidates = RuleSet(self._setting, explicit.rules(self._setting) or [()], values, records)
+        self.training = [RuleSet("training", [rule], values, records) for rule in explicit.rules("training")]
+        self.prior_rules = RuleSet("prior_rules", explicit.rules("prior_rules"), values, records)
+
+    def compare(self, left: Ints, right: Ints, names: Sequence[str] | None = None) -> Compared:
+        """A row for each of the named comparisons, or for all of them."""
+        ladders = [self.ladders[name] for name in (self.ladders if names is None else names)]
+        compared = Compared(*(np.empty((len(ladders), len(left)), kind) for kind in (np.int8, np.int32)))
+        for row, ladder in enumerate(ladders):
+            compared.levels[row], compared.values[row] = ladder.climb(left, right)
+        return compared
+
+    def untouched_by(self, rule: Rule) -> list[str]:
+        """The comparisons that a rule does not look at. Only those can be learned within its blocks."""
+        subjects = [self._values[str(condition.on)].subject for condition in rule]
+        return [name for name, one in self.ladders.items() if not any(map(one.values.subject.overlaps, subjects))]
+
+    def check_sizes(self, *, training: bool) -> None:
+        for rules in [self.candidates, *[*self.training, self.prior_rules] * training]:
+            rules.check_size(self.explicit.most_pairs)
+
+    def count_pairs(self, *, training: bool) -> dict[str, Any]:
+        """What the rules would cost, with no pair scored."""
+        counts = {"all_pairs": self.pair_count, self._setting: self.candidates.describe()}
+        if training and self.training:
+            counts["training"] = {"rules": [rules.describe()["rules"][0] for rules in self.training]}
+        if training and self.explicit.prior_rules:
+            counts["prior_rules"] = self.prior_rules.describe()
+        return counts
+
+    def empty_subjects(self) -> Iterator[str]:
+        """The names for which a table has no value at all."""
+        table_of = np.repeat(np.arange(len(self.records.sizes)), self.records.sizes)
+        for name, values in self._values.items():
+            if not np.bincount(table_of, values.bags.sizes(), len(self.records.sizes)).all():
+                yield name
+
+
+def count_lines(counts: dict[str, Any], most: int) -> Iterator[str]:
+    """`Binding.count_pairs` in words."""
+    for setting, own in counts.items():
+        if setting == "all_pairs":
+            continue
+        heading = f"{setting}:"
+        if "reduction_ratio" in own:
+            about = "about " * any(rule["estimated"] for rule in own["rules"])
+            heading += f" {about}{own['pairs']:,} of {counts['all_pairs']:,} pairs"
+            heading += f", reduction ratio {own['reduction_ratio']:.6f}"
+        yield heading
+        for rule in own["rules"]:
+            new = f", {'about ' * rule['estimated']}{rule['new_pairs']:,} new" * (rule["new_pairs"] != rule["pairs"])
+            excess = f"; REFUSED, as most_pairs is {most:,}" * (rule["pairs"] > most)
+            yield f"  {rule['rule']}: {rule['pairs']:,} pairs{new}; largest block {rule['largest_block']:,}{excess}"

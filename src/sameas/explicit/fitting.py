@@ -1,0 +1,210 @@
+"""Learn whatever an explicit model leaves open: u, then m, then the share of pairs that match.
+
+Until they are handed back, probabilities are listed as the estimators list them, from disagreement up.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from sameas.errors import InputError
+from sameas.explicit.binding import Binding
+from sameas.explicit.frequencies import Tally
+from sameas.explicit.patterns import Known, count_patterns, sample_levels
+from sameas.explicit.rules import row_pairs
+from sameas.model.constraints import shrunk
+from sameas.model.estimators import Estimate, three_class_em, two_class_em
+from sameas.model.estimators.given import read_levels
+from sameas.model.estimators.latent import START_SHARE
+from sameas.model.estimators.mixture import EVEN_PAIRS
+from sameas.model.estimators.patterns import COUNT, LABEL
+from sameas.model.estimators.start import AGREEMENT
+from sameas.model.stated import Learned, Term, level_names
+from sameas.runtime.arrays import Floats
+from sameas.runtime.bags import MISSING
+from sameas.settings.conditions import rule_name
+from sameas.settings.explicit import Explicit
+
+Levels = dict[str, Floats]
+MOST_SHARE = 0.99  # a prior that is worked out from counts stays below this, so that its odds are finite
+
+
+def fit(binding: Binding, tallies: Mapping[str, Tally], known: Known) -> tuple[Learned, list[str]]:
+    """Also returns warnings."""
+    fitter = _Fitter(binding, known)
+    if binding.explicit.u_from == "blocking":
+        fitter.learn_among_blocked()
+    else:
+        fitter.sample_u()
+        fitter.train_in_blocks()
+        fitter.learn_the_rest()
+    terms = {}
+    for name, levels in level_names(binding.explicit).items():
+        m, u = fitter.m[name][::-1].tolist(), fitter.u[name][::-1].tolist()
+        terms[name] = Term(levels, m, u, u)
+        if tally := tallies.get(name):
+            # A u that does not come from random pairs keeps its size, and the frequencies only share it out.
+            own = binding.explicit.u_from == "sample" and binding.explicit.comparisons[name].u is None
+            terms[name] = Term(levels, m, u, [1.0 if own else u[0] / tally.agreement(), *u[1:]], *tally[1:])
+    assert fitter.share is not None
+    return Learned(terms, fitter.share, fitter.blocking_bits, fitter.fits), fitter.warnings
+
+
+def log_odds(share: float) -> float:
+    return float(np.log2(share / (1 - share)))
+
+
+class _Fitter:
+    def __init__(self, binding: Binding, known: Known) -> None:
+        self._binding, self._known, self._explicit = binding, known, binding.explicit
+        self._names, self._pairs = list(binding.ladders), max(binding.pair_count, 1)
+        self._start_m = {
+            name: np.append(np.full(len(one.levels), (1 - AGREEMENT) / len(one.levels)), AGREEMENT)
+            for name, one in self._explicit.comparisons.items()
+        } | _stated(self._explicit, "start_m")
+        self._start_u = _stated(self._explicit, "start_u")
+        self.m, self.u = _stated(self._explicit, "m"), _stated(self._explicit, "u")
+        self.fits: list[dict[str, Any]] = []
+        self.warnings: list[str] = []
+        self.share, self.blocking_bits = self._prior(), 0.0
+
+    def sample_u(self) -> None:
+        if not (names := [name for name in self._names if name not in self.u]):
+            return
+        for name, counts in sample_levels(self._binding, names).items():
+            self.u[name] = shrunk(counts, np.full(len(counts), 1 / len(counts)), EVEN_PAIRS * len(counts))
+            unseen = np.array(level_names(self._explicit)[name])[counts[::-1] == 0].tolist()
+            if unseen := unseen[self._explicit.comparisons[name].weighs_frequency and counts[-1] == 0 :]:
+                self.warnings.append(
+                    f"No sampled pair has the level {', '.join(map(repr, unseen))} of {name!r}, so its u is only a "
+                    "guess. Raise sample_pairs, state u, or drop the level."
+                )
+
+    def train_in_blocks(self) -> None:
+        """Each rule's estimate counts for as many pairs as it rests on."""
+        fixed_u = self.u if self._explicit.u_from == "sample" else _stated(self._explicit, "u")
+        found: list[tuple[Estimate, float]] = []
+        for rule, rules in zip(self._explicit.rules("training"), self._binding.training, strict=True):
+            names, title = self._binding.untouched_by(rule), f"the training rule {rule_name(rule)}"
+            if all(name in self.m and name in fixed_u for name in names):
+                raise InputError(f"{title} leaves no comparison to learn. Remove it, or block on other fields.")
+            patterns = count_patterns(self._binding, rules, names, self._known, all_=False)
+            if not (pairs := float(patterns[COUNT].sum())):
+                self.warnings.append(f"No pair passes {title}, so nothing is learned from it.")
+                continue
+            estimate = two_class_em(
+                patterns,
+                start_m=_only(self._start_m, names),
+                start_u=_only(self.u | self._start_u, names),
+                start_share=min(self.share * self._pairs / pairs, 0.5) if self.share else START_SHARE,
+                fixed_m=_only(self.m, names),
+                fixed_u=_only(fixed_u, names),
+            )
+            found.append((self._noted(title, estimate, pairs), pairs))
+        self.m = _averaged([(one.m, pairs * one.share) for one, pairs in found]) | self.m
+        self.u |= _averaged([(one.u, pairs * (1 - one.share)) for one, pairs in found]) | fixed_u
+
+    def learn_the_rest(self) -> None:
+        """One EM over all pairs, in which those that blocking leaves out are non-matches."""
+        if self.share is not None and len(self.m) == len(self._names):
+            return
+        patterns = count_patterns(self._binding, self._binding.candidates, self._names, self._known, all_=True)
+        rest = {**dict.fromkeys(self._names, MISSING), LABEL: 0, COUNT: max(self._pairs - patterns[COUNT].sum(), 0.5)}
+        estimate = two_class_em(
+            pl.concat([patterns, pl.DataFrame([rest], patterns.schema)]),
+            start_m=self._start_m,
+            start_share=min(1 / max(len(self._binding.records), 1), START_SHARE),
+            fixed_m=self.m,
+            fixed_u=self.u,
+            fixed_share=self.share,
+        )
+        self._noted("all pairs", estimate, self._pairs)
+        self.m, self.share = estimate.m | self.m, self.share or estimate.share
+
+    def learn_among_blocked(self) -> None:
+        """The classic way: m, u and the share of matches all describe the pairs that blocking lets through."""
+        patterns = count_patterns(self._binding, self._binding.candidates, self._names, self._known, all_=False)
+        if not (pairs := float(patterns[COUNT].sum())):
+            raise InputError("no pair passes the blocking rules, so there is nothing to learn from. Loosen them.")
+        share = None if self.share is None else min(self.share * self._pairs / pairs, MOST_SHARE)
+        if household := [name for name, one in self._explicit.comparisons.items() if one.household]:
+            estimate = three_class_em(
+                patterns,
+                household=household,
+                start_m=self._start_m,
+                start_housemates=_stated(self._explicit, "start_housemates"),
+                start_strangers=self._start_u,
+                fixed_m=self.m,
+            )
+        else:
+            estimate = two_class_em(
+                patterns,
+                start_m=self._start_m,
+                start_u=self._start_u,
+                fixed_m=self.m,
+                fixed_u=self.u,
+                fixed_share=share,
+            )
+        self._noted("the blocked pairs", estimate, pairs)
+        share = share or estimate.share
+        self.m, self.u, self.share = estimate.m, estimate.u, share * pairs / self._pairs
+        self.blocking_bits = log_odds(share) - log_odds(self.share)
+
+    def _prior(self) -> float | None:
+        if self._explicit.prior_recall is None:
+            return self._explicit.prior
+        found = sum(self._binding.prior_rules.visit(lambda a, b: float(row_pairs(self._binding.records, a, b).sum())))
+        if not found:
+            raise InputError("no pair passes prior_rules, so they give no prior. Loosen them, or state the prior.")
+        if (share := found / self._explicit.prior_recall / self._pairs) > MOST_SHARE:
+            raise InputError(
+                f"prior_rules pass {found:,.0f} of {self._pairs:,} pairs, so with this prior_recall nearly every pair "
+                "would match. Tighten the rules, or raise the recall."
+            )
+        return share
+
+    def _noted(self, title: str, estimate: Estimate, pairs: float) -> Estimate:
+        by_class = {
+            kind: {name: levels[::-1].tolist() for name, levels in estimate.levels(kind).items()}
+            for kind in estimate.classes
+        }
+        self.fits.append(
+            {
+                "on": title,
+                "pairs": round(pairs),
+                "shares": estimate.shares,
+                "levels": by_class,
+                "iterations": estimate.iterations,
+                "converged": estimate.converged,
+            }
+        )
+        self.warnings += [f"EM on {title}: {warning}" for warning in self._in_our_words(estimate)]
+        return estimate
+
+    def _in_our_words(self, estimate: Estimate) -> list[str]:
+        """The estimators number their levels the other way, so their word on unseen ones would mislead."""
+        return [
+            warning
+            if not warning.startswith("No pair has level")
+            else f"No pair has one of the levels of{warning.split(' of', 1)[1]}"
+            for warning in estimate.warnings
+        ]
+
+
+def _stated(explicit: Explicit, setting: str) -> Levels:
+    given = {name: getattr(one, setting) for name, one in explicit.comparisons.items()}
+    levels = read_levels(setting, {name: shares for name, shares in given.items() if shares is not None})
+    return {name: own[::-1] if isinstance(given[name], tuple) else own for name, own in levels.items()}
+
+
+def _only(levels: Levels, names: Sequence[str]) -> Levels:
+    return {name: own for name, own in levels.items() if name in names}
+
+
+def _averaged(estimates: Sequence[tuple[Levels, float]]) -> Levels:
+    sums: Levels = {}
+    for levels, weight in estimates:
+        sums |= {name: sums.get(name, 0) + weight * own for name, own in levels.items()}
+    return {name: own / own.sum() for name, own in sums.items()}
