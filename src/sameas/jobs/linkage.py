@@ -13,6 +13,8 @@ from sameas.jobs.lone_name_groups import dedupe_names
 from sameas.jobs.lone_names import link_names
 from sameas.jobs.reading import read_and_plan
 from sameas.jobs.training import train
+from sameas.labels.imposing import heeding
+from sameas.labels.pairs import NO_LABELS, Labels, read_labels
 from sameas.model.classes import MATCH
 from sameas.model.fitted import Fitted
 from sameas.model.frequencies import record_rarities
@@ -42,7 +44,8 @@ def run(
 
     progress.begin("cleaning")
     records = prepare(tables, plan, model.habits() if model else None, as_words=plan.lone_name)
-    further = embedding_candidates(tables, plan, settings, records)
+    labels = NO_LABELS if labelled is None else read_labels(labelled, records, encoding)
+    further = distinct(np.append(embedding_candidates(tables, plan, settings, records), labels.pairs))
 
     sure = min(max(settings.review_probability, 0.5), 1 - 1e-9)
     cut = float(np.log2(sure / (1 - sure)))
@@ -57,17 +60,26 @@ def run(
         )
         model = model or describe_name_model(plan, settings, records, learned)
         plan = replace(plan, warnings=(*plan.warnings, *learned.warnings()))
-        compared = len(people.resolved.scores.pairs)
+        compared, lost = len(people.resolved.scores.pairs), None
     else:
-        people, fitted, compared = _weigh_fields(records, settings, model, cut, further, progress)
+        people, fitted, compared = _weigh_fields(records, settings, model, cut, further, labels, progress)
         model = model or describe_model(plan, settings, records, fitted)
+        lost = fitted.lost
 
     progress.begin("tabulating")
-    return make_result(tables, plan, settings, records, people, model, compared, progress)
+    return make_result(
+        tables, plan, settings, records, people, model, compared, progress, labels=labels, lost_share=lost
+    )
 
 
 def _weigh_fields(
-    records: Records, settings: Settings, model: Model | None, cut: float, further: Longs, progress: Progress
+    records: Records,
+    settings: Settings,
+    model: Model | None,
+    cut: float,
+    further: Longs,
+    labels: Labels,
+    progress: Progress,
 ) -> tuple[People, Fitted, int]:
     """The Fellegi-Sunter road. `further` pairs are scored too. Also returns the number of pairs compared."""
     advance = progress.begin("searching")
@@ -79,11 +91,11 @@ def _weigh_fields(
         fitted = model.bind(records)
         rarities = make_rarities(records.comparisons, fitted.frequencies)
     else:
-        fitted, rarities = train(records, candidates, advance)
+        fitted, rarities = train(records, candidates, labels, advance)
 
     progress.begin("scoring")
-    score = Scorer(records, rarities, fitted.parameters)
-    pairs = candidates.reaching(fitted.least_bounds)
+    score = heeding(labels, Scorer(records, rarities, fitted.parameters))
+    pairs = candidates.pairs[candidates.reaches(fitted.least_bounds)]
     scores = score(distinct(np.append(pairs, further)) if len(further) else pairs)
 
     progress.begin("resolving")

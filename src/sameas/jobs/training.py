@@ -6,33 +6,42 @@ import numpy as np
 
 from sameas.fields.field import Compared
 from sameas.fields.records import Records
+from sameas.labels.pairs import Labels
 from sameas.model.chance import Strangers
 from sameas.model.classes import MATCH
 from sameas.model.dependence import count_frequencies
 from sameas.model.em import fit
 from sameas.model.fitted import Fitted
+from sameas.model.patterns import draw_patterns
 from sameas.model.weights import Rarities, gather_evidence, make_rarities
 from sameas.resolve.components import components
 from sameas.runtime.arrays import Bools, Floats, Ints
 from sameas.runtime.bags import scramble
-from sameas.runtime.pairs import unpack_pairs
+from sameas.runtime.pairs import among, unpack_pairs
 from sameas.runtime.threads import in_batches
 from sameas.search.candidates import SLACK, Candidates
+from sameas.search.loss import share_lost
 
 LIKELY = SLACK + 6  # the promise from which a pair with no conflict is counted as one person in the frequencies
 SAMPLE = 50_000  # pairs that EM sees, spread as evenly as can be over the bands of promise and conflicts
 STRATUM_BITS = 4
 SURE, PLAUSIBLE = 0.95, 0.05  # probabilities
 FEW_CANDIDATES = 50_000  # so few are all compared
+MOST_LOST = 0.9
 ANY_BOUND = -99
 MARGIN = 1  # bits
 FORGONE = 0.001  # the share of the matches that may be given up so as not to compare the least promising pairs
 
 
-def train(records: Records, candidates: Candidates, advance: Callable[[float], None]) -> tuple[Fitted, Rarities]:
+def train(
+    records: Records, candidates: Candidates, labels: Labels, advance: Callable[[float], None]
+) -> tuple[Fitted, Rarities]:
     comparisons = records.comparisons
-    chosen, counts = _sample(candidates)
-    left, right = unpack_pairs(candidates.pairs[chosen])
+    chosen, counts = _sample(candidates, among(candidates.pairs, labels.pairs))
+    sampled = len(counts)  # after these come the labelled pairs that are not candidates
+    pairs = np.append(candidates.pairs[chosen], labels.pairs[~among(labels.pairs, candidates.pairs)])
+    counts, answers = np.append(counts, np.ones(len(pairs) - sampled)), labels.answers(pairs)
+    left, right = unpack_pairs(pairs)
     batches = in_batches(lambda batch: records.compare(left[batch], right[batch]), len(left), 1 << 12)
     compared = Compared(*map(np.hstack, zip(records.compare(left[:0], right[:0]), *batches, strict=True)))
 
@@ -46,14 +55,20 @@ def train(records: Records, candidates: Candidates, advance: Callable[[float], N
         by_chance = Strangers(records).chances(frequencies, rarities, entities)
         evidence = gather_evidence(rarities, compared, left, right)
         share = (len(records) - people.sum() + 1) / (records.pair_count + 10) / 2
-        parameters = fit(comparisons, by_chance, evidence, counts, records.pair_count, float(share))
+        parameters = fit(comparisons, by_chance, evidence, counts, records.pair_count, float(share), labels=answers)
         odds = parameters.odds(parameters.weigh(evidence))
-        chances = odds[MATCH] / (1 + odds.sum(0))
-        likely[chosen] = chances > SURE
+        chances = np.where(answers < 0, odds[MATCH] / (1 + odds.sum(0)), answers)
+        likely[chosen] = chances[:sampled] > SURE
         advance(1 / rounds)
-    return Fitted(
-        frequencies, parameters, _least_bounds(candidates, chosen, counts * chances * (chances > PLAUSIBLE))
-    ), rarities
+
+    matches, sure = (counts * chances)[:sampled], chances > SURE
+    least_bounds = _least_bounds(candidates, chosen, matches * (chances[:sampled] > PLAUSIBLE))
+    lost = matches[~candidates.reaches(least_bounds)[chosen]].sum() / max(matches.sum(), 1)
+    if sure.any():
+        lost += share_lost(
+            comparisons, candidates, *draw_patterns(comparisons, rarities, parameters, left[sure], right[sure])
+        )
+    return Fitted(frequencies, parameters, least_bounds, min(float(lost), MOST_LOST)), rarities
 
 
 def _least_bounds(candidates: Candidates, chosen: Bools, matches: Floats) -> list[int]:
@@ -75,7 +90,7 @@ def _one_of_each(entities: Ints) -> Bools:
     return chosen
 
 
-def _sample(candidates: Candidates) -> tuple[Bools, Floats]:
+def _sample(candidates: Candidates, labelled: Bools) -> tuple[Bools, Floats]:
     """The pairs to fit on, and how many each stands for. Rare matches are all kept, since they lie in thin bands."""
     bands = candidates.promise // STRATUM_BITS * 4 + candidates.conflicts
     sizes = np.bincount(bands)
@@ -83,4 +98,4 @@ def _sample(candidates: Candidates) -> tuple[Bools, Floats]:
     quota = quotas[np.minimum(sizes, quotas[:, None]).sum(1) <= SAMPLE][-1]
     rates = np.minimum(1.0, quota / np.maximum(sizes, 1))
     chosen = (scramble(candidates.pairs) >> np.uint64(32)) < (rates * 2.0**32).astype(np.uint64)[bands]
-    return chosen, 1 / rates[bands[chosen]]
+    return chosen | labelled, np.where(labelled, 1.0, 1 / rates[bands])[chosen | labelled]

@@ -38,6 +38,7 @@ def cluster(
 ) -> Resolved:
     """Cluster from the sorted `scores`, with merges whose log odds are at least `cut`.
 
+    A pair with infinite log odds is in one cluster whatever else is known, and one with the opposite never is.
     Records whose `exclusive` flags overlap are different people. With the `share` of pairs that match, the prior also
     learns from the sizes of the clusters: where most people have ten records, a lone one probably belongs to someone.
     """
@@ -46,8 +47,8 @@ def cluster(
         (left, right), bits = unpack_pairs(scores.pairs), log_odds(scores)
         graph = make_graph(len(exclusive), left, right, bits, power)
         links = np.flatnonzero(bits + bonus.max() >= cut)
-        links = np.sort((-256 * bits[links]).astype(np.int64) << 32 | links) & 0xFFFFFFFF
-        clusters = merge(graph, left[links], right[links], bonus, exclusive, cut)
+        links = np.sort((-256 * bits[links].clip(max=1e6)).astype(np.int64) << 32 | links) & 0xFFFFFFFF
+        clusters = merge(graph, left[links], right[links], int(np.sum(bits == np.inf)), bonus, exclusive, cut)
         missed = _pairs_inside(clusters)
         missed = missed[~among(missed, scores.pairs)]
         if len(missed):
@@ -96,6 +97,7 @@ def _with_probabilities(
     left, right = unpack_pairs(scores.pairs)
     graph = make_graph(len(clusters.roots), left, right, bits, power)
     own, towards = attachments(graph, clusters, bonus)
+    own[left[bits == np.inf]] = own[right[bits == np.inf]] = 1
     together = clusters.roots[left] == clusters.roots[right]
     probabilities = np.empty(len(left))
     seams = probability(weakest_seams(clusters, left[together], right[together]))

@@ -54,26 +54,34 @@ def _file(left: Ints, right: Ints, odds: Floats, graph: Graph, ends: Longs) -> N
             ends[a] += 1
 
 
-def merge(graph: Graph, left: Ints, right: Ints, bonus: Floats, exclusive: Bytes, cut: float) -> Clusters:
-    """Try the links `left`-`right` in order.
+def merge(graph: Graph, left: Ints, right: Ints, forced: int, bonus: Floats, exclusive: Bytes, cut: float) -> Clusters:
+    """Try the links `left`-`right` in order. The first `forced` of them are taken as certain.
 
     `bonus[size]` is the change of prior when a lone record joins a group of that size. Two groups whose members'
     `exclusive` flags overlap never merge. Nor do two whose log odds are below `cut`.
     """
     records = np.arange(len(graph.starts) - 1, dtype=np.int32)
     clusters = Clusters(records, np.ones_like(records), np.full_like(records, -1), np.zeros(len(records)))
-    _merge(graph, left, right, bonus, exclusive.copy(), cut, clusters, records.copy())
+    _merge(graph, left, right, forced, bonus, exclusive.copy(), cut, clusters, records.copy())
     return clusters
 
 
 @kernel
 def _merge(
-    graph: Graph, left: Ints, right: Ints, bonus: Floats, exclusive: Bytes, cut: float, clusters: Clusters, last: Ints
+    graph: Graph,
+    left: Ints,
+    right: Ints,
+    forced: int,
+    bonus: Floats,
+    exclusive: Bytes,
+    cut: float,
+    clusters: Clusters,
+    last: Ints,
 ) -> None:
     roots, sizes, following = clusters.roots, clusters.sizes, clusters.following
     for link in range(len(left)):
         small, large = roots[left[link]], roots[right[link]]
-        if small == large or exclusive[small] & exclusive[large]:
+        if small == large or (exclusive[small] & exclusive[large] and link >= forced):
             continue
         if sizes[small] > sizes[large]:
             small, large = large, small
@@ -89,6 +97,7 @@ def _merge(
             if pairs
             else -np.inf
         )
+        log_odds = np.inf if link < forced else log_odds
         if log_odds >= cut:
             member = small
             while member >= 0:

@@ -52,7 +52,9 @@ def resolve_table(
     vague = np.zeros(len(records), np.bool_)
     vague[unpack_pairs(copies.pairs)[0][alike < probability(np.array(cut))]] = True
     left, right = unpack_pairs(scores.pairs)
-    scores = scores.take((scores.support + prior > NEGLIGIBLE) & ~vague[left] & ~vague[right])
+    scores = scores.take(
+        (scores.support + prior > NEGLIGIBLE) & ~vague[left] & ~vague[right] | np.isinf(scores.support)
+    )
     resolved = cluster(
         scores,
         score,
@@ -76,7 +78,7 @@ def resolve_tables(
 ) -> People:
     """Link. `search` finds candidate pairs between two marked sets of records."""
     prior = prior_bits(share)
-    scores = scores.take(scores.support + prior > NEGLIGIBLE - 4)
+    scores = scores.take((scores.support + prior > NEGLIGIBLE - 4) | np.isinf(scores.support))
     if cardinality == "auto":
         cardinality = CARDINALITIES[have_duplicates(records, scores.pairs[scores.support + prior > SURE])]
     copies, alike = _copies(records, score, share)
@@ -100,7 +102,7 @@ def resolve_tables(
         return bits
 
     scores = join_scores([scores, within])
-    scores = scores.take(np.flatnonzero(log_odds(scores) > NEGLIGIBLE))
+    scores = scores.take((log_odds(scores) > NEGLIGIBLE) | np.isinf(scores.support))
     exclusive = np.where(many[table], 0, 1).astype(np.uint8)
     resolved = cluster(scores.take(np.argsort(scores.pairs)), score, log_odds, exclusive, cut, None, LINK_POWER)
 

@@ -13,6 +13,7 @@ from sameas.resolve.people import People
 from sameas.result.links import Tables
 
 FEW_MATCHES = 30  # below this, the built-in m counts for more than the data
+CERTAIN, OVERRULED = 7.0, 0.04  # bits; and the share of such pairs that may be overruled before the model is in doubt
 EXAMPLE_LENGTH = 40
 
 
@@ -26,6 +27,10 @@ def count_outcome(tables: Tables, people: People, compared: int) -> dict[str, An
         expected_matches_in_review=chance.filter(~matched).sum().round(1),
     ).row(0, named=True)
     outcome |= {"expected_matches_not_listed": round(tables.unlisted, 1), "pairs_compared": compared}
+    outcome |= {
+        "match_probability": tables.rule.match_probability,
+        "review_probability": tables.rule.review_probability,
+    }
     if tables.clusters is None:
         return outcome | {"cardinality": people.cardinality}
     return outcome | count_clusters(tables)
@@ -77,3 +82,21 @@ def find_warnings(
             "and badly written matches may be missed without showing in the figures."
         )
     return warnings
+
+
+def doubts(tables: Tables, people: People) -> list[str]:
+    """Bounds that cannot be met, and signs that the model fits badly.
+
+    Under a good model, a pair that is nearly certain by itself is seldom overruled by rivals or by its cluster.
+    """
+    resolved = people.resolved
+    certain = resolved.probabilities[resolved.unopposed > CERTAIN]
+    overruled = int((certain < 0.5).sum())
+    if overruled <= OVERRULED * len(certain) + FEW_MATCHES:
+        return list(tables.rule.warnings)
+    return [
+        *tables.rule.warnings,
+        f"The model fits badly: {overruled / len(certain):.0%} of the pairs that look certain by themselves are "
+        "contradicted by other pairs. Expect more errors than stated. Ignore columns that repeat each other or that "
+        "describe a group and not the record, or state the cardinality.",
+    ]

@@ -8,6 +8,7 @@ import polars as pl
 from sameas.fields.records import Records
 from sameas.resolve.clusters import LARGE_CLUSTER, probability
 from sameas.resolve.people import People
+from sameas.result.decisions import Rule, choose_rule
 from sameas.result.rows import cluster_table, expand, sort_ids
 from sameas.runtime.arrays import Floats, Ints, Longs
 from sameas.runtime.bags import gather
@@ -18,23 +19,34 @@ from sameas.settings.options import Settings
 PROBABILITY_DIGITS, WEIGHT_DIGITS = 6, 2
 
 
+_EVERY_PAIR = Rule(1.0, 1.0)  # of a deterministic method
+
+
 class Tables(NamedTuple):
     links: pl.DataFrame
     clusters: pl.DataFrame | None
     sizes: Longs  # of the clusters
     unlisted: float  # the matches to expect among the pairs that were compared and are not in `links`
+    lost: float = 0.0  # and among those that were never compared
+    rule: Rule = _EVERY_PAIR
 
 
-def tabulate(records: Records, people: People, settings: Settings) -> Tables:
+def tabulate(records: Records, people: People, settings: Settings, lost_share: float = 0.0) -> Tables:
     """Both tables are sorted by id, and in a deduplication the lower id is on the left."""
     ids, id_order = sort_ids(records.ids)
     record_of = records.record_of[id_order]
     scores, chances, unopposed = _record_pairs(records, people)
     left, right = unpack_pairs(scores.pairs)
 
-    # A pair that would be a match but for a rival is worth a look, whatever its probability.
-    listed = (chances >= settings.review_probability) | (unopposed >= settings.match_probability)
     row_pairs = records.copies[left] * np.where(left == right, (records.copies[left] - 1) / 2, records.copies[right])
+    # The more records a person has, the likelier it is that the cluster brings back a pair that the search lost.
+    others = np.maximum(np.bincount(people.resolved.roots)[people.resolved.roots[left]] - 1, 1)
+    lost = lost_share / (1 - lost_share) * float(np.dot(chances * (left != right), row_pairs / others))
+    rule = choose_rule(settings, chances, row_pairs, lost, _cross_product(records))
+    listed = chances >= rule.review_probability
+    if settings.missed_match_rate is None and settings.conditional_lambda is None:
+        # A pair that would be a match but for a rival is worth a look, whatever its probability.
+        listed |= unopposed >= max(settings.match_probability, rule.match_probability)
     unlisted = float(np.dot(chances[~listed], row_pairs[~listed]))
 
     left, right, roots = left[listed], right[listed], people.resolved.roots
@@ -49,14 +61,17 @@ def tabulate(records: Records, people: People, settings: Settings) -> Tables:
             "right_id": ids.gather(np.maximum(a, b)),
             "probability": chances[pair],
             "weight": scores.weights[pair].astype(np.float64).round(WEIGHT_DIGITS) + 0.0,  # no -0.0
-            "decision": pl.Series(["review", "match"]).gather(
-                (chances[pair] >= settings.match_probability).astype(int)
-            ),
+            "decision": pl.Series(["review", "match"]).gather((chances[pair] >= rule.match_probability).astype(int)),
         }
     )
     if records.linking:
-        return Tables(links, None, np.empty(0, np.int64), unlisted)
-    return Tables(links, *cluster_table(ids, _lowest_rows(record_of, people, settings)), unlisted)
+        return Tables(links, None, np.empty(0, np.int64), unlisted, lost, rule)
+    return Tables(links, *cluster_table(ids, _lowest_rows(record_of, people, settings)), unlisted, lost, rule)
+
+
+def _cross_product(records: Records) -> float:
+    rows = len(records.ids[0])
+    return rows * len(records.ids[1]) if records.linking else rows * (rows - 1) / 2
 
 
 def _record_pairs(records: Records, people: People) -> tuple[Scores, Floats, Floats]:

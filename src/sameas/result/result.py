@@ -12,9 +12,11 @@ from sameas.fields.plan import Plan
 from sameas.fields.records import Records
 from sameas.files.folder import write_folder
 from sameas.files.tables import Table
+from sameas.labels.imposing import impose
+from sameas.labels.pairs import NO_LABELS, Labels
 from sameas.model.saved import COUNTS_FILE, PARAMETERS_FILE, Model
 from sameas.resolve.people import People
-from sameas.result.findings import count_outcome, find_warnings, list_unread
+from sameas.result.findings import count_outcome, doubts, find_warnings, list_unread
 from sameas.result.links import Tables, tabulate
 from sameas.result.run import describe_input, describe_run, input_paths, write_json
 from sameas.result.summary import summarise
@@ -67,9 +69,14 @@ def make_result(
     model: Model,
     compared: int,
     progress: Progress,
+    *,
+    labels: Labels = NO_LABELS,
+    lost_share: float | None = None,
 ) -> Result:
-    tabulated = tabulate(records, people, settings)
-    outcome = count_outcome(tabulated, people, compared)
+    """`lost_share` of the matching pairs are thought never to have been proposed. None if that is not known."""
+    tabulated = tabulate(records, impose(labels, people), settings, lost_share or 0.0)
+    outcome = count_outcome(tabulated, people, compared) | {"labelled_pairs": len(labels.pairs)}
+    outcome["expected_matches_never_compared"] = None if lost_share is None else round(tabulated.lost, 1)
     inputs = [
         describe_input(
             table,
@@ -82,7 +89,13 @@ def make_result(
         )
         for position, table in enumerate(tables)
     ]
-    run = describe_run(plan, settings, inputs, outcome, find_warnings(tables, plan, records, model, outcome))
+    run = describe_run(
+        plan,
+        settings,
+        inputs,
+        outcome,
+        [*find_warnings(tables, plan, records, model, outcome), *doubts(tabulated, people)],
+    )
     return finish_result(tables, tabulated, model, run, progress)
 
 

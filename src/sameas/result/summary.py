@@ -51,13 +51,15 @@ def _matches(outcome: dict[str, Any], method: dict[str, Any]) -> Iterator[str]:
 def _outcome(outcome: dict[str, Any]) -> Iterator[str]:
     if "cardinality" in outcome:
         yield f"Linked as:   {outcome['cardinality']}"
-    yield f"Matches:     {outcome['matches']:,} pairs; expect {_about(outcome['expected_false_matches'])} to be false"
-    yield f"For review:  {outcome['review']:,} pairs; expect {_about(outcome['expected_matches_in_review'])} to be true"
-    yield (
-        f"Not listed:  expect {_about(outcome['expected_matches_not_listed'])} true among the rest of the "
-        f"{outcome['pairs_compared']:,} pairs compared;"
-    )
-    yield "             matches too unlike to be compared at all are not counted"
+    false, true = _about(outcome["expected_false_matches"]), _about(outcome["expected_matches_in_review"])
+    unlisted, lost = _about(outcome["expected_matches_not_listed"]), outcome["expected_matches_never_compared"]
+    upper, lower = (f"from probability {min(outcome[f'{cut}_probability'], 1):.6g}" for cut in ("match", "review"))
+    yield f"Matches:     {outcome['matches']:,} pairs, {upper}; expect {false} to be false"
+    yield f"For review:  {outcome['review']:,} pairs, {lower}; expect {true} to be true"
+    yield f"Missed:      expect {unlisted} among the rest of the {outcome['pairs_compared']:,} pairs compared,"
+    yield f"             and {'an unknown number' if lost is None else _about(lost)} among those that were never compared"
+    if outcome["labelled_pairs"]:
+        yield f"Labelled:    {outcome['labelled_pairs']:,} pairs, decided as labelled"
 
 
 def _about(expected: float) -> str:

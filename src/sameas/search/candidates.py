@@ -27,11 +27,13 @@ class Candidates(NamedTuple):
     promise: Array  # bits by which each pair's bound passes the threshold, up to 31
     conflicts: Array  # in the name and the personal fields, up to 3
     threshold: int
+    block_bits: float  # how rare the keys that two records share must be for them to meet
+    loose: bool  # loose keys were used
 
-    def reaching(self, least_bounds: Sequence[int]) -> Longs:
-        """The pairs whose bound is at least the one given for their number of conflicts."""
+    def reaches(self, least_bounds: Sequence[int]) -> Bools:
+        """Whether each pair's bound is at least the one given for its number of conflicts."""
         enough: Bools = self.promise >= (np.array(least_bounds) - self.threshold)[self.conflicts]
-        return self.pairs[enough]
+        return enough
 
 
 class Search:
@@ -66,5 +68,10 @@ class Search:
 
         found = np.sort(np.concatenate([np.empty(0, np.int64), *each(run, map(slice, cuts[:-1], cuts[1:]))]))
         found = found[run_starts(found >> NOTE_BITS)]
+        block_bits = float(
+            np.log2(max(min(self._records.sizes), 1) / index.limit / (1 if self._records.linking else 2))
+        )
         low = found.astype(np.uint8)
-        return Candidates(found >> NOTE_BITS, low & MOST_PROMISE, low >> PROMISE_BITS & 3, threshold)
+        return Candidates(
+            found >> NOTE_BITS, low & MOST_PROMISE, low >> PROMISE_BITS & 3, threshold, block_bits, index.loose
+        )

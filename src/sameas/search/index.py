@@ -23,6 +23,7 @@ class Index(NamedTuple):
     keys: Bags  # of each record, in key order
     flags: Bytes  # of each record
     first_large: int  # the keys from here on have groups too large to compare in full
+    loose: bool  # loose keys are among them
     limit: float  # the most pairs for each member that a group may yield and still be compared in full
 
 
@@ -45,7 +46,8 @@ def make_index(key_sets: Sequence[Keys], flags: Bytes, largest: int, limit: floa
     ranked = each(lambda task: (task[0].records, task[1][task[0].keys]), tasks)
     members = file_items(ranked, len(useful))
     keys = file_items([(members.owners(), members.items)], len(flags))
-    return Index(members, keys, flags, int(np.searchsorted(load[useful], limit, "right")), limit)
+    loose = any(key_sets[position].looseness for position in chosen)
+    return Index(members, keys, flags, int(np.searchsorted(load[useful], limit, "right")), loose, limit)
 
 
 def _loads(keys: Keys, flags: Bytes, largest: int) -> Floats:

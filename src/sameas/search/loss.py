@@ -1,0 +1,33 @@
+"""Whether the search would propose a pair, judged from its levels alone."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sameas.fields.field import Comparison
+from sameas.model.weights import level_table
+from sameas.runtime.arrays import Floats, Ints
+from sameas.runtime.bags import MISSING
+from sameas.search.blocks import DEPTH
+from sameas.search.bound import CONFLICT
+from sameas.search.candidates import Candidates
+
+LOOSE_BITS = 6.0  # about what a name's first letters or a date's year are worth as a key
+
+
+def share_lost(comparisons: Sequence[Comparison], candidates: Candidates, levels: Ints, bits: Floats) -> float:
+    """The share of these patterns that share too few keys to meet in a block, or whose bound would be too low.
+
+    `bits` is the rarity of each value. Both arrays have a row for each comparison.
+    """
+    rows = np.arange(len(comparisons))[:, None]
+    last = np.array([len(comparison.scale.levels) - 1 for comparison in comparisons])[:, None]
+    unlike = (levels == last) | (level_table(comparisons, "conflicts")[rows, levels] > 0)
+    near = (levels > 0) & ~unlike
+    loose = np.array([one.role == "date" or (candidates.loose and one.scope != "location") for one in comparisons])
+    keys = np.where(levels == 0, bits, np.where(near & loose[:, None], LOOSE_BITS, 0))
+    met = np.sort(keys, axis=0)[-DEPTH:].sum(0) >= candidates.block_bits
+    bound = np.where(
+        levels == MISSING, 0, np.where(unlike, CONFLICT, np.where(near, np.maximum(0.75 * bits - 1, 2), bits))
+    )
+    return float(np.mean(~met | (bound.sum(0) < candidates.threshold)))
