@@ -86,4 +86,5 @@ def _records_of(ids: pl.Series, records: Records, table: int) -> Ints:
             f"the labels have {ids.filter(positions.is_null())[0]!r} under {ids.name}, and no record of that table has "
             "this id. Remove the pair, or check which id is on which side."
         )
-    return records.record_of[positions.to_numpy() + table * len(records.ids[0])]
+    found: Ints = records.record_of[positions.to_numpy() + table * len(records.ids[0])]
+    return found

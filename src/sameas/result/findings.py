@@ -8,12 +8,14 @@ import polars as pl
 from sameas.fields.plan import Plan
 from sameas.fields.records import Records
 from sameas.files.tables import Table
+from sameas.model.constraints import MOST_CONFLICTS
 from sameas.model.saved import Model
 from sameas.resolve.people import People
 from sameas.result.links import Tables
 
 FEW_MATCHES = 30  # below this, the built-in m counts for more than the data
 CERTAIN, OVERRULED = 7.0, 0.04  # bits; and the share of such pairs that may be overruled before the model is in doubt
+CLOSE_CALLS = 0.01  # pairs in review for each match
 EXAMPLE_LENGTH = 40
 
 
@@ -76,12 +78,35 @@ def find_warnings(
             f"The fit had not settled after {model.parameters['fit']['iterations']} rounds of EM, so the probabilities "
             "are less certain than they look. Check a sample of the links."
         )
+    # Where matches and the rest lie far apart, even a strained model decides them rightly.
+    in_doubt = outcome["review"] > max(FEW_MATCHES, CLOSE_CALLS * outcome["matches"])
+    if in_doubt and (strained := _at_their_limit(records, model)):
+        warnings.append(
+            f"The model may fit badly: left alone, EM would let more than {MOST_CONFLICTS:.0%} of the matches plainly "
+            f"disagree on {', '.join(strained)}. Either the data are that noisy or look-alikes are being taken for "
+            "matches, so the expected errors may be far off. Label a sample of pairs and pass it as --labels."
+        )
     if outcome["matches"] < FEW_MATCHES:
         warnings.append(
             "There are too few matches to learn how they differ, so the probabilities rest on built-in error rates, "
             "and badly written matches may be missed without showing in the figures."
         )
     return warnings
+
+
+def _at_their_limit(records: Records, model: Model) -> list[str]:
+    """The comparisons whose m of a conflict is held down by its constraint."""
+    fitted = {one["name"]: one["m"]["match"]["alone"] for one in model.parameters.get("comparisons", ())}
+    return [
+        comparison.name
+        for comparison in records.comparisons
+        if sum(
+            m
+            for m, level in zip(fitted.get(comparison.name, ()), comparison.scale.levels, strict=False)
+            if level.conflicts
+        )
+        > 0.98 * MOST_CONFLICTS
+    ]
 
 
 def doubts(tables: Tables, people: People) -> list[str]:

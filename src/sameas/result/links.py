@@ -38,7 +38,9 @@ def tabulate(records: Records, people: People, settings: Settings, lost_share: f
     scores, chances, unopposed = _record_pairs(records, people)
     left, right = unpack_pairs(scores.pairs)
 
-    row_pairs = records.copies[left] * np.where(left == right, (records.copies[left] - 1) / 2, records.copies[right])
+    row_pairs: Floats = (
+        1.0 * records.copies[left] * np.where(left == right, (records.copies[left] - 1) / 2, records.copies[right])
+    )
     # The more records a person has, the likelier it is that the cluster brings back a pair that the search lost.
     others = np.maximum(np.bincount(people.resolved.roots)[people.resolved.roots[left]] - 1, 1)
     lost = lost_share / (1 - lost_share) * float(np.dot(chances * (left != right), row_pairs / others))
