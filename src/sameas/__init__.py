@@ -5,23 +5,31 @@ from typing import TYPE_CHECKING, Any
 
 from sameas.errors import InputError
 from sameas.jobs.api import dedupe, inspect, link, sweep
+from sameas.settings.conditions import Condition
 from sameas.settings.embedding import Embedding
+from sameas.settings.explicit import Compare, Explicit
 from sameas.settings.options import Column, Settings, TableSettings
 from sameas.settings.toml import load_settings
 from sameas.version import __version__
 
 if TYPE_CHECKING:
     from sameas import strings
+    from sameas.evaluate import coverage, metrics
     from sameas.evaluate.evaluation import Evaluation
     from sameas.jobs.evaluation import evaluate_result
+    from sameas.model import estimators
     from sameas.model.saved import Model, load_model
+    from sameas.resolve import cutoffs
     from sameas.result.result import Result
     from sameas.result.sweep import Sweep
 
 __all__ = [
     "Column",
+    "Compare",
+    "Condition",
     "Embedding",
     "Evaluation",
+    "Explicit",
     "InputError",
     "Model",
     "Result",
@@ -29,16 +37,27 @@ __all__ = [
     "Sweep",
     "TableSettings",
     "__version__",
+    "coverage",
+    "cutoffs",
     "dedupe",
+    "estimators",
     "evaluate_result",
     "inspect",
     "link",
     "load_model",
     "load_settings",
+    "metrics",
     "strings",
     "sweep",
 ]
 
+_MODULES = {
+    "coverage": "evaluate.coverage",
+    "cutoffs": "resolve.cutoffs",
+    "estimators": "model.estimators",
+    "metrics": "evaluate.metrics",
+    "strings": "strings",
+}
 _HOMES = {
     "Evaluation": "evaluate.evaluation",
     "evaluate_result": "jobs.evaluation",
@@ -51,8 +70,8 @@ _HOMES = {
 
 def __getattr__(name: str) -> Any:
     """The names that need Numba and Polars are loaded on first use."""
-    if name == "strings":
-        return import_module("sameas.strings")
+    if name in _MODULES:
+        return import_module(f"sameas.{_MODULES[name]}")
     if name in _HOMES:
         return getattr(import_module(f"sameas.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'sameas' has no attribute {name!r}")

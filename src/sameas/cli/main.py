@@ -104,7 +104,7 @@ def sweep(file: str, second: str | None, out: str, method: tuple[str, ...], **op
 @click.argument("second", metavar="[FILE]", required=False)
 @_reading_options
 def inspect(file: str, second: str | None, **options: Any) -> None:
-    """Print the inferred settings, as TOML that --settings accepts."""
+    """Print the inferred settings, as TOML that --settings accepts, and the pairs that stated rules would give."""
     click.echo(api.inspect(file, second, **options).encode(), nl=False)
 
 

@@ -1,13 +1,13 @@
 """An explicit model tied to the records at hand."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from sameas.explicit.levels import Ladder
 from sameas.explicit.rules import RuleSet, all_row_pairs
-from sameas.explicit.subjects import find_subjects
+from sameas.explicit.subjects import Subject
 from sameas.explicit.values import read_values
 from sameas.fields.field import Compared
 from sameas.fields.plan import Plan
@@ -21,9 +21,10 @@ from sameas.settings.explicit import Explicit
 class Binding:
     """Its comparisons and rules, ready to apply. `candidates` are the blocking rules, or else the match rules."""
 
-    def __init__(self, explicit: Explicit, tables: Sequence[Table], plan: Plan, records: Records) -> None:
-        self.explicit, self.records, self.pair_count = explicit, records, all_row_pairs(records)
-        subjects = find_subjects(plan, explicit.subjects())
+    def __init__(
+        self, explicit: Explicit, subjects: Mapping[str, Subject], tables: Sequence[Table], plan: Plan, records: Records
+    ) -> None:
+        self.explicit, self.plan, self.records, self.pair_count = explicit, plan, records, all_row_pairs(records)
         read = read_values(tables, plan, records, list(subjects.values()))
         self._values = values = {name: read[subject] for name, subject in subjects.items()}
         self.ladders = {
@@ -53,11 +54,11 @@ class Binding:
 
     def count_pairs(self, *, training: bool) -> dict[str, Any]:
         """What the rules would cost, with no pair scored."""
-        counts = {"all_pairs": self.pair_count, self._setting: self.candidates.describe()}
+        counts: dict[str, Any] = {"all_pairs": self.pair_count, self._setting: self.candidates.counts}
         if training and self.training:
-            counts["training"] = {"rules": [rules.describe()["rules"][0] for rules in self.training]}
+            counts["training"] = {"rules": [rules.counts["rules"][0] for rules in self.training]}
         if training and self.explicit.prior_rules:
-            counts["prior_rules"] = self.prior_rules.describe()
+            counts["prior_rules"] = self.prior_rules.counts
         return counts
 
     def empty_subjects(self) -> Iterator[str]:

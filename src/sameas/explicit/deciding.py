@@ -8,6 +8,8 @@ from sameas.explicit.binding import Binding
 from sameas.explicit.fitting import log_odds
 from sameas.explicit.weighing import Weigher
 from sameas.fields.records import Records
+from sameas.labels.imposing import heeding
+from sameas.labels.pairs import Labels
 from sameas.resolve.clusters import Resolved, probability
 from sameas.resolve.components import components
 from sameas.resolve.people import NEGLIGIBLE, People, resolve_table, resolve_tables
@@ -22,14 +24,16 @@ CERTAIN = 99.0  # log odds of a pair that passes a match rule
 
 
 def score_blocks(
-    binding: Binding, weigher: Weigher, share: float, least: float, further: Longs, advance: Callable[[float], None]
+    binding: Binding,
+    weigher: Weigher,
+    share: float,
+    settings: Settings,
+    labels: Labels,
+    advance: Callable[[float], None],
 ) -> tuple[Scores, int]:
-    """The sorted scores that could matter, with those of the `further` pairs, and how many pairs were compared.
-
-    `least` is the lowest probability that will be listed.
-    """
-    floor = min(FLOOR, float(np.log2(least))) - log_odds(share)
-    expected = max(binding.candidates.describe()["pairs"], 1)
+    """The sorted scores that could matter, with those of the labelled pairs, and how many pairs were compared."""
+    floor = min(FLOOR, float(np.log2(settings.review_probability))) - log_odds(share)
+    expected = max(binding.candidates.counts["pairs"], 1)
 
     def score(left: Ints, right: Ints) -> tuple[Scores, int]:
         scores = weigher.weigh(pack_pairs(left, right))
@@ -38,22 +42,25 @@ def score_blocks(
 
     batches = binding.candidates.visit(score)
     scores = join_scores([kept for kept, _ in batches])
-    scores = join_scores([scores, weigher(further[~among(further, np.sort(scores.pairs))])])
+    scores = join_scores([scores.take(~among(scores.pairs, labels.pairs)), heeding(labels, weigher)(labels.pairs)])
     return scores.take(np.argsort(scores.pairs)), sum(count for _, count in batches)
 
 
-def decide(binding: Binding, weigher: Weigher, scores: Scores, share: float, settings: Settings) -> People:
-    records, explicit = binding.records, binding.explicit
+def decide(
+    binding: Binding, weigher: Weigher, scores: Scores, share: float, settings: Settings, labels: Labels
+) -> People:
+    records, explicit, score = binding.records, binding.explicit, heeding(labels, weigher)
     cut = log_odds(min(max(settings.review_probability, 0.5), 1 - 1e-9))
     if explicit.pairwise:
         return _each_alone(records, scores, scores.support + np.float64(log_odds(share)), cut)
     scores = scores.take(np.not_equal(*unpack_pairs(scores.pairs)))
     if not records.linking:
-        return resolve_table(records, scores, weigher, share, cut)
+        return resolve_table(records, scores, score, share, cut)
 
     def promising(left: Ints, right: Ints) -> Longs:
         pairs = pack_pairs(left, right)[left != right]
-        return pairs[weigher.weigh(pairs).support > 0]
+        scored = weigher.weigh(pairs)
+        return scored.take(scored.support > 0).pairs
 
     def within_tables(seekers: Bools, others: Bools) -> Longs:
         on_left, found = np.arange(len(records)) < records.sizes[0], [scores.pairs[:0]]
@@ -61,7 +68,7 @@ def decide(binding: Binding, weigher: Weigher, scores: Scores, share: float, set
             found += binding.candidates.visit_between(seekers & table, others & table, explicit.most_pairs, promising)
         return distinct(np.concatenate(found))
 
-    return resolve_tables(records, scores, weigher, within_tables, share, cut, settings.cardinality)
+    return resolve_tables(records, scores, score, within_tables, share, cut, settings.cardinality)
 
 
 def match_by_rules(binding: Binding) -> People:

@@ -12,8 +12,9 @@ import polars as pl
 from sameas.errors import InputError
 from sameas.explicit.binding import Binding
 from sameas.explicit.frequencies import Tally
-from sameas.explicit.patterns import Known, count_patterns, sample_levels
+from sameas.explicit.patterns import count_patterns, sample_levels
 from sameas.explicit.rules import row_pairs
+from sameas.labels.pairs import Labels
 from sameas.model.constraints import shrunk
 from sameas.model.estimators import Estimate, three_class_em, two_class_em
 from sameas.model.estimators.given import read_levels
@@ -31,9 +32,9 @@ Levels = dict[str, Floats]
 MOST_SHARE = 0.99  # a prior that is worked out from counts stays below this, so that its odds are finite
 
 
-def fit(binding: Binding, tallies: Mapping[str, Tally], known: Known) -> tuple[Learned, list[str]]:
+def fit(binding: Binding, tallies: Mapping[str, Tally], labels: Labels) -> tuple[Learned, list[str]]:
     """Also returns warnings."""
-    fitter = _Fitter(binding, known)
+    fitter = _Fitter(binding, labels)
     if binding.explicit.u_from == "blocking":
         fitter.learn_among_blocked()
     else:
@@ -57,8 +58,8 @@ def log_odds(share: float) -> float:
 
 
 class _Fitter:
-    def __init__(self, binding: Binding, known: Known) -> None:
-        self._binding, self._known, self._explicit = binding, known, binding.explicit
+    def __init__(self, binding: Binding, labels: Labels) -> None:
+        self._binding, self._labels, self._explicit = binding, labels, binding.explicit
         self._names, self._pairs = list(binding.ladders), max(binding.pair_count, 1)
         self._start_m = {
             name: np.append(np.full(len(one.levels), (1 - AGREEMENT) / len(one.levels)), AGREEMENT)
@@ -90,7 +91,7 @@ class _Fitter:
             names, title = self._binding.untouched_by(rule), f"the training rule {rule_name(rule)}"
             if all(name in self.m and name in fixed_u for name in names):
                 raise InputError(f"{title} leaves no comparison to learn. Remove it, or block on other fields.")
-            patterns = count_patterns(self._binding, rules, names, self._known, all_=False)
+            patterns = count_patterns(self._binding, rules, names, self._labels, all_=False)
             if not (pairs := float(patterns[COUNT].sum())):
                 self.warnings.append(f"No pair passes {title}, so nothing is learned from it.")
                 continue
@@ -110,7 +111,7 @@ class _Fitter:
         """One EM over all pairs, in which those that blocking leaves out are non-matches."""
         if self.share is not None and len(self.m) == len(self._names):
             return
-        patterns = count_patterns(self._binding, self._binding.candidates, self._names, self._known, all_=True)
+        patterns = count_patterns(self._binding, self._binding.candidates, self._names, self._labels, all_=True)
         rest = {**dict.fromkeys(self._names, MISSING), LABEL: 0, COUNT: max(self._pairs - patterns[COUNT].sum(), 0.5)}
         estimate = two_class_em(
             pl.concat([patterns, pl.DataFrame([rest], patterns.schema)]),
@@ -125,7 +126,7 @@ class _Fitter:
 
     def learn_among_blocked(self) -> None:
         """The classic way: m, u and the share of matches all describe the pairs that blocking lets through."""
-        patterns = count_patterns(self._binding, self._binding.candidates, self._names, self._known, all_=False)
+        patterns = count_patterns(self._binding, self._binding.candidates, self._names, self._labels, all_=False)
         if not (pairs := float(patterns[COUNT].sum())):
             raise InputError("no pair passes the blocking rules, so there is nothing to learn from. Loosen them.")
         share = None if self.share is None else min(self.share * self._pairs / pairs, MOST_SHARE)

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from sameas.errors import InputError
+from sameas.explicit.binding import Binding
 from sameas.explicit.subjects import NAME_PARTS
 from sameas.explicit.values import Values, clean_texts
 from sameas.fields.cells import Cells
@@ -37,7 +38,17 @@ class Tally(NamedTuple):
         return float(listed @ listed + max(1 - listed.sum(), 0) * self.unseen / self.total)
 
 
-def count_here(values: Values) -> Tally:
+def tally_values(binding: Binding, encoding: str | None) -> dict[str, Tally]:
+    tallies = {}
+    for name, comparison in binding.explicit.comparisons.items():
+        if comparison.frequency_table is not None:
+            tallies[name] = _read_frequencies(comparison.frequency_table, binding.ladders[name].values, encoding)
+        elif comparison.frequency:
+            tallies[name] = _count_here(binding.ladders[name].values)
+    return tallies
+
+
+def _count_here(values: Values) -> Tally:
     """Over distinct records, and as the default model counts: without the second record of the pair in hand."""
     total = max(int(np.count_nonzero(values.bags.sizes())), 1)
     shares = Frequencies(np.bincount(values.bags.items, minlength=len(values.dictionary)), total, 0).shares()
@@ -45,7 +56,7 @@ def count_here(values: Values) -> Tally:
     return Tally(counts.filter(pl.col("count") > 1), total, 1)
 
 
-def read_frequency_table(path: str, values: Values, encoding: str | None) -> Tally:
+def _read_frequencies(path: str, values: Values, encoding: str | None) -> Tally:
     """A file with `value` and either `count` or `share`. Its values are cleaned as the subject's are."""
     frame = read_table(path, label="frequency table", encoding=encoding).frame
     measures = [name for name in ("count", "share") if name in frame]

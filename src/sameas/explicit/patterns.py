@@ -7,23 +7,24 @@ import polars as pl
 
 from sameas.explicit.binding import Binding
 from sameas.explicit.rules import BATCH, RuleSet, row_pairs
+from sameas.labels.pairs import Labels
 from sameas.model.estimators.patterns import COUNT, LABEL
-from sameas.runtime.arrays import Array, Bools, Floats, Ints, Longs
+from sameas.runtime.arrays import Array, Bools, Floats, Ints
 from sameas.runtime.bags import MISSING, scramble
 from sameas.runtime.pairs import unpack_pairs
 from sameas.runtime.threads import in_batches
 
-Known = tuple[Longs, Bools]  # labelled pairs of records, and which of them match
 
-
-def count_patterns(binding: Binding, rules: RuleSet, names: Sequence[str], known: Known, *, all_: bool) -> pl.DataFrame:
+def count_patterns(
+    binding: Binding, rules: RuleSet, names: Sequence[str], labels: Labels, *, all_: bool
+) -> pl.DataFrame:
     """The patterns of the pairs of rows that pass the rules. With `all_`, also of the labelled pairs that do not."""
     parts = rules.visit(lambda a, b: _tally(binding, names, a, b, row_pairs(binding.records, a, b)))
-    left, right = unpack_pairs(known[0])
+    left, right = unpack_pairs(labels.pairs)
     inside = rules.holds(left, right).astype(np.float64)
     parts += [
         _tally(binding, names, left, right, -inside),
-        _tally(binding, names, left, right, np.maximum(inside, all_), known[1]),
+        _tally(binding, names, left, right, np.maximum(inside, all_), labels.matches),
     ]
     return _merged(pl.concat(parts), names).filter(pl.col(COUNT) > 0).sort(*names, LABEL)
 
@@ -51,14 +52,14 @@ def sample_levels(binding: Binding, names: Sequence[str]) -> dict[str, Floats]:
 
 
 def _tally(
-    binding: Binding, names: Sequence[str], left: Ints, right: Ints, counts: Floats, labels: Bools | None = None
+    binding: Binding, names: Sequence[str], left: Ints, right: Ints, counts: Floats, answers: Bools | None = None
 ) -> pl.DataFrame:
     """The estimators number levels from disagreement up, which is the other way from the settings."""
     columns: dict[str, Array] = {
         name: np.where(levels == MISSING, levels, len(binding.explicit.comparisons[name].levels) - levels)
         for name, levels in zip(names, binding.compare(left, right, names).levels, strict=True)
     }
-    columns[LABEL] = np.full(len(left), MISSING, np.int8) if labels is None else labels.astype(np.int8)
+    columns[LABEL] = np.full(len(left), MISSING, np.int8) if answers is None else answers.astype(np.int8)
     return _merged(pl.DataFrame(columns | {COUNT: counts}), names)
 
 

@@ -22,7 +22,7 @@ OVERLAP_SAMPLE = 200_000  # pairs of a rule that show what it adds to the rules 
 
 def row_pairs(records: Records, left: Ints, right: Ints) -> Floats:
     """How many pairs of rows each pair of distinct records stands for."""
-    ours = records.copies[left]
+    ours = records.copies[left].astype(np.float64)
     return ours * np.where(left == right, (ours - 1) / 2, records.copies[right])
 
 
@@ -146,7 +146,8 @@ class RuleSet:
                 f"{blocks.largest_key()}, has {int(blocks.sizes.max()):,}. Add a key to the rule, or raise most_pairs."
             )
 
-    def describe(self) -> dict[str, Any]:
+    @cached_property
+    def counts(self) -> dict[str, Any]:
         """The pairs of rows that share each rule's keys, and those that it adds to the rules before it."""
         rules: list[dict[str, Any]] = []
         for position, blocks in enumerate(self._blocks):

@@ -55,7 +55,8 @@ def narrow_plan(plan: Plan, subjects: Sequence[Subject]) -> Plan:
 
 def _known(plan: Plan) -> dict[str, Subject]:
     """Where a field and a column have one name, it means the field."""
-    fields, columns = {}, {}
+    fields: dict[str, Subject] = {}
+    columns: dict[str, Subject] = {}
     part_of = {role: part for part, role in NAME_PARTS.items()}
     for field in plan.fields:
         parts = list(NAME_PARTS) if field.kind == "name" else [NUMBER] * (field.kind in _NUMERIC_KINDS)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, get_args
 from sameas.errors import InputError
 from sameas.runtime.progress import Progress
 from sameas.runtime.threads import using_threads
-from sameas.settings.applicable import check_applicable
+from sameas.settings.applicable import check_applicable, with_saved_explicit
 from sameas.settings.checks import check_choice, check_type, check_whole, refuse
 from sameas.settings.embedding import MOST_SEED, Method
 from sameas.settings.options import CUT_OFFS, Cardinality, Settings
@@ -160,12 +160,22 @@ def inspect(
     id: str | None = None,
     encoding: str | None = None,
 ) -> str:
-    """The settings that `dedupe` would infer for one table, or `link` for two, as TOML that both accept."""
+    """The settings that `dedupe` would infer for one table, or `link` for two, as TOML that both accept.
+
+    If the settings state an explicit model, comments at the top say how many pairs each of its rules would give.
+    """
     from sameas.fields.infer import describe_plan
     from sameas.jobs.reading import read_and_plan
 
     chosen = _settings(settings, None, id)
-    _, plan = read_and_plan((first,) if second is None else (first, second), chosen, None, encoding)
+    sources = (first,) if second is None else (first, second)
+    if chosen.explicit is not None:
+        check_applicable(chosen, len(sources))
+    tables, plan = read_and_plan(sources, chosen, None, encoding)
+    if chosen.explicit is not None:
+        from sameas.jobs.explicit import preview_rules
+
+        plan = replace(plan, warnings=(*plan.warnings, *preview_rules(chosen.explicit, tables, plan)))
     return describe_plan(plan, chosen)
 
 
@@ -187,6 +197,8 @@ def _run(
         check_applicable(Settings(method=stated.method), len(sources), with_model=True)  # before looking for the model
     saved = model if model is None or isinstance(model, Model) else load_model(model)
     chosen = stated.over(_settings(settings, saved, id))
+    if saved is not None:
+        chosen = with_saved_explicit(chosen, saved.explicit())
     check_applicable(chosen, len(sources), with_model=saved is not None, with_labels=labels is not None)
     progress = Progress(show)
     try:
@@ -195,6 +207,10 @@ def _run(
                 from sameas.jobs.embedding import run_method
 
                 return run_method(sources, chosen, chosen.method, encoding, progress)
+            if chosen.explicit is not None:
+                from sameas.jobs.explicit import run_explicit
+
+                return run_explicit(sources, chosen, chosen.explicit, saved, labels, encoding, progress)
             from sameas.jobs.linkage import run
 
             return run(sources, chosen, saved, labels, encoding, progress)

@@ -21,7 +21,9 @@ from sameas.model.counts import COUNTS, read_counts, tabulate_counts
 from sameas.model.decoys import Curve
 from sameas.model.em import Parameters
 from sameas.model.fitted import Fitted, NameModel
+from sameas.model.stated import Learned, read_learned
 from sameas.model.weights import CONTEXTS, LEVELS
+from sameas.settings.explicit import Explicit
 from sameas.settings.options import DECISION_SETTINGS, Settings
 from sameas.settings.toml import settings_from_dict, settings_to_dict
 
@@ -41,6 +43,8 @@ class Model:
 
     def levels(self) -> pl.DataFrame:
         """Each level's m, and the constant and the power that give its u. Empty for a model of names alone."""
+        if "learned" in self.parameters:
+            return self.learned().levels()
         return pl.DataFrame(
             {"comparison": comparison["name"], "context": context, "level": level, "rarity": rarity, "c": c, "m": m}
             for comparison in self.parameters.get("comparisons", ())
@@ -73,7 +77,11 @@ class Model:
     def check(self) -> None:
         """Raise KeyError, TypeError or ValueError unless every part of the model is there."""
         saved = self.parameters
-        settings_from_dict(saved["settings"])
+        if (explicit := self.explicit()) is not None:
+            self._fields(), [itemgetter(*_TABLE_KEYS)(table) for table in saved["tables"]]
+            if explicit.comparisons:
+                self.learned()
+            return
         if Plan(tuple(saved["tables"]), self._fields()).lone_name:
             self.name_model()
             return
@@ -82,6 +90,14 @@ class Model:
             (c, _COUNT_KEYS) for c in saved["comparisons"]
         ]:
             itemgetter(*keys)(entry)
+
+    def explicit(self) -> Explicit | None:
+        """The model or the rules as the user stated them. None for an inferred model."""
+        return settings_from_dict(self.parameters["settings"]).explicit
+
+    def learned(self) -> Learned:
+        """The m, u and prior of an explicit model."""
+        return read_learned(self.parameters["learned"], self.explicit())
 
     def name_model(self) -> NameModel:
         saved = self.parameters["name_model"]
@@ -157,7 +173,7 @@ def describe_model(plan: Plan, settings: Settings, records: Records, fitted: Fit
                 },
             }
         )
-    document = _describe_reading(plan, settings) | {
+    document = describe_reading(plan, settings) | {
         "classes": [
             {"name": name, "share": share}
             for name, share in zip(parameters.classes.names, parameters.shares.tolist(), strict=True)
@@ -170,12 +186,12 @@ def describe_model(plan: Plan, settings: Settings, records: Records, fitted: Fit
 
 
 def describe_name_model(plan: Plan, settings: Settings, records: Records, learned: NameModel) -> Model:
-    document = _describe_reading(plan, settings) | {"name_model": asdict(learned)}
+    document = describe_reading(plan, settings) | {"name_model": asdict(learned)}
     return Model(document, tabulate_counts(records, None))
 
 
-def _describe_reading(plan: Plan, settings: Settings) -> dict[str, Any]:
-    decisions = replace(Settings(), **{name: getattr(settings, name) for name in DECISION_SETTINGS})
+def describe_reading(plan: Plan, settings: Settings) -> dict[str, Any]:
+    decisions = replace(Settings(), **{name: getattr(settings, name) for name in (*DECISION_SETTINGS, "explicit")})
     return {
         "format": FORMAT,
         "settings": settings_to_dict(decisions),

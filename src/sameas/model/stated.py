@@ -53,7 +53,8 @@ def level_names(explicit: Explicit) -> dict[str, list[str]]:
 
 def read_learned(saved: dict[str, Any], explicit: Explicit | None) -> Learned:
     """Raises KeyError, TypeError or ValueError unless it is whole and fits the settings."""
-    learned = Learned(**saved | {"terms": {name: Term(**term) for name, term in dict(saved["terms"]).items()}})
+    terms = {name: Term(**term) for name, term in dict(saved["terms"]).items()}
+    learned = Learned(terms, saved["share"], saved["blocking_bits"], saved["fits"])
     if explicit is None or level_names(explicit) != {name: term.levels for name, term in learned.terms.items()}:
         raise ValueError("its levels are not those of its settings")
     for term in learned.terms.values():

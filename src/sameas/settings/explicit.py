@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
 from typing import Any, Literal, TypeAlias, cast, get_args
 
 from sameas.errors import InputError
 from sameas.settings.checks import check_choice, check_number, check_type, check_whole, refuse
-from sameas.settings.conditions import Condition, Rule, Rules, read_rules
+from sameas.settings.conditions import Condition, Distance, Rule, Rules, Similarity, read_rules
 from sameas.settings.embedding import MOST_SEED
 
 USource = Literal["sample", "training", "blocking"]
@@ -17,6 +18,7 @@ MOST_LEVELS = 15  # with the level of all other pairs, that fills the room that 
 RULE_SETTINGS = ("blocking", "training", "prior_rules", "match_rules")
 SHARE_SETTINGS = ("m", "u", "start_m", "start_u", "start_housemates")
 _MOST_PAIRS = 1 << 56
+_MET_BY_EQUALS = ("prefix", "suffix", "compatible", *get_args(Similarity), *get_args(Distance))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,14 +90,7 @@ class Compare:
 def _covers(earlier: Condition, later: Condition) -> bool:
     """Whether every pair that meets the later condition is sure to meet the earlier one."""
     if earlier.by != later.by:
-        return later.by == "exact" and earlier.by in (
-            "prefix",
-            "suffix",
-            "jaro",
-            "jaro_winkler",
-            "levenshtein",
-            "compatible",
-        )
+        return later.by == "exact" and earlier.by in _MET_BY_EQUALS
     return (
         (earlier.at_least or 0) <= (later.at_least or 0)
         and (earlier.at_most or 0) >= (later.at_most or 0)
@@ -164,10 +159,10 @@ class Explicit:
         in_rules = [str(one.on) for setting in RULE_SETTINGS for rule in self.rules(setting) for one in rule]
         return list(dict.fromkeys([*map(self.subject, self.comparisons), *in_rules]))
 
-    def with_tables(self, locate: Any) -> "Explicit":
-        """The same, with `locate` applied to the path of each frequency table."""
+    def with_tables_in(self, folder: Path) -> "Explicit":
+        """The same, with the path of each frequency table taken from this folder."""
         moved = {
-            name: replace(one, frequency_table=str(locate(one.frequency_table)))
+            name: replace(one, frequency_table=str(folder / one.frequency_table))
             for name, one in self.comparisons.items()
             if one.frequency_table is not None
         }

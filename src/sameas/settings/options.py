@@ -6,6 +6,7 @@ from typing import Literal, get_args
 
 from sameas.settings.checks import check_choice, check_number, check_type, refuse
 from sameas.settings.embedding import Embedding, Method
+from sameas.settings.explicit import Explicit
 
 Role = Literal[
     "given_name",
@@ -102,12 +103,14 @@ class Settings(TableSettings):
     conditional_lambda: float | None = None  # their lambda: the share of the compared true matches that is rejected
     method: Method | None = None  # a deterministic method in place of the probabilistic model
     embedding: Embedding = field(default_factory=Embedding)
+    explicit: Explicit | None = None  # a stated model, or match rules, in place of the inferred model
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_type("left", self.left, TableSettings, "a TableSettings", optional=False)
         check_type("right", self.right, TableSettings, "a TableSettings", optional=False)
         check_type("embedding", self.embedding, Embedding, "an Embedding", optional=False)
+        check_type("explicit", self.explicit, Explicit, "an Explicit")
         if self.method is not None:
             check_choice("method", self.method, get_args(Method))
         check_choice("cardinality", self.cardinality, get_args(Cardinality))

@@ -4,17 +4,19 @@ import os
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from sameas.errors import InputError
 from sameas.settings.checks import check_type, suggest
+from sameas.settings.conditions import Condition
 from sameas.settings.embedding import Embedding
+from sameas.settings.explicit import RULE_SETTINGS, Compare, Explicit, changed
 from sameas.settings.options import Column, Settings, TableSettings
 
 Comments = Mapping[tuple[str, ...], str]
-_Options = TypeVar("_Options", Column, Embedding, TableSettings, Settings)
+_Options = TypeVar("_Options", Column, Embedding, TableSettings, Settings, Explicit, Compare, Condition)
 
 _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
@@ -30,7 +32,7 @@ def load_settings(path: str | os.PathLike[str]) -> Settings:
     # Redirecting `sameas inspect` in Windows PowerShell writes UTF-16, with a byte-order mark.
     encoding = "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
     try:
-        return settings_from_dict(tomllib.loads(content.decode(encoding)))
+        settings = settings_from_dict(tomllib.loads(content.decode(encoding)))
     except UnicodeDecodeError:
         raise InputError(f"the settings file {path} is not UTF-8 text. Save it as UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -39,6 +41,9 @@ def load_settings(path: str | os.PathLike[str]) -> Settings:
         ) from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    if settings.explicit is None:
+        return settings
+    return replace(settings, explicit=settings.explicit.with_tables_in(Path(path).absolute().parent))
 
 
 def settings_from_dict(data: Mapping[str, Any]) -> Settings:
@@ -57,8 +62,10 @@ def settings_to_dict(settings: TableSettings) -> dict[str, Any]:
         if isinstance(value, TableSettings):
             value = settings_to_dict(value)
         elif isinstance(value, Embedding):
-            changed = {key: own for key, own in vars(value).items() if own != getattr(Embedding(), key)}
-            value = {key: list(own) if isinstance(own, tuple) else own for key, own in changed.items()}
+            differing = {key: own for key, own in vars(value).items() if own != getattr(Embedding(), key)}
+            value = {key: list(own) if isinstance(own, tuple) else own for key, own in differing.items()}
+        elif isinstance(value, Explicit):
+            value = _plain(value)
         elif name == "columns":
             value = {key: _stated(column) if isinstance(column, Column) else column for key, column in value.items()}
         if value != {}:
@@ -86,6 +93,26 @@ def _stated(options: Column | TableSettings) -> dict[str, Any]:
     return {name: value for name, value in vars(options).items() if value is not None}
 
 
+def _plain(value: object) -> Any:
+    """An explicit model as dictionaries and lists, with each condition in its shortest form."""
+    if isinstance(value, Condition) and len(changed(value)) <= 1:
+        return value.on or value.by
+    if isinstance(value, Explicit | Compare | Condition):
+        return _plain(changed(value) or {"levels": ["exact"]})
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, tuple) else value
+
+
+def _conditions(data: object, path: tuple[str, ...]) -> object:
+    """Lists, to any depth, with each table in them made a condition."""
+    if isinstance(data, list | tuple):
+        return [
+            _build(Condition, item, path) if isinstance(item, Mapping) else _conditions(item, path) for item in data
+        ]
+    return data
+
+
 def _build(options: type[_Options], data: object, path: tuple[str, ...]) -> _Options:
     where = _dotted(path) or "the settings"
     if not isinstance(data, Mapping):
@@ -102,6 +129,12 @@ def _build(options: type[_Options], data: object, path: tuple[str, ...]) -> _Opt
             values[key] = _build(TableSettings, value, (key,))
         elif key == "embedding":
             values[key] = _build(Embedding, value, (key,))
+        elif key == "explicit":
+            values[key] = _build(Explicit, value, (key,))
+        elif key == "comparisons" and isinstance(value, Mapping):
+            values[key] = {name: _build(Compare, one, (*path, key, str(name))) for name, one in value.items()}
+        elif key in ("levels", *RULE_SETTINGS):
+            values[key] = _conditions(value, (*path, key))
         elif key == "columns" and options is not Embedding:
             check_type(_dotted((*path, key)), value, Mapping, "a table of columns and their roles", optional=False)
             values[key] = {
@@ -115,7 +148,7 @@ def _build(options: type[_Options], data: object, path: tuple[str, ...]) -> _Opt
 
 
 def _section(data: Mapping[str, Any], path: tuple[str, ...], comments: Comments) -> Iterator[str]:
-    inline = path[-1:] == ("columns",)
+    inline = path[-1:] == ("columns",) and path[0] != "explicit"
     plain = {key: value for key, value in data.items() if inline or not isinstance(value, dict)}
     if path and plain:
         yield from ("", f"[{_dotted(path)}]")

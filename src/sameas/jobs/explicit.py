@@ -1,0 +1,90 @@
+"""Link or deduplicate with a model, or with match rules, that the settings state."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from sameas.explicit.binding import Binding, count_lines
+from sameas.explicit.deciding import decide, match_by_rules, score_blocks
+from sameas.explicit.fitting import fit
+from sameas.explicit.frequencies import tally_values
+from sameas.explicit.saving import describe_explicit, saved_tallies
+from sameas.explicit.subjects import find_subjects, narrow_plan
+from sameas.explicit.weighing import Weigher
+from sameas.fields.plan import Plan
+from sameas.fields.records import prepare
+from sameas.files.tables import Source, Table
+from sameas.jobs.reading import read_and_plan
+from sameas.labels.pairs import NO_LABELS, read_labels
+from sameas.model.saved import Model
+from sameas.result.result import Result, make_result
+from sameas.runtime.progress import Progress
+from sameas.settings.explicit import Explicit
+from sameas.settings.options import Settings
+
+_BY_RULE = "Rules chose these matches. They cannot say how many are false or missed, so no expected error is known."
+
+
+def run_explicit(
+    sources: Sequence[Source],
+    settings: Settings,
+    explicit: Explicit,
+    model: Model | None,
+    labelled: Source | None,
+    encoding: str | None,
+    progress: Progress,
+) -> Result:
+    progress.begin("reading")
+    tables, plan = read_and_plan(sources, settings, model, encoding)
+
+    progress.begin("cleaning")
+    binding = _bind(explicit, tables, plan, model)
+    records, plan = binding.records, binding.plan
+    labels = NO_LABELS if labelled is None else read_labels(labelled, records, encoding)
+    warnings = [f"A table has no value for {name!r}, so it is met by no pair." for name in binding.empty_subjects()]
+
+    progress.begin("searching")
+    binding.check_sizes(training=model is None)
+    counts = binding.count_pairs(training=model is None)
+
+    if explicit.match_rules:
+        people = match_by_rules(binding)
+        model = model or describe_explicit(plan, settings, records, None, {})
+        compared, warnings = len(people.resolved.scores.pairs), [_BY_RULE, *warnings]
+    else:
+        progress.begin("fitting")
+        if model:
+            learned = model.learned()
+            tallies = saved_tallies(model, learned)
+        else:
+            tallies = tally_values(binding, encoding)
+            learned, doubts = fit(binding, tallies, labels)
+            model, warnings = describe_explicit(plan, settings, records, learned, tallies), [*warnings, *doubts]
+
+        advance = progress.begin("scoring")
+        weigher = Weigher(binding, learned, tallies)
+        scores, compared = score_blocks(binding, weigher, learned.share, settings, labels, advance)
+
+        progress.begin("resolving")
+        people = decide(binding, weigher, scores, learned.share, settings, labels)
+
+    progress.begin("tabulating")
+    plan = replace(plan, warnings=(*plan.warnings, *warnings))
+    lost = None if explicit.blocking or explicit.match_rules else 0.0
+    result = make_result(
+        tables, plan, settings, records, people, model, compared, progress, labels=labels, lost_share=lost
+    )
+    links = result.links.with_columns(weight=pl.lit(None, pl.Float64)) if explicit.match_rules else result.links
+    return replace(result, links=links, run=result.run | {"pair_counts": counts})
+
+
+def preview_rules(explicit: Explicit, tables: Sequence[Table], plan: Plan) -> list[str]:
+    """The pairs that each rule would give, in words. Nothing is fitted or scored."""
+    return list(count_lines(_bind(explicit, tables, plan, None).count_pairs(training=True), explicit.most_pairs))
+
+
+def _bind(explicit: Explicit, tables: Sequence[Table], plan: Plan, model: Model | None) -> Binding:
+    subjects = find_subjects(plan, explicit.subjects())
+    plan = narrow_plan(plan, list(subjects.values()))
+    return Binding(explicit, subjects, tables, plan, prepare(tables, plan, model.habits() if model else None))
