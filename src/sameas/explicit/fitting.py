@@ -3,6 +3,7 @@
 Until they are handed back, probabilities are listed as the estimators list them, from disagreement up.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -30,6 +31,7 @@ from sameas.settings.explicit import Explicit
 
 Levels = dict[str, Floats]
 MOST_SHARE = 0.99  # a prior that is worked out from counts stays below this, so that its odds are finite
+_LEVEL_NUMBERS = re.compile(r"level \d+(, \d+)*")
 
 
 def fit(binding: Binding, tallies: Mapping[str, Tally], labels: Labels) -> tuple[Learned, list[str]]:
@@ -76,8 +78,9 @@ class _Fitter:
             return
         for name, counts in sample_levels(self._binding, names).items():
             self.u[name] = shrunk(counts, np.full(len(counts), 1 / len(counts)), EVEN_PAIRS * len(counts))
-            unseen = np.array(level_names(self._explicit)[name])[counts[::-1] == 0].tolist()
-            if unseen := unseen[self._explicit.comparisons[name].weighs_frequency and counts[-1] == 0 :]:
+            guessed = counts[::-1] == 0
+            guessed[0] &= not self._explicit.comparisons[name].weighs_frequency  # whose u is the value's own
+            if unseen := np.array(level_names(self._explicit)[name])[guessed].tolist():
                 self.warnings.append(
                     f"No sampled pair has the level {', '.join(map(repr, unseen))} of {name!r}, so its u is only a "
                     "guess. Raise sample_pairs, state u, or drop the level."
@@ -181,17 +184,9 @@ class _Fitter:
                 "converged": estimate.converged,
             }
         )
-        self.warnings += [f"EM on {title}: {warning}" for warning in self._in_our_words(estimate)]
+        # The estimators number levels the other way, so their numbers would mislead here.
+        self.warnings += [f"EM on {title}: {_LEVEL_NUMBERS.sub('some level', text)}" for text in estimate.warnings]
         return estimate
-
-    def _in_our_words(self, estimate: Estimate) -> list[str]:
-        """The estimators number their levels the other way, so their word on unseen ones would mislead."""
-        return [
-            warning
-            if not warning.startswith("No pair has level")
-            else f"No pair has one of the levels of{warning.split(' of', 1)[1]}"
-            for warning in estimate.warnings
-        ]
 
 
 def _stated(explicit: Explicit, setting: str) -> Levels:

@@ -17,7 +17,7 @@ from sameas.strings import phonetic
 from sameas.strings.pairs import Measure, compare_at
 from sameas.strings.texts import pack
 
-Test: TypeAlias = Callable[[Ints, Ints], Bools]  # of two arrays of value codes
+Gauge: TypeAlias = Callable[[Ints, Ints], Array]  # from pairs of value codes to scores, or to yes and no
 
 _MEASURES = {  # with the length of a q-gram
     "jaro": (Measure.JARO, 0),
@@ -37,7 +37,9 @@ class Ladder:
     """The levels of one comparison. The level after the last condition takes all other pairs."""
 
     def __init__(self, values: Values, conditions: Sequence[Condition]) -> None:
-        self.values, self._tests = values, [_make_test(values, condition) for condition in conditions]
+        self.values, self._conditions = values, conditions
+        ways = {(condition.by, condition.length): condition for condition in conditions}
+        self._gauges = {way: _make_gauge(values, condition) for way, condition in ways.items()}
 
     def climb(self, left: Ints, right: Ints) -> tuple[Array, Ints]:
         """Each pair's level, MISSING if a side has no value, and the left value that reached it."""
@@ -52,15 +54,20 @@ class Ladder:
         return levels, agreed
 
     def _levels(self, a: Ints, b: Ints) -> Array:
-        levels = np.full(len(a), MISSING, np.int8)
-        waiting = np.flatnonzero((a | b) >= 0)
-        a, b = a[waiting], b[waiting]
-        levels[waiting] = len(self._tests)
-        for level, test in enumerate(self._tests):
-            if (met := test(a, b)).any():
-                levels[waiting[met]] = level
-                waiting, a, b = waiting[~met], a[~met], b[~met]
+        known = (a | b) >= 0
+        a, b = a[known], b[known]
+        reached, levels = np.full(len(a), len(self._conditions), np.int8), np.full(len(known), MISSING, np.int8)
+        readings = {way: gauge(a, b) for way, gauge in self._gauges.items()}  # once for all the thresholds on each
+        for level, condition in reversed(list(enumerate(self._conditions))):
+            reached[_meets(condition, readings[condition.by, condition.length])] = level
+        levels[known] = reached
         return levels
+
+
+def _meets(condition: Condition, readings: Array) -> Bools:
+    if condition.at_least is not None:
+        return readings >= condition.at_least * (1 - _ROUNDING)
+    return readings if condition.at_most is None else readings <= condition.at_most * (1 + _ROUNDING)
 
 
 def key_texts(values: Values, condition: Condition) -> pl.Series:
@@ -86,45 +93,41 @@ def _check_kind(values: Values, condition: Condition) -> None:
         raise InputError(f"{by} codes letters, and {field.name!r} holds none. Change `by`.")
 
 
-def _make_test(values: Values, condition: Condition) -> Test:
+def _make_gauge(values: Values, condition: Condition) -> Gauge:
     _check_kind(values, condition)
     if condition.by == "exact":
         return np.equal
     if condition.by in KEYS:
         return _same(key_texts(values, condition))
     if condition.by in _MEASURES:
-        return _alike(values.dictionary, condition)
+        return _likeness(values.dictionary, condition.by)
     if condition.by in get_args(Gap):
-        return _near(_positions(values.dictionary, condition.by), condition)
+        return _gap(values.dictionary, condition.by)
     return _at_coarser_precision(values.dictionary, condition.by)
 
 
-def _same(keys: pl.Series) -> Test:
+def _same(keys: pl.Series) -> Gauge:
     codes = encode(keys)[0]
     others = np.where(codes == MISSING, MISSING - 1, codes)  # so that two missing keys differ
     return lambda a, b: np.equal(codes[a], others[b])
 
 
-def _alike(dictionary: pl.Series, condition: Condition) -> Test:
-    texts, (measure, q) = pack(dictionary.str.head(COMPARED_LENGTH)), _MEASURES[condition.by]
-    least, most = (condition.at_least or 0) - _ROUNDING, np.inf if condition.at_most is None else condition.at_most
-
-    def test(a: Ints, b: Ints) -> Bools:
-        scores = compare_at(measure, texts, a, b, q)
-        return (scores >= least) & (scores <= most)
-
-    return test
+def _likeness(dictionary: pl.Series, by: str) -> Gauge:
+    texts, (measure, q) = pack(dictionary.str.head(COMPARED_LENGTH)), _MEASURES[by]
+    return lambda a, b: compare_at(measure, texts, a, b, q)
 
 
-def _near(positions: Floats, condition: Condition) -> Test:
-    most = (condition.at_most or 0) * (1 + _ROUNDING)
+def _gap(dictionary: pl.Series, by: str) -> Gauge:
+    positions = _positions(dictionary, by)
 
-    def test(a: Ints, b: Ints) -> Bools:
+    def gauge(a: Ints, b: Ints) -> Floats:
         x, y = positions[a], positions[b]
-        scale = np.maximum(np.abs(x), np.abs(y)) if condition.by == "relative_difference" else 1
-        return np.less_equal(np.abs(x - y), most * scale)
+        gaps: Floats = np.abs(x - y)
+        if by == "relative_difference":
+            np.divide(gaps, np.maximum(np.abs(x), np.abs(y)), out=gaps, where=gaps > 0)
+        return gaps
 
-    return test
+    return gauge
 
 
 def _positions(texts: pl.Series, by: str) -> Floats:
@@ -149,7 +152,7 @@ def _period(dates: pl.Series, unit: str) -> pl.Series:
     return first.set((first != last).fill_null(True), None)
 
 
-def _at_coarser_precision(dates: pl.Series, by: str) -> Test:
+def _at_coarser_precision(dates: pl.Series, by: str) -> Gauge:
     if by == "compatible":
         first, last = (
             end.str.replace_all("-", "").str.pad_end(8, digit).cast(pl.Int32).to_numpy()
