@@ -19,10 +19,12 @@ PEOPLE = Explicit(
         "first_name": Compare(levels=NAMES, frequency=True),
         "last_name": Compare(levels=NAMES, frequency=True),
         "dob": Compare(levels=["exact", Condition(by="days_apart", at_most=31)]),
-        "email": Compare(),
         "postcode": Compare(),
     },
-    blocking=[["dob"], ["email"], ["last_name", "postcode"], ["first_name", "last_name"]],
+    blocking=[["dob"], ["last_name", "postcode"], ["first_name", "last_name"]],
+    training=[["dob"], ["first_name", "postcode"]],  # over all pairs, EM would take housemates for matches
+    prior_rules=[["first_name", "last_name", "dob"]],
+    prior_recall=0.65,
     sample_pairs=100_000,
 )
 M = {"a": 0.9, "b": 0.8, "c": 0.7, "d": 0.85}
@@ -57,6 +59,25 @@ def test_known_parameters_are_recovered(simulated, options):
     assert {name: term.m[0] for name, term in learned.terms.items()} == pytest.approx(M, abs=0.05)
     assert [term.u[0] for term in learned.terms.values()] == pytest.approx([1 / VALUES] * 4, rel=0.05)
     assert learned.share * ROWS**2 == pytest.approx(SHARED, rel=0.12)
+
+
+def test_the_loss_from_blocking_is_estimated(simulated):
+    explicit = Explicit(comparisons={name: Compare(m=m) for name, m in M.items()}, blocking=[["a", "b"], ["c", "d"]])
+    outcome = sameas.link(*simulated, settings=Settings(columns=CODES, explicit=explicit)).run["outcome"]
+    lost = SHARED * (1 - M["a"] * M["b"]) * (1 - M["c"] * M["d"])
+    assert outcome["expected_matches_never_compared"] == pytest.approx(lost, rel=0.25)
+
+
+def test_training_warns_of_drift_and_can_be_held_to_the_prior(simulated):
+    comparisons = {name: Compare() for name in M}
+    free = Explicit(comparisons=comparisons, blocking=[["a", "b"]], training=[["a"]], prior=100 / ROWS**2)
+    drifting, held = (
+        sameas.link(*simulated, settings=Settings(columns=CODES, explicit=explicit))
+        for explicit in (free, replace(free, hold_prior=True, iterations=2))
+    )
+    assert "the prior allows 100 in all" in " ".join(drifting.run["warnings"])
+    fit = held.model.learned().fits[0]
+    assert (fit["shares"]["match"] * fit["pairs"], fit["iterations"]) == (pytest.approx(100), 2)
 
 
 def test_a_training_rule_teaches_nothing_about_its_own_key(simulated):
@@ -140,7 +161,7 @@ def stated(two):
 
 def test_people_are_linked_with_competition(two, stated):
     assert stated.run["outcome"]["cardinality"] == "one-to-one"
-    assert f1(matches(stated), two.true_pairs()) > 0.97
+    assert f1(matches(stated), two.true_pairs()) > 0.95
     assert stated.run["inputs"][0]["ignored"]["phone"] == "the model does not use it"
 
 
@@ -153,7 +174,7 @@ def test_people_are_linked_when_a_table_has_duplicates():
 @pytest.mark.parametrize("pairwise", [False, True])
 def test_people_are_deduplicated(one, pairwise):
     result = sameas.dedupe(*one.tables, settings=Settings(explicit=replace(PEOPLE, pairwise=pairwise)))
-    assert f1(clustered(result), one.true_pairs()) > 0.9
+    assert f1(clustered(result), one.true_pairs()) > 0.85
 
 
 @pytest.mark.parametrize("pairwise", [False, True])

@@ -47,6 +47,8 @@ def test_a_frequency_table_lies_beside_the_settings_file(tmp_path):
         ('[explicit]\nu_from = "blocking"\ntraining = [["town"]]\n' + MODEL, "training would be ignored"),
         ('cardinality = "one-to-one"\n[explicit]\npairwise = true\n' + MODEL, "cardinality would be ignored"),
         ('method = "tfidf"\n' + MODEL, "method would be ignored"),
+        ("[explicit]\nhold_prior = true\n" + MODEL, "hold_prior would be ignored"),
+        ("[explicit]\niterations = 9\nprior = 0.1\n" + MODEL + "m = 0.9", "iterations would be ignored"),
         (RULES + "prior = 0.1", "prior would be ignored"),
         (RULES + MODEL, "comparisons would be ignored"),
         ("false_match_rate = 0.01\n" + RULES, "false_match_rate would be ignored"),

@@ -8,13 +8,13 @@ import numpy as np
 from sameas.explicit.levels import Ladder
 from sameas.explicit.rules import RuleSet, all_row_pairs
 from sameas.explicit.subjects import Subject
-from sameas.explicit.values import read_values
+from sameas.explicit.values import Values, read_values
 from sameas.fields.field import Compared
 from sameas.fields.plan import Plan
 from sameas.fields.records import Records
 from sameas.files.tables import Table
 from sameas.runtime.arrays import Ints
-from sameas.settings.conditions import Rule
+from sameas.settings.conditions import Condition, Rule
 from sameas.settings.explicit import Explicit
 
 
@@ -63,10 +63,16 @@ class Binding:
 
     def empty_subjects(self) -> Iterator[str]:
         """The names for which a table has no value at all."""
-        table_of = np.repeat(np.arange(len(self.records.sizes)), self.records.sizes)
-        for name, values in self._values.items():
-            if not np.bincount(table_of, values.bags.sizes(), len(self.records.sizes)).all():
-                yield name
+        return (name for name, values in self._values.items() if not all(self.filled_shares(values)))
+
+    def filled_shares(self, values: Values) -> list[float]:
+        """For each table, the share of its records that have a value."""
+        tables = np.split(values.bags.sizes() > 0, self.records.sizes[:-1])
+        return [float(filled.sum() / max(len(filled), 1)) for filled in tables]
+
+    def comparison_of(self, condition: Condition) -> str | None:
+        """The comparison that is on the same values as a rule's condition, if there is one."""
+        return next((name for name, one in self.ladders.items() if one.values is self._values[str(condition.on)]), None)
 
 
 def count_lines(counts: dict[str, Any], most: int) -> Iterator[str]:

@@ -19,7 +19,7 @@ from sameas.labels.pairs import Labels
 from sameas.model.constraints import shrunk
 from sameas.model.estimators import Estimate, three_class_em, two_class_em
 from sameas.model.estimators.given import read_levels
-from sameas.model.estimators.latent import START_SHARE
+from sameas.model.estimators.latent import ITERATIONS, START_SHARE
 from sameas.model.estimators.mixture import EVEN_PAIRS
 from sameas.model.estimators.patterns import COUNT, LABEL
 from sameas.model.estimators.start import AGREEMENT
@@ -31,6 +31,7 @@ from sameas.settings.explicit import Explicit
 
 Levels = dict[str, Floats]
 MOST_SHARE = 0.99  # a prior that is worked out from counts stays below this, so that its odds are finite
+DRIFTED = 3  # times the prior's matches; a guessed recall is seldom wrong by so much
 _LEVEL_NUMBERS = re.compile(r"level \d+(, \d+)*")
 
 
@@ -67,6 +68,7 @@ class _Fitter:
             name: np.append(np.full(len(one.levels), (1 - AGREEMENT) / len(one.levels)), AGREEMENT)
             for name, one in self._explicit.comparisons.items()
         } | _stated(self._explicit, "start_m")
+        self._iterations = self._explicit.iterations or ITERATIONS
         self._start_u = _stated(self._explicit, "start_u")
         self.m, self.u = _stated(self._explicit, "m"), _stated(self._explicit, "u")
         self.fits: list[dict[str, Any]] = []
@@ -87,9 +89,9 @@ class _Fitter:
                 )
 
     def train_in_blocks(self) -> None:
-        """Each rule's estimate counts for as many pairs as it rests on."""
+        """Takes the median over the rules, so that one in which EM drifts does little harm."""
         fixed_u = self.u if self._explicit.u_from == "sample" else _stated(self._explicit, "u")
-        found: list[tuple[Estimate, float]] = []
+        found: list[Estimate] = []
         for rule, rules in zip(self._explicit.rules("training"), self._binding.training, strict=True):
             names, title = self._binding.untouched_by(rule), f"the training rule {rule_name(rule)}"
             if all(name in self.m and name in fixed_u for name in names):
@@ -98,17 +100,26 @@ class _Fitter:
             if not (pairs := float(patterns[COUNT].sum())):
                 self.warnings.append(f"No pair passes {title}, so nothing is learned from it.")
                 continue
+            share = min(self.share * self._pairs / pairs, 0.5) if self.share else START_SHARE
             estimate = two_class_em(
                 patterns,
                 start_m=_only(self._start_m, names),
                 start_u=_only(self.u | self._start_u, names),
-                start_share=min(self.share * self._pairs / pairs, 0.5) if self.share else START_SHARE,
+                start_share=share,
+                fixed_share=share if self._explicit.hold_prior else None,
                 fixed_m=_only(self.m, names),
+                iterations=self._iterations,
                 fixed_u=_only(fixed_u, names),
             )
-            found.append((self._noted(title, estimate, pairs), pairs))
-        self.m = _averaged([(one.m, pairs * one.share) for one, pairs in found]) | self.m
-        self.u |= _averaged([(one.u, pairs * (1 - one.share)) for one, pairs in found]) | fixed_u
+            found.append(self._noted(title, estimate, pairs))
+            if self.share and estimate.share * pairs > DRIFTED * self.share * self._pairs:
+                self.warnings.append(
+                    f"EM on {title} found {estimate.share * pairs:,.0f} matches, and the prior allows "
+                    f"{self.share * self._pairs:,.0f} in all, so it has probably drifted to look-alikes. "
+                    "Tighten the rule, fix some m, or state hold_prior."
+                )
+        self.m = _medians([one.m for one in found]) | self.m
+        self.u |= _medians([one.u for one in found]) | fixed_u
 
     def learn_the_rest(self) -> None:
         """One EM over all pairs, in which those that blocking leaves out are non-matches."""
@@ -121,6 +132,7 @@ class _Fitter:
             start_m=self._start_m,
             start_share=min(1 / max(len(self._binding.records), 1), START_SHARE),
             fixed_m=self.m,
+            iterations=self._iterations,
             fixed_u=self.u,
             fixed_share=self.share,
         )
@@ -141,6 +153,7 @@ class _Fitter:
                 start_housemates=_stated(self._explicit, "start_housemates"),
                 start_strangers=self._start_u,
                 fixed_m=self.m,
+                iterations=self._iterations,
             )
         else:
             estimate = two_class_em(
@@ -148,6 +161,7 @@ class _Fitter:
                 start_m=self._start_m,
                 start_u=self._start_u,
                 fixed_m=self.m,
+                iterations=self._iterations,
                 fixed_u=self.u,
                 fixed_share=share,
             )
@@ -199,8 +213,7 @@ def _only(levels: Levels, names: Sequence[str]) -> Levels:
     return {name: own for name, own in levels.items() if name in names}
 
 
-def _averaged(estimates: Sequence[tuple[Levels, float]]) -> Levels:
-    sums: Levels = {}
-    for levels, weight in estimates:
-        sums |= {name: sums.get(name, 0) + weight * own for name, own in levels.items()}
-    return {name: own / own.sum() for name, own in sums.items()}
+def _medians(estimates: Sequence[Levels]) -> Levels:
+    names = dict.fromkeys(name for levels in estimates for name in levels)
+    medians = {name: np.median([levels[name] for levels in estimates if name in levels], axis=0) for name in names}
+    return {name: own / own.sum() for name, own in medians.items()}

@@ -9,6 +9,7 @@ from sameas.explicit.binding import Binding, count_lines
 from sameas.explicit.deciding import decide, match_by_rules, score_blocks
 from sameas.explicit.fitting import fit
 from sameas.explicit.frequencies import tally_values
+from sameas.explicit.loss import share_lost
 from sameas.explicit.saving import describe_explicit, saved_tallies
 from sameas.explicit.subjects import find_subjects, narrow_plan
 from sameas.explicit.weighing import Weigher
@@ -51,7 +52,7 @@ def run_explicit(
     if explicit.match_rules:
         people = match_by_rules(binding)
         model = model or describe_explicit(plan, settings, records, None, {})
-        compared, warnings = len(people.resolved.scores.pairs), [_BY_RULE, *warnings]
+        compared, lost, warnings = len(people.resolved.scores.pairs), None, [_BY_RULE, *warnings]
     else:
         progress.begin("fitting")
         if model:
@@ -68,10 +69,10 @@ def run_explicit(
 
         progress.begin("resolving")
         people = decide(binding, weigher, scores, learned.share, settings, labels)
+        lost = share_lost(binding, learned)
 
     progress.begin("tabulating")
     plan = replace(plan, warnings=(*plan.warnings, *warnings))
-    lost = None if explicit.blocking or explicit.match_rules else 0.0
     result = make_result(
         tables, plan, settings, records, people, model, compared, progress, labels=labels, lost_share=lost
     )

@@ -70,6 +70,12 @@ def _idle(settings: Settings, explicit: Explicit, with_labels: bool) -> Iterator
         yield "explicit.training", 'u_from = "blocking" learns from the blocked pairs'
     if blocked or all(one.u is not None for one in comparisons.values()):
         yield from ((name, "no u is sampled") for name in stated if name in ("explicit.sample_pairs", "explicit.seed"))
+    has_prior = explicit.prior is not None or bool(explicit.prior_rules)
+    if explicit.hold_prior and not (explicit.training and has_prior):
+        yield "explicit.hold_prior", "it needs training rules, and a prior or prior_rules"
+    all_fixed = has_prior and all(one.m is not None for one in comparisons.values())
+    if explicit.iterations is not None and all_fixed and explicit.u_from == "sample":
+        yield "explicit.iterations", "nothing is left for EM to learn"
     three_classes = any(one.household for one in comparisons.values())
     for name, one in comparisons.items():
         where = f"explicit.comparisons.{name}"

@@ -17,7 +17,7 @@ Shares: TypeAlias = float | Sequence[float]
 MOST_LEVELS = 15  # with the level of all other pairs, that fills the room that the weight formula has
 RULE_SETTINGS = ("blocking", "training", "prior_rules", "match_rules")
 SHARE_SETTINGS = ("m", "u", "start_m", "start_u", "start_housemates")
-_MOST_PAIRS = 1 << 56
+_MOST_PAIRS, _MOST_ITERATIONS = 1 << 56, 10**6
 _MET_BY_EQUALS = ("prefix", "suffix", "compatible", *get_args(Similarity), *get_args(Distance))
 
 
@@ -113,6 +113,8 @@ class Explicit:
     prior: float | None = None  # the share of all pairs that match
     prior_rules: Rules = ()  # rules that pass next to no false match
     prior_recall: float | None = None  # the share of the true matches that they find
+    hold_prior: bool = False  # in training, each rule's pairs hold as many matches as the prior allows in all
+    iterations: int | None = None  # the most rounds of each EM; None: as many as the estimators allow
     u_from: USource = "sample"
     sample_pairs: int = 1_000_000  # shows a u of 1 in 10,000 to within about a tenth
     seed: int = 0
@@ -132,7 +134,10 @@ class Explicit:
         check_whole("sample_pairs", self.sample_pairs, 1, _MOST_PAIRS)
         check_whole("most_pairs", self.most_pairs, 1, _MOST_PAIRS)
         check_whole("seed", self.seed, 0, MOST_SEED)
-        check_type("pairwise", self.pairwise, bool, "true or false", optional=False)
+        if self.iterations is not None:
+            check_whole("iterations", self.iterations, 1, _MOST_ITERATIONS)
+        for name in ("pairwise", "hold_prior"):
+            check_type(name, getattr(self, name), bool, "true or false", optional=False)
         for name in ("prior", "prior_recall"):
             if (share := getattr(self, name)) is not None:
                 check_number(name, share, 0, 1)
