@@ -95,13 +95,13 @@ def dual_system(
 def coverage_of(
     result: Outcome | str | os.PathLike[str],
     *,
-    lost_matches: float = 0.0,
+    lost_matches: float | None = None,
     error_uncertainty: float = MODEL_UNCERTAINTY,
     confidence: float = 0.95,
 ) -> Coverage:
     """`dual_system` for the result of a link, or its folder, corrected by the errors that the run itself expects.
 
-    `lost_matches` is how many true pairs to expect among those that were never compared. Records that the matches
+    `lost_matches` replaces the run's estimate of the true pairs that were never compared. Records that the matches
     connect count as one entity, and the unmatched records of a list are taken to be repeated as often as the matched.
 
     >>> import sameas
@@ -112,8 +112,11 @@ def coverage_of(
     result = read_outcome(result)
     if result.run["job"] != "link":
         raise InputError("Coverage needs two lists. Give the result of a link, or use duplicate_rate_of.")
-    check_number("lost_matches", lost_matches, 0, _MOST)
     matches, outcome = result.links.filter(decision="match"), result.run["outcome"]
+    if "expected_matches_not_listed" not in outcome:
+        raise InputError("Coverage needs the errors of a link, and this result has no probabilities to give them.")
+    lost = outcome["expected_matches_never_compared"] if lost_matches is None else lost_matches
+    check_number("lost_matches", lost or 0, 0, _MOST)
     surest = matches.group_by(_entities(matches)).agg(pl.col("probability").max())["probability"]
     shared = len(surest)
     left, right = (
@@ -123,7 +126,7 @@ def coverage_of(
     # A pair for review between records that both have a match would not add an entity to the overlap.
     matched = [pl.col(side).is_in(matches[side].implode()) for side in ("left_id", "right_id")]
     open_pairs = result.links.filter(pl.col("decision") != "match", ~pl.all_horizontal(matched))
-    missed = float(open_pairs["probability"].sum()) + outcome["expected_matches_not_listed"] + lost_matches
+    missed = float(open_pairs["probability"].sum()) + outcome["expected_matches_not_listed"] + (lost or 0)
     found = dual_system(
         max(left, shared),
         max(right, shared),
@@ -139,7 +142,7 @@ def coverage_of(
             "Some records have several matches, so the lists were scaled down to entities. The interval does not allow "
             "for that step. Deduplicate each list first."
         )
-    if not lost_matches:
+    if lost is None:
         warnings.append("Matches among pairs that were never compared are not counted. Any would lower the population.")
     return replace(found, warnings=tuple(warnings))
 
