@@ -57,7 +57,7 @@ def _outcome(outcome: dict[str, Any]) -> Iterator[str]:
     yield f"Matches:     {outcome['matches']:,} pairs, {upper}; expect {false} to be false"
     yield f"For review:  {outcome['review']:,} pairs, {lower}; expect {true} to be true"
     yield f"Missed:      expect {unlisted} among the rest of the {outcome['pairs_compared']:,} pairs compared,"
-    yield f"             and {'an unknown number' if lost is None else _about(lost)} among those that were never compared"
+    yield f"             and {'an unknown number' if lost is None else _about(lost)} among those never compared"
     if outcome["labelled_pairs"]:
         yield f"Labelled:    {outcome['labelled_pairs']:,} pairs, decided as labelled"
 
