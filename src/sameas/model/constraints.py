@@ -57,9 +57,13 @@ class Constraints:
         return _normalised(np.where(self._ordered, np.maximum(m, least), m))
 
     def _excess(self, m: Floats) -> Floats:
-        """How many times over each level would outweigh its limit or a closer level. Its u is raised to match."""
+        """How many times over each level would outweigh its limit or a closer level. Its u is scaled to match."""
         ratios = m / self._u
         held = np.minimum(ratios, self._most)
+        # Exact agreement is pooled with the levels that outweigh it, as in isotonic regression.
+        pooled = (held >= held[:, :1]) & (self._above[self._rows, self._above] == 0) & self._ordered
+        pooled[:, 0] = True
+        held[:, 0] = (held * self._u * pooled).sum(1) / (self._u * pooled).sum(1)
         for _ in range(3):  # the longest chain of levels below one another
             held = np.minimum(held, held[self._rows, self._above])
         return np.divide(ratios, held, out=np.ones_like(m), where=self._used)

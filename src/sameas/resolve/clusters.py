@@ -15,7 +15,7 @@ LARGE_CLUSTER = 100  # beyond this many members, not every pair is scored or lis
 PARTNERS = 12  # and each member meets only so many others
 APART = 0.499  # the most that a pair in two clusters can have
 ROUNDS = 3
-MOST_BONUS, LEAST_BONUS = 6.0, -4.0  # bits; with no lone records left the estimate would run away
+MOST_BONUS, LEAST_BONUS = 8.0, -4.0  # bits; with no lone records left the estimate would run away
 SIZES = 30
 FEW_CLUSTERS = 3  # the bonus of each size is drawn towards that of all sizes, with the weight of this many clusters
 

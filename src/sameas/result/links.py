@@ -33,8 +33,6 @@ class Tables(NamedTuple):
 
 def tabulate(records: Records, people: People, settings: Settings, lost_share: float = 0.0) -> Tables:
     """Both tables are sorted by id, and in a deduplication the lower id is on the left."""
-    ids, id_order = sort_ids(records.ids)
-    record_of = records.record_of[id_order]
     scores, chances, unopposed = _record_pairs(records, people)
     left, right = unpack_pairs(scores.pairs)
 
@@ -53,6 +51,11 @@ def tabulate(records: Records, people: People, settings: Settings, lost_share: f
 
     left, right, roots = left[listed], right[listed], people.resolved.roots
     large = (np.bincount(roots, records.copies) > LARGE_CLUSTER)[roots]
+    needed = np.full(len(records), not records.linking)  # sorting a register's ids would cost more than the links
+    needed[left] = needed[right] = True
+    wanted = np.split(needed[records.record_of], [len(records.ids[0])])
+    ids, id_order = sort_ids([own.filter(some) for own, some in zip(records.ids, wanted, strict=False)])
+    record_of = records.record_of[needed[records.record_of]][id_order]
     rows = gather(record_of, np.arange(len(record_of)), len(records))
     pair, a, b = expand(rows, left, right, large[left] | large[right])
     order = np.argsort(pack_pairs(a, b))
