@@ -7,7 +7,7 @@ import numpy as np
 
 from sameas.fields.records import Records
 from sameas.fields.tokens.tokens import Tokens
-from sameas.jobs.lone_names import UNCALIBRATED
+from sameas.jobs.lone_names import BRANCHES, UNCALIBRATED
 from sameas.model.decoys import Curve
 from sameas.model.fitted import NameModel
 from sameas.model.side_evidence import side_bits, side_comparisons, side_levels, weigh_side_evidence
@@ -26,13 +26,16 @@ SAME_NAME = 5.0  # the least log odds of two names with the same words
 def dedupe_names(records: Records, field: Tokens, cut: float, further: Longs) -> tuple[People, NameModel]:
     """Merges need log odds of `cut`. `further` pairs are candidates too."""
     model = NameModel(0, weigh_side_evidence(side_comparisons(records, field)), CURVE)
+    ceilings = _odds_against_namesakes(records, field)
 
     def score(pairs: Longs) -> Scores:
-        found = field.resemble_all(*unpack_pairs(pairs))
-        side = side_bits(model.side_weights, side_levels(records, field, *unpack_pairs(pairs)))
+        left, right = unpack_pairs(pairs)
+        found = field.resemble_all(left, right)
+        side = side_bits(model.side_weights, side_levels(records, field, left, right))
         weights = found.bits() + side
         unsure = np.minimum(CURVE.log_odds(weights), np.log2(UNCALIBRATED / (1 - UNCALIBRATED)))
         bits = np.where(found.same_words() & found.near_equal(), np.maximum(weights, SAME_NAME + side), unsure)
+        bits = np.minimum(bits, np.minimum(ceilings[left], ceilings[right]) + side)
         return Scores(pairs, weights.astype(np.float32), bits.astype(np.float32))
 
     def log_odds(scores: Scores) -> Floats:
@@ -44,3 +47,12 @@ def dedupe_names(records: Records, field: Tokens, cut: float, further: Longs) ->
     copies = score(pack_pairs(repeated, repeated))
     resolved = cluster(scores, score, log_odds, nobody, cut, None, DEDUPE_POWER)
     return People(resolved, copies, probability(log_odds(copies)) * field.named[repeated], "many-to-many"), model
+
+
+def _odds_against_namesakes(records: Records, field: Tokens) -> Floats:
+    """For each record, the log odds that another row with its very name is the same person. No limit for companies."""
+    if field.plan.kind != "name" or not field.named.any():
+        return np.full(len(records), np.inf)
+    repeats = max(BRANCHES, float(np.mean(records.copies[field.named] - 1)))
+    odds: Floats = np.log2(repeats) + field.bits - field.unit
+    return odds

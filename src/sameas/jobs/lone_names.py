@@ -13,7 +13,7 @@ from sameas.resolve.clusters import Resolved
 from sameas.resolve.people import CARDINALITIES, People, have_duplicates
 from sameas.resolve.standings import NO_RIVAL, Contests, standings
 from sameas.runtime.arrays import Array, Bools, Floats, Ints, Longs
-from sameas.runtime.bags import distinct, scramble
+from sameas.runtime.bags import MISSING, distinct, scramble
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
 from sameas.scoring.scorer import Scores, join_scores
 from sameas.search.similar_names import SimilarNames
@@ -23,6 +23,7 @@ DECOYS = 2500
 STRONG = 2.0  # bits of a name that is very likely the same
 UNCALIBRATED = 0.85  # the most that is claimed without decoys for names that are not the same words
 TURN = 1.12  # strong partners for each seeker, beyond which the other table has the duplicates
+TURN_SLACK, TURN_SLACK_SHARE = 3, 0.25  # partners beyond that which may be chance, and at most this many for a seeker
 AFFORDABLE = 10  # a table more than this many times the size of the other never does the asking unless told to
 BRANCHES = 0.1  # a name's expected further rows of the same party, to set against its expected namesakes
 SAME_COMPANY = 0.9  # the chance that rows with one company name and form are one company
@@ -59,7 +60,8 @@ def link_names(
     if not stated:
         cardinality = CARDINALITIES[have_duplicates(records, pack_pairs(*strong))]
     many = cardinality.startswith("many"), cardinality.endswith("many")
-    crowded = len(distinct(strong.others)) > TURN * len(distinct(strong.seekers)) + 3
+    partnered = len(distinct(strong.seekers))
+    crowded = len(distinct(strong.others)) > TURN * partnered + min(TURN_SLACK, TURN_SLACK_SHARE * partnered)
     turn = crowded and records.sizes[1 - asking] <= AFFORDABLE * records.sizes[asking]
     if not saved and (many[1 - asking] and not many[asking] if stated else turn):
         asking = 1 - asking
@@ -108,11 +110,20 @@ def _fit(
 
     def best(round_: _Round, seekers: Bools) -> Floats:
         scores = round_.bits + side_bits(weights, round_.levels)
-        own, _ = standings(round_.contests, scores, _leading(field, round_.contests, scores))
+        own, _ = standings(round_.contests, scores, _leading(field, round_.contests, scores), len(members))
         found = round_.contests.best(own)[round_.contests.starts()]
         return np.append(found, np.full(np.count_nonzero(seekers & field.named) - len(found), NO_RIVAL))
 
-    return NameModel(asking, weights, calibrate(best(real, ~reference), best(decoys, chosen)))
+    return NameModel(asking, weights, calibrate(best(real, ~reference), best(_as_sparse(decoys, real), chosen)))
+
+
+def _as_sparse(decoys: _Round, real: _Round) -> _Round:
+    """Give each decoy the gaps of one real seeker. A full address would tell against near misses that those accept."""
+    if len(real.bits) == 0:
+        return decoys
+    gaps = np.maximum.reduceat(real.levels, real.contests.starts(), axis=1) == MISSING
+    gaps = gaps[:, scramble(decoys.contests.seekers) % np.uint64(gaps.shape[1])]
+    return decoys._replace(levels=np.where(gaps, MISSING, decoys.levels))
 
 
 def _leading(field: Tokens, contests: Contests, scores: Floats) -> Bools:
@@ -133,7 +144,8 @@ def _chances(
     table that lists aliases has one row for a party.
     """
     contests, leading = real.contests, _leading(field, real.contests, scores)
-    own, rival = (np.exp2(model.curve.log_odds(some).clip(max=60)) for some in standings(contests, scores, leading))
+    ranked = standings(contests, scores, leading, records.sizes[1 - model.asking])
+    own, rival = (np.exp2(model.curve.log_odds(some).clip(max=60)) for some in ranked)
     shares = np.exp2(scores - contests.best(scores))
     shares /= contests.reduce(np.add, shares * leading * records.copies[contests.others])
     namesakes = np.exp2(field.unit - field.bits[contests.others])

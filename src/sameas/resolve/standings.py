@@ -9,6 +9,7 @@ from sameas.runtime.bags import run_starts
 
 MARGIN_WORTH = 1.0  # bits for each bit by which the best group leads the next
 MOST_MARGIN = 8.0
+FULL_FIELD = 200  # records; among fewer, a lead may only mean that there was no rival to find
 NO_RIVAL = -17.0  # the score of a rival that the search did not even find
 
 
@@ -40,13 +41,14 @@ class Contests(NamedTuple):
         return self.reduce(np.minimum, positions).astype(np.int64)
 
 
-def standings(contests: Contests, scores: Floats, leading: Bools) -> tuple[Floats, Floats]:
+def standings(contests: Contests, scores: Floats, leading: Bools, entrants: int) -> tuple[Floats, Floats]:
     """For each pair, its score with the margin over the other side, and the same for its seeker's best rival.
 
-    `leading` marks each seeker's best pair and those whose record has the same name. They stand together.
+    `leading` marks each seeker's best pair and those whose record has the same name. They stand together. `entrants` is
+    the number of records that were searched.
     """
     top = contests.best(scores)
     second = contests.best(np.where(leading, NO_RIVAL, np.maximum(scores, NO_RIVAL)))
-    margin = np.clip(top - second, 0, MOST_MARGIN)
+    margin = np.clip(top - second, 0, MOST_MARGIN * min(entrants / FULL_FIELD, 1) ** 0.5)
     own = np.where(leading, top + MARGIN_WORTH * margin, scores - MARGIN_WORTH * (top - scores))
     return own, second - MARGIN_WORTH * (top - second)

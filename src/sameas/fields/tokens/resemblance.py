@@ -38,7 +38,7 @@ MEASURES = {
     "conflict": -1.2,  # the rarity that is left over, in the name with less left
     "trigrams": 3.1,  # shared by the two spellings, spaces aside
     "spelling": 3.5,  # their edit similarity
-    "numbers differ": -4.0,
+    "numbers differ": -12.0,  # enough to part long names that have all else in common
     "same words": 4.5,
     "same start": 1.5,
     "same form": 0.9,
