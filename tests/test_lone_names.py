@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from companies import coined, companies, listing, names, registers, rewrite
 from outcomes import LINK_COLUMNS, clustered, f1, matches, saved_bytes
-from population import mistype, people
+from population import mistype, people, table
 
 import sameas
 
@@ -61,7 +61,9 @@ def test_a_useless_address_does_no_harm(located, by_name, spoil):
     assert f1(listed(result), located.truth) > f1(listed(by_name), located.truth) - 0.02
 
 
-@pytest.mark.parametrize("spelling", [str, str.upper, lambda name: name.rsplit(" ", 1)[0]], ids=["same", "upper", "bare"])
+@pytest.mark.parametrize(
+    "spelling", [str, str.upper, lambda name: name.rsplit(" ", 1)[0]], ids=["same", "upper", "bare"]
+)
 def test_duplicates_in_the_reference_table_do_not_spoil_the_decoys(located, spelling):
     left = located.left.select("id", "name")
     again = names(map(spelling, left["name"]), "again")
@@ -170,3 +172,26 @@ def test_rows_with_one_common_name_are_less_surely_one_person_than_rows_with_a_r
     result = sameas.dedupe(rows)
     assert frozenset(("r0", "r1")) not in listed(result) | clustered(result)
     assert frozenset(("r2", "r3")) in matches(result)
+
+
+def test_few_namesakes_in_two_tables_of_different_people_are_matches():
+    everyone = people(4000, seed=22, sizes=(1,))
+    left, right = (table(some, "", ("first_name", "last_name")) for some in (everyone[:2000], everyone[2000:]))
+    namesakes = left.join(right, on=["first_name", "last_name"]).height
+    assert namesakes > 100
+    assert sameas.link(left, right).links.filter(decision="match").height < namesakes / 5
+
+
+def test_people_in_both_tables_link_by_name_among_namesakes():
+    rows = table(people(2000, seed=23, sizes=(1,)), "", ("first_name", "last_name"))
+    links = sameas.link(rows, rows.head(500)).links.filter(decision="match")
+    assert (links["left_id"] == links["right_id"]).mean() > 0.99
+    assert links.height > 400
+
+
+def test_rare_names_of_one_word_link_and_cluster():
+    random, settings = Random(24), sameas.Settings(columns={"name": "full_name"})
+    words = list(dict.fromkeys(coined(random, 4) for _ in range(900)))
+    result = sameas.link(names(words[:600], "a"), names(words[:30] + words[600:], "b"), settings=settings)
+    assert matches(result) == {frozenset((f"a{n}", f"b{n}")) for n in range(30)}
+    assert frozenset(("r0", "r1")) in clustered(sameas.dedupe(names([words[0], *words], "r"), settings=settings))

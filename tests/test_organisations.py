@@ -45,6 +45,7 @@ DIFFERENT = [
     ("Asunto-osakeyhtiö Pihlajatie 4", "As Oy Pihlajatie 6"),
     ("Eastmoor Wind Farm 12 Ltd", "Eastmoor Wind Farm 21 Ltd"),
     ("Cobbold Quay Residential Property Investment 2018 Ltd", "Cobbold Quay Residential Property Investment 2019 Ltd"),
+    ("Alpha Kestrel A Ltd", "Alpha Kestrel B Ltd"),
     ("赤松航运有限公司", "青岚贸易有限公司"),
 ]
 
@@ -52,7 +53,9 @@ DIFFERENT = [
 def chances(result: sameas.Result, left: pl.DataFrame, right: pl.DataFrame) -> dict[tuple[str, str], float]:
     """The probability of each listed pair, by its names."""
     name = dict(pl.concat([left, right]).select("id", "name").rows())
-    return {(name[a], name[b]): chance for a, b, chance in result.links.select("left_id", "right_id", "probability").rows()}
+    return {
+        (name[a], name[b]): chance for a, b, chance in result.links.select("left_id", "right_id", "probability").rows()
+    }
 
 
 def among_others(listed, asked) -> dict[tuple[str, str], float]:
@@ -114,11 +117,12 @@ def test_one_shared_word_is_no_link_and_is_used_once(crowded):
     assert not [pair for pair, chance in found.items() if pair[1] in asked and chance >= 0.5]
 
 
-def test_an_entry_with_sixty_aliases_is_found_once_by_the_one_that_fits():
+@pytest.mark.parametrize("cell", [list, "; ".join, "|".join], ids=["list", "semicolons", "bars"])
+def test_an_entry_with_sixty_aliases_is_found_once_by_the_one_that_fits(cell):
     random = Random(3)
     aliases = [f"{coined(random, 2)} {coined(random)}" for _ in range(59)] + ["Omar Tazrouti"]
     entries = [aliases, *([f"Omar {coined(random)}"] for _ in range(300))]
-    listed = pl.DataFrame({"id": [f"e{number}" for number in range(301)], "name": entries})
+    listed = pl.DataFrame({"id": [f"e{number}" for number in range(301)], "name": list(map(cell, entries))})
     links = sameas.link(names(["Omar Tazrouti"], "q"), listed).links
     assert links["right_id"].to_list() == ["e0"]
     assert links["probability"][0] >= 0.9

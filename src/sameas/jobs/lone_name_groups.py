@@ -21,6 +21,7 @@ from sameas.search.similar_names import SimilarNames
 
 CURVE = Curve(slope=0.7, intercept=-2.0)  # sterner than for a link: in one table most similar names are neighbours
 SAME_NAME = 5.0  # the least log odds of two names with the same words
+UNHEARD_OF = 5.0  # bits by which a word that no other name has is taken to be rarer than the table can show
 
 
 def dedupe_names(records: Records, field: Tokens, cut: float, further: Longs) -> tuple[People, NameModel]:
@@ -54,5 +55,6 @@ def _odds_against_namesakes(records: Records, field: Tokens) -> Floats:
     if field.plan.kind != "name" or not field.named.any():
         return np.full(len(records), np.inf)
     repeats = max(BRANCHES, float(np.mean(records.copies[field.named] - 1)))
-    odds: Floats = np.log2(repeats) + field.bits - field.unit
+    unique = np.bincount(field.owners[field.names.owners()], field.rarities[field.names.items] >= 1, len(records)) > 0
+    odds: Floats = np.log2(repeats) + field.bits - field.unit + UNHEARD_OF * unique
     return odds

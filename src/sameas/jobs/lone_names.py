@@ -1,19 +1,20 @@
 """Link two tables when a name is all that can identify a record. Decoys take the place of EM."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from sameas.fields.records import Records
 from sameas.fields.tokens.tokens import Tokens
-from sameas.model.decoys import calibrate
+from sameas.model.decoys import allow_for_namesakes, calibrate
 from sameas.model.fitted import NameModel
 from sameas.model.side_evidence import side_bits, side_comparisons, side_levels, weigh_side_evidence
 from sameas.resolve.clusters import Resolved
 from sameas.resolve.people import CARDINALITIES, People, have_duplicates
 from sameas.resolve.standings import NO_RIVAL, Contests, standings
 from sameas.runtime.arrays import Array, Bools, Floats, Ints, Longs
-from sameas.runtime.bags import MISSING, distinct, scramble
+from sameas.runtime.bags import MISSING, distinct, number, scramble
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
 from sameas.scoring.scorer import Scores, join_scores
 from sameas.search.similar_names import SimilarNames
@@ -70,6 +71,15 @@ def link_names(
     model = saved or _fit(records, field, index, real, table != asking, asking)
     scores = real.bits + side_bits(model.side_weights, real.levels)
     chances = _chances(records, field, real, scores, model, one_row_a_party=stated and not many[1 - asking])
+    if field.plan.kind == "name" and model.curve.calibrated:
+        namesakes = _namesakes(records, field, real, model)
+        if not saved:
+            best = real.contests.leaders(scores)[real.contests.starts()]
+            found = real.contests.reduce(np.add, chances)[best].clip(max=1)
+            seekers = np.count_nonzero(field.named[table == asking])
+            curve = replace(model.curve, crowding=_crowding(records, field, table != asking))
+            model = replace(model, curve=allow_for_namesakes(curve, found, namesakes[best], int(seekers)))
+        chances = np.minimum(chances, model.curve.ceiling(namesakes))
     if stated and not many[asking]:
         odds = chances / (1 - chances + 1e-9)
         chances = odds / (
@@ -133,6 +143,22 @@ def _leading(field: Tokens, contests: Contests, scores: Floats) -> Bools:
     close = np.flatnonzero(~leading & (scores > NO_RIVAL / 2))
     leading[close] = field.resemble_all(contests.others[leaders[close]], contests.others[close]).near_equal()
     return leading
+
+
+def _namesakes(records: Records, field: Tokens, real: _Round, model: NameModel) -> Floats:
+    """For each pair, how many people in the reference table would fit as well by chance."""
+    bits = np.minimum(field.bits[real.contests.seekers], field.bits[real.contests.others])
+    namesakes: Floats = records.sizes[1 - model.asking] * np.exp2(-bits - side_bits(model.side_weights, real.levels))
+    return namesakes
+
+
+def _crowding(records: Records, field: Tokens, reference: Bools) -> float:
+    """Counts overstate how common the rarest words are. The names that the table itself repeats show by how much."""
+    theirs = reference[field.owners]
+    owners, (kinds, _) = field.owners[theirs], number(field.names.fold(np.add, scramble(field.names.items))[theirs])
+    repeated = np.count_nonzero(np.bincount(kinds, records.copies[owners])[kinds] > 1)
+    predicted = -np.expm1(-np.count_nonzero(reference) * np.exp2(-field.bits[owners])).sum()
+    return min(1.0, float((repeated + 1) / (predicted + 1)))
 
 
 def _chances(

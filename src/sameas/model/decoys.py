@@ -8,7 +8,7 @@ what a record with no partner gets. Real best scores are a mixture of such score
 The power of two is the odds of a match. A logistic fit of real against decoy gives all three unknowns.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,6 +18,7 @@ SLOPE, INTERCEPT = 0.55, -1.3  # of the built-in curve, which is typical of labe
 FEWEST_DECOYS = 200  # with fewer there is no null to speak of, and the built-in curve stands
 SLOPE_DOUBT, INTERCEPT_DOUBT = 0.2, 1.0  # the spread of the prior around that curve: log-normal, and Laplace in bits
 TRUSTED = 300  # the most records that the data count for against the prior
+SHARE_ROUNDS = 100  # of EM, which is slow to settle when namesakes explain nearly everything
 CLEARLY = 3.0  # standard deviations
 
 _SLOPES = SLOPE * np.exp(np.linspace(-0.7, 0.7, 15))[:, None, None]
@@ -32,9 +33,15 @@ class Curve:
     intercept: float = INTERCEPT
     calibrated: bool = False
     overlap: bool = True  # False when the decoys do as well as the real records
+    shared: float = 1.0  # of the seekers, those with a partner; 1 where namesakes need no allowance
+    crowding: float = 1.0  # the namesakes that the reference table holds, against those that its words predict
 
     def log_odds(self, scores: Floats) -> Floats:
         return self.slope * scores + self.intercept
+
+    def ceiling(self, namesakes: Floats) -> Floats:
+        """The most that a name can claim, when this many strangers are expected to bear it."""
+        return self.shared / (self.shared - (1 - self.shared) * np.expm1(-self.crowding * namesakes))
 
 
 def calibrate(real: Floats, decoys: Floats) -> Curve:
@@ -59,6 +66,18 @@ def calibrate(real: Floats, decoys: Floats) -> Curve:
     posterior = np.exp(likelihood - likelihood.max())
     slope, intercept = (float(np.sum(posterior * grid[..., 0]) / posterior.sum()) for grid in (_SLOPES, _INTERCEPTS))
     return Curve(slope, intercept, calibrated=True, overlap=_stands_out(reals, nulls))
+
+
+def allow_for_namesakes(curve: Curve, chances: Floats, namesakes: Floats, seekers: int) -> Curve:
+    """Learn how many seekers have a partner, from each one's best chance and the namesakes that it would meet anyway.
+
+    Decoys cannot show this, since a decoy's namesakes are left out with its group.
+    """
+    shared = 0.5
+    for _ in range(SHARE_ROUNDS):
+        partnered = np.minimum(chances, replace(curve, shared=shared).ceiling(namesakes)).sum()
+        shared = float(partnered + 1) / (seekers + 2)
+    return replace(curve, shared=shared)
 
 
 def _stands_out(reals: Longs, nulls: Longs) -> bool:

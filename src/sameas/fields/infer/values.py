@@ -10,6 +10,7 @@ import polars as pl
 from sameas.fields.infer.sample import FEW_VALUES, as_text, flatten, sample_cells
 
 SEPARATOR_SHARE = 0.03  # of cells; typing errors and punctuation put a bar or a semicolon in fewer than this
+LONG_LIST = 8  # parts, which make a cell a list even if it is the only one
 COMMON_VALUES = 5  # so few values fill most of a column of states or titles, but never one of names
 PLAIN_DATES = 0.9  # when this share is plainly year first, the parser has nothing to add and is not loaded
 
@@ -244,12 +245,13 @@ class Values:
 
 
 def _separator(cells: pl.Series) -> str:
-    """The mark between values: one that is common, or that joins parts which are like whole cells."""
+    """The mark between values: one that is common, makes a long list, or joins parts which are like whole cells."""
     if not cells.str.contains("[|;]").any():
         return ""
     for separator in "|;":
         split = cells.str.strip_chars(separator + " ").str.contains(separator, literal=True)
-        if _mean(split) >= SEPARATOR_SHARE:
+        long_list = cells.filter(split).str.extract_all(rf"[^{separator}]*\w[^{separator}]*").list.len() >= LONG_LIST
+        if _mean(split) >= SEPARATOR_SHARE or long_list.any():
             return separator
         if split.any():
             parts = flatten(cells.filter(split), separator).str.strip_chars()

@@ -71,7 +71,7 @@ SPELLED_LENGTH = 128  # characters of a name whose spelling is compared
 # How much of a word is paired, for each outcome of `word_likeness`.
 _CREDIT = np.array([1.0, 0.97, 0.9, 0.7, 0.65, 0.65, 0.75, 0.6, 0.0, 0.4, 0.4, 0.0, 0.0], np.float32)
 _SHORTENED, _JOINED, _ACRONYM = 0.6, 0.98, 0.75
-_DIGIT = ord("9")
+_ZERO, _DIGIT = ord("0"), ord("9")
 
 
 class Resemblances(NamedTuple):
@@ -257,7 +257,7 @@ def _credit(lexicon: Lexicon, x: int, y: int, scratch: Words) -> float:
     a = lexicon.chars[one["start"] : one["start"] + one["length"]]
     b = lexicon.chars[other["start"] : other["start"] + other["length"]]
     if a[0] <= _DIGIT and a[-1] <= _DIGIT and b[0] <= _DIGIT and b[-1] <= _DIGIT:
-        return 0.0  # numbers must agree
+        return float(_CREDIT[1]) if _zero_padded(b, a) else 0.0  # numbers must agree
     outcome = word_likeness(lexicon, x, y, scratch, True)
     if len(b) <= 3 and outcome in (TYPO, NEIGHBOUR):
         return float(_CREDIT[INITIAL])
@@ -270,6 +270,14 @@ def _credit(lexicon: Lexicon, x: int, y: int, scratch: Words) -> float:
     if outcome == PART:
         return float(_CREDIT[PART] + 0.4 * (len(a) / len(b) - 0.6))
     return float(_CREDIT[outcome])
+
+
+@inlined
+def _zero_padded(longer: Chars, shorter: Chars) -> bool:
+    zeros, same = len(longer) - len(shorter), True
+    for i in range(len(longer)):
+        same &= longer[i] == (_ZERO if i < zeros else shorter[i - zeros])
+    return same
 
 
 @step
@@ -311,5 +319,7 @@ def _totals(
         part = credits[i] * weights[i]
         paired, total, largest = paired + part, total + weights[i], max(largest, part)
         paired_squares, squares = paired_squares + part * weights[i], squares + weights[i] ** 2
-        number |= credits[i] == 0 and lexicon.chars[lexicon.entries[name[i] >> 1]["start"]] <= _DIGIT
+        entry = lexicon.entries[name[i] >> 1]
+        lettered = 0 < i == len(name) - 1 and entry["length"] == 1  # "Fund B" is numbered too
+        number |= credits[i] == 0 and (lettered or lexicon.chars[entry["start"]] <= _DIGIT)
     return paired, total, paired_squares / squares, largest, number
