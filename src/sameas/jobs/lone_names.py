@@ -1,19 +1,20 @@
 """Link two tables when a name is all that can identify a record. Decoys take the place of EM."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from sameas.fields.records import Records
 from sameas.fields.tokens.tokens import Tokens
-from sameas.model.decoys import calibrate
+from sameas.model.decoys import allow_for_namesakes, calibrate
 from sameas.model.fitted import NameModel
 from sameas.model.side_evidence import side_bits, side_comparisons, side_levels, weigh_side_evidence
 from sameas.resolve.clusters import Resolved
 from sameas.resolve.people import CARDINALITIES, People, have_duplicates
 from sameas.resolve.standings import NO_RIVAL, Contests, standings
 from sameas.runtime.arrays import Array, Bools, Floats, Ints, Longs
-from sameas.runtime.bags import distinct, scramble
+from sameas.runtime.bags import MISSING, distinct, number, scramble
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
 from sameas.scoring.scorer import Scores, join_scores
 from sameas.search.similar_names import SimilarNames
@@ -23,6 +24,7 @@ DECOYS = 2500
 STRONG = 2.0  # bits of a name that is very likely the same
 UNCALIBRATED = 0.85  # the most that is claimed without decoys for names that are not the same words
 TURN = 1.12  # strong partners for each seeker, beyond which the other table has the duplicates
+TURN_SLACK, TURN_SLACK_SHARE = 3, 0.25  # partners beyond that which may be chance, and at most this many for a seeker
 AFFORDABLE = 10  # a table more than this many times the size of the other never does the asking unless told to
 BRANCHES = 0.1  # a name's expected further rows of the same party, to set against its expected namesakes
 SAME_COMPANY = 0.9  # the chance that rows with one company name and form are one company
@@ -59,7 +61,8 @@ def link_names(
     if not stated:
         cardinality = CARDINALITIES[have_duplicates(records, pack_pairs(*strong))]
     many = cardinality.startswith("many"), cardinality.endswith("many")
-    crowded = len(distinct(strong.others)) > TURN * len(distinct(strong.seekers)) + 3
+    partnered = len(distinct(strong.seekers))
+    crowded = len(distinct(strong.others)) > TURN * partnered + min(TURN_SLACK, TURN_SLACK_SHARE * partnered)
     turn = crowded and records.sizes[1 - asking] <= AFFORDABLE * records.sizes[asking]
     if not saved and (many[1 - asking] and not many[asking] if stated else turn):
         asking = 1 - asking
@@ -68,6 +71,15 @@ def link_names(
     model = saved or _fit(records, field, index, real, table != asking, asking)
     scores = real.bits + side_bits(model.side_weights, real.levels)
     chances = _chances(records, field, real, scores, model, one_row_a_party=stated and not many[1 - asking])
+    if field.plan.kind == "name" and model.curve.calibrated:
+        namesakes = _namesakes(records, field, real, model)
+        if not saved:
+            best = real.contests.leaders(scores)[real.contests.starts()]
+            found = real.contests.reduce(np.add, chances)[best].clip(max=1)
+            seekers = np.count_nonzero(field.named[table == asking])
+            curve = replace(model.curve, crowding=_crowding(records, field, table != asking))
+            model = replace(model, curve=allow_for_namesakes(curve, found, namesakes[best], int(seekers)))
+        chances = np.minimum(chances, model.curve.ceiling(namesakes))
     if stated and not many[asking]:
         odds = chances / (1 - chances + 1e-9)
         chances = odds / (
@@ -108,11 +120,20 @@ def _fit(
 
     def best(round_: _Round, seekers: Bools) -> Floats:
         scores = round_.bits + side_bits(weights, round_.levels)
-        own, _ = standings(round_.contests, scores, _leading(field, round_.contests, scores))
+        own, _ = standings(round_.contests, scores, _leading(field, round_.contests, scores), len(members))
         found = round_.contests.best(own)[round_.contests.starts()]
         return np.append(found, np.full(np.count_nonzero(seekers & field.named) - len(found), NO_RIVAL))
 
-    return NameModel(asking, weights, calibrate(best(real, ~reference), best(decoys, chosen)))
+    return NameModel(asking, weights, calibrate(best(real, ~reference), best(_as_sparse(decoys, real), chosen)))
+
+
+def _as_sparse(decoys: _Round, real: _Round) -> _Round:
+    """Give each decoy the gaps of one real seeker. A full address would tell against near misses that those accept."""
+    if len(real.bits) == 0:
+        return decoys
+    gaps = np.maximum.reduceat(real.levels, real.contests.starts(), axis=1) == MISSING
+    gaps = gaps[:, scramble(decoys.contests.seekers) % np.uint64(gaps.shape[1])]
+    return decoys._replace(levels=np.where(gaps, MISSING, decoys.levels))
 
 
 def _leading(field: Tokens, contests: Contests, scores: Floats) -> Bools:
@@ -124,6 +145,22 @@ def _leading(field: Tokens, contests: Contests, scores: Floats) -> Bools:
     return leading
 
 
+def _namesakes(records: Records, field: Tokens, real: _Round, model: NameModel) -> Floats:
+    """For each pair, how many people in the reference table would fit as well by chance."""
+    bits = np.minimum(field.bits[real.contests.seekers], field.bits[real.contests.others])
+    namesakes: Floats = records.sizes[1 - model.asking] * np.exp2(-bits - side_bits(model.side_weights, real.levels))
+    return namesakes
+
+
+def _crowding(records: Records, field: Tokens, reference: Bools) -> float:
+    """Counts overstate how common the rarest words are. The names that the table itself repeats show by how much."""
+    theirs = reference[field.owners]
+    owners, (kinds, _) = field.owners[theirs], number(field.names.fold(np.add, scramble(field.names.items))[theirs])
+    repeated = np.count_nonzero(np.bincount(kinds, records.copies[owners])[kinds] > 1)
+    predicted = -np.expm1(-np.count_nonzero(reference) * np.exp2(-field.bits[owners])).sum()
+    return min(1.0, float((repeated + 1) / (predicted + 1)))
+
+
 def _chances(
     records: Records, field: Tokens, real: _Round, scores: Floats, model: NameModel, *, one_row_a_party: bool
 ) -> Floats:
@@ -133,7 +170,8 @@ def _chances(
     table that lists aliases has one row for a party.
     """
     contests, leading = real.contests, _leading(field, real.contests, scores)
-    own, rival = (np.exp2(model.curve.log_odds(some).clip(max=60)) for some in standings(contests, scores, leading))
+    ranked = standings(contests, scores, leading, records.sizes[1 - model.asking])
+    own, rival = (np.exp2(model.curve.log_odds(some).clip(max=60)) for some in ranked)
     shares = np.exp2(scores - contests.best(scores))
     shares /= contests.reduce(np.add, shares * leading * records.copies[contests.others])
     namesakes = np.exp2(field.unit - field.bits[contests.others])
