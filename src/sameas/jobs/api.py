@@ -138,6 +138,8 @@ def sweep(
     check_type("all_parameters", all_parameters, bool, "true or false", optional=False)
     sources = (left,) if right is None else (left, right)
     chosen = _settings(settings, None, id)
+    if chosen.explicit is not None:
+        raise InputError("the [explicit] settings would be ignored, since a sweep tries the methods. Leave them out.")
     methods = _methods((chosen.method or "tfidf") if method is None else method)
     # The vector length is drawn, and sub-words need only one of the methods to be word2vec.
     chosen = replace(chosen, method=None, embedding=replace(chosen.embedding, vector_length=None))
