@@ -8,6 +8,7 @@ and right_id.
 
 import argparse
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import sameas
@@ -15,9 +16,20 @@ from sameas import Condition, Embedding, Explicit, Settings
 
 TABLE_5_6 = Embedding(vector_length=5_000_000, distance_threshold=1, similarity_threshold=0.8)
 SECTION_4_4 = Explicit(match_rules=[["name.given", "name.family", Condition(on="date_of_birth", by="month")]])
+APPENDIX_C = sameas.load_settings(Path(__file__).with_name("thesis_appendix_c.toml"))
+GUESSED_M = {  # round guesses, to show what the same levels can do where EM drifts
+    "first_name": (0.85, 0.05, 0.1),
+    "last_name": (0.85, 0.1, 0.05),
+    "middle_names": (0.8, 0.05, 0.05, 0.1),
+    "born": (0.1, 0.6, 0.25, 0.05),
+    "country": (0.95, 0.05),
+}
+GUESSED = {name: replace(one, m=GUESSED_M[name]) for name, one in APPENDIX_C.explicit.comparisons.items()}
+UNTRAINED = replace(APPENDIX_C.explicit, comparisons=GUESSED, training=(), iterations=None)
 METHODS = {
     "embedding": Settings(method="tfidf", embedding=TABLE_5_6),
-    "appendix C": Path(__file__).with_name("thesis_appendix_c.toml"),
+    "appendix C": APPENDIX_C,
+    "C, m fixed": replace(APPENDIX_C, explicit=UNTRAINED),
     "default": Settings(),
 }
 
