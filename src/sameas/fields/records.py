@@ -19,7 +19,7 @@ from sameas.fields.names.name import Name
 from sameas.fields.plan import FieldPlan, Kind, Plan
 from sameas.fields.tokens.tokens import Tokens
 from sameas.files.tables import Table
-from sameas.runtime.arrays import Bools, Ints, Longs
+from sameas.runtime.arrays import Bools, Ints, Longs, Words
 from sameas.runtime.bags import MISSING, number, scramble
 from sameas.runtime.threads import each
 
@@ -93,10 +93,12 @@ def prepare(
     habits: Mapping[str, pl.DataFrame] | None = None,
     *,
     as_words: FieldPlan | None = None,
+    apart: Sequence[pl.Series] = (),
 ) -> Records:
     """Clean the tables' fields. `habits` are those of a saved model, by field.
 
-    A person's name given as `as_words` is a bag of words, with no given or family name.
+    A person's name given as `as_words` is a bag of words, with no given or family name. Rows with the ids in
+    `apart`, one series for each table, are records of their own even if they have copies.
     """
     ids, owners = read_ids(tables, plan)
     cells = Cells([table.frame for table in tables], owners, sum(map(len, ids)))
@@ -104,7 +106,7 @@ def prepare(
     saved = {field.name: habits[field.name] if habits else None for field in plans}
     kinds = {field.name: Tokens if field == as_words else KINDS[field.kind] for field in plans}
     cleaned = each(lambda field: kinds[field.name].clean(field, cells, saved[field.name]), plans)
-    record_of, examples = _group(cleaned, len(ids[0]), cells.count)
+    record_of, examples = _group(cleaned, len(ids[0]), _marks(ids, apart))
 
     def make(task: tuple[FieldPlan, Cleaned]) -> Field:
         field, values = task
@@ -116,7 +118,13 @@ def prepare(
     return Records(fields, tuple(ids), record_of, sizes, pl.concat([values.unread for values in cleaned]))
 
 
-def _group(cleaned: Sequence[Cleaned], left: int, count: int) -> tuple[Ints, Longs]:
+def _marks(ids: Sequence[pl.Series], apart: Sequence[pl.Series]) -> Words | int:
+    """Something of its own for each row that is set apart, and 0 for the others."""
+    marks = [own.hash() * own.is_in(some.implode()) for own, some in zip(ids, apart, strict=False)]
+    return pl.concat(marks).to_numpy() if marks else 0
+
+
+def _group(cleaned: Sequence[Cleaned], left: int, marks: Words | int) -> tuple[Ints, Longs]:
     """A record number for each row, and one row for each record.
 
     Records are sorted by table, then by the last item of the first field, which is normally the family name: most
@@ -129,6 +137,7 @@ def _group(cleaned: Sequence[Cleaned], left: int, count: int) -> tuple[Ints, Lon
         return bags.fold(np.add, scramble(bags.items + (places << 32) + (position << 48)))
 
     content = reduce(np.add, each(fingerprints, range(len(cleaned))))
+    content += marks
     content[left:] = ~content[left:]
     groups, examples = number(content)
     bags = cleaned[0].bags

@@ -56,7 +56,7 @@ def run(
         people, learned = (
             link_names(records, field, settings.cardinality, saved, further)
             if records.linking
-            else dedupe_names(records, field, cut, further)
+            else dedupe_names(records, field, cut, further, labels)
         )
         model = model or describe_name_model(plan, settings, records, learned)
         plan = replace(plan, warnings=(*plan.warnings, *learned.warnings()))

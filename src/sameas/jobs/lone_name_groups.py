@@ -3,11 +3,15 @@
 Decoys give no null here, since the duplicates are among them. So a fixed curve stands, and only equal names are sure.
 """
 
+from functools import partial
+
 import numpy as np
 
 from sameas.fields.records import Records
 from sameas.fields.tokens.tokens import Tokens
 from sameas.jobs.lone_names import BRANCHES, UNCALIBRATED
+from sameas.labels.imposing import heeding
+from sameas.labels.pairs import Labels
 from sameas.model.decoys import Curve
 from sameas.model.fitted import NameModel
 from sameas.model.side_evidence import side_bits, side_comparisons, side_levels, weigh_side_evidence
@@ -24,11 +28,14 @@ SAME_NAME = 5.0  # the least log odds of two names with the same words
 UNHEARD_OF = 5.0  # bits by which a word that no other name has is taken to be rarer than the table can show
 
 
-def dedupe_names(records: Records, field: Tokens, cut: float, further: Longs) -> tuple[People, NameModel]:
+def dedupe_names(
+    records: Records, field: Tokens, cut: float, further: Longs, labels: Labels
+) -> tuple[People, NameModel]:
     """Merges need log odds of `cut`. `further` pairs are candidates too."""
     model = NameModel(0, weigh_side_evidence(side_comparisons(records, field)), CURVE)
     ceilings = _odds_against_namesakes(records, field)
 
+    @partial(heeding, labels)
     def score(pairs: Longs) -> Scores:
         left, right = unpack_pairs(pairs)
         found = field.resemble_all(left, right)
@@ -43,7 +50,10 @@ def dedupe_names(records: Records, field: Tokens, cut: float, further: Longs) ->
         return scores.support.astype(np.float64)
 
     scores = score(distinct(np.append(pack_pairs(*SimilarNames(field, field.named).find(field.named)), further)))
-    scores, nobody = scores.take(scores.support > NEGLIGIBLE / 2), np.zeros(len(records), np.uint8)
+    scores, nobody = (
+        scores.take((scores.support > NEGLIGIBLE / 2) | np.isinf(scores.support)),
+        np.zeros(len(records), np.uint8),
+    )
     repeated = np.flatnonzero(records.copies > 1)
     copies = score(pack_pairs(repeated, repeated))
     resolved = cluster(scores, score, log_odds, nobody, cut, None, DEDUPE_POWER)

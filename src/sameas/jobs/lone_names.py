@@ -7,7 +7,7 @@ import numpy as np
 
 from sameas.fields.records import Records
 from sameas.fields.tokens.tokens import Tokens
-from sameas.model.decoys import allow_for_namesakes, calibrate
+from sameas.model.decoys import FEWEST_DECOYS, allow_for_namesakes, calibrate
 from sameas.model.fitted import NameModel
 from sameas.model.side_evidence import side_bits, side_comparisons, side_levels, weigh_side_evidence
 from sameas.resolve.clusters import Resolved
@@ -64,7 +64,10 @@ def link_names(
     partnered = len(distinct(strong.seekers))
     crowded = len(distinct(strong.others)) > TURN * partnered + min(TURN_SLACK, TURN_SLACK_SHARE * partnered)
     turn = crowded and records.sizes[1 - asking] <= AFFORDABLE * records.sizes[asking]
-    if not saved and (many[1 - asking] and not many[asking] if stated else turn):
+    roomy = (
+        records.sizes[asking] >= FEWEST_DECOYS or records.sizes[1 - asking] < FEWEST_DECOYS
+    )  # turning loses no decoys
+    if not saved and (many[1 - asking] and not many[asking] and (crowded or roomy) if stated else turn):
         asking = 1 - asking
         index, real = ask(asking)
 

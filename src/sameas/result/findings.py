@@ -86,7 +86,7 @@ def find_warnings(
             f"disagree on {', '.join(strained)}. Either the data are that noisy or look-alikes are being taken for "
             "matches, so the expected errors may be far off. Label a sample of pairs and pass it as --labels."
         )
-    if outcome["matches"] < FEW_MATCHES:
+    if outcome["matches"] < FEW_MATCHES and "fit" in model.parameters:
         warnings.append(
             "There are too few matches to learn how they differ, so the probabilities rest on built-in error rates, "
             "and badly written matches may be missed without showing in the figures."

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from sameas.fields.tokens.tokens import Tokens
-from sameas.runtime.arrays import Array, Bools, Ints
+from sameas.runtime.arrays import Array, Bools, Ints, Longs
 from sameas.runtime.bags import MISSING, Bags, distinct, gather, number, run_starts, scramble, starts_of
 from sameas.runtime.threads import each
 from sameas.search.nearest import InvertedIndex
@@ -32,6 +32,7 @@ class SimilarNames:
         self._bearers = field.owners[theirs]
         self._kinds, examples = number(field.names.fold(np.add, scramble(field.names.items))[theirs])
         names = field.names.take(theirs[examples])
+        self._acronyms = _acronyms(field.texts, names)
         self._known = np.flatnonzero(np.bincount(names.items, minlength=1))
         trigrams, lengths = (
             _trigrams(field.texts).take(self._known),
@@ -51,6 +52,8 @@ class SimilarNames:
         k = int(np.clip(PAIRS / max(len(ours), 1), FEWEST_NAMES, MOST_NAMES))
         found = self._names.nearest(*self._queries(self._field.names.take(ours)), k).found
         seeker, name = self._field.owners[ours].repeat(k)[found.ravel() != MISSING], found[found != MISSING]
+        short, spelled_out = self._spelled_out(ours)
+        seeker, name = np.append(seeker, short), np.append(name, spelled_out)
         hit = np.bincount(name, minlength=len(self._kinds))[self._kinds] > 0
         bearers = gather(self._kinds[hit], self._bearers[hit], len(self._kinds))
         sizes = np.minimum(bearers.sizes()[name], MOST_BEARERS)
@@ -60,6 +63,22 @@ class SimilarNames:
         pairs = distinct(np.concatenate([a.astype(np.int64) << 32 | b for a, b in ends]))
         seeker, others = (pairs >> 32).astype(np.int32), pairs.astype(np.int32)
         return seeker[seeker != others], others[seeker != others]
+
+    def _spelled_out(self, ours: Longs) -> tuple[Ints, Longs]:
+        """The records of those names that are one short word, each with a name whose initials it is."""
+        names, texts = self._field.names, self._field.texts
+        ours = ours[names.sizes()[ours] == 1]
+        letters = Bags(texts.starts, texts.chars.astype(np.int32)).take(names.items[names.starts[ours]])
+        asked = pl.DataFrame({"record": self._field.owners[ours], "code": _acronym_codes(letters)}).filter(
+            pl.col("code") > 0
+        )
+        known = (
+            pl.DataFrame({"code": self._acronyms})
+            .with_row_index()
+            .filter(pl.col("code").is_in(asked["code"].implode()))
+        )
+        both = asked.join(known.filter(pl.len().over("code") <= FEWEST_NAMES), on="code")
+        return both["record"].to_numpy(), both["index"].to_numpy().astype(np.int64)
 
     def _queries(self, names: Bags) -> tuple[Bags, Array]:
         """For each name, the known words that are like its words, its pairs of words joined, or its initials."""
@@ -89,6 +108,20 @@ class SimilarNames:
         order = np.lexsort((-weight, owners[entry].astype(np.int64) << 32 | term))
         order = order[run_starts(owners[entry][order]) | run_starts(term[order])]
         return gather(owners[entry][order], term[order], len(names.starts) - 1), weight[order]
+
+
+def _acronyms(texts: Texts, names: Bags) -> Longs:
+    """For each name, the code of the first letters of its words, but for words such as "of"."""
+    long = np.diff(texts.starts)[names.items] > 2
+    initials = texts.chars[texts.starts[:-1]].astype(np.int32)[names.items[long]]
+    return _acronym_codes(Bags(starts_of(long)[names.starts], initials))
+
+
+def _acronym_codes(letters: Bags) -> Longs:
+    """One number for each bag of three to seven letters, and 0 for any other."""
+    sizes = letters.sizes()
+    places = (np.arange(len(letters.items)) - np.repeat(letters.starts[:-1], sizes)).clip(max=7)
+    return np.where((sizes >= 3) & (sizes <= 7), letters.fold(np.add, letters.items.astype(np.int64) << 7 * places), 0)
 
 
 def _trigrams(texts: Texts) -> Bags:

@@ -32,6 +32,8 @@ AS_LONG, OMITTED = range(2)
 # Roughly the bits that each likeness is worth, to choose between alignments and between a record's names.
 _MERIT = np.array([12, 11, 9, 7, 7, 6, 6, 5, 5, 3, 2, -1, -3, 0])  # the last is for MISSING
 _MOVING_COSTS = 4
+# Whether faint likenesses count. For a literal True or False, Numba would compile each step twice.
+IN_PLACE, MOVED = np.True_, np.False_
 
 
 @kernel
@@ -75,14 +77,14 @@ def _align(lexicon: Lexicon, a: Ints, b: Ints, trial: Ints, scratch: Words) -> i
     a_family, b_family = _placed(a, FAMILY), _placed(b, FAMILY)
     a_given, b_given = _placed(a, GIVEN), _placed(b, GIVEN)
 
-    outcome, a_used, b_used, value = _closest(lexicon, a, a_family, b, b_family, scratch, True)
+    outcome, a_used, b_used, value = _closest(lexicon, a, a_family, b, b_family, scratch, IN_PLACE)
     order = IN_ORDER
     if outcome > NICKNAME or outcome == MISSING:
         merit = _MERIT[outcome] + _MOVING_COSTS
         for a_set, b_set in ((a_family, b_free & ~b_family), (a_free & ~a_family, b_family)):
             if not (a_set and b_set):
                 continue
-            moved, a_moved, b_moved, word = _closest(lexicon, a, a_set, b, b_set, scratch, False)
+            moved, a_moved, b_moved, word = _closest(lexicon, a, a_set, b, b_set, scratch, MOVED)
             first = a_moved & a_given or b_moved & b_given
             # "Thomas" against "Thomas Smith" is a given name in want of a family name, if it can be either.
             if moved != MISSING and moved <= SOUND and _MERIT[moved] + (first != 0) > merit:
@@ -99,7 +101,7 @@ def _align(lexicon: Lexicon, a: Ints, b: Ints, trial: Ints, scratch: Words) -> i
     b_given = b_free & -b_free if b_used & b_given else b_given
     if order == IN_ORDER:
         a_free, b_free = (a_free & ~a_family, b_free & ~b_family) if outcome == MISSING else (a_free, b_free)
-    outcome, a_used, b_used, value = _closest(lexicon, a, a_given, b, b_given, scratch, True)
+    outcome, a_used, b_used, value = _closest(lexicon, a, a_given, b, b_given, scratch, IN_PLACE)
     if outcome > NICKNAME and popcount(np.uint64(a_free << 16 | b_free)) > 2:
         joined, a_joined, b_joined = _joined(lexicon, a, a_given, b, b_given)
         if joined != MISSING:
@@ -108,7 +110,7 @@ def _align(lexicon: Lexicon, a: Ints, b: Ints, trial: Ints, scratch: Words) -> i
         for a_set, b_set in ((a_given, b_free & ~b_given), (a_free & ~a_given, b_given)):
             if not (a_set and b_set):
                 continue
-            moved, a_moved, b_moved, word = _closest(lexicon, a, a_set, b, b_set, scratch, False)
+            moved, a_moved, b_moved, word = _closest(lexicon, a, a_set, b, b_set, scratch, MOVED)
             if moved != MISSING and moved < NEIGHBOUR and outcome != ELSEWHERE:
                 outcome, a_used, b_used, value = ELSEWHERE, a_moved, b_moved, word + len(lexicon.entries)
     if order == REVERSED and outcome != ELSEWHERE and value != MISSING:
@@ -139,7 +141,7 @@ def _placed(name: Ints, place: int) -> int:
 
 @step
 def _closest(
-    lexicon: Lexicon, a: Ints, a_set: int, b: Ints, b_set: int, scratch: Words, faint: bool
+    lexicon: Lexicon, a: Ints, a_set: int, b: Ints, b_set: int, scratch: Words, faint: np.bool_
 ) -> tuple[int, int, int, int]:
     """The closest and then rarest pair of words from two sets: the likeness, the two words and the commoner one."""
     best, a_word, b_word, value, fewest = MISSING, 0, 0, MISSING, 0
@@ -172,7 +174,7 @@ def _middle(lexicon: Lexicon, a: Ints, a_free: int, b: Ints, b_free: int, scratc
     """The best pair of the remaining words. With a conflict beside it, it counts as merely similar."""
     best, value = MISSING, MISSING
     while a_free and b_free:
-        outcome, a_used, b_used, word = _closest(lexicon, a, a_free, b, b_free, scratch, False)
+        outcome, a_used, b_used, word = _closest(lexicon, a, a_free, b, b_free, scratch, MOVED)
         if outcome > INITIAL:
             return (DIFFERENT if best in (MISSING, INITIAL) else SIMILAR), (word if best == MISSING else value)
         if best == MISSING:

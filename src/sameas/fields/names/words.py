@@ -96,7 +96,7 @@ def make_lexicon(words: pl.Series, texts: Texts, letters: Words, spelled: pl.Ser
 
 
 @inlined
-def word_likeness(lexicon: Lexicon, x: int, y: int, scratch: Words, faint: bool) -> int:
+def word_likeness(lexicon: Lexicon, x: int, y: int, scratch: Words, faint: np.bool_) -> int:
     """`faint` asks for the likenesses that only count between words in the same place."""
     one, other = lexicon.entries[x], lexicon.entries[y]
     shorter, longer = min(one["length"], other["length"]), max(one["length"], other["length"])

@@ -28,7 +28,7 @@ from sameas.strings.grams import qgram_similarity
 from sameas.strings.scratch import new_scratch
 
 # What is measured, and the bits that one unit of each is worth. The worths come from one conditional logistic fit to
-# eight labelled sets of names, and leaving a set out cost it at most 0.03 of F1. Numbers and further names are by hand.
+# eight labelled sets of names, and leaving a set out cost it at most 0.03 of F1. Numbers, siblings and further names are by hand.
 MEASURES = {
     "less covered": 0.3,  # the share of a name's rarity that is paired, for the name where it is lower
     "more covered": 2.7,  # and for the other
@@ -39,6 +39,7 @@ MEASURES = {
     "trigrams": 3.1,  # shared by the two spellings, spaces aside
     "spelling": 3.5,  # their edit similarity
     "numbers differ": -12.0,  # enough to part long names that have all else in common
+    "sibling": -2.0,  # a word such as "Holding" is left over, or half for a number; twice if both have words left
     "same words": 4.5,
     "same start": 1.5,
     "same form": 0.9,
@@ -56,6 +57,7 @@ MEASURES = {
     TRIGRAMS,
     SPELLING,
     NUMBERS_DIFFER,
+    SIBLING,
     SAME_WORDS,
     SAME_START,
     SAME_FORM,
@@ -100,11 +102,12 @@ class _Work(NamedTuple):
     credits: Singles  # (2, MOST_WORDS): how much of each word of the two names is paired
     weights: Singles  # the same shape: each word's rarity
     letters: Chars  # (2, SPELLED_LENGTH)
+    marks: Bools  # for each word of the dictionary, whether it tells sister companies apart
     trial: Singles
     scratch: Words
 
 
-def resemble(names: Bags, lexicon: Lexicon, rarities: Singles, left: Ints, right: Ints) -> Resemblances:
+def resemble(names: Bags, lexicon: Lexicon, rarities: Singles, marks: Bools, left: Ints, right: Ints) -> Resemblances:
     """`rarities` holds each word's IDF, in units of the bits that single out one record."""
     found = Resemblances(np.zeros((len(left), len(MEASURES)), np.float32), np.full(len(left), MISSING, np.int32))
     credits, weights = np.empty((2, 2, MOST_WORDS), np.float32)
@@ -117,7 +120,7 @@ def resemble(names: Bags, lexicon: Lexicon, rarities: Singles, left: Ints, right
         right,
         found,
         WORTH,
-        _Work(credits, weights, letters, trial, new_scratch(SPELLED_LENGTH)),
+        _Work(credits, weights, letters, marks, trial, new_scratch(SPELLED_LENGTH)),
     )
     return found
 
@@ -206,6 +209,11 @@ def _measure(lexicon: Lexicon, rarities: Singles, a: Ints, b: Ints, work: _Work)
     trial[TRIGRAMS] = max(qgram_similarity(a_spelled, b_spelled, work.scratch, 3), trial[LESS_COVERED] ** 2)
     trial[SPELLING] = max(1 - edits / max(a_letters, b_letters), trial[LESS_COVERED] ** 2)
     trial[NUMBERS_DIFFER] = a_number and b_number
+    (a_left, a_marked), (b_left, b_marked) = (
+        _leftovers(a, credits[0], work.marks),
+        _leftovers(b, credits[1], work.marks),
+    )
+    trial[SIBLING] = (1.0 if a_marked or b_marked else 0.5 * (a_number != b_number)) * (1 + (a_left and b_left))
     trial[SAME_START], trial[CONSTANT] = min(credits[0, 0], credits[1, 0]), 1
     return rarest
 
@@ -258,7 +266,7 @@ def _credit(lexicon: Lexicon, x: int, y: int, scratch: Words) -> float:
     b = lexicon.chars[other["start"] : other["start"] + other["length"]]
     if a[0] <= _DIGIT and a[-1] <= _DIGIT and b[0] <= _DIGIT and b[-1] <= _DIGIT:
         return float(_CREDIT[1]) if _zero_padded(b, a) else 0.0  # numbers must agree
-    outcome = word_likeness(lexicon, x, y, scratch, True)
+    outcome = word_likeness(lexicon, x, y, scratch, np.True_)
     if len(b) <= 3 and outcome in (TYPO, NEIGHBOUR):
         return float(_CREDIT[INITIAL])
     if outcome > SOUND and outcome <= FIRST_LETTER and outcome != INITIAL and a[0] == b[0] and len(a) >= 3:
@@ -323,3 +331,12 @@ def _totals(
         lettered = 0 < i == len(name) - 1 and entry["length"] == 1  # "Fund B" is numbered too
         number |= credits[i] == 0 and (lettered or lexicon.chars[entry["start"]] <= _DIGIT)
     return paired, total, paired_squares / squares, largest, number
+
+
+@step
+def _leftovers(name: Ints, credits: Singles, marks: Bools) -> tuple[bool, bool]:
+    """Whether any word is not paired, and whether a marked one is not."""
+    left = marked = False
+    for i in range(len(name)):
+        left, marked = left or credits[i] == 0, marked or (credits[i] == 0 and marks[name[i] >> 1])
+    return left, marked

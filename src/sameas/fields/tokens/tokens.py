@@ -7,6 +7,7 @@ from sameas.fields.cells import Cells
 from sameas.fields.field import HABITS, Cleaned, Compared, Comparison, Field, Keys, Level, Scale, Sketch, count_rows
 from sameas.fields.masks import MASK_BITS, text_masks
 from sameas.fields.names.words import make_lexicon, respell
+from sameas.fields.parse.vocabulary import spellings
 from sameas.fields.plan import FieldPlan
 from sameas.fields.tokens.resemblance import (
     CONSTANT,
@@ -78,6 +79,7 @@ class Tokens(Field):
         rows, self.habits = count_rows(cleaned._replace(habits=total), self.names.items, saved)
         self.unit = float(np.log2(self.habits.filter(habit="rows", value="")["count"][0]))
         self.rarities = np.maximum(1 - np.log2(rows - 1) / self.unit, 0.03).astype(np.float32)
+        self._marks = self.dictionary.is_in(spellings("sibling_words", "sibling")).to_numpy(writable=True)
         self.texts, self._spelled = pack(self.dictionary), respell(self.dictionary)
         self._lexicon = make_lexicon(self.dictionary, self.texts, text_masks(self.texts)[0], self._spelled, rows)
 
@@ -115,7 +117,7 @@ class Tokens(Field):
         ]
 
     def resemble(self, left: Ints, right: Ints) -> Resemblances:
-        return resemble(self._bags, self._lexicon, self.rarities, left, right)
+        return resemble(self._bags, self._lexicon, self.rarities, self._marks, left, right)
 
     def resemble_all(self, left: Ints, right: Ints) -> Resemblances:
         """The same for any number of pairs, on every thread."""
