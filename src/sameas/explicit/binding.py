@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sameas.explicit.levels import Ladder
-from sameas.explicit.rules import RuleSet, all_row_pairs
+from sameas.explicit.rules import RuleSet
 from sameas.explicit.subjects import Subject
 from sameas.explicit.values import Values, read_values
 from sameas.fields.field import Compared
@@ -24,7 +24,7 @@ class Binding:
     def __init__(
         self, explicit: Explicit, subjects: Mapping[str, Subject], tables: Sequence[Table], plan: Plan, records: Records
     ) -> None:
-        self.explicit, self.plan, self.records, self.pair_count = explicit, plan, records, all_row_pairs(records)
+        self.explicit, self.plan, self.records, self.pair_count = explicit, plan, records, records.all_row_pairs
         read = read_values(tables, plan, records, list(subjects.values()))
         self._values = values = {name: read[subject] for name, subject in subjects.items()}
         self.ladders = {

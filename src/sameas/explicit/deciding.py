@@ -12,7 +12,7 @@ from sameas.labels.imposing import heeding
 from sameas.labels.pairs import Labels
 from sameas.resolve.clusters import Resolved, probability
 from sameas.resolve.components import components
-from sameas.resolve.people import NEGLIGIBLE, People, resolve_table, resolve_tables
+from sameas.resolve.people import NEGLIGIBLE, People, cluster_cut, resolve_table, resolve_tables
 from sameas.runtime.arrays import Bools, Floats, Ints, Longs
 from sameas.runtime.bags import distinct
 from sameas.runtime.pairs import among, pack_pairs, unpack_pairs
@@ -50,7 +50,7 @@ def decide(
     binding: Binding, weigher: Weigher, scores: Scores, share: float, settings: Settings, labels: Labels
 ) -> People:
     records, explicit, score = binding.records, binding.explicit, heeding(labels, weigher)
-    cut = log_odds(min(max(settings.review_probability, 0.5), 1 - 1e-9))
+    cut = cluster_cut(settings)
     if explicit.pairwise:
         return _each_alone(records, scores, scores.support + np.float64(log_odds(share)), cut)
     scores = scores.take(np.not_equal(*unpack_pairs(scores.pairs)))

@@ -14,7 +14,6 @@ from sameas.errors import InputError
 from sameas.explicit.binding import Binding
 from sameas.explicit.frequencies import Tally
 from sameas.explicit.patterns import count_patterns, sample_levels
-from sameas.explicit.rules import row_pairs
 from sameas.labels.pairs import Labels
 from sameas.model.constraints import shrunk
 from sameas.model.estimators import Estimate, three_class_em, two_class_em
@@ -173,7 +172,7 @@ class _Fitter:
     def _prior(self) -> float | None:
         if self._explicit.prior_recall is None:
             return self._explicit.prior
-        found = sum(self._binding.prior_rules.visit(lambda a, b: float(row_pairs(self._binding.records, a, b).sum())))
+        found = sum(self._binding.prior_rules.visit(lambda a, b: float(self._binding.records.row_pairs(a, b).sum())))
         if not found:
             raise InputError("no pair passes prior_rules, so they give no prior. Loosen them, or state the prior.")
         if (share := found / self._explicit.prior_recall / self._pairs) > MOST_SHARE:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from sameas.explicit.binding import Binding
-from sameas.explicit.rules import BATCH, RuleSet, row_pairs
+from sameas.explicit.rules import BATCH, RuleSet
 from sameas.labels.pairs import Labels
 from sameas.model.estimators.patterns import COUNT, LABEL
 from sameas.runtime.arrays import Array, Bools, Floats, Ints
@@ -19,7 +19,7 @@ def count_patterns(
     binding: Binding, rules: RuleSet, names: Sequence[str], labels: Labels, *, all_: bool
 ) -> pl.DataFrame:
     """The patterns of the pairs of rows that pass the rules. With `all_`, also of the labelled pairs that do not."""
-    parts = rules.visit(lambda a, b: _tally(binding, names, a, b, row_pairs(binding.records, a, b)))
+    parts = rules.visit(lambda a, b: _tally(binding, names, a, b, binding.records.row_pairs(a, b)))
     left, right = unpack_pairs(labels.pairs)
     inside = rules.holds(left, right).astype(np.float64)
     parts += [

@@ -20,17 +20,6 @@ BATCH = 1 << 16
 OVERLAP_SAMPLE = 200_000  # pairs of a rule that show what it adds to the rules before it, to within about 0.2% of it
 
 
-def row_pairs(records: Records, left: Ints, right: Ints) -> Floats:
-    """How many pairs of rows each pair of distinct records stands for."""
-    ours = records.copies[left].astype(np.float64)
-    return ours * np.where(left == right, (ours - 1) / 2, records.copies[right])
-
-
-def all_row_pairs(records: Records) -> int:
-    rows = [len(ids) for ids in records.ids]
-    return rows[0] * rows[1] if records.linking else rows[0] * (rows[0] - 1) // 2
-
-
 class _Grid:
     """The pairs that share a key, numbered so that any of them can be had without the others.
 
@@ -157,7 +146,7 @@ class RuleSet:
             if not plain:
                 drawn = np.arange(size) if whole else np.sort(scramble(np.arange(OVERLAP_SAMPLE)) % np.uint64(size))
                 found = self._new(position, blocks.grid, drawn.astype(np.int64))
-                new = min(row_pairs(self._records, *found).sum() * size / max(len(drawn), 1), pairs)
+                new = min(self._records.row_pairs(*found).sum() * size / max(len(drawn), 1), pairs)
             rules.append(
                 {
                     "rule": rule_name(blocks.rule) or "every pair",
@@ -168,7 +157,7 @@ class RuleSet:
                 }
             )
         total = sum(rule["new_pairs"] for rule in rules)
-        return {"rules": rules, "pairs": total, "reduction_ratio": 1 - total / max(all_row_pairs(self._records), 1)}
+        return {"rules": rules, "pairs": total, "reduction_ratio": 1 - total / max(self._records.all_row_pairs, 1)}
 
     def visit(self, work: Callable[[Ints, Ints], Outcome]) -> list[Outcome]:
         """`work` on every batch of the pairs that the job asks about, from several threads."""

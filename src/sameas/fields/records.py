@@ -19,7 +19,7 @@ from sameas.fields.names.name import Name
 from sameas.fields.plan import FieldPlan, Kind, Plan
 from sameas.fields.tokens.tokens import Tokens
 from sameas.files.tables import Table
-from sameas.runtime.arrays import Bools, Ints, Longs, Words
+from sameas.runtime.arrays import Bools, Floats, Ints, Longs, Words
 from sameas.runtime.bags import MISSING, number, scramble
 from sameas.runtime.threads import each
 
@@ -71,6 +71,17 @@ class Records:
     @cached_property
     def copies(self) -> Longs:
         return np.bincount(self.record_of, minlength=len(self))
+
+    @property
+    def all_row_pairs(self) -> int:
+        """The size of the cross product before identical rows were grouped."""
+        rows = [len(ids) for ids in self.ids]
+        return rows[0] * rows[1] if self.linking else rows[0] * (rows[0] - 1) // 2
+
+    def row_pairs(self, left: Ints, right: Ints) -> Floats:
+        """How many pairs of rows each pair of records stands for."""
+        ours = self.copies[left].astype(np.float64)
+        return ours * np.where(left == right, (ours - 1) / 2, self.copies[right])
 
     @cached_property
     def comparisons(self) -> tuple[Comparison, ...]:

@@ -17,14 +17,12 @@ from sameas.fields.plan import Plan
 from sameas.fields.records import prepare
 from sameas.files.tables import Source, Table
 from sameas.jobs.reading import read_and_plan
-from sameas.labels.pairs import NO_LABELS, read_labels
+from sameas.labels.pairs import find_labels, labelled_ids, read_labels
 from sameas.model.saved import Model
 from sameas.result.result import Result, make_result
 from sameas.runtime.progress import Progress
 from sameas.settings.explicit import Explicit
 from sameas.settings.options import Settings
-
-_BY_RULE = "Rules chose these matches. They cannot say how many are false or missed, so no expected error is known."
 
 
 def run_explicit(
@@ -40,9 +38,10 @@ def run_explicit(
     tables, plan = read_and_plan(sources, settings, model, encoding)
 
     progress.begin("cleaning")
-    binding = _bind(explicit, tables, plan, model)
+    known = read_labels(labelled, encoding)
+    binding = _bind(explicit, tables, plan, model, labelled_ids(known, len(tables)))
     records, plan = binding.records, binding.plan
-    labels = NO_LABELS if labelled is None else read_labels(labelled, records, encoding)
+    labels = find_labels(known, records)
     warnings = [f"A table has no value for {name!r}, so it is met by no pair." for name in binding.empty_subjects()]
 
     progress.begin("searching")
@@ -52,7 +51,7 @@ def run_explicit(
     if explicit.match_rules:
         people = match_by_rules(binding)
         model = model or describe_explicit(plan, settings, records, None, {})
-        compared, lost, warnings = len(people.resolved.scores.pairs), None, [_BY_RULE, *warnings]
+        compared, lost = len(people.resolved.scores.pairs), None
     else:
         progress.begin("fitting")
         if model:
@@ -76,16 +75,27 @@ def run_explicit(
     result = make_result(
         tables, plan, settings, records, people, model, compared, progress, labels=labels, lost_share=lost
     )
-    links = result.links.with_columns(weight=pl.lit(None, pl.Float64)) if explicit.match_rules else result.links
-    return replace(result, links=links, run=result.run | {"pair_counts": counts})
+    result = replace(result, run=result.run | {"pair_counts": counts})
+    return _without_estimates(result) if explicit.match_rules else result
+
+
+def _without_estimates(result: Result) -> Result:
+    """Rules give no weight, and cannot say how many matches are false or missed."""
+    outcome = {name: value for name, value in result.run["outcome"].items() if not name.startswith("expected_")}
+    links = result.links.with_columns(weight=pl.lit(None, pl.Float64))
+    return replace(result, links=links, run=result.run | {"outcome": outcome})
 
 
 def preview_rules(explicit: Explicit, tables: Sequence[Table], plan: Plan) -> list[str]:
     """The pairs that each rule would give, in words. Nothing is fitted or scored."""
-    return list(count_lines(_bind(explicit, tables, plan, None).count_pairs(training=True), explicit.most_pairs))
+    return list(count_lines(_bind(explicit, tables, plan, None, ()).count_pairs(training=True), explicit.most_pairs))
 
 
-def _bind(explicit: Explicit, tables: Sequence[Table], plan: Plan, model: Model | None) -> Binding:
+def _bind(
+    explicit: Explicit, tables: Sequence[Table], plan: Plan, model: Model | None, apart: Sequence[pl.Series]
+) -> Binding:
     subjects = find_subjects(plan, explicit.subjects())
     plan = narrow_plan(plan, list(subjects.values()))
-    return Binding(explicit, subjects, tables, plan, prepare(tables, plan, model.habits() if model else None))
+    return Binding(
+        explicit, subjects, tables, plan, prepare(tables, plan, model.habits() if model else None, apart=apart)
+    )

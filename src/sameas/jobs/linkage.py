@@ -14,13 +14,13 @@ from sameas.jobs.lone_names import link_names
 from sameas.jobs.reading import read_and_plan
 from sameas.jobs.training import train
 from sameas.labels.imposing import heeding
-from sameas.labels.pairs import NO_LABELS, Labels, read_labels
+from sameas.labels.pairs import Labels, find_labels, labelled_ids, read_labels
 from sameas.model.classes import MATCH
 from sameas.model.fitted import Fitted
 from sameas.model.frequencies import record_rarities
 from sameas.model.saved import Model, describe_model, describe_name_model
 from sameas.model.weights import make_rarities
-from sameas.resolve.people import People, resolve_table, resolve_tables
+from sameas.resolve.people import People, cluster_cut, resolve_table, resolve_tables
 from sameas.result.result import Result, make_result
 from sameas.runtime.arrays import Longs
 from sameas.runtime.bags import distinct
@@ -43,12 +43,12 @@ def run(
     tables, plan = read_and_plan(sources, settings, model, encoding)
 
     progress.begin("cleaning")
-    records = prepare(tables, plan, model.habits() if model else None, as_words=plan.lone_name)
-    labels = NO_LABELS if labelled is None else read_labels(labelled, records, encoding)
+    known, habits = read_labels(labelled, encoding), model.habits() if model else None
+    records = prepare(tables, plan, habits, as_words=plan.lone_name, apart=labelled_ids(known, len(tables)))
+    labels = find_labels(known, records)
     further = distinct(np.append(embedding_candidates(tables, plan, settings, records), labels.pairs))
 
-    sure = min(max(settings.review_probability, 0.5), 1 - 1e-9)
-    cut = float(np.log2(sure / (1 - sure)))
+    cut = cluster_cut(settings)
     if plan.lone_name:
         progress.begin("searching")
         (field,) = (field for field in records.fields if isinstance(field, Tokens))

@@ -33,8 +33,10 @@ class Labels(NamedTuple):
 NO_LABELS = Labels(np.empty(0, np.int64), np.empty(0, np.bool_))
 
 
-def read_label_table(source: Source, encoding: str | None) -> pl.DataFrame:
-    """`left_id`, `right_id` and `match`, without the pairs that are undecided."""
+def read_labels(source: Source | None, encoding: str | None) -> pl.DataFrame:
+    """`left_id`, `right_id` and `match`, without the pairs that are undecided. Empty with no source."""
+    if source is None:
+        return pl.DataFrame(schema={"left_id": pl.String, "right_id": pl.String, "match": pl.Boolean})
     table = read_table(source, label="labels", encoding=encoding)
     frame = table.frame.rename({name: name.lower().replace(" ", "_") for name in table.frame.columns})
     answer = next((name for name in ("label", "decision") if name in frame.columns), None)
@@ -51,15 +53,13 @@ def read_label_table(source: Source, encoding: str | None) -> pl.DataFrame:
 def labelled_ids(labels: pl.DataFrame, tables: int) -> list[pl.Series]:
     """For each table, the ids that the labels speak of."""
     ends = [labels[end] for end in _ENDS]
-    return ends if tables == 2 else [pl.concat(ends)]
-
-
-def read_labels(source: Source, records: Records, encoding: str | None) -> Labels:
-    return find_labels(read_label_table(source, encoding), records)
+    return [] if labels.is_empty() else ends if tables == 2 else [pl.concat(ends)]
 
 
 def find_labels(labels: pl.DataFrame, records: Records) -> Labels:
     """The labels as pairs of records. Labels that contradict each other are refused."""
+    if labels.is_empty():
+        return NO_LABELS
     left = _records_of(labels["left_id"], records, 0)
     right = _records_of(labels["right_id"], records, len(records.ids) - 1)
     pairs, matches = pack_pairs(left, right), labels["match"].to_numpy()

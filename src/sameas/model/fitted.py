@@ -13,7 +13,7 @@ class Fitted:
     frequencies: Sequence[Frequencies]  # for each comparison
     parameters: Parameters
     least_bounds: Sequence[int]  # for each number of conflicts, the bound below which a pair is not worth comparing
-    lost: float = 0.0  # the share of matches that the search and those bounds are thought to lose
+    lost: float  # the share of matches that the search and those bounds are thought to lose
 
 
 @dataclass(frozen=True)

@@ -85,7 +85,7 @@ class Model:
         if Plan(tuple(saved["tables"]), self._fields()).lone_name:
             self.name_model()
             return
-        self._parameters(), self.levels(), np.array(saved["least_bounds"], int).reshape(4)
+        self._parameters(), self.levels(), np.array(saved["least_bounds"], int).reshape(4), float(saved["lost_share"])
         for entry, keys in [(table, _TABLE_KEYS) for table in saved["tables"]] + [
             (c, _COUNT_KEYS) for c in saved["comparisons"]
         ]:
@@ -115,7 +115,12 @@ class Model:
         saved, comparisons = self.parameters["comparisons"], records.comparisons
         if [(one["name"], one["levels"]) for one in saved] != [(one.name, _level_names(one)) for one in comparisons]:
             raise InputError("the model's comparisons do not fit its fields, so it has been altered. Fit it again.")
-        return Fitted(read_counts(self.counts, saved, comparisons), self._parameters(), self.parameters["least_bounds"])
+        return Fitted(
+            read_counts(self.counts, saved, comparisons),
+            self._parameters(),
+            self.parameters["least_bounds"],
+            self.parameters["lost_share"],
+        )
 
     def _fields(self) -> tuple[FieldPlan, ...]:
         return tuple(
@@ -180,6 +185,7 @@ def describe_model(plan: Plan, settings: Settings, records: Records, fitted: Fit
         ],
         "comparisons": comparisons,
         "least_bounds": fitted.least_bounds,
+        "lost_share": fitted.lost,
         "fit": {"iterations": parameters.iterations, "converged": bool(parameters.converged)},
     }
     return Model(document, tabulate_counts(records, fitted.frequencies))

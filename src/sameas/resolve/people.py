@@ -13,7 +13,7 @@ from sameas.runtime.arrays import Bools, Floats, Ints, Longs
 from sameas.runtime.bags import distinct
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
 from sameas.scoring.scorer import Scores, join_scores
-from sameas.settings.options import Cardinality
+from sameas.settings.options import Cardinality, Settings
 
 NEGLIGIBLE = -10.0  # log odds below which a pair cannot matter, even with the largest bonus for its cluster's size
 SURE = 7.0  # log odds of a strong partner
@@ -36,6 +36,12 @@ class People(NamedTuple):
     copies: Scores  # each record that has copies, against itself
     copy_probabilities: Floats
     cardinality: Cardinality
+
+
+def cluster_cut(settings: Settings) -> float:
+    """The log odds that a merge needs: those of the review cut-off, but never less than even."""
+    sure = min(max(settings.review_probability, 0.5), 1 - 1e-9)
+    return float(np.log2(sure / (1 - sure)))
 
 
 def prior_bits(share: float) -> float:

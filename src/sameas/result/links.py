@@ -36,13 +36,11 @@ def tabulate(records: Records, people: People, settings: Settings, lost_share: f
     scores, chances, unopposed = _record_pairs(records, people)
     left, right = unpack_pairs(scores.pairs)
 
-    row_pairs: Floats = (
-        1.0 * records.copies[left] * np.where(left == right, (records.copies[left] - 1) / 2, records.copies[right])
-    )
+    row_pairs = records.row_pairs(left, right)
     # The more records a person has, the likelier it is that the cluster brings back a pair that the search lost.
     others = np.maximum(np.bincount(people.resolved.roots)[people.resolved.roots[left]] - 1, 1)
     lost = lost_share / (1 - lost_share) * float(np.dot(chances * (left != right), row_pairs / others))
-    rule = choose_rule(settings, chances, row_pairs, lost, _cross_product(records))
+    rule = choose_rule(settings, chances, row_pairs, lost, records.all_row_pairs)
     listed = chances >= rule.review_probability
     if settings.missed_match_rate is None and settings.conditional_lambda is None:
         # A pair that would be a match but for a rival is worth a look, whatever its probability.
@@ -72,11 +70,6 @@ def tabulate(records: Records, people: People, settings: Settings, lost_share: f
     if records.linking:
         return Tables(links, None, np.empty(0, np.int64), unlisted, lost, rule)
     return Tables(links, *cluster_table(ids, _lowest_rows(record_of, people, settings)), unlisted, lost, rule)
-
-
-def _cross_product(records: Records) -> float:
-    rows = len(records.ids[0])
-    return rows * len(records.ids[1]) if records.linking else rows * (rows - 1) / 2
 
 
 def _record_pairs(records: Records, people: People) -> tuple[Scores, Floats, Floats]:

@@ -13,7 +13,9 @@ def summarise(run: dict[str, Any]) -> str:
     outcome = run["outcome"]
     if "clusters" in outcome:
         lines.append(f"Clusters:    {outcome['clusters']:,}; the largest has {outcome['largest_cluster']:,} records")
-    lines += _matches(outcome, run["method"]) if "method" in run else _outcome(outcome)
+    if "method" in run:
+        lines.append(_method(run["method"]))
+    lines += _outcome(outcome) if "expected_false_matches" in outcome else _matches(outcome)
     return "\n".join([*lines, *warning_lines(run["warnings"])])
 
 
@@ -39,12 +41,15 @@ def _table(table: dict[str, Any]) -> Iterator[str]:
     yield ""
 
 
-def _matches(outcome: dict[str, Any], method: dict[str, Any]) -> Iterator[str]:
-    yield (
+def _method(method: dict[str, Any]) -> str:
+    return (
         f"Method:      {method['name']} of length {method['vector_length']:,}; distance at most "
         f"{method['distance_threshold']:g}; {method['comparator']} at least {method['similarity_threshold']:g}"
     )
-    yield f"Matches:     {outcome['matches']:,} pairs, from {outcome['pairs_compared']:,} pairs of strings compared;"
+
+
+def _matches(outcome: dict[str, Any]) -> Iterator[str]:
+    yield f"Matches:     {outcome['matches']:,} pairs, from {outcome['pairs_compared']:,} comparisons;"
     yield "             the method is deterministic, and cannot say how many are false or missed"
 
 

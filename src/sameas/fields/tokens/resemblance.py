@@ -28,7 +28,8 @@ from sameas.strings.grams import qgram_similarity
 from sameas.strings.scratch import new_scratch
 
 # What is measured, and the bits that one unit of each is worth. The worths come from one conditional logistic fit to
-# eight labelled sets of names, and leaving a set out cost it at most 0.03 of F1. Numbers, siblings and further names are by hand.
+# eight labelled sets of names, and leaving a set out cost it at most 0.03 of F1. Those of numbers, siblings and
+# further names are set by hand.
 MEASURES = {
     "less covered": 0.3,  # the share of a name's rarity that is paired, for the name where it is lower
     "more covered": 2.7,  # and for the other
