@@ -9,7 +9,7 @@ import polars as pl
 
 from sameas.fields.plan import ColumnPlan, FieldPlan
 from sameas.runtime.arrays import Bools, Ints
-from sameas.runtime.bags import Bags, encode, gather_sets
+from sameas.runtime.bags import Bags, encode, gather_sets, number_as_met
 
 
 class Strand(NamedTuple):
@@ -48,7 +48,9 @@ class Cells:
         if cells.dtype != pl.String:
             entries = pl.DataFrame({"row": rows, "text": cells}).explode("text")
             rows, cells = entries["row"].to_numpy(), entries["text"]
-        return Strand(table, column, rows[cells.is_not_null().to_numpy()], *encode(cells.drop_nulls()))
+        rows, cells = rows[cells.is_not_null().to_numpy()], cells.drop_nulls()
+        codes, firsts = number_as_met(cells.hash().to_numpy())
+        return Strand(table, column, rows, codes, cells.gather(firsts))
 
     def strands(self, plan: FieldPlan) -> Iterator[Strand]:
         return (self.strand(table, column) for table, columns in enumerate(plan.columns) for column in columns)

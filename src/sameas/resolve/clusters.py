@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sameas.resolve.components import components
 from sameas.resolve.merging import Clusters, attachments, make_graph, merge, weakest_seams
 from sameas.runtime.arrays import Bytes, Floats, Ints, Longs
 from sameas.runtime.bags import Bags, distinct, gather, scramble
@@ -14,6 +15,7 @@ from sameas.scoring.scorer import Scores, join_scores
 LARGE_CLUSTER = 100  # beyond this many members, not every pair is scored or listed
 PARTNERS = 12  # and each member meets only so many others
 APART = 0.499  # the most that a pair in two clusters can have
+LIKELY, STRONGEST = 2.0, 16.0  # log odds
 ROUNDS = 3
 MOST_BONUS, LEAST_BONUS = 8.0, -4.0  # bits; with no lone records left the estimate would run away
 SIZES = 30
@@ -43,11 +45,15 @@ def cluster(
     learns from the sizes of the clusters: where most people have ten records, a lone one probably belongs to someone.
     """
     bonus = np.zeros(SIZES)
+    if share is not None:  # a first guess at the sizes saves a round
+        bonus = _size_bonus(components(len(exclusive), scores.pairs[log_odds(scores) > LIKELY]), share)
     for round_ in range(ROUNDS + 1):
         (left, right), bits = unpack_pairs(scores.pairs), log_odds(scores)
         graph = make_graph(len(exclusive), left, right, bits, power)
         links = np.flatnonzero(bits + bonus.max() >= cut)
-        links = np.sort((-256 * bits[links].clip(max=1e6)).astype(np.int64) << 32 | links) & 0xFFFFFFFF
+        # Very strong links are taken in the order of the records, which is far kinder to the cache.
+        strengths = np.where(bits[links] == np.inf, 2 * STRONGEST, bits[links].clip(max=STRONGEST))
+        links = links[np.argsort((-4 * strengths).astype(np.int16), kind="stable")]
         clusters = merge(graph, left[links], right[links], int(np.sum(bits == np.inf)), bonus, exclusive, cut)
         missed = _pairs_inside(clusters)
         missed = missed[~among(missed, scores.pairs)]
@@ -56,7 +62,7 @@ def cluster(
             scores = scores.take(np.argsort(scores.pairs, kind="stable"))
         before = bonus
         if share is not None and round_ < ROUNDS:
-            bonus = _size_bonus(clusters, share)
+            bonus = _size_bonus(clusters.roots, share)
         if len(missed) * 1000 <= len(links) and np.abs(bonus - before)[:6].max() < 0.5:
             bonus = before
             break
@@ -79,10 +85,10 @@ def _pairs_inside(clusters: Clusters) -> Longs:
     return distinct(pack_pairs(groups.items[first], groups.items[second])[first != second])
 
 
-def _size_bonus(clusters: Clusters, share: float) -> Floats:
+def _size_bonus(roots: Ints, share: float) -> Floats:
     """The bits by which the odds of a lone record joining a given group of each size differ from those of any pair."""
-    sizes = clusters.sizes[clusters.roots == np.arange(len(clusters.roots))]
-    counts = np.bincount(sizes.clip(max=SIZES + 1), minlength=SIZES + 2)[: SIZES + 1]
+    counts = np.bincount(np.bincount(roots).clip(max=SIZES + 1), minlength=SIZES + 2)[: SIZES + 1]
+    counts[0] = 0
     size = np.arange(SIZES)
     expected = share * max(counts[1], 1) * counts[:-1] / (size + 1)  # groups one larger, were there no bonus
     usual = (counts[2:].sum() + 1) / (expected[1:].sum() + 1)

@@ -91,13 +91,12 @@ def _merge(
                 if roots[graph.others[position]] == large:
                     total, bits, pairs = total + graph.odds[position], bits + np.log2(graph.odds[position]), pairs + 1
             member = following[member]
-        log_odds = (
-            min(np.log2(total / pairs) / graph.power, bits / pairs / graph.power + OUTVOTED)
-            + (_bonus(bonus, sizes[large]) if sizes[small] == 1 else 0.0)
-            if pairs
-            else -np.inf
-        )
-        log_odds = np.inf if link < forced else log_odds
+        log_odds = np.inf
+        if link >= forced:
+            log_odds = (
+                min(np.log2(total / pairs) / graph.power, bits / pairs / graph.power + OUTVOTED) if pairs else -np.inf
+            )
+            log_odds += _bonus(bonus, sizes[large]) if sizes[small] == 1 else 0.0
         if log_odds >= cut:
             member = small
             while member >= 0:

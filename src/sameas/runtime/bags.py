@@ -6,8 +6,10 @@ import numpy as np
 import polars as pl
 
 from sameas.runtime.arrays import Array, Ints, Longs, Words
+from sameas.runtime.kernel import kernel, prefetch
 
 MISSING = -1
+_SPREAD, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)  # Fibonacci hashing
 
 
 class Bags(NamedTuple):
@@ -31,14 +33,15 @@ class Bags(NamedTuple):
 
     def take(self, which: Array) -> "Bags":
         """The bags at these positions."""
-        starts, positions = self.positions(which)
-        return Bags(starts, self.items[positions])
+        which = which.astype(np.int64, copy=False)
+        starts = starts_of(self.starts[which + 1] - self.starts[which])
+        taken = Bags(starts, np.empty(starts[-1], np.int32))
+        _copy_bags(self, which, taken)
+        return taken
 
-    def positions(self, which: Array) -> tuple[Longs, Longs]:
-        """The starts that these bags would have on their own, and where their items are now."""
-        sizes = self.sizes()[which]
-        starts = starts_of(sizes)
-        return starts, np.repeat(self.starts[which] - starts[:-1], sizes) + np.arange(starts[-1])
+    def positions(self, which: Array) -> "Bags":
+        """Like `take`, but with where each item is now in place of the item."""
+        return Bags(self.starts, np.arange(len(self.items), dtype=np.int32)).take(which)
 
     def fold(self, operation: np.ufunc, per_item: Array) -> Array:
         """`operation` over each bag's share of `per_item`. An empty bag gives 0."""
@@ -47,6 +50,15 @@ class Bags(NamedTuple):
         single = len(per_item) == np.count_nonzero(filled)
         folded[filled] = per_item if single else operation.reduceat(per_item, self.starts[:-1][filled])
         return folded
+
+
+@kernel
+def _copy_bags(bags: Bags, which: Longs, into: Bags) -> None:
+    for i in range(len(which)):
+        prefetch(bags.items, bags.starts[which[min(i + 8, len(which) - 1)]])
+        shift = bags.starts[which[i]] - into.starts[i]
+        for position in range(into.starts[i], into.starts[i + 1]):
+            into.items[position] = bags.items[position + shift]
 
 
 def starts_of(sizes: Array) -> Longs:
@@ -85,13 +97,38 @@ def distinct(values: Array) -> Array:
     return ordered[run_starts(ordered)]
 
 
+def number_as_met(values: Array) -> tuple[Ints, Longs]:
+    """Codes from 0 for integers, in the order of their first appearance; and the position of each of those."""
+    codes, firsts = np.empty(len(values), np.int32), np.empty(len(values), np.int64)
+    slots = np.zeros(1 << int(1.5 * len(values) + 1).bit_length(), np.int32)
+    count = _number(values.astype(np.uint64), slots, codes, firsts)
+    return codes, firsts[:count]
+
+
+@kernel
+def _number(values: Words, slots: Ints, codes: Ints, firsts: Longs) -> int:
+    """Open addressing. `slots` has a power of two zeros, and comes to hold positions plus one."""
+    count, mask = 0, len(slots) - 1
+    for i in range(len(values)):
+        prefetch(slots, np.int64(values[min(i + 16, len(values) - 1)] * _SPREAD >> _HALF) & mask)
+        slot = np.int64(values[i] * _SPREAD >> _HALF) & mask
+        while slots[slot] and values[slots[slot] - 1] != values[i]:
+            slot = (slot + 1) & mask
+        if slots[slot]:
+            codes[i] = codes[slots[slot] - 1]
+        else:
+            slots[slot], codes[i], firsts[count] = i + 1, count, i
+            count += 1
+    return count
+
+
 def number(values: Array) -> tuple[Ints, Longs]:
-    """Codes from 0 in the order of the values, and for each code one position that holds it."""
-    order = np.argsort(values)
-    new = run_starts(values[order])
-    codes = np.empty(len(values), np.int32)
-    codes[order] = np.cumsum(new, dtype=np.int32) - 1
-    return codes, order[new]
+    """Codes from 0 in the order of the integers, and for each code one position that holds it."""
+    codes, firsts = number_as_met(values)
+    order = np.argsort(values[firsts])
+    ranks = np.empty(len(order), np.int32)
+    ranks[order] = np.arange(len(order), dtype=np.int32)
+    return ranks[codes], firsts[order]
 
 
 def encode(values: pl.Series) -> tuple[Ints, pl.Series]:
@@ -114,7 +151,7 @@ def look_up(table: Array, codes: Array, missing: float = MISSING) -> Array:
 
 def scramble(values: Array) -> Words:
     """A well-mixed 64-bit hash of each integer (the SplitMix64 finaliser)."""
-    mixed: Words = values.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+    mixed: Words = values.astype(np.uint64) + _SPREAD
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         mixed ^= mixed >> np.uint64(shift)
         mixed *= np.uint64(factor)

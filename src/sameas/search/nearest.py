@@ -11,7 +11,7 @@ from sameas.runtime.threads import in_batches
 from sameas.search.index import file_items
 
 # A query takes its terms from the rarest, and stops at one whose list would take it past its share of this many steps.
-STEPS, LEAST_STEPS = 1e8, 3000
+STEPS, LEAST_STEPS = 5e7, 3000
 
 
 class Nearest(NamedTuple):

@@ -158,7 +158,7 @@ def _assemble(names: Longs, records: Ints, items: Ints, count: int) -> Bags:
         chosen = _distinct_names(each, owners, position)
     else:
         chosen = np.argsort(owners, kind="stable")
-    _, positions = each.positions(chosen)
+    positions = each.positions(chosen).items
     positions = positions[position[positions] < MOST_WORDS]
     return gather(records[positions], items[positions], count)
 
