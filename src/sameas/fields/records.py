@@ -7,6 +7,7 @@ from functools import cached_property, reduce
 import numpy as np
 import polars as pl
 
+from sameas.errors import InputError
 from sameas.fields.ages import Age
 from sameas.fields.cells import Cells
 from sameas.fields.contacts import Email, Identifier, Phone
@@ -21,6 +22,7 @@ from sameas.fields.tokens.tokens import Tokens
 from sameas.files.tables import Table
 from sameas.runtime.arrays import Bools, Floats, Ints, Longs, Words
 from sameas.runtime.bags import MISSING, number, scramble
+from sameas.runtime.pairs import MOST_RECORDS
 from sameas.runtime.threads import each
 
 KINDS: dict[Kind, type[Field]] = {
@@ -111,6 +113,8 @@ def prepare(
     A person's name given as `as_words` is a bag of words, with no given or family name. Rows with the ids in
     `apart`, one series for each table, are records of their own even if they have copies.
     """
+    if (rows := sum(table.frame.height for table in tables)) >= MOST_RECORDS:
+        raise InputError(f"the input has {rows:,} rows, and one run takes fewer than {MOST_RECORDS:,}. Split it.")
     ids, owners = read_ids(tables, plan)
     cells = Cells([table.frame for table in tables], owners, sum(map(len, ids)))
     plans = sorted(plan.fields, key=lambda field: (list(KINDS).index(field.kind), field.name))

@@ -8,7 +8,6 @@ import numpy as np
 from sameas.fields.records import Records, prepare
 from sameas.fields.tokens.tokens import Tokens
 from sameas.files.tables import Source
-from sameas.jobs.embedding import embedding_candidates
 from sameas.jobs.lone_name_groups import dedupe_names
 from sameas.jobs.lone_names import link_names
 from sameas.jobs.reading import read_and_plan
@@ -46,7 +45,11 @@ def run(
     known, habits = read_labels(labelled, encoding), model.habits() if model else None
     records = prepare(tables, plan, habits, as_words=plan.lone_name, apart=labelled_ids(known, len(tables)))
     labels = find_labels(known, records)
-    further = distinct(np.append(embedding_candidates(tables, plan, settings, records), labels.pairs))
+    further = labels.pairs
+    if settings.embedding.candidates:
+        from sameas.jobs.embedding import embedding_candidates
+
+        further = distinct(np.append(further, embedding_candidates(tables, plan, settings, records)))
 
     cut = cluster_cut(settings)
     if plan.lone_name:

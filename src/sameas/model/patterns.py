@@ -11,7 +11,7 @@ from sameas.model.weights import LEVELS, NO_CELL, Rarities, gather_evidence, lev
 from sameas.runtime.arrays import Floats, Ints
 from sameas.runtime.bags import MISSING, scramble
 
-DRAWS = 20_000
+DRAWS = 10_000
 
 
 def draw_patterns(

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from sameas.errors import InputError
 from sameas.fields.cells import Cells, Strand
 from sameas.fields.field import HABITS, UNREAD, Cleaned
 from sameas.fields.names.vocabulary import affixes
@@ -48,6 +49,10 @@ def split_names(plan: FieldPlan, cells: Cells) -> Cleaned:
     pieces = [_tokenise_in_batches(strand) for strand in strands]
     flat = [piece.filter(piece.list.len() > 0).explode() for piece in pieces]
     codes, dictionary = encode(pl.concat(flat))
+    if len(dictionary) >> 31 - WORD_SHIFT:
+        raise InputError(
+            f"the field {plan.name!r} has {len(dictionary):,} different words, too many for names. Ignore it."
+        )
     kinds = {",": "comma", "-": "hyphen", **affixes()}
     kind_of = dictionary.replace_strict({word: _KINDS.index(kind) for word, kind in kinds.items()}, default=_WORD)
     names, items, rows = [], [], []
