@@ -195,3 +195,9 @@ def test_rare_names_of_one_word_link_and_cluster():
     result = sameas.link(names(words[:600], "a"), names(words[:30] + words[600:], "b"), settings=settings)
     assert matches(result) == {frozenset((f"a{n}", f"b{n}")) for n in range(30)}
     assert frozenset(("r0", "r1")) in clustered(sameas.dedupe(names([words[0], *words], "r"), settings=settings))
+
+
+def test_a_name_and_a_town_are_enough_for_the_main_model(one):
+    result = sameas.dedupe(one.tables[0].select("id", "first_name", "last_name", "town"))
+    assert result.model.levels().filter(comparison="family name").height > 0
+    assert f1(clustered(result), one.true_pairs()) > 0.85

@@ -67,4 +67,9 @@ class Plan:
         telling = [field for field in self.fields if field.kind not in ("category", "country", "place", "sex")]
         if len(self.tables) == 2 and any(field.kind == "organisation" for field in telling):
             telling = [field for field in telling if field.kind not in ("address", "house_number", "postcode")]
+        if [field.kind for field in telling] == ["name"]:
+            # A person's name has parts, which give EM more to go on than an organisation's does.
+            whole = any(column.role == "full_name" for side in telling[0].columns for column in side)
+            only = len(self.fields) == 1
+            return telling[0] if ((whole or only) if len(self.tables) == 2 else (whole and only)) else None
         return telling[0] if len(telling) == 1 and telling[0].kind in ("name", "organisation", "text") else None

@@ -14,15 +14,18 @@ from sameas.model.em import fit
 from sameas.model.fitted import Fitted
 from sameas.model.patterns import draw_patterns
 from sameas.model.weights import Rarities, gather_evidence, make_rarities
+from sameas.resolve.clusters import probability
 from sameas.resolve.components import components
 from sameas.runtime.arrays import Bools, Floats, Ints
 from sameas.runtime.bags import scramble
 from sameas.runtime.pairs import among, unpack_pairs
 from sameas.runtime.threads import in_batches
+from sameas.scoring.scorer import Scorer
 from sameas.search.candidates import SLACK, Candidates
 from sameas.search.loss import share_lost
 
 LIKELY = SLACK + 6  # the promise from which a pair with no conflict is counted as one person in the frequencies
+ROUNDS, OVERLOOKED = 4, 0.2  # of counting and fitting; and the share of the sure pairs that calls for another
 SAMPLE = 50_000  # pairs that EM sees, spread as evenly as can be over the bands of promise and conflicts
 STRATUM_BITS = 4
 SURE, PLAUSIBLE = 0.95, 0.05  # probabilities
@@ -45,10 +48,10 @@ def train(
     batches = in_batches(lambda batch: records.compare(left[batch], right[batch]), len(left), 1 << 12)
     compared = Compared(*map(np.hstack, zip(records.compare(left[:0], right[:0]), *batches, strict=True)))
 
-    # Frequencies are counted over people, as the bound shows them. Where EM sees every candidate, it shows them better.
-    likely, rounds = (candidates.conflicts == 0) & (candidates.promise >= LIKELY), 2 if chosen.all() else 1
-    for _ in range(rounds):
-        entities = components(len(records), candidates.pairs[likely])
+    # Frequencies are counted over people, at first as the bound shows them.
+    likely = candidates.pairs[(candidates.conflicts == 0) & (candidates.promise >= LIKELY)]
+    for round_ in range(1, ROUNDS + 1):
+        entities = components(len(records), likely)
         people = _one_of_each(entities)
         frequencies = count_frequencies(comparisons, people)
         rarities = make_rarities(comparisons, frequencies)
@@ -58,8 +61,17 @@ def train(
         parameters = fit(comparisons, by_chance, evidence, counts, records.pair_count, float(share), labels=answers)
         odds = parameters.odds(parameters.weigh(evidence))
         chances = np.where(answers < 0, odds[MATCH] / (1 + odds.sum(0)), answers)
-        likely[chosen] = chances[:sampled] > SURE
-        advance(1 / rounds)
+        advance(0.5**round_)
+        # Count again if the fit finds many duplicates that were counted as people, or if it costs next to nothing.
+        found = counts * (chances > SURE)
+        overlooked = np.dot(found, entities[left] != entities[right]) > OVERLOOKED * max(found.sum(), len(records))
+        if round_ == ROUNDS or not (overlooked or (round_ == 1 and chosen.all())):
+            break
+        if chosen.all():
+            likely = pairs[chances > SURE]
+        else:
+            scores = Scorer(records, rarities, parameters)(candidates.pairs)
+            likely = scores.pairs[probability(scores.support + np.log2(parameters.shares[MATCH])) > SURE]
 
     matches, sure = (counts * chances)[:sampled], chances > SURE
     least_bounds = _least_bounds(candidates, chosen, matches * (chances[:sampled] > PLAUSIBLE))
