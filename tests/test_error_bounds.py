@@ -1,5 +1,7 @@
 """Stated error bounds set the cut-offs, and the stated errors are near the real ones."""
 
+from pathlib import Path
+
 import polars as pl
 import pytest
 from outcomes import command, matches
@@ -91,3 +93,12 @@ def test_the_command_takes_the_bounds(hard, tmp_path):
 def test_a_cut_off_cannot_be_stated_in_two_ways():
     with pytest.raises(sameas.InputError, match="false_match_rate"):
         sameas.Settings(match_probability=0.99, false_match_rate=0.01)
+
+
+@pytest.mark.parametrize("bound", ["false_match_rate", "conditional_mu"])
+def test_a_bound_that_no_pair_meets_is_reported_and_the_fit_is_not_blamed(bound):
+    tables = (Path(__file__).parents[1] / "examples" / name for name in ("customers.csv", "register.csv"))
+    result = sameas.link(*tables, settings=sameas.Settings(**{bound: 0}))
+    assert result.run["outcome"]["matches"] == 0
+    (warning,) = result.run["warnings"]
+    assert warning.startswith("No pair is sure enough")

@@ -122,7 +122,7 @@ def _job(
 
     if options["threads"]:
         os.environ["POLARS_MAX_THREADS"] = str(options["threads"])
-    check_destination(out, files, [Path(path) for path in paths])
+    check_destination(out, files, [Path(path) for path in (*paths, options.get("labels")) if path])
     result = job(*paths, progress=sys.stderr.isatty(), **options)
     result.save(out)
     click.echo(f"{result.summary()}\n\nWritten to {out}")

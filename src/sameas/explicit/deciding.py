@@ -8,7 +8,7 @@ from sameas.explicit.binding import Binding
 from sameas.explicit.fitting import log_odds
 from sameas.explicit.weighing import Weigher
 from sameas.fields.records import Records
-from sameas.labels.imposing import heeding
+from sameas.labels.imposing import heeding, separate
 from sameas.labels.pairs import Labels
 from sameas.resolve.clusters import Resolved, probability
 from sameas.resolve.components import components
@@ -52,7 +52,8 @@ def decide(
     records, explicit, score = binding.records, binding.explicit, heeding(labels, weigher)
     cut = cluster_cut(settings)
     if explicit.pairwise:
-        return _each_alone(records, scores, scores.support + np.float64(log_odds(share)), cut)
+        people = _each_alone(records, scores, scores.support + np.float64(log_odds(share)), cut)
+        return people._replace(resolved=people.resolved._replace(roots=separate(labels, people.resolved)))
     scores = scores.take(np.not_equal(*unpack_pairs(scores.pairs)))
     if not records.linking:
         return resolve_table(records, scores, score, share, cut)

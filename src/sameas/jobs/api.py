@@ -208,16 +208,18 @@ def _run(
             if chosen.method is not None:
                 from sameas.jobs.embedding import run_method
 
-                return run_method(sources, chosen, chosen.method, encoding, progress)
-            if chosen.explicit is not None:
+                result = run_method(sources, chosen, chosen.method, encoding, progress)
+            elif chosen.explicit is not None:
                 from sameas.jobs.explicit import run_explicit
 
-                return run_explicit(sources, chosen, chosen.explicit, saved, labels, encoding, progress)
-            from sameas.jobs.linkage import run
+                result = run_explicit(sources, chosen, chosen.explicit, saved, labels, encoding, progress)
+            else:
+                from sameas.jobs.linkage import run
 
-            return run(sources, chosen, saved, labels, encoding, progress)
+                result = run(sources, chosen, saved, labels, encoding, progress)
     finally:
         progress.close()
+    return result.sparing(labels, settings)
 
 
 def _methods(given: Method | Sequence[Method]) -> list[Method]:

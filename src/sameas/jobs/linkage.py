@@ -12,7 +12,7 @@ from sameas.jobs.lone_name_groups import dedupe_names
 from sameas.jobs.lone_names import link_names
 from sameas.jobs.reading import read_and_plan
 from sameas.jobs.training import train
-from sameas.labels.imposing import heeding
+from sameas.labels.imposing import heeding, oust_rivals
 from sameas.labels.pairs import Labels, find_labels, labelled_ids, read_labels
 from sameas.model.classes import MATCH
 from sameas.model.fitted import Fitted
@@ -61,6 +61,8 @@ def run(
             if records.linking
             else dedupe_names(records, field, cut, further, labels)
         )
+        if records.linking:
+            people = oust_rivals(labels, people)
         model = model or describe_name_model(plan, settings, records, learned)
         plan = replace(plan, warnings=(*plan.warnings, *learned.warnings()))
         compared, lost = len(people.resolved.scores.pairs), None

@@ -38,7 +38,11 @@ def read_labels(source: Source | None, encoding: str | None) -> pl.DataFrame:
     if source is None:
         return pl.DataFrame(schema={"left_id": pl.String, "right_id": pl.String, "match": pl.Boolean})
     table = read_table(source, label="labels", encoding=encoding)
-    frame = table.frame.rename({name: name.lower().replace(" ", "_") for name in table.frame.columns})
+    names = [name.lower().replace(" ", "_") for name in table.frame.columns]
+    wanted = (*_ENDS, "label", "decision")
+    if repeated := [name for name in wanted if names.count(name) > 1]:
+        raise InputError(f"{table.name} has more than one column that reads as {repeated[0]}. Remove or rename one.")
+    frame = pl.DataFrame({name: table.frame.to_series(names.index(name)) for name in wanted if name in names})
     answer = next((name for name in ("label", "decision") if name in frame.columns), None)
     if answer is None or not set(_ENDS) <= set(frame.columns) or frame.select(*_ENDS, answer).dtypes != [pl.String] * 3:
         raise InputError(
@@ -47,7 +51,10 @@ def read_labels(source: Source | None, encoding: str | None) -> pl.DataFrame:
     words = frame[answer].fill_null("").str.strip_chars().str.to_lowercase().str.replace("_", "-")
     if len(unknown := words.filter(~words.is_in(list(_ANSWERS)))):
         raise InputError(f"{table.name}: the label {unknown[0]!r} is not understood. Use match, non-match or unsure.")
-    return frame.select(*_ENDS, match=words.replace_strict(_ANSWERS, return_dtype=pl.Boolean)).drop_nulls("match")
+    decided = frame.select(*_ENDS, match=words.replace_strict(_ANSWERS, return_dtype=pl.Boolean)).drop_nulls("match")
+    if blank := [end for end in _ENDS if decided[end].has_nulls()]:
+        raise InputError(f"{table.name}: a labelled pair has no {blank[0]}. Fill it in, or remove the row.")
+    return decided
 
 
 def labelled_ids(labels: pl.DataFrame, tables: int) -> list[pl.Series]:

@@ -38,6 +38,11 @@ def choose_rule(settings: Settings, chances: Floats, counts: Floats, lost: float
         upper, lower = _conditional(settings, chances, counts, total)
         match = match if settings.conditional_mu is None else upper
         review = review if settings.conditional_lambda is None else lower
+        if settings.conditional_mu is not None and len(chances) and upper > chances.max():
+            warnings += (
+                f"No pair is sure enough for a conditional_mu of {settings.conditional_mu:.3g}, so none is designated "
+                f"a match. The highest probability is {chances.max():.6g}.",
+            )
     if upper_stated and not lower_stated:
         match = max(match, review)
     return Rule(max(match, LEAST), max(min(review, match), LEAST), warnings)

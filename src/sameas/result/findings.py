@@ -86,7 +86,9 @@ def find_warnings(
             f"disagree on {', '.join(strained)}. Either the data are that noisy or look-alikes are being taken for "
             "matches, so the expected errors may be far off. Label a sample of pairs and pass it as --labels."
         )
-    if outcome["matches"] < FEW_MATCHES and "fit" in model.parameters:
+    # What EM learns from does not depend on where the cut-offs lie.
+    found = outcome["matches"] + outcome["expected_matches_in_review"] + outcome["expected_matches_not_listed"]
+    if found < FEW_MATCHES and "fit" in model.parameters:
         warnings.append(
             "There are too few matches to learn how they differ, so the probabilities rest on built-in error rates, "
             "and badly written matches may be missed without showing in the figures."

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from sameas.fields.plan import Plan
 from sameas.fields.records import Records
 from sameas.files.folder import write_folder
 from sameas.files.tables import Table
-from sameas.labels.imposing import impose
+from sameas.labels.imposing import impose, keep_apart
 from sameas.labels.pairs import NO_LABELS, Labels
 from sameas.model.saved import COUNTS_FILE, PARAMETERS_FILE, Model
 from sameas.resolve.people import People
@@ -46,6 +46,10 @@ class Result:
     def __repr__(self) -> str:
         return self.summary()
 
+    def sparing(self, *inputs: object) -> "Result":
+        """The same result, whose `save` will not replace or remove those of `inputs` that are paths."""
+        return replace(self, _inputs=self._inputs + input_paths((), *inputs))
+
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the result into a folder, whole or not at all, in place of any earlier result there."""
         files: dict[str, Callable[[Path], Any]] = {
@@ -74,7 +78,8 @@ def make_result(
     lost_share: float | None = None,
 ) -> Result:
     """`lost_share` of the matching pairs are thought never to have been proposed. None if that is not known."""
-    tabulated = tabulate(records, impose(labels, people), settings, lost_share or 0.0)
+    decided = impose(labels, people if records.linking else keep_apart(labels, people))
+    tabulated = tabulate(records, decided, settings, lost_share or 0.0)
     outcome = count_outcome(tabulated, people, compared) | {"labelled_pairs": len(labels.pairs)}
     outcome["expected_matches_never_compared"] = None if lost_share is None else round(tabulated.lost, 1)
     inputs = [
