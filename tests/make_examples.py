@@ -48,7 +48,8 @@ def main() -> None:
         ids = [f"{prefix}{at + 1}" for at in range(len(numbers))]
         rows = [{"id": id_} | write(everyone[number], random) for id_, number in zip(ids, numbers, strict=True)]
         pl.DataFrame(rows).write_csv(folder / f"{name}.csv")
-        answers += [{"id": id_, "person": number + 1} for id_, number in zip(ids, numbers, strict=True)]
+        side = "right" if answers else "left"
+        answers += [{"id": id_, "entity": number + 1, "table": side} for id_, number in zip(ids, numbers, strict=True)]
     pl.DataFrame(answers).write_csv(folder / "people.csv")
 
 

@@ -102,3 +102,20 @@ def test_a_bound_that_no_pair_meets_is_reported_and_the_fit_is_not_blamed(bound)
     assert result.run["outcome"]["matches"] == 0
     (warning,) = result.run["warnings"]
     assert warning.startswith("No pair is sure enough")
+
+
+def test_a_bound_replaces_one_cut_off_whatever_the_default_of_the_other(hard):
+    settings = sameas.Settings(match_probability=0.99, review_probability=0.95)
+    assert sameas.dedupe(hard[0], settings=settings, false_match_rate=0.01).run["outcome"]["match_probability"] >= 0.95
+    outcome = sameas.dedupe(hard[0], settings=sameas.Settings(match_probability=0.3, missed_match_rate=0.1)).run[
+        "outcome"
+    ]
+    assert outcome["review_probability"] <= outcome["match_probability"] == 0.3
+
+
+def test_a_deterministic_method_is_not_said_to_expect_errors():
+    names = pl.DataFrame({"name": ["Norvik Marine Oy", "Vela Trading Ab"]})
+    found = sameas.evaluate_result(
+        sameas.link(names, names, method="tfidf"), pl.DataFrame({"left_id": [1], "right_id": [1]})
+    )
+    assert (found.expected_false_matches, found.matches.false) == (None, 1)

@@ -13,7 +13,7 @@ def check(job, files, out):
     done = command(job, *files, "--out", out, cwd=ROOT)
     assert done.returncode == 0, done.stderr
     assert "Warnings" not in done.stdout
-    person = dict(pl.read_csv(ROOT / "examples" / "people.csv").rows())
+    person = dict(pl.read_csv(ROOT / "examples" / "people.csv").drop("table").rows())
     truth = Sample(tuple(pl.read_csv(ROOT / file, infer_schema=False) for file in files), person).true_pairs()
     found = pl.read_csv(out / "links.csv").filter(decision="match").select("left_id", "right_id").rows()
     return f1(set(map(frozenset, found)), truth)

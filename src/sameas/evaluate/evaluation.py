@@ -19,8 +19,8 @@ class Evaluation:
     """Of the links whose decision is `match`."""
     listed: PairMetrics
     """Of all the links, those for review too. Its recall is a lower bound on that of blocking."""
-    expected_false_matches: float
-    """Among the matches that the truth can judge."""
+    expected_false_matches: float | None
+    """Among the matches that the truth can judge. None for a deterministic method, which expects nothing."""
     clusters: ClusterMetrics | None
     """None for a link."""
     curve: pl.DataFrame
@@ -63,7 +63,8 @@ class Evaluation:
             )
         yield from _table(["", "precision", "recall", "F1", "correct", "false", "missed"], rows)
         yield ""
-        yield f"False matches:    {self.expected_false_matches:,.1f} expected, {self.matches.false:,} found"
+        expected = "" if self.expected_false_matches is None else f"{self.expected_false_matches:,.1f} expected, "
+        yield f"False matches:    {expected}{self.matches.false:,} found"
         yield f"Blocking recall:  at least {self.listed.recall:.4f}. A result holds only its links, so a true pair"
         yield "                  that is not listed may have been scored low, or never compared."
 

@@ -44,10 +44,11 @@ def evaluate_result(
         clusters = measure_clusters(members)
         notes = _cluster_notes(members, clusters)
     matches = designated(judged)
+    expected = float((1 - matches.drop_nulls("true")["probability"]).sum())
     return Evaluation(
         matches=count_matches(matches, truth),
         listed=count_matches(judged, truth),
-        expected_false_matches=float((1 - matches.drop_nulls("true")["probability"]).sum()),
+        expected_false_matches=expected if "expected_false_matches" in result.run["outcome"] else None,
         clusters=clusters,
         curve=trace_curve(judged, truth),
         calibration=bin_links(judged),
@@ -105,6 +106,6 @@ def _cluster_notes(members: pl.DataFrame, clusters: ClusterMetrics) -> Iterator[
         yield f"Records that the truth does not name were left out, with their links: {unknown:,}."
     if (members["cluster_id"].unique_counts() > LARGE_CLUSTER).any():
         yield (
-            f"A cluster of more than {LARGE_CLUSTER} records lists only the links that hold it together, so the recall "
-            "of links is understated. Go by the pairs in clusters."
+            f"A cluster of more than {LARGE_CLUSTER} records need not list all its pairs, so the recall "
+            "of links may be understated. Go by the pairs in clusters."
         )

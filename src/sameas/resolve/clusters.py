@@ -15,7 +15,7 @@ from sameas.scoring.scorer import Scores, join_scores
 LARGE_CLUSTER = 100  # beyond this many members, not every pair is scored or listed
 PARTNERS = 12  # and each member meets only so many others
 APART = 0.499  # the most that a pair in two clusters can have
-LIKELY, STRONGEST = 2.0, 16.0  # log odds
+LIKELY, STRONGEST = 2.0, 30.0  # log odds
 ROUNDS = 3
 MOST_BONUS, LEAST_BONUS = 8.0, -4.0  # bits; with no lone records left the estimate would run away
 SIZES = 30

@@ -126,6 +126,7 @@ class Settings(TableSettings):
                 raise refuse(
                     stated[1], getattr(self, stated[1]), f"left out when {stated[0]} is set", "State only one."
                 )
-        if self.review_probability > self.match_probability:
+        bounded = any(getattr(self, name) is not None for names in CUT_OFFS for name in names[1:])
+        if self.review_probability > self.match_probability and not bounded:
             allowed = f"at most match_probability, which is {self.match_probability}"
             raise refuse("review_probability", self.review_probability, allowed, "Lower it.")
