@@ -1,6 +1,7 @@
 """Accuracy, stated errors and speed of the `sameas` command on labelled folders.
 
 A folder holds left.csv, right.csv and truth.csv (left_id,right_id), or records.csv and truth.csv (id,entity).
+A child's peak memory starts from this script's, so take that figure from a run with one folder.
 """
 
 import argparse
@@ -47,7 +48,7 @@ def measure(folder: Path, options: list[str], peer: str | None, runs: int) -> di
         "set": folder.name,
         "f1": found.clusters.pairwise.f1 if found.clusters else even_odds["f1"].sum(),
         "matches": outcome["matches"],
-        "false stated": round(found.expected_false_matches),
+        "false stated": found.expected_false_matches and round(found.expected_false_matches),
         "false real": found.matches.false,
         "missed stated": round(sum(missed)),
         "missed real": found.listed.missed,
