@@ -11,7 +11,7 @@ from sameas.embedding.tokens import tokenise
 from sameas.fields.ids import read_ids
 from sameas.fields.plan import Plan
 from sameas.files.tables import Table
-from sameas.runtime.bags import Bags, gather_sets, number, scramble
+from sameas.runtime.bags import Bags, gather_sets, number
 from sameas.settings.embedding import Embedding
 
 
@@ -45,7 +45,7 @@ def make_corpus(tables: Sequence[Table], plan: Plan, options: Embedding) -> Corp
     bags, words = tokenise(pl.concat(strings), options.stop_words)
 
     from_right = owners >= len(ids[0])
-    content = bags.fold(np.add, scramble(bags.items)) >> np.uint64(1)
+    content = bags.fingerprints() >> np.uint64(1)
     document_of, examples = number(content | from_right.astype(np.uint64) << np.uint64(63))
     right = int(np.count_nonzero(from_right[examples]))
     sizes = (len(examples) - right, right)[: len(tables)]

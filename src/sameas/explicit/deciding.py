@@ -5,12 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from sameas.explicit.binding import Binding
-from sameas.explicit.fitting import log_odds
 from sameas.explicit.weighing import Weigher
 from sameas.fields.records import Records
 from sameas.labels.imposing import heeding, separate
 from sameas.labels.pairs import Labels
-from sameas.resolve.clusters import Resolved, probability
+from sameas.resolve.clusters import Resolved, log_odds_of, probability
 from sameas.resolve.components import components
 from sameas.resolve.people import NEGLIGIBLE, People, cluster_cut, resolve_table, resolve_tables
 from sameas.runtime.arrays import Bools, Floats, Ints, Longs
@@ -32,7 +31,7 @@ def score_blocks(
     advance: Callable[[float], None],
 ) -> tuple[Scores, int]:
     """The sorted scores that could matter, with those of the labelled pairs, and how many pairs were compared."""
-    floor = min(FLOOR, float(np.log2(settings.review_probability))) - log_odds(share)
+    floor = min(FLOOR, float(np.log2(settings.review_probability))) - log_odds_of(share)
     expected = max(binding.candidates.counts["pairs"], 1)
 
     def score(left: Ints, right: Ints) -> tuple[Scores, int]:
@@ -52,7 +51,7 @@ def decide(
     records, explicit, score = binding.records, binding.explicit, heeding(labels, weigher)
     cut = cluster_cut(settings)
     if explicit.pairwise:
-        people = _each_alone(records, scores, scores.support + np.float64(log_odds(share)), cut)
+        people = _each_alone(records, scores, scores.support + np.float64(log_odds_of(share)), cut)
         return people._replace(resolved=people.resolved._replace(roots=separate(labels, people.resolved)))
     scores = scores.take(np.not_equal(*unpack_pairs(scores.pairs)))
     if not records.linking:

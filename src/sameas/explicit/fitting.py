@@ -23,6 +23,7 @@ from sameas.model.estimators.mixture import EVEN_PAIRS
 from sameas.model.estimators.patterns import COUNT, LABEL
 from sameas.model.estimators.start import AGREEMENT
 from sameas.model.stated import Learned, Term, level_names
+from sameas.resolve.clusters import log_odds_of
 from sameas.runtime.arrays import Floats
 from sameas.runtime.bags import MISSING
 from sameas.settings.conditions import rule_name
@@ -53,10 +54,6 @@ def fit(binding: Binding, tallies: Mapping[str, Tally], labels: Labels) -> tuple
             terms[name] = Term(levels, m, u, [1.0 if own else u[0] / tally.agreement(), *u[1:]], *tally[1:])
     assert fitter.share is not None
     return Learned(terms, fitter.share, fitter.blocking_bits, fitter.fits), fitter.warnings
-
-
-def log_odds(share: float) -> float:
-    return float(np.log2(share / (1 - share)))
 
 
 class _Fitter:
@@ -167,7 +164,7 @@ class _Fitter:
         self._noted("the blocked pairs", estimate, pairs)
         share = share or estimate.share
         self.m, self.u, self.share = estimate.m, estimate.u, share * pairs / self._pairs
-        self.blocking_bits = log_odds(share) - log_odds(self.share)
+        self.blocking_bits = log_odds_of(share) - log_odds_of(self.share)
 
     def _prior(self) -> float | None:
         if self._explicit.prior_recall is None:

@@ -148,7 +148,7 @@ def _group(cleaned: Sequence[Cleaned], left: int, marks: Words | int) -> tuple[I
 
     def fingerprints(position: int) -> Longs:
         bags = cleaned[position].bags
-        places = np.arange(len(bags.items)) - np.repeat(bags.starts[:-1], bags.sizes())
+        places = bags.places()
         return bags.fold(np.add, scramble(bags.items + (places << 32) + (position << 48)))
 
     content = reduce(np.add, each(fingerprints, range(len(cleaned))))

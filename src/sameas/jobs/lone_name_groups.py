@@ -15,7 +15,7 @@ from sameas.labels.pairs import Labels
 from sameas.model.decoys import Curve
 from sameas.model.fitted import NameModel
 from sameas.model.side_evidence import side_bits, side_comparisons, side_levels, weigh_side_evidence
-from sameas.resolve.clusters import cluster, probability
+from sameas.resolve.clusters import cluster, log_odds_of, probability
 from sameas.resolve.people import DEDUPE_POWER, NEGLIGIBLE, People
 from sameas.runtime.arrays import Floats, Longs
 from sameas.runtime.bags import distinct
@@ -41,7 +41,7 @@ def dedupe_names(
         found = field.resemble_all(left, right)
         side = side_bits(model.side_weights, side_levels(records, field, left, right))
         weights = found.bits() + side
-        unsure = np.minimum(CURVE.log_odds(weights), np.log2(UNCALIBRATED / (1 - UNCALIBRATED)))
+        unsure = np.minimum(CURVE.log_odds(weights), log_odds_of(UNCALIBRATED))
         bits = np.where(found.same_words() & found.near_equal(), np.maximum(weights, SAME_NAME + side), unsure)
         bits = np.minimum(bits, np.minimum(ceilings[left], ceilings[right]) + side)
         return Scores(pairs, weights.astype(np.float32), bits.astype(np.float32))

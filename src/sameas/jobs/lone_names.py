@@ -61,13 +61,7 @@ def link_names(
     if not stated:
         cardinality = CARDINALITIES[have_duplicates(records, pack_pairs(*strong))]
     many = cardinality.startswith("many"), cardinality.endswith("many")
-    partnered = len(distinct(strong.seekers))
-    crowded = len(distinct(strong.others)) > TURN * partnered + min(TURN_SLACK, TURN_SLACK_SHARE * partnered)
-    turn = crowded and records.sizes[1 - asking] <= AFFORDABLE * records.sizes[asking]
-    roomy = (
-        records.sizes[asking] >= FEWEST_DECOYS or records.sizes[1 - asking] < FEWEST_DECOYS
-    )  # turning loses no decoys
-    if not saved and (many[1 - asking] and not many[asking] and (crowded or roomy) if stated else turn):
+    if not saved and _should_turn(records, strong, asking, many if stated else None):
         asking = 1 - asking
         index, real = ask(asking)
 
@@ -95,6 +89,17 @@ def link_names(
     scored = Scores(pack_pairs(*real.contests), weights, weights)
     resolved = Resolved(scored, chances, unopposed, np.arange(len(records), dtype=np.int32))
     return People(resolved, join_scores([]), np.empty(0), cardinality), model
+
+
+def _should_turn(records: Records, strong: Contests, asking: int, many: tuple[bool, bool] | None) -> bool:
+    """Whether the other table should ask, being the one with duplicates. `many` is what the user stated of each."""
+    ours, theirs = records.sizes[asking], records.sizes[1 - asking]
+    partnered = len(distinct(strong.seekers))
+    crowded = len(distinct(strong.others)) > TURN * partnered + min(TURN_SLACK, TURN_SLACK_SHARE * partnered)
+    if many is None:
+        return crowded and theirs <= AFFORDABLE * ours
+    loses_decoys = ours < FEWEST_DECOYS <= theirs
+    return many[1 - asking] and not many[asking] and (crowded or not loses_decoys)
 
 
 def _compare(records: Records, field: Tokens, seekers: Ints, others: Ints) -> _Round:
@@ -158,7 +163,7 @@ def _namesakes(records: Records, field: Tokens, real: _Round, model: NameModel) 
 def _crowding(records: Records, field: Tokens, reference: Bools) -> float:
     """Counts overstate how common the rarest words are. The names that the table itself repeats show by how much."""
     theirs = reference[field.owners]
-    owners, (kinds, _) = field.owners[theirs], number(field.names.fold(np.add, scramble(field.names.items))[theirs])
+    owners, (kinds, _) = field.owners[theirs], number(field.names.fingerprints()[theirs])
     repeated = np.count_nonzero(np.bincount(kinds, records.copies[owners])[kinds] > 1)
     predicted = -np.expm1(-np.count_nonzero(reference) * np.exp2(-field.bits[owners])).sum()
     return min(1.0, float((repeated + 1) / (predicted + 1)))

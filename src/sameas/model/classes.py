@@ -8,7 +8,7 @@ import numpy as np
 
 from sameas.fields.field import Comparison
 from sameas.runtime.arrays import Bools, Ints
-from sameas.runtime.bags import distinct, scramble
+from sameas.runtime.bags import distinct
 
 MATCH = 0
 CHANCE = -1
@@ -83,9 +83,7 @@ def _of_things(comparisons: Sequence[Comparison]) -> Iterator[_Kind]:
     worded = [one for one in comparisons if one.role in ("organisation", "text")]
     if not worded:
         return
-    lead = max(
-        worded, key=lambda one: (one.name == "name", len(distinct(one.held.fold(np.add, scramble(one.held.items)))))
-    )
+    lead = max(worded, key=lambda one: (one.name == "name", len(distinct(one.held.fingerprints()))))
     name = {one for one in comparisons if one.name in (lead.name, f"{lead.name}: legal form")}
     site = {one for one in comparisons if one.role in ("address", "house_number")}
     site = site or {one for one in comparisons if one.role in ("phone", "identifier")}

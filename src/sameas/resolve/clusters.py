@@ -118,3 +118,7 @@ def _with_probabilities(
 def probability(log_odds: Floats) -> Floats:
     chances: Floats = 1 / (1 + np.exp2(-np.maximum(log_odds, -500)))
     return chances
+
+
+def log_odds_of(chance: float) -> float:
+    return float(np.log2(chance / (1 - chance)))

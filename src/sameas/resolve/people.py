@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.fields.records import Records
-from sameas.resolve.clusters import Resolved, cluster, probability
+from sameas.resolve.clusters import Resolved, cluster, log_odds_of, probability
 from sameas.resolve.competition import one_to_one, one_to_one_prior
 from sameas.resolve.components import components
 from sameas.runtime.arrays import Bools, Floats, Ints, Longs
@@ -40,8 +40,7 @@ class People(NamedTuple):
 
 def cluster_cut(settings: Settings) -> float:
     """The log odds that a merge needs: those of the review cut-off, but never less than even."""
-    sure = min(max(settings.review_probability, 0.5), 1 - 1e-9)
-    return float(np.log2(sure / (1 - sure)))
+    return log_odds_of(min(max(settings.review_probability, 0.5), 1 - 1e-9))
 
 
 def prior_bits(share: float) -> float:

@@ -25,6 +25,14 @@ class Bags(NamedTuple):
         """For each item, the bag that it is in."""
         return np.repeat(np.arange(len(self.starts) - 1, dtype=np.int32), self.sizes())
 
+    def places(self) -> Longs:
+        """For each item, how many come before it in its bag."""
+        return np.arange(len(self.items)) - np.repeat(self.starts[:-1], self.sizes())
+
+    def fingerprints(self) -> Words:
+        """A hash of each bag's items that does not depend on their order."""
+        return self.fold(np.add, scramble(self.items))
+
     def firsts(self) -> Ints:
         """The first item of each bag, or MISSING."""
         firsts = np.full(len(self.starts) - 1, MISSING, np.int32)

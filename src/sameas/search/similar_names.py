@@ -11,7 +11,7 @@ import polars as pl
 
 from sameas.fields.tokens.tokens import Tokens
 from sameas.runtime.arrays import Array, Bools, Ints, Longs
-from sameas.runtime.bags import MISSING, Bags, distinct, gather, number, run_starts, scramble, starts_of
+from sameas.runtime.bags import MISSING, Bags, distinct, gather, number, run_starts, starts_of
 from sameas.runtime.threads import each
 from sameas.search.nearest import InvertedIndex
 from sameas.strings.texts import Texts, pack
@@ -30,7 +30,7 @@ class SimilarNames:
     def __init__(self, field: Tokens, sought: Bools) -> None:
         self._field, theirs = field, np.flatnonzero(sought[field.owners])
         self._bearers = field.owners[theirs]
-        self._kinds, examples = number(field.names.fold(np.add, scramble(field.names.items))[theirs])
+        self._kinds, examples = number(field.names.fingerprints()[theirs])
         names = field.names.take(theirs[examples])
         self._acronyms = _acronyms(field.texts, names)
         self._known = np.flatnonzero(np.bincount(names.items, minlength=1))
@@ -120,7 +120,7 @@ def _acronyms(texts: Texts, names: Bags) -> Longs:
 def _acronym_codes(letters: Bags) -> Longs:
     """One number for each bag of three to seven letters, and 0 for any other."""
     sizes = letters.sizes()
-    places = (np.arange(len(letters.items)) - np.repeat(letters.starts[:-1], sizes)).clip(max=7)
+    places = letters.places().clip(max=7)
     return np.where((sizes >= 3) & (sizes <= 7), letters.fold(np.add, letters.items.astype(np.int64) << 7 * places), 0)
 
 

@@ -154,7 +154,7 @@ def _assemble(names: Longs, records: Ints, items: Ints, count: int) -> Bags:
     first = run_starts(names)
     each = Bags(np.append(np.flatnonzero(first), len(items)), items)
     generation = each.fold(np.maximum, items & GENERATION)
-    position = np.arange(len(items)) - np.repeat(each.starts[:-1], each.sizes())
+    position = each.places()
     items = (items & ~GENERATION) + (~first & (items & PLACE == GIVEN)) * np.int32(MIDDLE)
     items[first] |= generation | STARTS_NAME
     owners = records[first]

@@ -76,7 +76,7 @@ def _with_headings(words: Bags, forms: Ints) -> Bags:
 def _by_record(names: Bags, owners: Ints, count: int) -> Bags:
     """Each record's distinct names, in an order of content."""
     if np.any(owners[1:] <= owners[:-1]):
-        places = np.arange(len(names.items)) - np.repeat(names.starts[:-1], names.sizes())
+        places = names.places()
         content = names.fold(np.add, scramble(names.items + (places << 32)))
         order = np.lexsort((content, owners))
         order = order[run_starts(owners[order]) | run_starts(content[order])]

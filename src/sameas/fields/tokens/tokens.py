@@ -80,10 +80,11 @@ class Tokens(Field):
         self.unit = float(np.log2(self.habits.filter(habit="rows", value="")["count"][0]))
         self.rarities = np.maximum(1 - np.log2(rows - 1) / self.unit, 0.03).astype(np.float32)
         self._marks = self.dictionary.is_in(spellings("sibling_words", "sibling")).to_numpy(writable=True)
-        self.texts, self._spelled = pack(self.dictionary), respell(self.dictionary)
-        self._lexicon = make_lexicon(self.dictionary, self.texts, text_masks(self.texts)[0], self._spelled, rows)
+        self.texts, spelled = pack(self.dictionary), respell(self.dictionary)
+        self._heads, _ = encode(spelled.str.head(4))
+        self._lexicon = make_lexicon(self.dictionary, self.texts, text_masks(self.texts)[0], spelled, rows)
 
-        bit = np.uint64(1) << scramble(encode(self._spelled.str.head(4))[0]) % np.uint64(MASK_BITS)
+        bit = np.uint64(1) << scramble(self._heads) % np.uint64(MASK_BITS)
         self.bits = self._words.fold(np.add, self.rarities[self.names.items]) * self.unit
         sketch = Sketch(
             self._words.fold(np.bitwise_or, bit[self.names.items]), 0.45, bits=self.bits.clip(max=MOST_BITS)
@@ -109,11 +110,11 @@ class Tokens(Field):
         """The rarest words of each name, and how they start."""
         names, words = self.names.owners(), self.names.items
         order = np.argsort(names - self.rarities[words].astype(np.float64) / 2, kind="stable")
-        rarest = order[np.arange(len(words)) - self.names.starts[names] < KEY_WORDS + 2 * (self.plan.name == "name")]
+        rarest = order[self.names.places() < KEY_WORDS + 2 * (self.plan.name == "name")]
         records, words = self.owners[names[rarest]], words[rarest]
         return [
             Keys(records, self._lexicon.entries["spelling"][words], 0),
-            Keys(records, encode(self._spelled.str.head(4))[0][words], 1),
+            Keys(records, self._heads[words], 1),
         ]
 
     def resemble(self, left: Ints, right: Ints) -> Resemblances:
