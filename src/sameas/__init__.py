@@ -3,8 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from sameas.api.linkage import dedupe, inspect, link, sweep
 from sameas.errors import InputError
-from sameas.jobs.api import dedupe, inspect, link, sweep
 from sameas.settings.conditions import Condition
 from sameas.settings.embedding import Embedding
 from sameas.settings.explicit import Compare, Explicit

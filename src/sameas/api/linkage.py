@@ -1,4 +1,4 @@
-"""The functions that users call. Options are checked here, once, and the heavy libraries load only when needed."""
+"""Link, deduplicate, sweep and inspect."""
 
 from __future__ import annotations
 

@@ -1,0 +1,71 @@
+"""What the commands that write a result have in common."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from sameas.settings.embedding import Method
+
+Command = Callable[..., None]
+_SHARE = click.FloatRange(0, 1)
+
+
+def reading_options(command: Command) -> Command:
+    for option in (
+        click.option("--encoding", metavar="NAME", help="Of text files that are not UTF-8, such as cp1252."),
+        click.option("--id", metavar="COLUMN", help="The id column. Default: one named id, or else the row number."),
+        click.option("--settings", metavar="FILE", help="TOML that overrides what is inferred; see `sameas inspect`."),
+    ):
+        command = option(command)
+    return command
+
+
+def job_options(command: Command) -> Command:
+    for option in (
+        click.option("--threads", type=click.IntRange(1), metavar="N", help="Default: every core."),
+        reading_options,
+        click.option("--out", required=True, metavar="DIR", help="The folder for the result."),
+    ):
+        command = option(command)
+    return command
+
+
+def linkage_options(command: Command) -> Command:
+    for option in (
+        click.option("--model", metavar="DIR", help="Score with the model of an earlier result, with no training."),
+        click.option("--method", type=click.Choice(get_args(Method)), help="Match embedded names, with no model."),
+        click.option("--labels", metavar="FILE", help="Pairs with a known answer: left_id, right_id, label."),
+        click.option(
+            "--missed-match-rate",
+            type=_SHARE,
+            metavar="SHARE",
+            help="At most this share of true matches goes unlisted.",
+        ),
+        click.option(
+            "--false-match-rate", type=_SHARE, metavar="SHARE", help="At most this share of the matches is false."
+        ),
+        job_options,
+    ):
+        command = option(command)
+    return command
+
+
+def run_job(
+    job: Callable[..., Any],
+    paths: list[str],
+    out: str,
+    options: dict[str, Any],
+    files: Sequence[str] = ("links.csv", "model.json"),
+) -> None:
+    from sameas.files.folder import check_destination
+
+    if options["threads"]:
+        os.environ["POLARS_MAX_THREADS"] = str(options["threads"])
+    check_destination(out, files, [Path(path) for path in (*paths, options.get("labels")) if path])
+    result = job(*paths, progress=sys.stderr.isatty(), **options)
+    result.save(out)
+    click.echo(f"{result.summary()}\n\nWritten to {out}")
