@@ -178,7 +178,7 @@ def test_regular_files_are_not_read_row_by_row(read, monkeypatch, form):
 
 def test_the_fast_reader_agrees_with_the_csv_module(monkeypatch):
     monkeypatch.setattr(punctuation, "_STEP", 70)
-    rng, layout, accepted = random.Random(1), delimited._Layout(",", False, ["a", "b"], 1, 2), 0
+    rng, layout, accepted = random.Random(1), delimited.Layout(",", False, ["a", "b"], 1, 2), 0
     for _ in range(1500):
         cells = ["".join(rng.choices('xxxö ,"\n\r', k=rng.randrange(4))) for _ in range(2 * rng.randrange(20))]
         text = written(zip(cells[::2], cells[1::2], strict=True))

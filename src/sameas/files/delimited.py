@@ -20,13 +20,13 @@ from sameas.files.decoding import decode
 from sameas.files.header import SAMPLE_ROWS, check_single_header, filled, find_header, name_columns
 from sameas.files.limits import MAX_VALUE_LENGTH, check_cell_count, check_columns
 
-_SEPARATORS = "\t;|,"  # on a tie the first wins: it is the least likely inside a value
+SEPARATORS = "\t;|,"  # on a tie the first wins: it is the least likely inside a value
 _SAMPLE_LINES = 10_000  # empty ones included
 _BATCH_ROWS = 20_000
 _ZLIB_MARKS = (b"x\x01", b"x^", b"x\xda")  # Polars would try to unpack text that starts so
 
 
-class _Layout(NamedTuple):
+class Layout(NamedTuple):
     separator: str
     spaced: bool
     """Whether a space follows every separator, as part of it."""
@@ -40,28 +40,32 @@ class _Layout(NamedTuple):
 def read_delimited(data: bytes, name: str) -> pl.DataFrame:
     """Read UTF-8 text with a header. Empty rows come back as rows of nulls."""
     layout = _find_layout(data, name)
-    frame = None if layout.spaced else _read_regular(data, layout, name)
-    if frame is None:
-        frame = _read_by_row(data, layout, name)
+    frame = read_rows(data, layout, name)
     headers = (layout.headers + [""] * layout.width)[: layout.width]
     check_single_header(frame, headers, name)
     return name_columns(frame, headers, name)
+
+
+def read_rows(data: bytes, layout: Layout, name: str) -> pl.DataFrame:
+    """The rows below the header, in columns that are not yet named."""
+    frame = None if layout.spaced else _read_regular(data, layout, name)
+    return _read_by_row(data, layout, name) if frame is None else frame
 
 
 def _lines(data: bytes) -> io.TextIOWrapper:
     return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", errors="replace", newline="")
 
 
-def _find_layout(data: bytes, name: str) -> _Layout:
+def _find_layout(data: bytes, name: str) -> Layout:
     stated = re.match(rb'"?sep=([ -~\t])"?[,;\t]*[\r\n]', data)  # a first line that spreadsheets understand
-    samples = {mark: _sample(data, mark, bool(stated)) for mark in (stated[1].decode() if stated else _SEPARATORS)}
+    samples = {mark: sample_rows(data, mark, bool(stated)) for mark in (stated[1].decode() if stated else SEPARATORS)}
     separator = max(samples, key=lambda mark: _fit(samples[mark], mark))
     if not (sample := samples[separator]):
         list(islice(_rows(data, separator, False, 0, name), _SAMPLE_LINES))  # raises if the first row is broken
         raise InputError(f"{name} is empty. A table needs a header row, and then a row for each record.")
     header_line = min(sample) if _is_one_column(sample) else find_header(sample)
     if spaced := _is_spaced([row for line, row in sample.items() if line >= header_line]):
-        sample |= _sample(data, separator, bool(stated), spaced)
+        sample |= sample_rows(data, separator, bool(stated), spaced)
     headers, *records = (row for line, row in sorted(sample.items()) if line >= header_line)
     if any("\n" in header or "\r" in header for header in headers):  # wrapped text, or a quote that swallowed rows
         list(islice(_rows(data, separator, spaced, 0, name), header_line))
@@ -70,10 +74,10 @@ def _find_layout(data: bytes, name: str) -> _Layout:
     widths = Counter(len(row) for row in records if len(row) >= named and filled(row)[-1] < len(headers)).most_common()
     width = max(widths, key=lambda entry: (entry[1], entry[0] == len(headers)))[0] if widths else len(headers)
     check_columns(range(width), name)
-    return _Layout(separator, spaced, headers, header_line, width)
+    return Layout(separator, spaced, headers, header_line, width)
 
 
-def _sample(data: bytes, separator: str, skip_first: bool, spaced: bool = False) -> dict[int, list[str]]:
+def sample_rows(data: bytes, separator: str, skip_first: bool, spaced: bool = False) -> dict[int, list[str]]:
     """The first rows that are not empty, by the line on which each ends."""
     reader = csv.reader(_lines(data), delimiter=separator, skipinitialspace=spaced)
     rows = {}
@@ -89,7 +93,7 @@ def _fit(sample: dict[int, list[str]], separator: str) -> tuple[int, ...]:
     if not widths or _is_one_column(sample):
         return (0, separator == ",")
     width, count = widths.most_common(1)[0]
-    return widths.total(), count, width, -_SEPARATORS.find(separator)
+    return widths.total(), count, width, -SEPARATORS.find(separator)
 
 
 def _is_spaced(rows: list[list[str]]) -> bool:
@@ -109,7 +113,7 @@ def _is_one_column(sample: dict[int, list[str]]) -> bool:
     return is_prose or not (split == len(below) > 1 or split > len(sample) / 2)
 
 
-def _read_regular(data: bytes, layout: _Layout, name: str) -> pl.DataFrame | None:
+def _read_regular(data: bytes, layout: Layout, name: str) -> pl.DataFrame | None:
     """Read at full speed, or return None if anything about the file needs a closer look."""
     from sameas.files.punctuation import count_punctuation
 
@@ -141,11 +145,11 @@ def _read_regular(data: bytes, layout: _Layout, name: str) -> pl.DataFrame | Non
     return None if any(column.count() for column in frame.get_columns()[len(layout.headers) :]) else frame
 
 
-def _schema(layout: _Layout) -> dict[str, type[pl.String]]:
+def _schema(layout: Layout) -> dict[str, type[pl.String]]:
     return {f"column_{position}": pl.String for position in range(layout.width)}
 
 
-def _read_by_row(data: bytes, layout: _Layout, name: str) -> pl.DataFrame:
+def _read_by_row(data: bytes, layout: Layout, name: str) -> pl.DataFrame:
     check_cell_count(decode(data, name).count("\n") * layout.width, name)
     numbered = _rows(data, layout.separator, layout.spaced, layout.header_line, name)
     rows = (_checked(row, line, layout, name) for line, row in numbered)
@@ -155,7 +159,7 @@ def _read_by_row(data: bytes, layout: _Layout, name: str) -> pl.DataFrame:
     return pl.concat(batches).select(pl.all().replace("", None))
 
 
-def _checked(row: list[str], line: int, layout: _Layout, name: str) -> list[str]:
+def _checked(row: list[str], line: int, layout: Layout, name: str) -> list[str]:
     if len(row) == layout.width and not any(row[len(layout.headers) :]):
         return row
     if not filled(row):

@@ -9,7 +9,7 @@ from sameas.errors import InputError
 MAX_COLUMNS = 2_000  # the widest registers have a few hundred
 MAX_VALUE_LENGTH = 100_000  # characters: three times what a spreadsheet cell holds, and under the csv module's limit
 MAX_VALUES_IN_CELL = 10_000  # the most aliased parties have a few hundred names
-MAX_NESTING = 16  # lists and objects inside one another
+MAX_NESTING = 16  # lists, objects or XML elements inside one another
 MAX_SHEET_CELLS = 100_000_000  # a sheet is loaded as a full rectangle, at about 32 bytes a cell
 MAX_CELLS = 1_000_000_000  # rows times columns. At 16 bytes a cell, the same as the limit on unpacked size
 

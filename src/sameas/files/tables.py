@@ -3,7 +3,9 @@
 import hashlib
 import os
 import re
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
@@ -52,14 +54,27 @@ def read_table(source: Source, *, label: str, encoding: str | None = None) -> Ta
     >>> read_table(pl.DataFrame({" id": ["007"], "born": [1980.0]}), label="left").frame.to_dicts()
     [{'id': '007', 'born': '1980'}]
     """
-    name = os.fspath(source) if isinstance(source, str | os.PathLike) else label
-    if not name or "\0" in name:
-        raise InputError(f"{name!r} is not a path. Name the file to read for {label}.")
-    try:
+    name = source_name(source, label)
+    with reading(name):
         if isinstance(source, str | os.PathLike):
             frame, sha256 = _read_path(name, encoding)
         else:
             frame, sha256 = read_memory(source, name), None
+    return as_table(frame, name, sha256)
+
+
+def source_name(source: Source, label: str) -> str:
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else label
+    if not name or "\0" in name:
+        raise InputError(f"{name!r} is not a path. Name the file to read for {label}.")
+    return name
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Turn the errors of the system and of the parsers into messages."""
+    try:
+        yield
     except FileNotFoundError as error:
         raise InputError(f"{name} does not exist. Give the path of a file on this computer.") from error
     except OSError as error:
@@ -67,6 +82,9 @@ def read_table(source: Source, *, label: str, encoding: str | None = None) -> Ta
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, UnicodeError) as error:
         cause = str(error).partition("\n")[0][:200]
         raise InputError(f"{name} cannot be read as a table: {cause}. Repair it, or export it again.") from error
+
+
+def as_table(frame: pl.DataFrame, name: str, sha256: str | None) -> Table:
     if not frame.width:
         raise InputError(f"{name} has no columns. Give a table with a row for each record.")
     check_cells(frame, name)
@@ -81,13 +99,21 @@ def _read_path(name: str, encoding: str | None) -> tuple[pl.DataFrame, str]:
     data = Path(name).read_bytes()
     with ThreadPoolExecutor(1) as pool:
         digest = pool.submit(hashlib.sha256, data)
-        return _parse(unpack(data, name), name, encoding), digest.result().hexdigest()
+        return parse_table(unpack(data, name), name, encoding), digest.result().hexdigest()
 
 
-def _parse(data: bytes, name: str, encoding: str | None) -> pl.DataFrame:
-    if data.startswith(PARQUET) and b"\0" in data:
+def is_parquet(start: bytes) -> bool:
+    return start.startswith(PARQUET) and b"\0" in start
+
+
+def is_workbook(start: bytes) -> bool:
+    return start.startswith((ZIP, _OLD_WORKBOOK))
+
+
+def parse_table(data: bytes, name: str, encoding: str | None) -> pl.DataFrame:
+    if is_parquet(data):
         return read_parquet(data, name)
-    if data.startswith((ZIP, _OLD_WORKBOOK)):
+    if is_workbook(data):
         from sameas.files.workbook import read_workbook
 
         return read_workbook(data, name)

@@ -33,13 +33,15 @@ _REWRITES = (
     ("^([0-9]{8})(?:t[0-9]{4,6}z?|[0-9]{6})$", "${1}"),  # compact timestamps
     (f"^({_YEAR_LAST}) (?:klo )?[0-9]{{1,2}}(?:\\.[0-9]{{2}}){{1,2}}$", "${1}"),  # times written with stops
     ("^([0-9]+)\\.0$|^([0-9]{5})[. ][0-9]+$", "${1}${2}"),  # floats, and serials with a time of day
-    ("\\?\\?|xx", "00"),
+    ("\\?\\?|xx|(?-u:\\b)(?:dd|mm)(?-u:\\b)", "00"),
     ("^([0-9]{3})0s$", "${1}0 to ${1}9"),
     (f"^([a-z.~ ]*{_YEAR}|{_ISO}|{_YEAR_LAST})[-/]({_YEAR}|{_ISO}|{_YEAR_LAST})$", "${1} to ${2}"),
     (f"^([a-z ]*{_YEAR}) ({_YEAR}[a-z ]*)$", "${1} to ${2}"),
     (f"^(.*{_YEAR}.*?)(?: - |\\.\\.+)(.*{_YEAR}.*)$", "${1} to ${2}"),
 )
 _REDUCED = "[ ~]*(?:m?[0-9]{1,8}(?:[ ~]+|$)){1,3}"
+_SHARED_YEAR = "^([ ~]*(?:[0-9]{1,2} +)?m[0-9]+) +\\| +((?:[0-9]{1,2} +)?m[0-9]+) +([0-9]{4})$"  # Aug to Sep 1977
+_SHARED_MONTH = "^([ ~]*[0-9]{1,2}) +\\| +([0-9]{1,2}) +(m[0-9]+ +[0-9]{4})$"  # 1 to 15 Aug 1977
 _LONGEST_DATE = 100  # characters: room for a range of two timestamps in words
 
 
@@ -84,7 +86,8 @@ def _reduce_words(values: pl.Series) -> pl.Series:
     for pattern, replacement in _REWRITES:
         rewritten = rewritten.str.replace_all(pattern, replacement)
     words = rewritten.str.extract_all("[0-9]+|[a-z]+|~").list.eval(pl.element().replace(_signs()))
-    text = text.to_frame().select(words.list.join(" ")).to_series()
+    reduced = words.list.join(" ").str.replace(_SHARED_YEAR, "${1} ${3} | ${2} ${3}")
+    text = text.to_frame().select(reduced.str.replace(_SHARED_MONTH, "${1} ${3} | ${2} ${3}")).to_series()
     return null_where(text, ~text.str.contains(f"^{_REDUCED}(?:\\|{_REDUCED})?$"))
 
 

@@ -1,0 +1,146 @@
+"""FollowTheMoney entities, one JSON object a line, as OpenSanctions publishes them."""
+
+import io
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from sameas.errors import InputError
+from sameas.files.decoding import decode
+from sameas.files.limits import MAX_NESTING, check_nesting
+from sameas.files.lists.parties import DOWNLOAD_AGAIN, Statements, from_records, skipped
+
+KINDS = {  # the schemas that are parties, in lower case
+    "person": "person",
+    "organization": "organisation",
+    "company": "organisation",
+    "publicbody": "organisation",
+    "legalentity": None,
+    "vessel": "vessel",
+    "airplane": "aircraft",
+}
+_OWNERS = {"Sanction": "entity", "Identification": "holder", "Passport": "holder"}  # the property that names the party
+_NUMBERS = (
+    *("passportNumber", "idNumber", "socialSecurityNumber", "registrationNumber", "taxNumber", "vatCode", "innCode"),
+    *("ogrnCode", "okpoCode", "leiCode", "dunsCode", "uscCode", "uniqueEntityId", "npiCode", "swiftBic", "bikCode"),
+    *("imoNumber", "mmsi", "callSign", "serialNumber", "icaoCode"),
+)
+
+
+class _Entity(NamedTuple):
+    id: str
+    schema: str
+    caption: object
+    properties: dict[str, list[str]]
+
+    def get(self, *names: str) -> list[str]:
+        return [value for name in names for value in self.properties.get(name, ())]
+
+
+def is_followthemoney(text: bytes) -> bool:
+    first = re.match(rb"\s*(\{[^\n]*)", text)
+    return bool(first and re.search(rb'"schema"\s*:\s*"', first[1]) and re.search(rb'"properties"\s*:\s*\{', first[1]))
+
+
+def read_followthemoney(text: bytes, name: str) -> Statements:
+    parties: list[_Entity] = []
+    addresses: dict[str, _Entity] = {}
+    attached: defaultdict[str, list[_Entity]] = defaultdict(list)
+    others: Counter[str] = Counter()
+    ids = set()
+    for entity in _entities(text, name):
+        if entity.schema.lower() in KINDS:
+            parties.append(entity)
+        elif entity.schema == "Address":
+            addresses[entity.id] = entity
+        elif entity.schema in _OWNERS:
+            for owner in entity.get(_OWNERS[entity.schema]):
+                attached[owner].append(entity)
+        elif entity.id not in ids:
+            others[entity.schema] += 1
+        ids.add(entity.id)
+    if absent := sorted(attached.keys() - ids):
+        raise InputError(
+            f"{name} has sanctions or documents of parties that it does not hold, such as {absent[0][:80]}, so it is "
+            f"cut short or filtered. {DOWNLOAD_AGAIN}"
+        )
+    notes = skipped(others, name)
+    if lost := {key for party in parties for key in party.get("addressEntity")} - ids:
+        notes.append(f"{name} refers to addresses that it does not hold ({len(lost):,}). Check that it is complete.")
+    records = [_record(party, attached[party.id], addresses) for party in parties]
+    return Statements("FollowTheMoney JSON lines", from_records(records), notes)
+
+
+def _entities(text: bytes, name: str) -> Iterator[_Entity]:
+    for number, line in enumerate(io.StringIO(decode(text, name), newline=None), 1):
+        place = f"{name}, line {number}"
+        try:
+            if line.strip():
+                yield from _flatten(json.loads(line, parse_int=str, parse_float=str), 0, place)
+        except json.JSONDecodeError as error:
+            raise InputError(f"{place} is cut short or not JSON ({error.msg}). {DOWNLOAD_AGAIN}") from error
+        except RecursionError:
+            check_nesting(MAX_NESTING + 1, place)
+
+
+def _flatten(record: Any, depth: int, place: str) -> list[_Entity]:
+    """An entity, and after it those that are written inside it in place of their ids."""
+    check_nesting(depth, place)
+    match record:
+        case {"id": str(key), "schema": str(schema), "properties": dict(properties)}:
+            entities = [_Entity(key, schema, record.get("caption"), {})]
+        case _:
+            raise InputError(f"{place} is not an entity with an id, a schema and properties. {DOWNLOAD_AGAIN}")
+    for name, values in properties.items():
+        texts = entities[0].properties[name] = []
+        for value in values if isinstance(values, list) else [values]:
+            if isinstance(value, str):
+                texts.append(value)
+            elif value is not None:
+                inner = _flatten(value, depth + 1, place)
+                texts.append(inner[0].id)
+                entities += inner
+                if owner := _OWNERS.get(inner[0].schema):
+                    inner[0].properties.setdefault(owner, [key])
+    return entities
+
+
+def _record(party: _Entity, attached: list[_Entity], addresses: dict[str, _Entity]) -> dict[str, Any]:
+    kind = KINDS[party.schema.lower()]
+    places = [addresses[key] for key in party.get("addressEntity") if key in addresses]
+    countries = party.get("nationality", "citizenship", "jurisdiction", "flag", "mainCountry", "country")
+    if kind != "person":
+        countries += [country for place in places for country in place.get("country")]
+    sanctions = [entity for entity in attached if entity.schema == "Sanction"]
+    return {
+        "id": party.id,
+        "kind": kind,
+        "names": _names(party),
+        "weak_names": party.get("weakAlias", "abbreviation"),
+        "birth_dates": party.get("birthDate"),
+        "birth_places": party.get("birthPlace"),
+        "countries": countries,
+        "sex": party.get("gender"),
+        "identifiers": party.get(*_NUMBERS)
+        + [n for entity in attached for n in entity.get("number", "passportNumber")],
+        "addresses": party.get("address") + [address for place in places for address in _addresses(place)],
+        "programmes": party.get("programId")
+        + [programme for entity in sanctions for programme in entity.get("programId") or entity.get("program")],
+    }
+
+
+def _names(party: _Entity) -> list[str]:
+    """Whole names, the caption first. The parts of names are not paired with each other, so they are a last resort."""
+    names = sorted(party.get("name"), key=lambda name: name != party.caption)
+    if not names:
+        parts = ("firstName", "secondName", "middleName", "fatherName")
+        given = " ".join(value for part in parts for value in party.get(part)[:1])
+        names = [", ".join(filter(None, (last, given))) for last in party.get("lastName") or [""]]
+    return names + party.get("alias", "previousName")
+
+
+def _addresses(address: _Entity) -> list[str]:
+    parts = ("street", "postOfficeBox", "postalCode", "city", "region", "country")
+    return address.get("full") or [", ".join(value for part in parts for value in address.get(part)[:1])]
