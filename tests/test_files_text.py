@@ -10,6 +10,7 @@ import lzma
 import random
 import zipfile
 
+import polars as pl
 import pytest
 
 from sameas.errors import InputError
@@ -188,5 +189,5 @@ def test_the_fast_reader_agrees_with_the_csv_module(monkeypatch):
         data = f"a,b\n{text}".encode()
         if (fast := delimited._read_regular(data, layout, "a.csv")) is not None:
             accepted += 1
-            assert fast.equals(delimited._read_by_row(data, layout, "a.csv")), data
+            assert fast.equals(pl.concat(delimited._read_by_row([data], layout, "a.csv", 0))), data
     assert accepted > 500

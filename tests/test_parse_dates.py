@@ -59,7 +59,12 @@ def test_ways_to_write_one_day(value):
         (["9175-03-12"], (91750312, 91750312, False)),
         ([None, "", "unknown", "n/a", "0", "0000-00-00", "00/00/00", "00000000", "9999-12-31"], (None, None, False)),
         (["soon", "before 1975", "12 March", "42", "4711", "1975 to", "1-2-3-4", "Mar Apr 1975"], (None, None, False)),
-        (["12 to 15 March 1975", "1975 " * 1000, "123456789"], (None, None, False)),
+        (["dd/mm/1965", "DD/MM/1965", "--/--/1965"], (19650000, 19650000, True)),
+        (["dd/03/1965", "00/03/1965"], (19650300, 19650300, True)),
+        (["12 to 15 March 1975", "between 12 and 15 Mar. 1975"], (19750312, 19750315, True)),
+        (["Between Aug. and Sep. 1977", "Aug 1977 to Sep 1977"], (19770800, 19770900, True)),
+        (["dd/mm/yyyy", "24/06/1402 (Hijri Calendar)", "30-35 years old"], (None, None, False)),
+        (["12 to 15 March", "1975 " * 1000, "123456789"], (None, None, False)),
     ],
 )
 def test_partial_ranged_impossible_and_unknown_dates(values, expected):

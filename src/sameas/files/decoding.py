@@ -2,6 +2,8 @@
 
 import codecs
 import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from sameas.errors import InputError
 
@@ -10,23 +12,47 @@ _ADVICE = "Name its encoding with --encoding (such as cp1252 or utf-16), or save
 
 def as_utf8(data: bytes, encoding: str | None, name: str) -> bytes:
     """The file as UTF-8 with no byte-order mark. Bytes that are meant to be UTF-8 already are left to the parser."""
-    if encoding is not None:
-        content = decode(data, name, encoding).encode(errors="surrogatepass")
-        if data.startswith(codecs.BOM_UTF8) and not data.endswith(content):
-            raise InputError(f"{name} is marked as UTF-8, not {encoding}. Leave out --encoding.")
-        data = content
-    if re.match(rb"[^\n\r\0]*+[\n\r]?\0", data):  # in the first line: UTF-16, or not text at all
+    return b"".join(utf8_blocks([data], encoding, name))
+
+
+def utf8_blocks(blocks: Iterable[bytes], encoding: str | None, name: str) -> Iterator[bytes]:
+    """What `as_utf8` would give, a block at a time."""
+    blocks = iter(blocks if encoding is None else _recoded(blocks, encoding, name))
+    first = next(blocks, b"")
+    if re.match(rb"[^\n\r\0]*+[\n\r]?\0", first):  # in the first line: UTF-16, or not text at all
         raise InputError(f"{name} is not a table in {encoding or 'UTF-8'} text: it holds zero bytes. {_ADVICE}")
-    return data.removeprefix(codecs.BOM_UTF8)
+    yield first.removeprefix(codecs.BOM_UTF8)
+    yield from blocks
 
 
-def decode(data: bytes, name: str, encoding: str = "UTF-8") -> str:
+def decode(data: bytes, name: str, lines_before: int = 0) -> str:
     try:
-        return data.decode(encoding)
-    except LookupError as error:
-        raise InputError(f"--encoding {encoding} is not known. Use a name such as utf-8, cp1252 or utf-16.") from error
+        return data.decode()
     except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
-        raise InputError(f"{name}, line {line}: the bytes are not {encoding} text. {_ADVICE}") from error
-    except UnicodeError as error:
-        raise InputError(f"{name} is not {encoding} text. {_ADVICE}") from error
+        raise _not_text(name, "UTF-8", lines_before + data.count(b"\n", 0, error.start) + 1) from error
+
+
+def _recoded(blocks: Iterable[bytes], encoding: str, name: str) -> Iterator[bytes]:
+    try:
+        "".encode(encoding)  # refuses codecs, such as hex, that are not for text
+        decoder = codecs.getincrementaldecoder(encoding)()
+    except (LookupError, ValueError) as error:
+        raise InputError(f"--encoding {encoding} is not known. Use a name such as utf-8, cp1252 or utf-16.") from error
+    line = 1
+    for number, block in enumerate(chain(blocks, [b""])):
+        if not number and block.startswith(codecs.BOM_UTF8) and not codecs.lookup(encoding).name.startswith("utf-8"):
+            raise InputError(f"{name} is marked as UTF-8, not {encoding}. Leave out --encoding.")
+        try:
+            text = decoder.decode(block, final=not block)
+        except UnicodeDecodeError as error:
+            line += error.object[: error.start].decode(encoding, "replace").count("\n")
+            raise _not_text(name, encoding, line) from error
+        except UnicodeError as error:
+            raise InputError(f"{name} is not {encoding} text. {_ADVICE}") from error
+        line += text.count("\n")
+        if text:
+            yield text.encode(errors="surrogatepass")
+
+
+def _not_text(name: str, encoding: str, line: int) -> InputError:
+    return InputError(f"{name}, line {line}: the bytes are not {encoding} text. {_ADVICE}")

@@ -8,21 +8,22 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import polars as pl
 
 from sameas.errors import InputError
 from sameas.files.decoding import decode
-from sameas.files.header import SAMPLE_ROWS, check_single_header, filled, find_header, name_columns
+from sameas.files.header import SAMPLE_ROWS, Unnamed, check_single_header, filled, find_header, name_columns
+from sameas.files.headless import check_is_header
 from sameas.files.limits import MAX_VALUE_LENGTH, check_cell_count, check_columns
 
 SEPARATORS = "\t;|,"  # on a tie the first wins: it is the least likely inside a value
 _SAMPLE_LINES = 10_000  # empty ones included
-_BATCH_ROWS = 20_000
+_BATCH_CELLS = 200_000
 _ZLIB_MARKS = (b"x\x01", b"x^", b"x\xda")  # Polars would try to unpack text that starts so
 
 
@@ -39,17 +40,34 @@ class Layout(NamedTuple):
 
 def read_delimited(data: bytes, name: str) -> pl.DataFrame:
     """Read UTF-8 text with a header. Empty rows come back as rows of nulls."""
-    layout = _find_layout(data, name)
-    frame = read_rows(data, layout, name)
+    parts = list(delimited_parts([data], name))
+    return name_columns(pl.concat(part.frame for part in parts), parts[0].headers, name)
+
+
+def delimited_parts(pieces: Iterable[bytes], name: str) -> Iterator[Unnamed]:
+    """Read text that comes in pieces, each ending at a line end. The first must show the layout."""
+    pieces = iter(pieces)
+    first = next(pieces)
+    layout = _find_layout(first, name)
     headers = (layout.headers + [""] * layout.width)[: layout.width]
-    check_single_header(frame, headers, name)
-    return name_columns(frame, headers, name)
+    rows_before = 0
+    for frame in read_rows(chain([first], pieces), layout, name):
+        check_single_header(frame, headers, name, rows_before)
+        rows_before += frame.height
+        yield Unnamed(frame, headers)
 
 
-def read_rows(data: bytes, layout: Layout, name: str) -> pl.DataFrame:
-    """The rows below the header, in columns that are not yet named."""
-    frame = None if layout.spaced else _read_regular(data, layout, name)
-    return _read_by_row(data, layout, name) if frame is None else frame
+def read_rows(pieces: Iterable[bytes], layout: Layout, name: str) -> Iterator[pl.DataFrame]:
+    """The rows below the header, in one frame or more. From the first irregular piece on, it goes row by row."""
+    pieces = iter(pieces)
+    lines_before, previous = 0, b""
+    for piece in pieces:
+        lines_before, previous = lines_before + previous.count(b"\n"), piece
+        if layout.spaced or (frame := _read_regular(piece, layout, name)) is None:
+            yield from _read_by_row(chain([piece], pieces), layout, name, lines_before)
+            return
+        yield frame
+        layout = layout._replace(header_line=0)
 
 
 def _lines(data: bytes) -> io.TextIOWrapper:
@@ -61,15 +79,16 @@ def _find_layout(data: bytes, name: str) -> Layout:
     samples = {mark: sample_rows(data, mark, bool(stated)) for mark in (stated[1].decode() if stated else SEPARATORS)}
     separator = max(samples, key=lambda mark: _fit(samples[mark], mark))
     if not (sample := samples[separator]):
-        list(islice(_rows(data, separator, False, 0, name), _SAMPLE_LINES))  # raises if the first row is broken
+        list(islice(_rows(_lines(data), separator, False, 0, name), _SAMPLE_LINES))  # raises if the first row is broken
         raise InputError(f"{name} is empty. A table needs a header row, and then a row for each record.")
     header_line = min(sample) if _is_one_column(sample) else find_header(sample)
     if spaced := _is_spaced([row for line, row in sample.items() if line >= header_line]):
         sample |= sample_rows(data, separator, bool(stated), spaced)
     headers, *records = (row for line, row in sorted(sample.items()) if line >= header_line)
     if any("\n" in header or "\r" in header for header in headers):  # wrapped text, or a quote that swallowed rows
-        list(islice(_rows(data, separator, spaced, 0, name), header_line))
+        list(islice(_rows(_lines(data), separator, spaced, 0, name), header_line))
     check_columns(headers, name)
+    check_is_header(headers, records, name)
     named = filled(headers)[-1] + 1
     widths = Counter(len(row) for row in records if len(row) >= named and filled(row)[-1] < len(headers)).most_common()
     width = max(widths, key=lambda entry: (entry[1], entry[0] == len(headers)))[0] if widths else len(headers)
@@ -149,14 +168,22 @@ def _schema(layout: Layout) -> dict[str, type[pl.String]]:
     return {f"column_{position}": pl.String for position in range(layout.width)}
 
 
-def _read_by_row(data: bytes, layout: Layout, name: str) -> pl.DataFrame:
-    check_cell_count(decode(data, name).count("\n") * layout.width, name)
-    numbered = _rows(data, layout.separator, layout.spaced, layout.header_line, name)
+def _read_by_row(pieces: Iterable[bytes], layout: Layout, name: str, lines_before: int) -> Iterator[pl.DataFrame]:
+    lines = chain.from_iterable(map(_lines, _checked_pieces(pieces, layout, name, lines_before)))
+    below = islice(lines, layout.header_line, None)
+    numbered = _rows(below, layout.separator, layout.spaced, lines_before + layout.header_line, name)
     rows = (_checked(row, line, layout, name) for line, row in numbered)
-    batches = [pl.DataFrame(schema=_schema(layout))]
-    while batch := list(islice(rows, _BATCH_ROWS)):
-        batches.append(pl.DataFrame(batch, schema=_schema(layout), orient="row"))
-    return pl.concat(batches).select(pl.all().replace("", None))
+    yield pl.DataFrame(schema=_schema(layout))
+    while batch := list(islice(rows, max(1, _BATCH_CELLS // layout.width))):
+        yield pl.DataFrame(batch, schema=_schema(layout), orient="row").select(pl.all().replace("", None))
+
+
+def _checked_pieces(pieces: Iterable[bytes], layout: Layout, name: str, lines_before: int) -> Iterator[bytes]:
+    for piece in pieces:
+        lines = decode(piece, name, lines_before).count("\n")
+        check_cell_count(lines * layout.width, name)
+        lines_before += lines
+        yield piece
 
 
 def _checked(row: list[str], line: int, layout: Layout, name: str) -> list[str]:
@@ -173,9 +200,9 @@ def _checked(row: list[str], line: int, layout: Layout, name: str) -> list[str]:
     raise InputError(f"{name}, line {line}: expected {expected} cells in the row but found {len(row)}. {advice}")
 
 
-def _rows(data: bytes, separator: str, spaced: bool, skip: int, name: str) -> Iterator[tuple[int, list[str]]]:
-    """The rows after the first `skip` lines, each with the line on which it starts."""
-    reader = csv.reader(islice(_lines(data), skip, None), delimiter=separator, skipinitialspace=spaced, strict=True)
+def _rows(lines: Iterable[str], separator: str, spaced: bool, skip: int, name: str) -> Iterator[tuple[int, list[str]]]:
+    """The rows of the lines that follow the first `skip` of a file, each with the line on which it starts."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True)
     line = skip + 1
     try:
         for row in reader:

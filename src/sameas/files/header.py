@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import zip_longest
+from typing import NamedTuple, TypeAlias
 
 import polars as pl
 
@@ -11,6 +12,16 @@ from sameas.errors import InputError
 from sameas.files.limits import check_columns
 
 SAMPLE_ROWS = 100  # enough for any title block, and for the table below it to be the majority
+
+Frames: TypeAlias = Callable[[], Iterator[pl.DataFrame]]
+"""Each call reads a table from its start, as frames with the same columns."""
+
+
+class Unnamed(NamedTuple):
+    """Rows of text, and the headers that their columns have not yet been given."""
+
+    frame: pl.DataFrame
+    headers: Sequence[str]
 
 
 def filled(row: Sequence[str]) -> list[int]:
@@ -39,7 +50,7 @@ def find_header(rows: Mapping[int, Sequence[str]]) -> int:
     return candidate if is_words else first
 
 
-def check_single_header(frame: pl.DataFrame, headers: Sequence[str], name: str) -> None:
+def check_single_header(frame: pl.DataFrame, headers: Sequence[str], name: str, rows_before: int = 0) -> None:
     """Refuse a header that comes again among the records, as it does when files are joined end to end."""
     named = filled(headers)
     if len(named) < 2:
@@ -48,20 +59,37 @@ def check_single_header(frame: pl.DataFrame, headers: Sequence[str], name: str) 
     for position in named[:-1]:
         rows = rows.filter(frame.to_series(position).gather(rows).str.strip_chars('\ufeff"') == headers[position])
     if len(rows):
-        raise InputError(f"{name}, record {rows[0] + 1}: the header row is repeated here. Remove the repeat.")
+        record = rows_before + rows[0] + 1
+        raise InputError(f"{name}, record {record}: the header row is repeated here. Remove the repeat.")
 
 
 def name_columns(frame: pl.DataFrame, headers: Sequence[str], name: str) -> pl.DataFrame:
     """Give the columns their trimmed headers. One with no header is dropped if empty, else named by its position."""
     check_columns(headers, name)
-    # Polars would take `*` or `^...$` for a pattern, so those count as no header.
-    headers = [re.sub(r"(?s)\A(\*|\^.*\$)\Z", "", header.strip()) for header in headers]
     columns = [
         column.alias(header or f"column_{position}")
-        for position, (column, header) in enumerate(zip(frame, headers, strict=True), 1)
+        for position, (column, header) in enumerate(zip(frame, map(_trimmed, headers), strict=True), 1)
         if header or column.count()
     ]
     for header, count in Counter(column.name for column in columns).items():
         if count > 1:
             raise InputError(f"{name} has {count} columns named {header[:80]!r}. Give each column its own name.")
     return pl.DataFrame(columns)
+
+
+def name_batches(read: Callable[[], Iterator[Unnamed]], name: str) -> Frames:
+    """`name_columns` for a table in parts. It reads ahead to see whether the columns with no header are empty."""
+    names: list[str] = []
+    for frame, headers in read():
+        names = [
+            header or (f"column_{position}" if column.count() else "")
+            for position, (column, header) in enumerate(zip(frame, names or map(_trimmed, headers), strict=True), 1)
+        ]
+        if all(names):
+            break
+    return lambda: (name_columns(frame, names, name) for frame, _ in read())
+
+
+def _trimmed(header: str) -> str:
+    """Polars would take `*` or `^...$` for a pattern, so those count as no header."""
+    return re.sub(r"(?s)\A(\*|\^.*\$)\Z", "", header.strip())

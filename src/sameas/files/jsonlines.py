@@ -3,13 +3,14 @@
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 import polars as pl
 
 from sameas.errors import InputError
 from sameas.files.decoding import decode
+from sameas.files.header import Frames
 from sameas.files.limits import MAX_NESTING, check_cell_count, check_columns, check_nesting
 from sameas.files.typed import as_text
 
@@ -17,11 +18,45 @@ _PIECE = 1 << 16
 _ADVICE = "Write one complete JSON object on each line."
 
 
-def read_json_lines(data: bytes, name: str) -> pl.DataFrame:
-    if re.match(rb"\s*\[", data):
+def read_json_lines(data: bytes, name: str, lines_before: int = 0) -> pl.DataFrame:
+    if not lines_before and re.match(rb"\s*\[", data):
         raise InputError(f"{name} is a JSON array, not JSON lines. {_ADVICE}")
     frame = _read_regular(data, name)
-    return as_text(_read_by_line(data, name), name) if frame is None else frame
+    return as_text(_read_by_line(data, name, lines_before), name) if frame is None else frame
+
+
+def json_batches(pieces: Callable[[], Iterator[bytes]], name: str) -> Frames:
+    """Read text in pieces of whole lines. It is read through once at the start, as any line may bring a new key."""
+
+    def read() -> Iterator[pl.DataFrame]:
+        lines_before = 0
+        for piece in pieces():
+            yield read_json_lines(piece, name, lines_before)
+            lines_before += piece.count(b"\n") or piece.count(b"\r")
+
+    is_list: dict[str, bool] = {}
+    used = set()
+    for frame in read():
+        is_list |= {column.name: is_list.get(column.name, False) or column.dtype == pl.List for column in frame}
+        used |= {column.name for column in frame if column.count()}
+        check_columns(is_list, name)
+    keys = _without_parents(is_list, used.__contains__)
+    return lambda: (pl.DataFrame([_column(frame, key, is_list[key]) for key in keys]) for frame in read())
+
+
+def _column(frame: pl.DataFrame, key: str, is_list: bool) -> pl.Series:
+    column = frame.get_column(key, default=pl.repeat(None, frame.height, dtype=pl.String, eager=True))
+    if is_list and column.dtype != pl.List:
+        column = (
+            column.to_frame().select(pl.when(pl.first().is_not_null()).then(pl.concat_list(pl.first()))).to_series()
+        )
+    return column.alias(key)
+
+
+def _without_parents(keys: Collection[str], is_used: Callable[[str], bool]) -> list[str]:
+    """A null in place of an object is not a column of its own."""
+    parents = {key[: dot.start()] for key in keys for dot in re.finditer(r"\.", key)}
+    return [key for key in keys if key not in parents or is_used(key)]
 
 
 def _read_regular(data: bytes, name: str) -> pl.DataFrame | None:
@@ -61,10 +96,10 @@ def _textual(dtype: pl.DataType | pl.datatypes.DataTypeClass, depth: int, name: 
     return pl.List(_textual(dtype.inner, depth + 1, name)) if isinstance(dtype, pl.List) else pl.String()
 
 
-def _read_by_line(data: bytes, name: str) -> pl.DataFrame:
+def _read_by_line(data: bytes, name: str, lines_before: int) -> pl.DataFrame:
     records: list[dict[str, list[str]]] = []
     is_list: dict[str, bool] = {}
-    for number, line in enumerate(io.StringIO(decode(data, name), newline=None), 1):
+    for number, line in enumerate(io.StringIO(decode(data, name, lines_before), newline=None), lines_before + 1):
         if not line.strip():
             continue
         records.append({})
@@ -73,9 +108,7 @@ def _read_by_line(data: bytes, name: str) -> pl.DataFrame:
             if value:
                 records[-1].setdefault(key, []).append(value)
         check_columns(is_list, name)
-    # A null in place of an object is not a column of its own.
-    parents = {key[: dot.start()] for key in is_list for dot in re.finditer(r"\.", key)}
-    keys = [key for key in is_list if key not in parents or any(key in record for record in records)]
+    keys = _without_parents(is_list, lambda key: any(key in record for record in records))
     check_cell_count(len(records) * len(keys), name)
     columns = {key: pl.Series([record.get(key) for record in records], dtype=pl.List(pl.String)) for key in keys}
     return pl.DataFrame({key: column if is_list[key] else column.list.first() for key, column in columns.items()})

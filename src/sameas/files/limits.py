@@ -10,6 +10,7 @@ MAX_COLUMNS = 2_000  # the widest registers have a few hundred
 MAX_VALUE_LENGTH = 100_000  # characters: three times what a spreadsheet cell holds, and under the csv module's limit
 MAX_VALUES_IN_CELL = 10_000  # the most aliased parties have a few hundred names
 MAX_NESTING = 16  # lists, objects or XML elements inside one another
+MAX_LINE_BYTES = 256 << 20  # of a file read in batches: more than the most columns of the longest values
 MAX_SHEET_CELLS = 100_000_000  # a sheet is loaded as a full rectangle, at about 32 bytes a cell
 MAX_CELLS = 1_000_000_000  # rows times columns. At 16 bytes a cell, the same as the limit on unpacked size
 
@@ -50,22 +51,22 @@ def check_cell_count(cells: int, name: str) -> None:
         raise InputError(f"{name} holds {cells:,} cells, and the limit is {MAX_CELLS:,}. Split it into parts.")
 
 
-def check_cells(frame: pl.DataFrame, name: str) -> None:
+def check_cells(frame: pl.DataFrame, name: str, rows_before: int = 0) -> None:
     """Refuse an overlong value or list, in a frame of text and lists of text."""
     for column in frame:
         if column.dtype == pl.List:
-            _check(column.list.len(), MAX_VALUES_IN_CELL, "a list", "values", name)
+            _check(column.list.len(), MAX_VALUES_IN_CELL, "a list", "values", name, rows_before)
             lengths = column.list.eval(pl.element().str.len_chars()).list.max()
         elif (column.str.len_bytes() > MAX_VALUE_LENGTH).any():  # bytes are known without reading the text
             lengths = column.str.len_chars()
         else:
             continue
-        _check(lengths, MAX_VALUE_LENGTH, "a value", "characters", name)
+        _check(lengths, MAX_VALUE_LENGTH, "a value", "characters", name, rows_before)
 
 
-def _check(sizes: pl.Series, limit: int, thing: str, unit: str, name: str) -> None:
+def _check(sizes: pl.Series, limit: int, thing: str, unit: str, name: str, rows_before: int) -> None:
     if len(rows := (sizes > limit).arg_true()):
         raise InputError(
-            f"{name}, record {rows[0] + 1}: column {sizes.name!r} holds {thing} of {sizes[rows[0]]:,} {unit}, "
-            f"and the limit is {limit:,}. Shorten it, or remove the column."
+            f"{name}, record {rows_before + rows[0] + 1}: column {sizes.name!r} holds {thing} of "
+            f"{sizes[rows[0]]:,} {unit}, and the limit is {limit:,}. Shorten it, or remove the column."
         )

@@ -9,7 +9,8 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import cast
+from pathlib import Path
+from typing import IO, cast
 
 from sameas.errors import InputError
 from sameas.files.limits import check_unpacked
@@ -25,18 +26,24 @@ _DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zlib.error, lzma.LZMAErr
 
 def unpack(data: bytes, name: str) -> bytes:
     """The content of a gzip, bzip2, xz or zip file. Anything else, workbooks included, comes back as it is."""
+    stored, content = io.BytesIO(data), io.BytesIO()
     with unpacking(name):
-        if data.startswith(b"\x1f\x8b"):
-            return _drain(gzip.open(io.BytesIO(data)), len(data), name)
-        if re.match(rb"BZh[1-9](1AY&SY|\x17rE8P)", data):
-            return _drain(bz2.open(io.BytesIO(data)), len(data), name)
-        if data.startswith(b"\xfd7zXZ\x00"):
-            return _drain(lzma.open(io.BytesIO(data)), len(data), name)
-        if data.startswith(ZIP):
-            return _unzip(data, name)
-    if data.startswith(_ZSTANDARD):
-        raise InputError(f"{name} is compressed with Zstandard. Unpack it, or use gzip, bzip2, xz or zip.")
-    return data
+        if (stream := _open(stored, len(data), name)) is None:
+            return data
+        content.writelines(_drain(stream, len(data), _STEP, name))
+    return content.getvalue()
+
+
+def unpacked_blocks(path: Path, step: int, name: str) -> Iterator[bytes]:
+    """What `unpack` would give for a file, `step` bytes at a time."""
+    with path.open("rb") as stored:
+        size = path.stat().st_size
+        with unpacking(name):
+            if stream := _open(stored, size, name):
+                yield from _drain(stream, size, step, name)
+                return
+        stored.seek(0)
+        yield from iter(lambda: stored.read(step), b"")
 
 
 @contextmanager
@@ -50,23 +57,36 @@ def unpacking(name: str) -> Iterator[None]:
         raise InputError(f"{name} cannot be unpacked: {error}. Copy or export it again, with no password.") from error
 
 
-def _unzip(data: bytes, name: str) -> bytes:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        check_unpacked(sum(member.file_size for member in archive.infolist()), len(data), name)
+def _open(stored: IO[bytes], size: int, name: str) -> IO[bytes] | None:
+    start = stored.read(10)
+    stored.seek(0)
+    if start.startswith(b"\x1f\x8b"):
+        return cast(IO[bytes], gzip.open(stored))
+    if re.match(rb"BZh[1-9](1AY&SY|\x17rE8P)", start):
+        return bz2.open(stored)
+    if start.startswith(b"\xfd7zXZ\x00"):
+        return lzma.open(stored)
+    if start.startswith(_ZSTANDARD):
+        raise InputError(f"{name} is compressed with Zstandard. Unpack it, or use gzip, bzip2, xz or zip.")
+    return _unzip(stored, size, name) if start.startswith(ZIP) else None
+
+
+def _unzip(stored: IO[bytes], size: int, name: str) -> IO[bytes] | None:
+    with zipfile.ZipFile(stored) as archive:
+        check_unpacked(sum(member.file_size for member in archive.infolist()), size, name)
         if _WORKBOOK_PARTS.intersection(archive.namelist()):
             # The workbook reader passes over some damage, and does not hold a part to its stated size.
             if damaged := archive.testzip():
                 raise zipfile.BadZipFile(f"{damaged} is damaged")
-            return data
+            return None
         members = [member for member in archive.namelist() if not re.search(r"/$|^__MACOSX/|\.DS_Store$", member)]
         if len(members) != 1:
             raise InputError(f"{name} holds {len(members)} files, not one table. Unpack it and name the one to read.")
-        return _drain(cast(io.BufferedIOBase, archive.open(members[0])), len(data), name)
+        return archive.open(members[0])
 
 
-def _drain(stream: io.BufferedIOBase, packed: int, name: str) -> bytes:
-    content = io.BytesIO()
+def _drain(stream: IO[bytes], packed: int, step: int, name: str) -> Iterator[bytes]:
     with stream:
-        while content.write(stream.read(_STEP)):
-            check_unpacked(content.tell(), packed, name)
-    return content.getvalue()
+        while block := stream.read(step):
+            check_unpacked(stream.tell(), packed, name)
+            yield block

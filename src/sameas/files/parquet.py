@@ -1,47 +1,72 @@
 """Parquet files, and the folders of them that Spark and Hive write."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import unquote
 
 import polars as pl
 
 from sameas.errors import InputError
+from sameas.files.header import Frames, Unnamed, name_batches
 from sameas.files.limits import check_cell_count, check_columns
-from sameas.files.typed import as_text
+from sameas.files.typed import as_text, lazy_text
 
 PARQUET = b"PAR1"
+SUFFIXES = (".parquet", ".parq", ".pq")
 _MISSING_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 def read_parquet(data: bytes, name: str) -> pl.DataFrame:
-    try:
+    with _reading(name):
         scan = pl.scan_parquet(data)
         check_columns(schema := scan.collect_schema(), name)
         check_cell_count(scan.select(pl.len()).collect().item() * len(schema), name)
         frame = scan.collect()
-    except (OSError, pl.exceptions.PolarsError) as error:
-        cause = str(error).partition("\n")[0][:200]
-        raise InputError(f"{name} cannot be read as Parquet: {cause}. Copy or export it again.") from error
     return as_text(frame, name)
 
 
-def read_parquet_folder(folder: Path, name: str) -> tuple[pl.DataFrame, str]:
-    """The parts in the order of their paths, and a SHA-256 of those paths and the parts' own hashes."""
+def parquet_batches(path: Path, name: str) -> Frames:
+    def read() -> Iterator[Unnamed]:
+        with path.open("rb") as stored, _reading(name):
+            yield from lazy_text(pl.scan_parquet(stored), name)
+
+    return name_batches(read, name)
+
+
+def read_parquet_folder(folder: Path, name: str, *, whole: bool) -> Iterator[pl.DataFrame]:
+    """The files in the order of their paths, each `whole` or in batches."""
     if (folder / "_delta_log").exists():
         raise InputError(f"{name} is a Delta table, whose files include deleted rows. Export it as plain Parquet.")
-    frames: list[pl.DataFrame] = []
-    digest = hashlib.sha256()
+    schema = None
     for part in _parts(folder):
-        data, place = part.read_bytes(), part.relative_to(folder)
-        digest.update(f"{hashlib.sha256(data).hexdigest()}  {place.as_posix()}\n".encode(errors="replace"))
-        frame = _with_partitions(read_parquet(data, str(part)), place)
-        if frames and dict(frame.schema) != dict(frames[0].schema):
-            raise InputError(f"{part} has other columns than the files before it. Keep one table in a folder.")
-        frames.append(frame)
-    if not frames:
+        for frame in [read_parquet(part.read_bytes(), str(part))] if whole else parquet_batches(part, str(part))():
+            frame = _with_partitions(frame, part.relative_to(folder))
+            schema = schema or frame.schema
+            if dict(frame.schema) != dict(schema):
+                raise InputError(f"{part} has other columns than the files before it. Keep one table in a folder.")
+            yield frame[schema.names()]
+    if schema is None:
         raise InputError(f"{name} is a folder with no .parquet files. Name the file to read.")
-    return pl.concat(frames, how="diagonal"), digest.hexdigest()
+
+
+def stored_sha256(path: Path) -> str:
+    """Of a file, or of the paths of a folder's Parquet files and their own hashes."""
+    if path.is_dir():
+        lines = (f"{stored_sha256(part)}  {part.relative_to(path).as_posix()}\n" for part in _parts(path))
+        return hashlib.sha256("".join(lines).encode(errors="replace")).hexdigest()
+    with path.open("rb") as stored:
+        return hashlib.file_digest(stored, "sha256").hexdigest()
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, pl.exceptions.PolarsError) as error:
+        cause = str(error).partition("\n")[0][:200]
+        raise InputError(f"{name} cannot be read as Parquet: {cause}. Copy or export it again.") from error
 
 
 def _parts(folder: Path) -> list[Path]:
@@ -52,7 +77,7 @@ def _parts(folder: Path) -> list[Path]:
             continue
         if entry.is_dir():
             parts += _parts(entry)
-        elif entry.suffix.lower() in (".parquet", ".parq", ".pq"):
+        elif entry.suffix.lower() in SUFFIXES:
             parts.append(entry)
     return parts
 

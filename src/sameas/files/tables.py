@@ -19,7 +19,7 @@ from sameas.files.jsonlines import read_json_lines
 from sameas.files.limits import check_cells
 from sameas.files.memory import read_memory
 from sameas.files.packing import ZIP, unpack
-from sameas.files.parquet import PARQUET, read_parquet, read_parquet_folder
+from sameas.files.parquet import PARQUET, read_parquet, read_parquet_folder, stored_sha256
 
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
@@ -84,17 +84,17 @@ def reading(name: str) -> Iterator[None]:
         raise InputError(f"{name} cannot be read as a table: {cause}. Repair it, or export it again.") from error
 
 
-def as_table(frame: pl.DataFrame, name: str, sha256: str | None) -> Table:
+def as_table(frame: pl.DataFrame, name: str, sha256: str | None, rows_before: int = 0) -> Table:
     if not frame.width:
         raise InputError(f"{name} has no columns. Give a table with a row for each record.")
-    check_cells(frame, name)
+    check_cells(frame, name, rows_before)
     records = _without_blank_rows(frame)
     return Table(records, name, sha256, frame.height - records.height)
 
 
 def _read_path(name: str, encoding: str | None) -> tuple[pl.DataFrame, str]:
     if Path(name).is_dir():
-        return read_parquet_folder(Path(name), name)
+        return pl.concat(read_parquet_folder(Path(name), name, whole=True)), stored_sha256(Path(name))
     # Parsers get bytes and never the path, which they might take for a URL or a pattern.
     data = Path(name).read_bytes()
     with ThreadPoolExecutor(1) as pool:
@@ -118,11 +118,16 @@ def parse_table(data: bytes, name: str, encoding: str | None) -> pl.DataFrame:
 
         return read_workbook(data, name)
     text = as_utf8(data, encoding, name)
-    if re.search(r"(?i)\.(jsonl?|ndjson)(\.\w+)?$", name) or re.match(rb'\s*(\{|\[\s*\{)\s*["}]', text):
-        return read_json_lines(text, name)
-    if re.match(rb"(?i)\s*<(\?xml|!doctype|html|table)", text):
+    return read_json_lines(text, name) if is_json_lines(text, name) else read_delimited(text, name)
+
+
+def is_json_lines(start: bytes, name: str) -> bool:
+    """Whether text is JSON lines and not delimited. Markup, which is neither, is refused."""
+    if re.search(r"(?i)\.(jsonl?|ndjson)(\.\w+)?$", name) or re.match(rb'\s*(\{|\[\s*\{)\s*["}]', start):
+        return True
+    if re.match(rb"(?i)\s*<(\?xml|!doctype|html|table)", start):
         raise InputError(f"{name} is XML or HTML, not a table. Save it as CSV or as an .xlsx workbook.")
-    return read_delimited(text, name)
+    return False
 
 
 def _without_blank_rows(frame: pl.DataFrame) -> pl.DataFrame:

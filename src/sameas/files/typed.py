@@ -1,18 +1,33 @@
 """Turning typed columns into text."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
 from sameas.errors import InputError
-from sameas.files.header import name_columns
+from sameas.files.header import Unnamed, name_columns
 from sameas.files.limits import check_columns, check_nesting
+
+_BATCH_ROWS = 50_000
 
 
 def as_text(frame: pl.DataFrame, name: str) -> pl.DataFrame:
     """Every column as String or List(String). The fields of a struct become columns such as `address.city`."""
+    return name_columns(*unnamed_text(frame, name), name)
+
+
+def unnamed_text(frame: pl.DataFrame, name: str) -> Unnamed:
     check_columns(frame.columns, name)
     leaves = [leaf for column in frame for leaf in _flatten(column.name, column.alias(""), 0, name)]
     numbered = pl.DataFrame([column.alias(str(position)) for position, (_, column) in enumerate(leaves)])
-    return name_columns(numbered, [header for header, _ in leaves], name)
+    return Unnamed(numbered, [header for header, _ in leaves])
+
+
+def lazy_text(table: pl.LazyFrame, name: str) -> Iterator[Unnamed]:
+    """A query's rows, a part at a time. The first part is empty, so that a table with no rows has its columns."""
+    yield unnamed_text(pl.DataFrame(schema=table.collect_schema()), name)
+    for frame in table.collect_batches(chunk_size=_BATCH_ROWS):
+        yield unnamed_text(frame, name)
 
 
 def _flatten(header: str, column: pl.Series, depth: int, name: str) -> list[tuple[str, pl.Series]]:

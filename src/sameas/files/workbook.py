@@ -9,6 +9,7 @@ import polars as pl
 
 from sameas.errors import InputError
 from sameas.files.header import SAMPLE_ROWS, check_single_header, find_header, name_columns
+from sameas.files.headless import check_is_header
 from sameas.files.limits import MAX_SHEET_CELLS, check_columns
 from sameas.files.packing import ZIP, unpacking
 
@@ -36,6 +37,7 @@ def read_workbook(data: bytes, name: str) -> pl.DataFrame:
         raise InputError(f"{name} is empty. A table needs a header row, and then a row for each record.")
     rows = dict(zip(used, frame[used].fill_null("").rows(), strict=True))
     index = find_header(rows)
+    check_is_header(rows[index], [row for line, row in rows.items() if line > index], name)
     records = frame.slice(index + 1)
     check_single_header(records, rows[index], name)
     return name_columns(records, rows[index], name)

@@ -142,7 +142,7 @@ def _read_file(path: Path, part: str, encoding: str | None) -> _File:
     layout = _layout(text, part)
     if layout is None and part == "main" and text.strip():
         raise InputError(f"{name} is not laid out like OFAC's sdn.csv. If it is another list, name the file itself.")
-    rows = read_rows(text, layout or Layout(",", False, headers, 0, len(headers)), name)
+    rows = pl.concat(read_rows([text], layout or Layout(",", False, headers, 0, len(headers)), name))
     rows = rows.select(pl.nth(position).alias(header) for position, header in enumerate(headers))
     check_cells(rows, name)
     # Remarks are cut at a fixed length, so a space at the cut belongs to them.

@@ -10,6 +10,7 @@ from sameas.files.lists import eu, followthemoney, ofac, opensanctions, uk, un
 from sameas.files.lists.columns import Columns, check_last_cell
 from sameas.files.lists.parties import WatchList, as_watch_list, check_not_empty
 from sameas.files.packing import unpack
+from sameas.files.parquet import SUFFIXES
 from sameas.files.tables import (
     Source,
     Table,
@@ -42,7 +43,7 @@ def read_list(source: Source, *, label: str, encoding: str | None = None) -> Wat
             return _read_file(path, name, encoding)
         if mains := ofac.main_files(path):
             return ofac.read_ofac(mains, name, encoding)
-        if not any(entry.is_dir() or entry.suffix.lower() in (".parquet", ".parq", ".pq") for entry in path.iterdir()):
+        if not any(entry.is_dir() or entry.suffix.lower() in SUFFIXES for entry in path.iterdir()):
             raise InputError(f"{name} holds no sdn.csv, cons_prim.csv or .parquet files. Name the list's own file.")
         return _from_table(read_table(source, label=label), [path])
 
