@@ -202,7 +202,7 @@ def test_the_command_replaces_a_probabilistic_result(tmp_path, linked):
     THEIRS.write_csv(tmp_path / "b.csv")
     done = command("link", "a.csv", "b.csv", "--method", "tfidf", "--out", "out", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
-    assert sorted(file.name for file in (tmp_path / "out").iterdir()) == ["links.csv", "run.json"]
+    assert not list((tmp_path / "out").glob("model*"))
     assert (tmp_path / "out" / "links.csv").read_text().splitlines()[1] == "a1,b1,1,,match,1"
     assert json.loads((tmp_path / "out" / "run.json").read_text())["method"]["vector_length"] == 5_000_000
 

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from sameas.model import estimators
     from sameas.model.saved import Model, load_model
     from sameas.resolve import cutoffs
+    from sameas.result.explanation import Explanation
+    from sameas.result.loading import load_result
     from sameas.result.result import Result
     from sameas.result.sweep import Sweep
 
@@ -29,6 +31,7 @@ __all__ = [
     "Condition",
     "Embedding",
     "Evaluation",
+    "Explanation",
     "Explicit",
     "InputError",
     "Model",
@@ -45,6 +48,7 @@ __all__ = [
     "inspect",
     "link",
     "load_model",
+    "load_result",
     "load_settings",
     "metrics",
     "strings",
@@ -63,6 +67,8 @@ _HOMES = {
     "evaluate_result": "jobs.evaluation",
     "Model": "model.saved",
     "load_model": "model.saved",
+    "Explanation": "result.explanation",
+    "load_result": "result.loading",
     "Result": "result.result",
     "Sweep": "result.sweep",
 }

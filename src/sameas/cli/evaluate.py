@@ -2,6 +2,8 @@
 
 import click
 
+from sameas.errors import InputError
+
 
 @click.command()
 @click.argument("folder", metavar="DIR")
@@ -11,7 +13,16 @@ import click
 )
 @click.option("--encoding", metavar="NAME", help="Of a truth file that is not UTF-8, such as cp1252.")
 def evaluate(folder: str, truth: str, limit: int, encoding: str | None) -> None:
-    """Measure a result against the truth: precision, recall, F1, calibration and the worst errors."""
-    from sameas.jobs.evaluation import evaluate_result
+    """Measure a result against the truth: precision, recall, F1, calibration and the worst errors.
 
-    click.echo(evaluate_result(folder, truth, limit=limit, encoding=encoding).summary())
+    The accuracy is also added to the result's report.html.
+    """
+    from sameas.jobs.evaluation import evaluate_result
+    from sameas.result.loading import add_to_report
+
+    evaluation = evaluate_result(folder, truth, limit=limit, encoding=encoding)
+    click.echo(evaluation.summary())
+    try:
+        add_to_report(folder, evaluation)
+    except InputError as error:  # a folder that may only be read can still be evaluated
+        click.echo(f"The report was left as it was. {error}", err=True)

@@ -43,25 +43,29 @@ class Evaluation:
     def __repr__(self) -> str:
         return self.summary()
 
-    def _pairs(self) -> Iterator[str]:
+    def measured(self) -> dict[str, PairMetrics]:
+        """Each set of pairs that was measured, by name."""
         measured = {"Matches": self.matches}
         if self.listed != self.matches:
             measured["Matches and review"] = self.listed
         if self.clusters:
             measured["Pairs in clusters"] = self.clusters.pairwise
+        return measured
+
+    def _pairs(self) -> Iterator[str]:
         rows = [
             [
                 name,
                 *_shares(one.precision, one.recall, one.f1),
                 *(f"{n:,}" for n in (one.correct, one.false, one.missed)),
             ]
-            for name, one in measured.items()
+            for name, one in self.measured().items()
         ]
         if found := self.clusters:
             rows.append(
                 ["B-cubed", *_shares(found.b_cubed_precision, found.b_cubed_recall, found.b_cubed_f1), "", "", ""]
             )
-        yield from _table(["", "precision", "recall", "F1", "correct", "false", "missed"], rows)
+        yield from text_table(["", "precision", "recall", "F1", "correct", "false", "missed"], rows)
         yield ""
         expected = "" if self.expected_false_matches is None else f"{self.expected_false_matches:,.1f} expected, "
         yield f"False matches:    {expected}{self.matches.false:,} found"
@@ -79,14 +83,16 @@ class Evaluation:
         for cut in sorted({best, *CURVE_POINTS}, reverse=True):
             for shares in self.curve.filter(pl.col("cut_off") >= cut).tail(1)["precision", "recall", "f1"].rows():
                 rows.append([f"{cut:g}" + " (best)" * (cut == best), *_shares(*shares)])
-        yield from _table(["Cut-off", "precision", "recall", "F1"], rows)
+        yield from text_table(["Cut-off", "precision", "recall", "F1"], rows)
 
     def _calibration(self) -> Iterator[str]:
         rows = [
             [f"{low:g} to {high:g}", f"{links:,}", *_shares(mean, true), f"{expected:,.1f}", f"{false:,}"]
             for low, high, links, mean, true, expected, false in self.calibration.reverse().rows()
         ]
-        yield from _table(["Calibration", "links", "mean probability", "share true", "expected false", "false"], rows)
+        yield from text_table(
+            ["Calibration", "links", "mean probability", "share true", "expected false", "false"], rows
+        )
 
     def _errors(self) -> Iterator[str]:
         rows = [
@@ -97,15 +103,16 @@ class Evaluation:
             ]
             for error, *ids, chance in self.errors.rows()
         ]
-        yield from _table(["Worst errors", "left_id", "right_id", "probability"], rows)
+        yield from text_table(["Worst errors", "left_id", "right_id", "probability"], rows)
 
 
 def _shares(*shares: float) -> list[str]:
     return [f"{share:.4f}" for share in shares]
 
 
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    """Nothing if there are no rows."""
+def text_table(header: Sequence[str], rows: Sequence[Sequence[str]], texts: int = 1) -> Iterator[str]:
+    """The first `texts` columns are set to the left, and the rest to the right. Nothing if there are no rows."""
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    for first, *rest in (header, *rows) if rows else ():
-        yield "  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]).rstrip()
+    for row in (header, *rows) if rows else ():
+        cells = [*map(str.ljust, row[:texts], widths), *map(str.rjust, row[texts:], widths[texts:])]
+        yield "  ".join(cells).rstrip()

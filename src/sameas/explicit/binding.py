@@ -4,14 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from sameas.explicit.levels import Ladder
 from sameas.explicit.rules import RuleSet
-from sameas.explicit.subjects import Subject
+from sameas.explicit.subjects import Subject, find_subjects, narrow_plan
 from sameas.explicit.values import Values, read_values
 from sameas.fields.field import Compared
 from sameas.fields.plan import Plan
-from sameas.fields.records import Records
+from sameas.fields.records import Records, prepare
 from sameas.files.tables import Table
 from sameas.runtime.arrays import Ints
 from sameas.settings.conditions import Condition, Rule
@@ -73,6 +74,19 @@ class Binding:
     def comparison_of(self, condition: Condition) -> str | None:
         """The comparison that is on the same values as a rule's condition, if there is one."""
         return next((name for name, one in self.ladders.items() if one.values is self._values[str(condition.on)]), None)
+
+
+def bind(
+    explicit: Explicit,
+    tables: Sequence[Table],
+    plan: Plan,
+    habits: Mapping[str, pl.DataFrame] | None = None,
+    apart: Sequence[pl.Series] = (),
+) -> Binding:
+    """Clean the fields that the model looks at. `habits` and `apart` are as in `prepare`."""
+    subjects = find_subjects(plan, explicit.subjects())
+    plan = narrow_plan(plan, list(subjects.values()))
+    return Binding(explicit, subjects, tables, plan, prepare(tables, plan, habits, apart=apart))
 
 
 def count_lines(counts: dict[str, Any], most: int) -> Iterator[str]:

@@ -29,14 +29,19 @@ def score_blocks(
     settings: Settings,
     labels: Labels,
     advance: Callable[[float], None],
+    discard: Callable[[Scores], None] = lambda scores: None,
 ) -> tuple[Scores, int]:
-    """The sorted scores that could matter, with those of the labelled pairs, and how many pairs were compared."""
+    """The sorted scores that could matter, with those of the labelled pairs, and how many pairs were compared.
+
+    `discard` is shown the other scores, a batch at a time and from several threads.
+    """
     floor = min(FLOOR, float(np.log2(settings.review_probability))) - log_odds_of(share)
     expected = max(binding.candidates.counts["pairs"], 1)
 
     def score(left: Ints, right: Ints) -> tuple[Scores, int]:
         scores = weigher.weigh(pack_pairs(left, right))
         advance(len(left) / expected)
+        discard(scores.take(scores.support < floor))
         return scores.take(scores.support >= floor), len(left)
 
     batches = binding.candidates.visit(score)

@@ -58,8 +58,8 @@ class _Blocks:
 
     def __init__(self, rule: Rule, values: Mapping[str, Values], records: Records) -> None:
         self.rule, self._values, self._records = rule, values, records
-        self._ladders = [Ladder(values[str(condition.on)], [condition]) for condition in rule]
-        self.filters = [ladder for ladder, one in zip(self._ladders, rule, strict=True) if one.by not in KEYS]
+        self.ladders = [Ladder(values[str(condition.on)], [condition]) for condition in rule]
+        self.filters = [ladder for ladder, one in zip(self.ladders, rule, strict=True) if one.by not in KEYS]
 
     @cached_property
     def keys(self) -> Bags:
@@ -88,7 +88,7 @@ class _Blocks:
         return sizes
 
     def holds(self, left: Ints, right: Ints) -> Bools:
-        return _meet_all(self._ladders, left, right)
+        return _meet_all(self.ladders, left, right)
 
     def largest_key(self) -> str:
         """The key of the largest block, in words."""
@@ -121,6 +121,14 @@ class RuleSet:
         for blocks in self._blocks[:before]:
             passed[~passed] = blocks.holds(left[~passed], right[~passed])
         return passed
+
+    def conditions(self) -> dict[str, Ladder]:
+        """Each condition of each rule, by name."""
+        return {
+            f"rule {number}: {condition}": ladder
+            for number, blocks in enumerate(self._blocks, 1)
+            for condition, ladder in zip(blocks.rule, blocks.ladders, strict=True)
+        }
 
     def check_size(self, most: int) -> None:
         """Raise InputError, naming the key, if a rule has more pairs than this."""

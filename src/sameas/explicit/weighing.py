@@ -6,9 +6,10 @@ import numpy as np
 
 from sameas.explicit.binding import Binding
 from sameas.explicit.frequencies import Tally
+from sameas.model.em import term_weights
 from sameas.model.stated import Learned
 from sameas.model.weights import LEVELS, NO_CELL, Rarities, class_weights, gather_evidence
-from sameas.runtime.arrays import Longs
+from sameas.runtime.arrays import Array, Ints, Longs, Singles
 from sameas.runtime.bags import MISSING, starts_of
 from sameas.runtime.pairs import unpack_pairs
 from sameas.runtime.threads import in_batches
@@ -38,6 +39,11 @@ class Weigher:
 
     def __call__(self, pairs: Longs) -> Scores:
         return join_scores(in_batches(lambda batch: self.weigh(pairs[batch]), len(pairs)))
+
+    def itemise(self, left: Ints, right: Ints) -> tuple[Array, Singles]:
+        """The levels, and the terms of the weight. Both have shape (comparisons, pairs)."""
+        compared = self._binding.compare(left, right)
+        return compared.levels, term_weights(gather_evidence(self._rarities, compared, left, right), self._table[0])
 
     def weigh(self, pairs: Longs) -> Scores:
         """One batch, on the calling thread."""

@@ -20,12 +20,13 @@ from sameas.model.frequencies import record_rarities
 from sameas.model.saved import Model, describe_model, describe_name_model
 from sameas.model.weights import make_rarities
 from sameas.resolve.people import People, cluster_cut, resolve_table, resolve_tables
+from sameas.result.itemising import FieldItemiser, Itemiser, NameItemiser
 from sameas.result.result import Result, make_result
 from sameas.runtime.arrays import Longs
 from sameas.runtime.bags import distinct
 from sameas.runtime.progress import Progress
 from sameas.runtime.threads import each
-from sameas.scoring.scorer import Scorer
+from sameas.scoring.scorer import Scorer, Scores
 from sameas.search.candidates import Search
 from sameas.settings.options import Settings
 
@@ -52,6 +53,7 @@ def run(
         further = distinct(np.append(further, embedding_candidates(tables, plan, settings, records)))
 
     cut = cluster_cut(settings)
+    itemiser: Itemiser
     if plan.lone_name:
         progress.begin("searching")
         (field,) = (field for field in records.fields if isinstance(field, Tokens))
@@ -65,15 +67,28 @@ def run(
             people = oust_rivals(labels, people)
         model = model or describe_name_model(plan, settings, records, learned)
         plan = replace(plan, warnings=(*plan.warnings, *learned.warnings()))
-        compared, lost = len(people.resolved.scores.pairs), None
+        scores, itemiser, lost = None, NameItemiser(records, field, learned), None
     else:
-        people, fitted, compared = _weigh_fields(records, settings, model, cut, further, labels, progress)
+        people, fitted, scores, itemiser = _weigh_fields(records, settings, model, cut, further, labels, progress)
         model = model or describe_model(plan, settings, records, fitted)
         lost = fitted.lost
 
     progress.begin("tabulating")
+    compared = len((scores or people.resolved.scores).pairs)
     return make_result(
-        tables, plan, settings, records, people, model, compared, progress, labels=labels, lost_share=lost
+        tables,
+        plan,
+        settings,
+        records,
+        people,
+        model,
+        compared,
+        progress,
+        labels=labels,
+        lost_share=lost,
+        itemiser=itemiser,
+        scores=scores,
+        encoding=encoding,
     )
 
 
@@ -85,8 +100,8 @@ def _weigh_fields(
     further: Longs,
     labels: Labels,
     progress: Progress,
-) -> tuple[People, Fitted, int]:
-    """The Fellegi-Sunter road. `further` pairs are scored too. Also returns the number of pairs compared."""
+) -> tuple[People, Fitted, Scores, Itemiser]:
+    """The Fellegi-Sunter road. `further` pairs are scored too. Also returns all the scores."""
     advance = progress.begin("searching")
     search = Search(records, each(record_rarities, records.comparisons))
     candidates = search.across(advance)
@@ -109,4 +124,4 @@ def _weigh_fields(
         people = resolve_tables(records, scores, score, search.around, share, cut, settings.cardinality)
     else:
         people = resolve_table(records, scores, score, share, cut)
-    return people, fitted, len(scores.pairs)
+    return people, fitted, scores, FieldItemiser(records, rarities, fitted.parameters)

@@ -30,18 +30,31 @@ class Parameters:
     constants: Floats  # (comparisons, contexts, LEVELS)
     iterations: int = 0
     converged: bool = False
+    history: tuple[float, ...] = ()  # the number of matches that each round of EM expected; not saved with the model
 
     def weigh(self, evidence: Evidence) -> Singles:
         """Each class's weight against strangers, with shape (classes, pairs)."""
+        return class_weights(evidence, self._table(), self.classes.sources != CHANCE)
+
+    def itemise(self, evidence: Evidence) -> Singles:
+        """The terms of the matches' weight, with shape (comparisons, pairs)."""
+        return term_weights(evidence, self._table()[MATCH])
+
+    def _table(self) -> Floats:
         table = np.zeros((*self.m.shape[:2], NO_CELL + 1))
         table[..., :NO_CELL] = np.log2(np.maximum(self.m, 1e-12) / self.constants).reshape(*self.m.shape[:2], -1)
-        return class_weights(evidence, table, self.classes.sources != CHANCE)
+        return table
 
     def odds(self, weights: Singles) -> Floats:
         """Each class's odds against strangers."""
         odds: Floats = np.exp2(np.minimum(weights, 900), dtype=np.float64)
         odds *= (self.shares / max(1 - self.shares.sum(), 0.5))[:, None]
         return odds
+
+
+def term_weights(evidence: Evidence, table: Floats) -> Singles:
+    """What each comparison adds to one class's weight: that of a class in which it alone is free."""
+    return class_weights(evidence, np.repeat(table[None], len(table), axis=0), np.eye(len(table), dtype=np.bool_))
 
 
 class Counts(NamedTuple):
@@ -101,7 +114,7 @@ def fit(
     rounds, settled = iterate(
         mixture, evidence, Counts(counts - own, own * (labels == 1), own * (labels == 0)), ITERATIONS
     )
-    return replace(mixture.parameters, iterations=rounds, converged=settled)
+    return replace(mixture.parameters, iterations=rounds, converged=settled, history=tuple(mixture.history))
 
 
 class _CrossProduct:
@@ -114,6 +127,7 @@ class _CrossProduct:
         self.sources, self._total = classes.sources, total
         self._constraints = Constraints(comparisons, classes, chances)
         self._tallies = np.zeros((*classes.sources.shape, len(CONTEXTS), LEVELS))
+        self.history: list[float] = []
         shares = share * np.where(classes.within == CHANCE, 1.0, RARE_RELATIVES)
         self.parameters = Parameters(classes, shares, *self._constraints.estimate(self._tallies))
 
@@ -124,6 +138,7 @@ class _CrossProduct:
         classes, before = self.parameters.classes, self._tallies[MATCH]
         self._tallies = tallies = tallies[..., :NO_CELL].reshape(self._tallies.shape)
         sizes = members.sum(1) + 0.5
+        self.history.append(float(sizes[MATCH]) - 0.5)
         sizes = np.where(classes.within == CHANCE, sizes, np.minimum(sizes, RARE_RELATIVES * sizes[classes.within]))
         self.parameters = Parameters(classes, sizes / (self._total + sizes.sum()), *self._constraints.estimate(tallies))
         return bool(np.all(np.abs(tallies[MATCH] - before) < TOLERANCE * (before + 0.02 * sizes[MATCH] + 10)))

@@ -53,7 +53,10 @@ def input_warnings(tables: Sequence[Table], plan: Plan) -> list[str]:
     warnings = list(plan.warnings)
     for table, table_plan in zip(tables, plan.tables, strict=True):
         if table.blank_rows and table_plan.id is None:
-            warnings.append(f"{table.name} has no id column, and its {table.blank_rows:,} blank rows are not numbered.")
+            warnings.append(
+                f"{table.name} has no id column, and its {table.blank_rows:,} blank rows are not numbered. "
+                "Add ids to be safe."
+            )
     return warnings
 
 
@@ -63,15 +66,21 @@ def find_warnings(
     warnings = input_warnings(tables, plan)
     for field in records.fields:
         if all(len(comparison.held.items) == 0 for comparison in field.comparisons) and len(records):
-            warnings.append(f"The field {field.plan.name!r} holds no usable value, so it weighs nothing.")
+            warnings.append(
+                f"The field {field.plan.name!r} holds no usable value, so it weighs nothing. Check its role."
+            )
         for habit, value, count in field.habits.filter(pl.col("habit") != "rows").iter_rows():
             kind, table, column = habit.split(" ", 2)
             where = f"In column {column!r} of {tables[int(table)].name}"
             if kind == "padded":
-                warnings.append(f"{where}, too many dates are 1 January to be true, so those are read as bare years.")
+                warnings.append(
+                    f"{where}, too many dates are 1 January to be true, so those are read as bare years. "
+                    "Where only the year is known, write only the year."
+                )
             else:
                 warnings.append(
-                    f'{where}, {value[:4]}-{value[4:6]}-{value[6:]} ({count:,} rows) is taken for "not known".'
+                    f'{where}, {value[:4]}-{value[4:6]}-{value[6:]} ({count:,} rows) is taken for "not known". '
+                    "If it is a placeholder, nothing need be done."
                 )
     if "fit" in model.parameters and not model.parameters["fit"]["converged"]:
         warnings.append(
@@ -91,7 +100,8 @@ def find_warnings(
     if found < FEW_MATCHES and "fit" in model.parameters:
         warnings.append(
             "There are too few matches to learn how they differ, so the probabilities rest on built-in error rates, "
-            "and badly written matches may be missed without showing in the figures."
+            "and badly written matches may be missed without showing in the figures. Check the links, and pass "
+            "any pairs that you know as --labels."
         )
     return warnings
 

@@ -6,18 +6,17 @@ import numpy as np
 import polars as pl
 
 from sameas.fields.records import Records
+from sameas.labels.pairs import NO_LABELS, Labels
 from sameas.resolve.clusters import LARGE_CLUSTER, probability
 from sameas.resolve.people import People
 from sameas.result.decisions import Rule, choose_rule
 from sameas.result.rows import cluster_table, expand, sort_ids
-from sameas.runtime.arrays import Floats, Ints, Longs
+from sameas.result.scored import PROBABILITY_DIGITS, WEIGHT_DIGITS, Scored, score_table
+from sameas.runtime.arrays import Array, Floats, Ints, Longs
 from sameas.runtime.bags import gather
-from sameas.runtime.pairs import pack_pairs, unpack_pairs
+from sameas.runtime.pairs import among, pack_pairs, unpack_pairs
 from sameas.scoring.scorer import Scores, join_scores
 from sameas.settings.options import Settings
-
-PROBABILITY_DIGITS, WEIGHT_DIGITS = 6, 2
-
 
 _EVERY_PAIR = Rule(1.0, 1.0)  # of a deterministic method
 
@@ -29,9 +28,13 @@ class Tables(NamedTuple):
     unlisted: float  # the matches to expect among the pairs that were compared and are not in `links`
     lost: float = 0.0  # and among those that were never compared
     rule: Rule = _EVERY_PAIR
+    ends: tuple[Array, ...] = ()  # the positions of the two ids of each link
+    scored: Scored | None = None
 
 
-def tabulate(records: Records, people: People, settings: Settings, lost_share: float = 0.0) -> Tables:
+def tabulate(
+    records: Records, people: People, settings: Settings, lost_share: float = 0.0, labels: Labels = NO_LABELS
+) -> Tables:
     """Both tables are sorted by id, and in a deduplication the lower id is on the left."""
     scores, chances, unopposed = _record_pairs(records, people)
     left, right = unpack_pairs(scores.pairs)
@@ -46,6 +49,8 @@ def tabulate(records: Records, people: People, settings: Settings, lost_share: f
         # A pair that would be a match but for a rival is worth a look, whatever its probability.
         listed |= unopposed >= max(settings.match_probability, rule.match_probability)
     unlisted = float(np.dot(chances[~listed], row_pairs[~listed]))
+    decisions = listed * (1 + (chances >= rule.match_probability).astype(np.int8))
+    table = score_table(scores.pairs, chances, scores.weights, decisions, among(scores.pairs, labels.pairs))
 
     left, right, roots = left[listed], right[listed], people.resolved.roots
     large = (np.bincount(roots, records.copies) > LARGE_CLUSTER)[roots]
@@ -53,7 +58,8 @@ def tabulate(records: Records, people: People, settings: Settings, lost_share: f
     needed[left] = needed[right] = True
     wanted = np.split(needed[records.record_of], [len(records.ids[0])])
     ids, id_order = sort_ids([own.filter(some) for own, some in zip(records.ids, wanted, strict=False)])
-    record_of = records.record_of[needed[records.record_of]][id_order]
+    positions = np.flatnonzero(needed[records.record_of])[id_order]
+    record_of = records.record_of[positions]
     rows = gather(record_of, np.arange(len(record_of)), len(records))
     pair, a, b = expand(rows, left, right, large[left] | large[right])
     order = np.argsort(pack_pairs(a, b))
@@ -67,9 +73,11 @@ def tabulate(records: Records, people: People, settings: Settings, lost_share: f
             "decision": pl.Series(["review", "match"]).gather((chances[pair] >= rule.match_probability).astype(int)),
         }
     )
+    ends, scored = (positions[a], positions[b]), Scored(table, records.record_of)
     if records.linking:
-        return Tables(links, None, np.empty(0, np.int64), unlisted, lost, rule)
-    return Tables(links, *cluster_table(ids, _lowest_rows(record_of, people, settings)), unlisted, lost, rule)
+        return Tables(links, None, np.empty(0, np.int64), unlisted, lost, rule, ends, scored)
+    clusters, sizes = cluster_table(ids, _lowest_rows(record_of, people, settings))
+    return Tables(links, clusters, sizes, unlisted, lost, rule, ends, scored)
 
 
 def _record_pairs(records: Records, people: People) -> tuple[Scores, Floats, Floats]:

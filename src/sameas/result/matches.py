@@ -8,15 +8,19 @@ import polars as pl
 
 from sameas.embedding.corpus import Corpus
 from sameas.embedding.matching import MOST_PAIRS, Matches, TooManyPairsError
+from sameas.fields.ids import read_ids
 from sameas.fields.plan import Plan
 from sameas.files.tables import Table
 from sameas.resolve.clusters import LARGE_CLUSTER
 from sameas.resolve.components import components
 from sameas.result.findings import count_clusters, input_warnings
+from sameas.result.itemising import SimilarityItemiser
 from sameas.result.links import Tables
 from sameas.result.result import Result, finish_result
 from sameas.result.rows import cluster_table, count_expanded, expand, sort_ids
 from sameas.result.run import describe_input, describe_run
+from sameas.result.sampling import Rows, draw_review_set
+from sameas.result.scored import scored_links
 from sameas.runtime.arrays import Bools, Floats, Longs
 from sameas.runtime.bags import Bags, gather_sets, run_starts
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
@@ -54,8 +58,8 @@ def tabulate_matches(corpus: Corpus, matches: Matches) -> Tables:
         similarity=pl.Series(similarities),
     )
     if corpus.linking:
-        return Tables(links, None, np.empty(0, np.int64), 0.0)
-    return Tables(links, *cluster_table(ids, components(len(ids), pairs)), 0.0)
+        return Tables(links, None, np.empty(0, np.int64), 0.0, ends=(order[a], order[b]))
+    return Tables(links, *cluster_table(ids, components(len(ids), pairs)), 0.0, ends=(order[a], order[b]))
 
 
 def make_match_result(
@@ -66,6 +70,7 @@ def make_match_result(
     corpus: Corpus,
     matches: Matches,
     progress: Progress,
+    encoding: str | None = None,
 ) -> Result:
     tabulated = tabulate_matches(corpus, matches)
     warnings, inputs = input_warnings(tables, plan), []
@@ -85,4 +90,7 @@ def make_match_result(
     parameters = asdict(replace(settings.embedding, vector_length=settings.embedding.length_for(method)))
     del parameters["candidates"]
     run = describe_run(plan, settings, inputs, outcome, warnings) | {"method": {"name": method, **parameters}}
-    return finish_result(tables, tabulated, None, run, progress)
+    tabulated = tabulated._replace(scored=scored_links(tabulated.links, tabulated.ends, len(named)))
+    itemiser = SimilarityItemiser(corpus, settings.embedding.comparator, settings.embedding.similarity_threshold)
+    review = draw_review_set(Rows(tables, *read_ids(tables, plan)), tabulated, itemiser)
+    return finish_result(tables, tabulated, None, run, progress, review=review, encoding=encoding)

@@ -2,26 +2,43 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
+from sameas.evaluate.evaluation import Evaluation
+from sameas.fields.ids import read_ids
 from sameas.fields.plan import Plan
 from sameas.fields.records import Records
 from sameas.files.folder import write_folder
-from sameas.files.tables import Table
+from sameas.files.tables import Source, Table
 from sameas.labels.imposing import impose, keep_apart
 from sameas.labels.pairs import NO_LABELS, Labels
 from sameas.model.saved import COUNTS_FILE, PARAMETERS_FILE, Model
 from sameas.resolve.people import People
+from sameas.result import aggregates
+from sameas.result.aggregates import Aggregates
+from sameas.result.explanation import Explanation
 from sameas.result.findings import count_outcome, doubts, find_warnings, list_unread
+from sameas.result.inputs import frames_to_keep, kept_file, lasting_path, read_again
+from sameas.result.itemising import Itemiser
 from sameas.result.links import Tables, tabulate
-from sameas.result.run import describe_input, describe_run, input_paths, write_json
+from sameas.result.review_set import ReviewSet
+from sameas.result.run import describe_input, describe_run, input_paths
+from sameas.result.sampling import Rows, draw_review_set
+from sameas.result.scored import Scored
+from sameas.result.storing import write_frame, write_json
 from sameas.result.summary import summarise
+from sameas.runtime.arrays import Array
 from sameas.runtime.progress import Progress
+from sameas.scoring.scorer import Scores
 from sameas.settings.options import Settings
+
+REPORT_FILE, AGGREGATES_FILE = "report.html", "report.json"
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,10 +55,40 @@ class Result:
     run: dict[str, Any]
     """The contents of run.json."""
     _inputs: tuple[Path, ...]
+    aggregates: Aggregates = field(default_factory=dict)
+    """The contents of report.json; see `tables`."""
+    review_set: ReviewSet | None = None
+    """The pairs for review, samples of the others, and their records. None for a folder that holds none."""
+    _scored: Scored | None = None
+    _kept: tuple[pl.DataFrame | None, ...] = ()  # each input that could not be read again
+    _moved: tuple[Source, ...] = ()  # the inputs, if they were named anew
+    _encoding: str | None = None
 
-    def summary(self) -> str:
-        """What each column was taken for, what was found, and the errors to expect."""
-        return summarise(self.run)
+    @property
+    def tables(self) -> dict[str, pl.DataFrame]:
+        """The figures behind the report, by name. They hold no id and no value."""
+        return {name: pl.DataFrame(columns) for name, columns in self.aggregates.items()}
+
+    def summary(self, *, full: bool = False) -> str:
+        """What each column was taken for, what was found, and the errors to expect. If `full`, all the report too."""
+        if not full:
+            return summarise(self.run)
+        from sameas.result.report import report_text
+
+        return f"{summarise(self.run)}\n\n{report_text(self.run, self.aggregates)}"
+
+    def explain(self, left_id: str | int, right_id: str | int) -> Explanation:
+        """Why two records, given in either order, did or did not link. Input files are read again, once."""
+        return self._explainer(str(left_id), str(right_id))
+
+    def report(self) -> str:
+        """The contents of report.html."""
+        return self._page().decode()
+
+    def evaluated(self, evaluation: Evaluation) -> "Result":
+        """The same result, with this accuracy in its report and its tables."""
+        rest = {name: table for name, table in self.aggregates.items() if name not in aggregates.OF_EVALUATION}
+        return replace(self, aggregates=rest | aggregates.of_evaluation(evaluation))
 
     def __repr__(self) -> str:
         return self.summary()
@@ -59,9 +106,35 @@ class Result:
             files["clusters.csv"] = self.clusters.write_csv
         if (model := self.model) is not None:
             files[PARAMETERS_FILE] = lambda path: write_json(path, model.parameters)
-            files[COUNTS_FILE] = lambda path: model.counts.write_parquet(path, compression="lz4", statistics=False)
+            files[COUNTS_FILE] = partial(write_frame, frame=model.counts)
+        for part in (self.review_set, self._scored):
+            files |= {} if part is None else part.files()
+        files |= {
+            kept_file(at): partial(write_frame, frame=own) for at, own in enumerate(self._kept) if own is not None
+        }
+        files |= self.report_files()
         files["run.json"] = lambda path: write_json(path, {**self.run, "files": list(files)})
         write_folder(folder, files, inputs=self._inputs)
+
+    def report_files(self) -> dict[str, Callable[[Path], Any]]:
+        """What `save` writes of the report."""
+        return {
+            AGGREGATES_FILE: partial(write_json, document=self.aggregates),
+            REPORT_FILE: lambda path: path.write_bytes(self._page()),
+        }
+
+    def _page(self) -> bytes:
+        from sameas.result.report import report_page
+
+        return report_page(self.run, self.aggregates)
+
+    @cached_property
+    def _explainer(self) -> Callable[[str, str], Explanation]:
+        from sameas.result.explaining import Explainer
+
+        described = self.run["inputs"]
+        tables = read_again(described, self._moved or self._kept or [None] * len(described), self._encoding)
+        return Explainer(tables, self.run, self.model, self.links, self.clusters, self._scored)
 
 
 def make_result(
@@ -76,10 +149,20 @@ def make_result(
     *,
     labels: Labels = NO_LABELS,
     lost_share: float | None = None,
+    itemiser: Itemiser | None = None,
+    scores: Scores | None = None,
+    unkept: Array | int = 0,
+    encoding: str | None = None,
+    further: dict[str, Any] | None = None,
 ) -> Result:
-    """`lost_share` of the matching pairs are thought never to have been proposed. None if that is not known."""
+    """`lost_share` of the matching pairs are thought never to have been proposed. None if that is not known.
+
+    Without an `itemiser` there is no review set and no chart of pairs. `scores` are those from before resolving, and
+    `unkept` is a `count_weights` of the pairs that were compared and are not even among them. `further` entries go
+    into run.json.
+    """
     decided = impose(labels, people if records.linking else keep_apart(labels, people))
-    tabulated = tabulate(records, decided, settings, lost_share or 0.0)
+    tabulated = tabulate(records, decided, settings, lost_share or 0.0, labels)
     outcome = count_outcome(tabulated, people, compared) | {"labelled_pairs": len(labels.pairs)}
     outcome["expected_matches_never_compared"] = None if lost_share is None else round(tabulated.lost, 1)
     inputs = [
@@ -101,11 +184,57 @@ def make_result(
         outcome,
         [*find_warnings(tables, plan, records, model, outcome), *doubts(tabulated, people)],
     )
-    return finish_result(tables, tabulated, model, run, progress)
+    run |= further or {}
+    if settings.explicit is not None and settings.explicit.match_rules:
+        tabulated, run = _without_estimates(tabulated, run)
+    if itemiser is None or tabulated.scored is None:
+        return finish_result(tables, tabulated, model, run, progress, encoding=encoding)
+
+    scored = tabulated.scored if scores is None else tabulated.scored.with_set_aside(scores)
+    tabulated, counts = tabulated._replace(scored=scored), records.row_pairs(*scored.ends())
+    figures = aggregates.of_pairs(scored, counts, run["outcome"], unkept)
+    figures |= aggregates.of_model(itemiser, scored, counts, run["outcome"])
+    one_row_each = sum(table.frame.height for table in tables) == len(records.record_of)
+    owners = np.arange(len(records.record_of), dtype=np.int32) if one_row_each else read_ids(tables, plan)[1]
+    review = draw_review_set(Rows(tables, records.ids, owners), tabulated, itemiser)
+    return finish_result(tables, tabulated, model, run, progress, figures=figures, review=review, encoding=encoding)
 
 
 def finish_result(
-    tables: Sequence[Table], tabulated: Tables, model: Model | None, run: dict[str, Any], progress: Progress
+    tables: Sequence[Table],
+    tabulated: Tables,
+    model: Model | None,
+    run: dict[str, Any],
+    progress: Progress,
+    *,
+    figures: Aggregates | None = None,
+    review: ReviewSet | None = None,
+    encoding: str | None = None,
 ) -> Result:
+    """`figures` are the aggregates beyond those that the run, the clusters and the model give."""
+    inputs = [
+        described | {"path": lasting_path(table), "encoding": encoding}
+        for described, table in zip(run["inputs"], tables, strict=True)
+    ]
+    known = aggregates.of_run(run, tabulated.sizes) | aggregates.of_fit(model.parameters if model else {})
     progress.close()
-    return Result(tabulated.links, tabulated.clusters, model, run | {"seconds": progress.seconds}, input_paths(tables))
+    return Result(
+        tabulated.links,
+        tabulated.clusters,
+        model,
+        run | {"inputs": inputs, "seconds": progress.seconds},
+        input_paths(tables),
+        known | (figures or {}),
+        review,
+        tabulated.scored if review else None,
+        frames_to_keep(tables),
+    )
+
+
+def _without_estimates(tabulated: Tables, run: dict[str, Any]) -> tuple[Tables, dict[str, Any]]:
+    """Rules give no weight, and cannot say how many matches are false or missed."""
+    outcome = {name: value for name, value in run["outcome"].items() if not name.startswith("expected_")}
+    links, scored = tabulated.links.with_columns(weight=pl.lit(None, pl.Float64)), tabulated.scored
+    if scored is not None:
+        scored = scored._replace(pairs=scored.pairs.with_columns(weight=pl.lit(None, pl.Float32)))
+    return tabulated._replace(links=links, scored=scored), run | {"outcome": outcome}

@@ -1,6 +1,5 @@
 """The contents of run.json."""
 
-import json
 import os
 import platform
 from collections.abc import Mapping, Sequence
@@ -15,6 +14,7 @@ from sameas.fields.infer import plan_settings
 from sameas.fields.plan import ColumnPlan, Plan
 from sameas.files.tables import Table
 from sameas.model.saved import FORMAT
+from sameas.result.storing import write_json as write_json
 from sameas.settings.options import Settings
 from sameas.settings.toml import settings_to_dict
 from sameas.version import __version__
@@ -62,6 +62,7 @@ def describe_input(
             name: {"role": column.role, "field": field, "date_order": column.date_order}
             for name, (field, column) in columns.items()
         },
+        "filled": {column.name: column.count() for column in table.frame},
         "ignored": ignored,
         "not_understood": unread,
     }
@@ -71,7 +72,3 @@ def input_paths(tables: Sequence[Table], *others: object) -> tuple[Path, ...]:
     """The files that a result must not replace: the tables, and those of `others` that are paths."""
     paths = [table.name for table in tables if table.sha256] + [o for o in others if isinstance(o, str | os.PathLike)]
     return tuple(Path(path).absolute() for path in paths)
-
-
-def write_json(path: Path, document: dict[str, Any]) -> None:
-    path.write_text(json.dumps(document, indent=1, allow_nan=False) + "\n", encoding="utf-8")

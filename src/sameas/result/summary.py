@@ -24,18 +24,26 @@ def warning_lines(warnings: list[str]) -> list[str]:
     return ["", "Warnings", *wrapped] if warnings else []
 
 
+def column_readings(table: dict[str, Any]) -> dict[str, str]:
+    """What each column of one of the run's `inputs` was taken for."""
+    readings = {table["id"]: "the id"} if table["id"] else {}
+    for name, column in table["columns"].items():
+        readings[name] = ", ".join(filter(None, [column["role"].replace("_", " "), column["date_order"]]))
+    return readings | {name: f"ignored: {reason}" for name, reason in table["ignored"].items()}
+
+
+def printable(text: str) -> str:
+    """Text that cannot steer a terminal."""
+    return text if text.isprintable() else repr(text)
+
+
 def _table(table: dict[str, Any]) -> Iterator[str]:
     blank = f", {table['blank_rows_set_aside']:,} blank rows set aside" if table["blank_rows_set_aside"] else ""
     yield f"{table['name']}: {table['rows']:,} rows{blank}" + ("" if table["id"] else ", numbered from 1")
-    readings = {table["id"]: "the id"} if table["id"] else {}
-    for name, column in table["columns"].items():
-        readings[name] = column["role"].replace("_", " ") + (
-            f", {column['date_order']}" if column["date_order"] else ""
-        )
+    readings = column_readings(table)
     for unread in table["not_understood"]:
         readings[unread["column"]] += f"; {unread['count']:,} not understood, such as {unread['example']!r}"
-    readings |= {name: f"ignored: {reason}" for name, reason in table["ignored"].items()}
-    shown = {name if name.isprintable() else repr(name): reading for name, reading in readings.items()}
+    shown = {printable(name): reading for name, reading in readings.items()}
     width = min(max(map(len, shown)), 30)
     yield from (f"  {name:{width}}  {reading}" for name, reading in shown.items())
     yield ""
@@ -56,16 +64,21 @@ def _matches(outcome: dict[str, Any]) -> Iterator[str]:
 def _outcome(outcome: dict[str, Any]) -> Iterator[str]:
     if "cardinality" in outcome:
         yield f"Linked as:   {outcome['cardinality']}"
-    false, true = _about(outcome["expected_false_matches"]), _about(outcome["expected_matches_in_review"])
-    unlisted, lost = _about(outcome["expected_matches_not_listed"]), outcome["expected_matches_never_compared"]
+    false, true = about(outcome["expected_false_matches"]), about(outcome["expected_matches_in_review"])
+    unlisted, lost = about(outcome["expected_matches_not_listed"]), outcome["expected_matches_never_compared"]
     upper, lower = (f"from probability {min(outcome[f'{cut}_probability'], 1):.6g}" for cut in ("match", "review"))
     yield f"Matches:     {outcome['matches']:,} pairs, {upper}; expect {false} to be false"
     yield f"For review:  {outcome['review']:,} pairs, {lower}; expect {true} to be true"
     yield f"Missed:      expect {unlisted} among the rest of the {outcome['pairs_compared']:,} pairs compared,"
-    yield f"             and {'an unknown number' if lost is None else _about(lost)} among those never compared"
+    yield f"             and {'an unknown number' if lost is None else about(lost)} among those never compared"
     if outcome["labelled_pairs"]:
         yield f"Labelled:    {outcome['labelled_pairs']:,} pairs, decided as labelled"
 
 
-def _about(expected: float) -> str:
-    return "fewer than 1" if expected < 0.95 else f"about {float(f'{expected:.2g}'):,.0f}"
+def about(expected: float) -> str:
+    return "fewer than 1" if expected < 0.95 else f"about {rounded(expected)}"
+
+
+def rounded(number: float) -> str:
+    """To two digits."""
+    return f"{float(f'{number:.2g}'):,.0f}"

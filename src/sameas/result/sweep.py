@@ -12,7 +12,7 @@ import polars as pl
 from sameas.errors import InputError
 from sameas.files.folder import write_folder
 from sameas.result.ranges import F1_TOLERANCE, best_ranges, show_value
-from sameas.result.run import write_json
+from sameas.result.storing import write_json
 from sameas.result.summary import warning_lines
 from sameas.settings.embedding import Method
 from sameas.settings.options import Settings

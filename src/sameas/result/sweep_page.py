@@ -1,12 +1,10 @@
 """A sweep as one page that opens offline."""
 
-from pathlib import Path
 from typing import Any
 
-import jinja2
 import polars as pl
-from plotly.offline import get_plotlyjs
 
+from sameas.result.page import render_with_plots
 from sameas.result.ranges import F1_TOLERANCE, show_value
 from sameas.result.sweep_plots import LABELS, MEASURES, combined, comparisons, scale_of, scatter, with_plotted_measures
 
@@ -25,18 +23,12 @@ def render_page(trials: pl.DataFrame, ranges: pl.DataFrame, best: list[dict[str,
                 "combined": combined(own, parameters[:3]),
             }
         )
-    template = jinja2.Template(
-        Path(__file__).with_name("sweep.html").read_text(encoding="utf-8"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    page: str = template.render(
+    return render_with_plots(
+        "sweep.html",
         run=run,
         methods=methods,
         comparisons=comparisons(plotted, ranges) if methods else {},
         labels=LABELS,
         show_value=show_value,
         tolerance=F1_TOLERANCE,
-        plotly=get_plotlyjs(),
-    )
-    return page
+    ).decode()

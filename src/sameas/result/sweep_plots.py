@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from sameas.result.page import BLUE, ORANGE, Figure
 from sameas.result.ranges import within_ranges
-
-Figure = dict[str, Any]
 
 MEASURES = {
     "f1": "F1",
@@ -28,7 +27,7 @@ LABELS = {
     "use_country": "Country in the string",
 }
 _SHARES = ("f1", "precision", "recall")
-_COLOURS = {"tfidf": "#1f6fb2", "word2vec": "#c8641b"}
+_COLOURS = {"tfidf": BLUE, "word2vec": ORANGE}
 _LAYOUT = {"margin": {"l": 55, "r": 10, "t": 10, "b": 45}, "showlegend": False, "font": {"size": 11}}
 
 

@@ -1,0 +1,169 @@
+"""The figures of a report: small tables that hold no id and no value, each kept as a list for each column."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import PureWindowsPath
+from typing import Any, TypeAlias
+
+import numpy as np
+import polars as pl
+
+from sameas.evaluate.evaluation import Evaluation
+from sameas.resolve.clusters import log_odds_of
+from sameas.result.itemising import Itemiser
+from sameas.result.scored import DECISIONS, NON_MATCH, Scored
+from sameas.result.summary import column_readings
+from sameas.runtime.arrays import Array, Floats
+
+Aggregates: TypeAlias = dict[str, dict[str, list[Any]]]
+
+OF_EVALUATION = ("accuracy", "accuracy_curve", "calibration")
+MOST_BITS = 200  # weights beyond this, either way, are counted with it
+KEY_SAMPLE = 4000  # pairs, which give each share to within 2%
+_LOWER_CUTS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4)
+_CUTS = np.array([*_LOWER_CUTS, 0.5, *(round(1 - cut, 3) for cut in reversed(_LOWER_CUTS))])
+_SIZES = np.array([*range(1, 12), 21, 51, 101, 1001])  # the least of each band of cluster sizes
+
+
+def as_aggregates(**tables: Iterable[dict[str, Any]]) -> Aggregates:
+    """Tables given as rows. Those with none are left out."""
+    frames = {name: pl.DataFrame(list(rows), infer_schema_length=None) for name, rows in tables.items()}
+    return {name: frame.to_dict(as_series=False) for name, frame in frames.items() if frame.height}
+
+
+def file_name(table: dict[str, Any]) -> str:
+    """An input's name without its folders, which may name a person or a client."""
+    return PureWindowsPath(table["name"]).name or "the input"
+
+
+def of_run(run: dict[str, Any], sizes: Array) -> Aggregates:
+    """What run.json and the sizes of the clusters can tell."""
+    setting = next((name for name in ("blocking", "match_rules") if name in run.get("pair_counts", ())), None)
+    rules = run["pair_counts"][setting]["rules"] if setting else ()
+    return as_aggregates(
+        columns=_columns(run),
+        blocking=({"key": rule["rule"], "pairs": rule["pairs"], "new_pairs": rule["new_pairs"]} for rule in rules),
+        cluster_sizes=_cluster_sizes(sizes),
+    )
+
+
+def of_fit(parameters: dict[str, Any]) -> Aggregates:
+    """Each run of EM, from the contents of model.json."""
+    fits = [parameters["fit"] | {"on": "all pairs"}] if "fit" in parameters else []
+    fits += parameters.get("learned", {}).get("fits", [])
+    return as_aggregates(
+        fits=({"on": one["on"], "rounds": one["iterations"], "settled": one["converged"]} for one in fits)
+    )
+
+
+def of_pairs(scored: Scored, counts: Floats, outcome: dict[str, Any], unkept: Array | int = 0) -> Aggregates:
+    """Each scored pair stands for `counts` pairs of rows. `unkept` is a `count_weights` of further non-matches."""
+    if "expected_false_matches" not in outcome or scored.pairs.is_empty():
+        return {}
+    by_weight = count_weights(scored.pairs["weight"].to_numpy(), counts, scored.pairs["decision"].to_numpy()) + unkept
+    filled = np.flatnonzero(by_weight.sum(1))
+    names = DECISIONS.str.replace("-", "_").to_list()
+    chances = scored.pairs["probability"].fill_nan(0).to_numpy()
+    return as_aggregates(
+        weights=(
+            {"weight": at - MOST_BITS} | dict(zip(names, map(round, by_weight[at].tolist()), strict=True))
+            for at in range(filled[0], filled[-1] + 1)
+        ),
+        trade_off=_trade_off(chances, counts, outcome.get("expected_matches_never_compared") or 0.0),
+    )
+
+
+def of_model(itemiser: Itemiser, scored: Scored, counts: Floats, outcome: dict[str, Any]) -> Aggregates:
+    return as_aggregates(
+        levels=itemiser.levels(),
+        blocking=_keys(itemiser, scored, counts),
+        cut_offs=_cut_offs(itemiser, outcome),
+        convergence=(
+            {"round": at, "expected_matches": round(found, 1)} for at, found in enumerate(itemiser.history, 1)
+        ),
+    )
+
+
+def of_evaluation(evaluation: Evaluation) -> Aggregates:
+    """Its errors and its notes quote ids, and are left out."""
+    curve = evaluation.curve.select("cut_off", "precision", "recall", "f1")
+    cuts = [] if evaluation.expected_false_matches is None or curve.is_empty() else _CUTS.tolist()
+    cuts = [cut for cut in cuts if cut >= min(curve["cut_off"][-1], 0.5)]
+    return as_aggregates(
+        accuracy=(
+            {"measured": name, "precision": one.precision, "recall": one.recall, "f1": one.f1}
+            | {"correct": one.correct, "false": one.false, "missed": one.missed}
+            for name, one in evaluation.measured().items()
+        ),
+        accuracy_curve=(
+            point | {"cut_off": cut} for cut in cuts for point in curve.filter(pl.col("cut_off") >= cut)[-1:].to_dicts()
+        ),
+        calibration=evaluation.calibration.to_dicts() if evaluation.expected_false_matches is not None else (),
+    )
+
+
+def count_weights(weights: Array, counts: Floats, decisions: Array | int = NON_MATCH) -> Array:
+    """A row for each whole number of bits, and a column for each decision. The counts of batches can be added."""
+    cells = (np.rint(weights.clip(-MOST_BITS, MOST_BITS)).astype(np.int64) + MOST_BITS) * len(DECISIONS) + decisions
+    return np.bincount(cells, counts, (2 * MOST_BITS + 1) * len(DECISIONS)).reshape(-1, len(DECISIONS))
+
+
+def _columns(run: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    for position, table in enumerate(run["inputs"]):
+        unread = {one["column"]: one["count"] for one in table["not_understood"]}
+        for name, reading in column_readings(table).items():
+            filled = table.get("filled", {}).get(name)
+            yield {
+                "table": position + 1,
+                "column": name,
+                "read_as": reading,
+                "filled": None if filled is None else filled / max(table["rows"], 1),
+                "not_understood": unread.get(name, 0),
+            }
+
+
+def _cluster_sizes(sizes: Array) -> Iterator[dict[str, Any]]:
+    clusters = np.bincount(sizes)
+    for low, high in zip(_SIZES[len(clusters) > _SIZES].tolist(), [*_SIZES[1:].tolist(), len(clusters)], strict=False):
+        own = clusters[low:high]
+        span = f"{low:,} to {low + len(own) - 1:,}" if len(own) > 1 else f"{low:,}"
+        yield {"size": span, "clusters": int(own.sum()), "records": int(own @ np.arange(low, low + len(own)))}
+
+
+def _trade_off(chances: Array, counts: Floats, lost: float) -> Iterator[dict[str, Any]]:
+    """Ever wider review bands around even odds. Review is taken to decide its pairs rightly."""
+    bands = np.searchsorted(_CUTS.astype(chances.dtype), chances, "right")
+    pairs, true = (np.bincount(bands, amounts, len(_CUTS) + 1) for amounts in (counts, counts * chances))
+    for lower in reversed(range(len(_LOWER_CUTS) + 1)):
+        upper = len(_CUTS) - 1 - lower
+        yield {
+            "review_probability": float(_CUTS[lower]),
+            "match_probability": float(_CUTS[upper]),
+            "review": round(pairs[lower + 1 : upper + 1].sum()),
+            "expected_false": round(float((pairs - true)[upper + 1 :].sum()), 1),
+            "expected_missed": round(float(true[: lower + 1].sum() + lost), 1),
+        }
+
+
+def _keys(itemiser: Itemiser, scored: Scored, counts: Floats) -> Iterator[dict[str, Any]]:
+    """From a sample. Keys come from the rarest to the commonest, as the search takes them."""
+    step = 1 + scored.pairs.height // KEY_SAMPLE
+    left, right = (np.array(end[::step]) for end in scored.ends())
+    pairs = counts[::step] * counts.sum() / max(counts[::step].sum(), 1)
+    keys, new = itemiser.shared_keys(left, right) if len(left) else {}, np.ones(len(left), np.bool_)
+    for name in sorted((name for name in keys if keys[name].any()), key=lambda name: pairs[keys[name]].sum()):
+        yield {"key": name, "pairs": round(pairs[keys[name]].sum()), "new_pairs": round(pairs[keys[name] & new].sum())}
+        new &= ~keys[name]
+    if keys and new.any():
+        yield {"key": "only a part of a value"} | dict.fromkeys(("pairs", "new_pairs"), round(pairs[new].sum()))
+
+
+def _cut_offs(itemiser: Itemiser, outcome: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """The weight at which a pair with no rival and no look-alike reaches each."""
+    for name in ("review", "match"):
+        if itemiser.scale and (chance := outcome[f"{name}_probability"]) < 1:
+            slope, intercept = itemiser.scale
+            yield {
+                "cut_off": name,
+                "probability": chance,
+                "weight": round((log_odds_of(chance) - intercept) / slope, 2),
+            }

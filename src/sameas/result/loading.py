@@ -1,0 +1,100 @@
+"""A result read back from its folder."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from sameas.errors import InputError
+from sameas.evaluate.evaluation import Evaluation
+from sameas.files.folder import MANIFEST, write_folder
+from sameas.files.tables import Source
+from sameas.model.saved import FORMAT, PARAMETERS_FILE, Model, load_model
+from sameas.result import aggregates
+from sameas.result.inputs import kept_file
+from sameas.result.result import AGGREGATES_FILE, Result
+from sameas.result.review_set import LEGEND_FILE, load_review_set
+from sameas.result.run import input_paths
+from sameas.result.scored import SCORED_FILES, load_scored, scored_links
+from sameas.result.storing import read_frame, reading_result, write_json
+
+_NUMBERS = ("probability", "weight", "similarity")
+
+
+def load_result(
+    folder: str | os.PathLike[str], *, inputs: Source | Sequence[Source] | None = None, encoding: str | None = None
+) -> Result:
+    """The result that was saved in this folder.
+
+    `explain` reads the input files again. If they have moved, give all of them as `inputs`, in the order of the job.
+    `encoding` is theirs, for a result that does not record it.
+    """
+    path = Path(folder)
+    with reading_result(folder):
+        run = _read_run(path)
+        files, count = run["files"], len(run["inputs"])
+        del run["files"]
+        links = _read_table(path / "links.csv", "left_id", "right_id", "probability", "weight", "decision")
+        clusters = _read_table(path / "clusters.csv", "id", "cluster_id") if run["job"] == "dedupe" else None
+        model = load_model(path) if PARAMETERS_FILE in files else None
+        kept = tuple(read_frame(path / kept_file(at)) if kept_file(at) in files else None for at in range(count))
+        given: Sequence[Any] = () if inputs is None else inputs if isinstance(inputs, list | tuple) else [inputs]
+        if len(given) not in (0, count):
+            raise InputError(f"inputs named: {len(given)}, but the job had {count}. Name each of them, in order.")
+        return Result(
+            links,
+            clusters,
+            model,
+            run,
+            input_paths((), *given, *(table.get("path") for table in run["inputs"])),
+            json.loads((path / AGGREGATES_FILE).read_bytes())
+            if AGGREGATES_FILE in files
+            else _aggregates_of_links(run, links, clusters, model),
+            load_review_set(path) if LEGEND_FILE in files else None,
+            load_scored(path) if SCORED_FILES[0] in files else None,
+            kept,
+            tuple(given),
+            encoding,
+        )
+
+
+def add_to_report(folder: str | os.PathLike[str], evaluation: Evaluation) -> None:
+    """Write the report in this folder anew, with the accuracy. The rest of the result is not touched."""
+    files = load_result(folder).evaluated(evaluation).report_files()
+    with reading_result(folder):
+        run = _read_run(Path(folder))
+    others, names = set(run["files"]) - {*files, MANIFEST}, list(dict.fromkeys([*run["files"], *files]))
+    files[MANIFEST] = lambda path: write_json(path, run | {"files": names})
+    write_folder(folder, files, inputs=[Path(folder, name) for name in others])
+
+
+def _read_run(folder: Path) -> dict[str, Any]:
+    match run := json.loads((folder / MANIFEST).read_bytes()):
+        case {"program": "sameas", "format": int(version)} if version > FORMAT:
+            raise InputError(
+                f"{folder} has format version {version}, and this sameas reads up to {FORMAT}. Upgrade it."
+            )
+        case {"program": "sameas", "job": "link" | "dedupe"}:
+            return dict(run)
+    raise InputError(f"{folder} does not hold the result of a link or dedupe. Give the --out folder of one.")
+
+
+def _read_table(path: Path, *required: str) -> pl.DataFrame:
+    table = pl.read_csv(path.read_bytes(), infer_schema=False)
+    table.select(required)
+    return table.with_columns(pl.col(name).cast(pl.Float64) for name in _NUMBERS if name in table)
+
+
+def _aggregates_of_links(
+    run: dict[str, Any], links: pl.DataFrame, clusters: pl.DataFrame | None, model: Model | None
+) -> aggregates.Aggregates:
+    """For a folder that has no report. The pairs that were not listed are gone, and with them the trade-off."""
+    sizes = np.empty(0, np.int64) if clusters is None else clusters["cluster_id"].unique_counts().to_numpy()
+    listed = scored_links(links, [np.zeros(links.height, np.int32)] * 2, 0)
+    found = aggregates.of_pairs(listed, np.ones(links.height), run["outcome"])
+    found.pop("trade_off", None)
+    return aggregates.of_run(run, sizes) | aggregates.of_fit(model.parameters if model else {}) | found

@@ -1,0 +1,245 @@
+"""The report of a run, as a page or as text. It shows whichever of the `aggregates` there are."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from sameas.evaluate.evaluation import text_table
+from sameas.result import report_plots as plots
+from sameas.result.aggregates import Aggregates, file_name
+from sameas.result.page import Figure, render_with_plots
+from sameas.result.report_plots import Columns
+from sameas.result.summary import WIDTH, about, printable
+
+_PLACEHOLDER = re.compile(r", \d{4}-\d\d-\d\d (?=\([\d,]+ rows\))")  # the one warning that quotes a value
+_FORMATS = {"filled": ".1%", "weight": ",.2f", "common": ".2f", "rare": ".2f", "m": ".3g", "u": ".3g"}
+_FORMATS |= dict.fromkeys(("precision", "recall", "f1", "mean_probability", "share_true"), ".4f")
+_FORMATS |= dict.fromkeys(("expected_false", "expected_missed", "expected_matches"), ",.1f")
+
+
+class Lead(NamedTuple):
+    """The outcome, with which the page opens."""
+
+    title: str
+    inputs: str
+    figures: Sequence[tuple[str, str, str]]  # a number, what it counts, and a remark
+    text: str
+
+
+class Listing(NamedTuple):
+    caption: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    texts: int  # the columns before the numbers
+
+
+class Section(NamedTuple):
+    title: str
+    text: str
+    figures: Sequence[Figure] = ()
+    details: Sequence[Listing] = ()  # what the charts show
+    tables: Sequence[Listing] = ()  # shown above them
+
+
+def report_page(run: dict[str, Any], aggregates: Aggregates, lead: Lead | None = None) -> bytes:
+    """`run` is the contents of run.json. A job other than a link or a deduplication brings its own `lead`."""
+    return render_with_plots(
+        "report.html",
+        lead=lead or _lead(run, aggregates),
+        warnings=[_without_data(warning, run) for warning in run["warnings"]],
+        sections=list(_sections(run, aggregates)),
+        version=run["versions"]["sameas"],
+    )
+
+
+def report_text(run: dict[str, Any], aggregates: Aggregates) -> str:
+    """The sections of the page, with tables in place of the charts."""
+    parts = []
+    for section in _sections(run, aggregates):
+        parts.append(f"{section.title}\n{'-' * len(section.title)}\n{textwrap.fill(section.text, WIDTH)}")
+        for caption, header, rows, texts in (*section.tables, *section.details):
+            parts.append("\n".join([caption, *text_table(header, rows, texts)]).lstrip("\n"))
+    return "\n\n".join(parts)
+
+
+def describe_inputs(run: dict[str, Any]) -> str:
+    return " against ".join(f"{file_name(table)} ({_count(table['rows'], 'row')})" for table in run["inputs"])
+
+
+def _without_data(warning: str, run: dict[str, Any]) -> str:
+    for table in sorted(run["inputs"], key=lambda table: -len(table["name"])):
+        if re.search(r"\w.*[/\\]|[/\\].*\w", table["name"]):
+            warning = warning.replace(table["name"], file_name(table))
+    return _PLACEHOLDER.sub(", one date ", warning)
+
+
+def _lead(run: dict[str, Any], aggregates: Aggregates) -> Lead:
+    outcome, figures = run["outcome"], []
+    title = "Deduplication report" if "clusters" in outcome else "Linkage report"
+    if "clusters" in outcome:
+        largest = f"of up to {_count(outcome['largest_cluster'], 'record')}"
+        figures.append(_figure(outcome["clusters"], "cluster", largest))
+    if "expected_false_matches" not in outcome:
+        how = f"the {run['method']['name']} method" if "method" in run else "the stated rules"
+        figures.append(_figure(outcome["matches"], "matching pair", f"by {how}"))
+        text = f"Pairs were matched by {how}, with no model, so the run cannot say how many are false or missed."
+        return Lead(title, describe_inputs(run), figures, text + _measured(aggregates))
+
+    false, lost = outcome["expected_false_matches"], outcome["expected_matches_never_compared"]
+    missed = outcome["expected_matches_not_listed"] + (lost or 0)
+    true = outcome["matches"] - false + outcome["expected_matches_in_review"] + missed
+    missed_share = "among the pairs compared" if lost is None else _part(missed, true, "true pairs")
+    figures += [
+        _figure(outcome["matches"], "matching pair", f"from probability {min(outcome['match_probability'], 1):.6g}"),
+        (f"{outcome['review']:,}", "for review", f"from probability {outcome['review_probability']:.6g}"),
+        (_brief(false), "expected false", _part(false, outcome["matches"], "matches")),
+        (_brief(missed), "expected missed", missed_share),
+    ]
+    never = "an unknown number" if lost is None else about(lost)
+    text = "No pair is sure enough to be a match."
+    if outcome["matches"]:
+        text = f"Of the {_count(outcome['matches'], 'matching pair')}, expect {about(false)} to be false."
+    if outcome["review"]:
+        true_text = about(outcome["expected_matches_in_review"])
+        text += f" Of the {_count(outcome['review'], 'pair')} left for review, expect {true_text} to be true."
+    text += (
+        f" Of true pairs that are not listed, expect {about(outcome['expected_matches_not_listed'])} among the "
+        f"{_count(outcome['pairs_compared'], 'pair')} compared, and {never} among those never compared. "
+        "These are the model's own estimates."
+    )
+    if "cardinality" in outcome:
+        text += f" The tables were linked as {outcome['cardinality']}."
+    if outcome["labelled_pairs"]:
+        text += f" Labels decided {_count(outcome['labelled_pairs'], 'pair')}."
+    return Lead(title, describe_inputs(run), figures, text + _measured(aggregates))
+
+
+def _measured(aggregates: Aggregates) -> str:
+    if not (found := aggregates.get("accuracy")):
+        return ""
+    return (
+        f" Measured against the truth, the matches have precision {found['precision'][0]:.2%} and recall "
+        f"{found['recall'][0]:.2%}, with {found['false'][0]:,} false."
+    )
+
+
+def _sections(run: dict[str, Any], tables: Aggregates) -> Iterator[Section]:
+    def listed(*names: str) -> list[Listing]:
+        return [_listing(tables[name]) for name in names if name in tables]
+
+    if "accuracy" in tables:
+        charts = {"accuracy_curve": plots.accuracy_curve, "calibration": plots.calibration}
+        yield Section(
+            "Accuracy against the truth",
+            "Precision is the share of the pairs found that are true, and recall the share of the true pairs that are "
+            "found. Where the probabilities can be trusted, about as many false links are found as were expected.",
+            [draw(tables[name]) for name, draw in charts.items() if name in tables],
+            listed("calibration", "accuracy_curve"),
+            listed("accuracy"),
+        )
+    if "columns" in tables:
+        yield Section(
+            "How the columns were read",
+            "Everything else rests on this. If a column was taken for the wrong thing, run “sameas inspect”, correct "
+            "its role, and pass the file as --settings.",
+            tables=list(_column_listings(run, tables["columns"])),
+        )
+    if "weights" in tables:
+        lines = (
+            " The dashed lines mark where a pair reaches each cut-off by its weight alone. Rivals, look-alikes and "
+            "clusters move pairs across them, which is why the colours overlap."
+        )
+        yield Section(
+            "Pairs by weight",
+            "The weight is the evidence that two records are the same, in bits: each bit doubles the odds. The deeper "
+            "the valley between non-matches and matches, the better the data tell them apart."
+            + lines
+            * ("cut_offs" in tables),
+            [plots.weights(tables["weights"], tables.get("cut_offs", {}))],
+            listed("weights", "cut_offs"),
+        )
+    if "trade_off" in tables and any(tables["trade_off"]["review"]):
+        yield Section(
+            "Errors against review load",
+            "The errors to expect if the most doubtful pairs, those nearest to even odds, are reviewed and decided "
+            "rightly. The diamonds are this run's cut-offs. "
+            "To move along the curves, set --false-match-rate and --missed-match-rate.",
+            [plots.trade_off(tables["trade_off"], run["outcome"])],
+            listed("trade_off"),
+        )
+    if "cluster_sizes" in tables:
+        yield Section(
+            "Cluster sizes",
+            "A cluster holds the records of one person or organisation. One that is far larger than the rest often "
+            "comes from a placeholder or a test record, and is worth a look.",
+            [plots.cluster_sizes(tables["cluster_sizes"])],
+            listed("cluster_sizes"),
+        )
+    if "levels" in tables:
+        levels = tables["levels"]
+        text = "Each comparison puts a pair at one level, and the pair's weight is the sum of their weights. "
+        if None in levels["m"]:
+            text = "A pair's weight adds up these measures of the two names, and the levels of any other fields."
+        else:
+            text += "A level weighs log2(m / u): m is the share of matches at that level, and u that of strangers. "
+        if levels["common"] != levels["rare"]:
+            text += "A bar is for a typical value, and its line runs from the commonest value to the rarest."
+        if 1.0 in levels["u"]:
+            text += " The order of a name's parts can only cost, so its u is always 1."
+        yield Section("What each comparison weighs", text, [plots.levels(levels)], listed("levels"))
+    if "blocking" in tables:
+        text = "The pairs that share the keys of each stated rule, and those that it adds to the rules before it."
+        if "pair_counts" not in run:
+            text = (
+                "Records are compared if they share a rare value, a few commoner ones, or parts of them. These are the "
+                "compared pairs that share each value exactly, estimated from a sample if there are many."
+            )
+        yield Section("Pairs by blocking key", text, [plots.blocking(tables["blocking"])], listed("blocking"))
+    if "fits" in tables:
+        fits = zip(*(tables["fits"][key] for key in ("on", "rounds", "settled")), strict=True)
+        sentences = [
+            f"EM on {on} {'settled' if settled else 'had not settled'} after {_count(rounds, 'round')}."
+            for on, rounds, settled in fits
+        ]
+        figures = [plots.convergence(tables["convergence"])] if "convergence" in tables else []
+        sentences += ["The curve counts pairs of distinct records, before rivals and clusters."] * len(figures)
+        yield Section("Convergence", " ".join(sentences), figures, listed("convergence"))
+
+
+def _column_listings(run: dict[str, Any], columns: Columns) -> Iterator[Listing]:
+    for number, table in enumerate(run["inputs"], 1):
+        rows = [at for at, own in enumerate(columns["table"]) if own == number]
+        own = {name: [cells[at] for at in rows] for name, cells in columns.items() if name != "table"}
+        blank = table["blank_rows_set_aside"]
+        caption = printable(file_name(table)) + f", with {_count(blank, 'blank row')} set aside" * bool(blank)
+        yield _listing({name: cells for name, cells in own.items() if any(cells)}, caption)
+
+
+def _listing(table: Columns, caption: str = "") -> Listing:
+    def cell(name: str, value: Any) -> str:
+        if isinstance(value, float):
+            return format(value, _FORMATS.get(name, ".6g"))
+        return "" if value is None else printable(value) if isinstance(value, str) else f"{value:,}"
+
+    columns = [[cell(name, value) for value in cells] for name, cells in table.items()]
+    texts = sum(isinstance(cells[0], str) for cells in table.values())
+    header = ["F1" if name == "f1" else name.replace("_", " ") for name in table]
+    return Listing(caption, header, list(zip(*columns, strict=True)), texts)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _brief(expected: float) -> str:
+    return about(expected).replace("fewer than", "<").replace("about", "≈")
+
+
+def _figure(number: int, noun: str, remark: str) -> tuple[str, str, str]:
+    return f"{number:,}", _count(number, noun).partition(" ")[2], remark
+
+
+def _part(expected: float, whole: float, name: str) -> str:
+    """An expectation is kept to one decimal, so one below 1 gives no share worth stating."""
+    return f"among the {name}" if expected < 1 else f"{float(f'{100 * expected / whole:.2g}'):g}% of the {name}"

@@ -1,0 +1,105 @@
+"""Every pair of records that a run scored, listed or not. It holds numbers only: no id and no value."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from sameas.result.review_set import RIVALS
+from sameas.result.storing import read_frame, write_frame
+from sameas.runtime.arrays import Array, Bools, Ints, Longs
+from sameas.runtime.pairs import among, pack_pairs, unpack_pairs
+from sameas.scoring.scorer import Scores
+
+SCORED_FILES = "scored_pairs.parquet", "scored_records.parquet"
+DECISIONS = pl.Series("decision", ["non-match", "review", "match"])
+NON_MATCH, REVIEW, MATCH = range(3)
+PROBABILITY_DIGITS, WEIGHT_DIGITS = 6, 2
+
+
+class Scored(NamedTuple):
+    """A position counts the ids of the inputs, one table after the other. Identical rows are one record."""
+
+    pairs: (
+        pl.DataFrame
+    )  # `left` and `right` records, `probability` (NaN if set aside), `weight`, `decision`, `labelled`
+    record_of: Ints  # for each position
+
+    def ends(self) -> tuple[Ints, Ints]:
+        return self.pairs["left"].to_numpy(), self.pairs["right"].to_numpy()
+
+    def files(self) -> dict[str, Callable[[Path], None]]:
+        frames = self.pairs, pl.DataFrame({"record": self.record_of})
+        return {name: partial(write_frame, frame=frame) for name, frame in zip(SCORED_FILES, frames, strict=True)}
+
+    def with_set_aside(self, scores: Scores) -> "Scored":
+        """Add those of `scores` that were dropped before rivals and clusters were weighed."""
+        rest = scores.take(~among(scores.pairs, np.sort(pack_pairs(*self.ends()), kind="stable")))
+        no = np.zeros(len(rest.pairs), np.bool_)
+        table = score_table(rest.pairs, np.full(len(no), np.nan), rest.weights, no, no)
+        return self._replace(pairs=pl.concat([self.pairs, table], rechunk=True))
+
+    def members(self, records: Array, ids: pl.Series) -> pl.DataFrame:
+        """The `record` and `position` of the rows of these records, by record and then by id."""
+        positions = np.flatnonzero(self._marks(records)[self.record_of]).astype(np.int32)
+        rows = pl.DataFrame({"record": self.record_of[positions], "position": positions, "id": ids.gather(positions)})
+        return rows.sort("record", pl.col("id").str.len_bytes(), "id").drop("id")
+
+    def with_rivals(self, wanted: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
+        """The `wanted` pairs of positions `a` and `b`, then the likeliest other pairs of their rows, with outcomes."""
+        positions = pl.concat([wanted["a"], wanted["b"]]).unique(maintain_order=True).to_numpy()
+        rows = pl.DataFrame({"a": positions, "left": self.record_of[positions]})
+        marks, (left, right) = self._marks(rows["left"].to_numpy()), self.ends()
+        near = self.pairs.filter(marks[left] | marks[right])
+        turned = near.filter(pl.col("left") != pl.col("right")).with_columns(left="right", right="left")
+        near = pl.concat([near, turned]).filter(pl.col("left").is_in(rows["left"].implode()))
+
+        def first(frame: pl.DataFrame, key: str, count: int) -> pl.DataFrame:
+            return frame.filter(pl.int_range(pl.len()).over(key) < count)
+
+        # One more than RIVALS, since the pair in hand may be among them, and for a record one more for the row itself.
+        ranked = near.filter(pl.col("probability").is_not_nan()).sort(
+            "left", "probability", "weight", "right", descending=[False, True, True, False]
+        )
+        best = first(ranked, "left", RIVALS + 2).select("left", record="right")
+        partners = first(self.members(best["record"].to_numpy(), ids), "record", RIVALS + 2)
+        rivals = best.join(partners, on="record", maintain_order="left_right")
+        rivals = rivals.join(rows, on="left", maintain_order="left_right").select("a", b="position")
+        pairs = pl.concat([wanted, first(rivals.filter(pl.col("a") != pl.col("b")), "a", RIVALS + 1)], how="diagonal")
+        pairs = pairs.filter(pl.Series(pack_pairs(pairs["a"].to_numpy(), pairs["b"].to_numpy())).is_first_distinct())
+        pairs = pairs.with_columns(left=self.record_of[pairs["a"]], right=self.record_of[pairs["b"]])
+        outcomes = pairs.join(near, on=["left", "right"], how="left", maintain_order="left").drop("left", "right")
+        return outcomes.with_columns(
+            pl.col("probability").cast(pl.Float64).round(PROBABILITY_DIGITS),
+            pl.col("weight").cast(pl.Float64).round(WEIGHT_DIGITS).fill_nan(None),
+        )
+
+    def _marks(self, records: Array) -> Bools:
+        marks = np.zeros(len(self.record_of), np.bool_)
+        marks[records] = True
+        return marks
+
+
+def score_table(pairs: Longs, chances: Array, weights: Array, decisions: Array, labelled: Bools) -> pl.DataFrame:
+    """The `pairs` of a `Scored`. Single precision is enough for the digits that a result shows."""
+    left, right = unpack_pairs(pairs)
+    numbers = {"probability": chances.astype(np.float32), "weight": weights.astype(np.float32)}
+    return pl.DataFrame(
+        {"left": left, "right": right, **numbers, "decision": decisions.astype(np.int8), "labelled": labelled}
+    )
+
+
+def scored_links(links: pl.DataFrame, ends: Sequence[Array], positions: int) -> Scored:
+    """Where the links are all that is known, and each position is a record. `ends` are the positions of their ids."""
+    decisions = np.where((links["decision"] == "match").to_numpy(), MATCH, REVIEW)
+    numbers = links["probability"].to_numpy(), links["weight"].to_numpy()
+    table = score_table(pack_pairs(*ends), *numbers, decisions, np.zeros(links.height, np.bool_))
+    return Scored(table, np.arange(positions, dtype=np.int32))
+
+
+def load_scored(folder: Path) -> Scored:
+    pairs, records = (read_frame(folder / name) for name in SCORED_FILES)
+    return Scored(pairs, records["record"].to_numpy())

@@ -1,0 +1,40 @@
+"""How the parts of a result are written to files, and read back."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from sameas.errors import InputError
+
+
+def write_json(path: Path, document: dict[str, Any]) -> None:
+    path.write_text(json.dumps(document, indent=1, allow_nan=False) + "\n", encoding="utf-8")
+
+
+def write_frame(path: Path, frame: pl.DataFrame) -> None:
+    frame.write_parquet(path, compression="lz4", statistics=False)
+
+
+def read_frame(path: Path) -> pl.DataFrame:
+    """Polars gets bytes and never the path, which it might take for a URL or a pattern."""
+    return pl.read_parquet(path.read_bytes())
+
+
+@contextmanager
+def reading_result(folder: str | os.PathLike[str]) -> Iterator[None]:
+    """Turns whatever goes wrong with a missing or damaged file into `InputError`."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, pl.exceptions.PolarsError) as error:
+        cause = str(error).partition("\n")[0][:200]
+        raise InputError(
+            f"{folder} does not hold a whole result: {type(error).__name__}: {cause}. "
+            "Give the --out folder of a run, with its files as they were written."
+        ) from error
