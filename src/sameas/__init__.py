@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from sameas.api.linkage import dedupe, inspect, link, sweep
+from sameas.api.screening import screen, selftest
 from sameas.errors import InputError
 from sameas.settings.conditions import Condition
 from sameas.settings.embedding import Embedding
@@ -14,18 +15,23 @@ from sameas.version import __version__
 
 if TYPE_CHECKING:
     from sameas import strings
+    from sameas.api.screener import Alert, Screener
     from sameas.evaluate import coverage, metrics
     from sameas.evaluate.evaluation import Evaluation
     from sameas.jobs.evaluation import evaluate_result
     from sameas.model import estimators
     from sameas.model.saved import Model, load_model
     from sameas.resolve import cutoffs
+    from sameas.result.alerts import Alerts
     from sameas.result.explanation import Explanation
     from sameas.result.loading import load_result
     from sameas.result.result import Result
+    from sameas.result.selftest import SelfTest
     from sameas.result.sweep import Sweep
 
 __all__ = [
+    "Alert",
+    "Alerts",
     "Column",
     "Compare",
     "Condition",
@@ -36,6 +42,8 @@ __all__ = [
     "InputError",
     "Model",
     "Result",
+    "Screener",
+    "SelfTest",
     "Settings",
     "Sweep",
     "TableSettings",
@@ -51,6 +59,8 @@ __all__ = [
     "load_result",
     "load_settings",
     "metrics",
+    "screen",
+    "selftest",
     "strings",
     "sweep",
 ]
@@ -63,6 +73,10 @@ _MODULES = {
     "strings": "strings",
 }
 _HOMES = {
+    "Alert": "api.screener",
+    "Alerts": "result.alerts",
+    "Screener": "api.screener",
+    "SelfTest": "result.selftest",
     "Evaluation": "evaluate.evaluation",
     "evaluate_result": "jobs.evaluation",
     "Model": "model.saved",

@@ -10,7 +10,7 @@ import click
 @click.option("--input", "inputs", multiple=True, metavar="FILE", help="Where an input is now. Repeat for a link.")
 @click.option("--encoding", metavar="NAME", help="Of the inputs, if the result does not record it.")
 def explain(folder: str, left_id: str, right_id: str, inputs: tuple[str, ...], encoding: str | None) -> None:
-    """Say why two records did or did not link."""
+    """Say why two records did or did not link, or a customer and a listed party alert."""
     from sameas.result.loading import load_result
 
     click.echo(load_result(folder, inputs=inputs, encoding=encoding).explain(left_id, right_id).summary())

@@ -43,7 +43,7 @@ from sameas.runtime.kernel import inlined, kernel, popcount
     DIFFERENT,
 ) = range(13)
 
-_SCALE = Scale(
+SCALE = Scale(
     {
         Level("exact", 0.74, 4e-5, 1.0, agrees=True): [EQUAL],
         Level("same month, day not known", 0.03, 4e-5, agrees=True, most_bits=10): [SAME_MONTH],
@@ -77,14 +77,13 @@ class Date(Field):
 
     def __init__(self, plan: FieldPlan, cleaned: Cleaned, saved: pl.DataFrame | None) -> None:
         first, last = interval_ends(cleaned.dictionary)
-        digits = sum((first.astype(np.int64) // 10**place % 10) << 4 * place for place in range(8))
         rows, self.habits = count_rows(cleaned, cleaned.bags.items, saved)
         self.plan, self._bags = plan, cleaned.bags
-        self._dictionary = _Dictionary(first, last, np.asarray(digits, np.uint64), rows)
+        self._dictionary = _dictionary(first, last, rows)
         sketch = Sketch(self._bags.fold(np.bitwise_or, (_masks(first) | _masks(last))[self._bags.items]), 0.65)
         self.comparisons = (
             Comparison(
-                plan.name, "date", "person", _SCALE, cleaned.dictionary, self._bags.firsts(), self._bags, 2e4, sketch
+                plan.name, "date", "person", SCALE, cleaned.dictionary, self._bags.firsts(), self._bags, 2e4, sketch
             ),
         )
 
@@ -103,7 +102,20 @@ class Date(Field):
 
     def compare(self, left: Ints, right: Ints, into: Compared) -> None:
         _compare(self._bags, self._dictionary, left, right, into.levels[0], into.values[0])
-        _SCALE.grade(into.levels[0])
+        SCALE.grade(into.levels[0])
+
+
+def date_levels(bags: Bags, first: Ints, last: Ints, left: Ints, right: Ints) -> Array:
+    """The level in SCALE of each pair of bags, whose items point into `first` and `last`."""
+    levels = np.empty(len(left), np.int8)
+    _compare(bags, _dictionary(first, last, np.zeros_like(first)), left, right, levels, np.empty_like(left))
+    SCALE.grade(levels)
+    return levels
+
+
+def _dictionary(first: Ints, last: Ints, rows: Ints) -> _Dictionary:
+    places = np.arange(8)[:, None]
+    return _Dictionary(first, last, (first // 10**places % 10 << 4 * places).sum(0).astype(np.uint64), rows)
 
 
 def _masks(dates: Ints) -> Words:

@@ -25,6 +25,7 @@ from sameas.model.stated import Learned, read_learned
 from sameas.model.weights import CONTEXTS, LEVELS
 from sameas.settings.explicit import Explicit
 from sameas.settings.options import DECISION_SETTINGS, Settings
+from sameas.settings.screening import Screening
 from sameas.settings.toml import settings_from_dict, settings_to_dict
 
 FORMAT = 1
@@ -54,9 +55,11 @@ class Model:
             )
         )
 
-    def plan_for(self, tables: Sequence[Table], settings: Settings) -> Plan:
+    def plan_for(self, tables: Sequence[Table], settings: Settings, *, screening: bool = False) -> Plan:
         """The model's own reading of the columns. Only the ids may be stated anew."""
         saved = self.parameters["tables"]
+        if ("screening" in self.parameters) != screening:
+            raise InputError("the model was made by screen, and no other job can use it. Fit one with this job.")
         if len(saved) != len(tables):
             made, asked = ("link", "dedupe") if len(saved) == 2 else ("dedupe", "link")
             raise InputError(f"the model was fitted by {made}, and cannot be used by {asked}. Fit one with {asked}.")
@@ -77,6 +80,9 @@ class Model:
     def check(self) -> None:
         """Raise KeyError, TypeError or ValueError unless every part of the model is there."""
         saved = self.parameters
+        if "screening" in saved:
+            self._fields(), Screening(**saved["screening"]), itemgetter(*_TABLE_KEYS)(saved["tables"][0])
+            return
         if (explicit := self.explicit()) is not None:
             self._fields(), [itemgetter(*_TABLE_KEYS)(table) for table in saved["tables"]]
             if explicit.comparisons:

@@ -1,10 +1,11 @@
 """The counts, expected errors and warnings of a run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import polars as pl
 
+from sameas.fields.field import HABITS
 from sameas.fields.plan import Plan
 from sameas.fields.records import Records
 from sameas.files.tables import Table
@@ -42,9 +43,9 @@ def count_clusters(tables: Tables) -> dict[str, int]:
     return {"clusters": len(tables.sizes), "largest_cluster": int(tables.sizes.max(initial=0))}
 
 
-def list_unread(records: Records, table: int) -> list[dict[str, Any]]:
+def list_unread(unread: pl.DataFrame, table: int) -> list[dict[str, Any]]:
     """For each column, how many values were not understood, and the commonest of them."""
-    unread = records.unread.filter(table=table).sort("column", "count", "text", descending=[False, True, False])
+    unread = unread.filter(table=table).sort("column", "count", "text", descending=[False, True, False])
     example = pl.col("text").first().str.head(EXAMPLE_LENGTH)
     return unread.group_by("column", maintain_order=True).agg(pl.col("count").sum(), example=example).to_dicts()
 
@@ -60,6 +61,23 @@ def input_warnings(tables: Sequence[Table], plan: Plan) -> list[str]:
     return warnings
 
 
+def habit_warnings(habits: pl.DataFrame, tables: Sequence[str]) -> Iterator[str]:
+    """What cleaning concluded about the dates of the tables with these names."""
+    for habit, value, count in habits.filter(pl.col("habit") != "rows").select(HABITS.names()).iter_rows():
+        kind, table, column = habit.split(" ", 2)
+        where = f"In column {column!r} of {tables[int(table)]}"
+        if kind == "padded":
+            yield (
+                f"{where}, too many dates are 1 January to be true, so those are read as bare years. "
+                "Where only the year is known, write only the year."
+            )
+        else:
+            yield (
+                f'{where}, {value[:4]}-{value[4:6]}-{value[6:]} ({count:,} rows) is taken for "not known". '
+                "If it is a placeholder, nothing need be done."
+            )
+
+
 def find_warnings(
     tables: Sequence[Table], plan: Plan, records: Records, model: Model, outcome: dict[str, Any]
 ) -> list[str]:
@@ -69,19 +87,7 @@ def find_warnings(
             warnings.append(
                 f"The field {field.plan.name!r} holds no usable value, so it weighs nothing. Check its role."
             )
-        for habit, value, count in field.habits.filter(pl.col("habit") != "rows").iter_rows():
-            kind, table, column = habit.split(" ", 2)
-            where = f"In column {column!r} of {tables[int(table)].name}"
-            if kind == "padded":
-                warnings.append(
-                    f"{where}, too many dates are 1 January to be true, so those are read as bare years. "
-                    "Where only the year is known, write only the year."
-                )
-            else:
-                warnings.append(
-                    f'{where}, {value[:4]}-{value[4:6]}-{value[6:]} ({count:,} rows) is taken for "not known". '
-                    "If it is a placeholder, nothing need be done."
-                )
+        warnings += habit_warnings(field.habits, [table.name for table in tables])
     if "fit" in model.parameters and not model.parameters["fit"]["converged"]:
         warnings.append(
             f"The fit had not settled after {model.parameters['fit']['iterations']} rounds of EM, so the probabilities "

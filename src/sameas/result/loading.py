@@ -13,29 +13,42 @@ from sameas.errors import InputError
 from sameas.evaluate.evaluation import Evaluation
 from sameas.files.folder import MANIFEST, write_folder
 from sameas.files.tables import Source
-from sameas.model.saved import FORMAT, PARAMETERS_FILE, Model, load_model
+from sameas.model.saved import PARAMETERS_FILE, Model, load_model
 from sameas.result import aggregates
+from sameas.result.alerts import Alerts, load_alerts
 from sameas.result.inputs import kept_file
 from sameas.result.result import AGGREGATES_FILE, Result
 from sameas.result.review_set import LEGEND_FILE, load_review_set
 from sameas.result.run import input_paths
 from sameas.result.scored import SCORED_FILES, load_scored, scored_links
-from sameas.result.storing import read_frame, reading_result, write_json
+from sameas.result.storing import read_csv, read_frame, read_run, reading_result, write_json
 
 _NUMBERS = ("probability", "weight", "similarity")
 
 
 def load_result(
     folder: str | os.PathLike[str], *, inputs: Source | Sequence[Source] | None = None, encoding: str | None = None
-) -> Result:
+) -> Result | Alerts:
     """The result that was saved in this folder.
 
     `explain` reads the input files again. If they have moved, give all of them as `inputs`, in the order of the job.
     `encoding` is theirs, for a result that does not record it.
     """
+    with reading_result(folder):
+        screening = read_run(Path(folder), "link", "dedupe", "screen")["job"] == "screen"
+    if screening and (inputs or encoding):
+        raise InputError(
+            "a screening holds all that it needs to explain its alerts. Leave out the inputs and encoding."
+        )
+    return load_alerts(folder) if screening else load_linkage(folder, inputs, encoding)
+
+
+def load_linkage(
+    folder: str | os.PathLike[str], inputs: Source | Sequence[Source] | None = None, encoding: str | None = None
+) -> Result:
     path = Path(folder)
     with reading_result(folder):
-        run = _read_run(path)
+        run = read_run(path, "link", "dedupe")
         files, count = run["files"], len(run["inputs"])
         del run["files"]
         links = _read_table(path / "links.csv", "left_id", "right_id", "probability", "weight", "decision")
@@ -64,27 +77,16 @@ def load_result(
 
 def add_to_report(folder: str | os.PathLike[str], evaluation: Evaluation) -> None:
     """Write the report in this folder anew, with the accuracy. The rest of the result is not touched."""
-    files = load_result(folder).evaluated(evaluation).report_files()
+    files = load_linkage(folder).evaluated(evaluation).report_files()
     with reading_result(folder):
-        run = _read_run(Path(folder))
+        run = read_run(Path(folder), "link", "dedupe")
     others, names = set(run["files"]) - {*files, MANIFEST}, list(dict.fromkeys([*run["files"], *files]))
     files[MANIFEST] = lambda path: write_json(path, run | {"files": names})
     write_folder(folder, files, inputs=[Path(folder, name) for name in others])
 
 
-def _read_run(folder: Path) -> dict[str, Any]:
-    match run := json.loads((folder / MANIFEST).read_bytes()):
-        case {"program": "sameas", "format": int(version)} if version > FORMAT:
-            raise InputError(
-                f"{folder} has format version {version}, and this sameas reads up to {FORMAT}. Upgrade it."
-            )
-        case {"program": "sameas", "job": "link" | "dedupe"}:
-            return dict(run)
-    raise InputError(f"{folder} does not hold the result of a link or dedupe. Give the --out folder of one.")
-
-
 def _read_table(path: Path, *required: str) -> pl.DataFrame:
-    table = pl.read_csv(path.read_bytes(), infer_schema=False)
+    table = read_csv(path)
     table.select(required)
     return table.with_columns(pl.col(name).cast(pl.Float64) for name in _NUMBERS if name in table)
 

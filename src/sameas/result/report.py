@@ -42,13 +42,15 @@ class Section(NamedTuple):
     tables: Sequence[Listing] = ()  # shown above them
 
 
-def report_page(run: dict[str, Any], aggregates: Aggregates, lead: Lead | None = None) -> bytes:
-    """`run` is the contents of run.json. A job other than a link or a deduplication brings its own `lead`."""
+def report_page(
+    run: dict[str, Any], aggregates: Aggregates, lead: Lead | None = None, first: Sequence[Section] = ()
+) -> bytes:
+    """`run` is the contents of run.json. A screening brings its own `lead` and `first` sections."""
     return render_with_plots(
         "report.html",
         lead=lead or _lead(run, aggregates),
         warnings=[_without_data(warning, run) for warning in run["warnings"]],
-        sections=list(_sections(run, aggregates)),
+        sections=[*first, *_sections(run, aggregates)],
         version=run["versions"]["sameas"],
     )
 
@@ -64,7 +66,7 @@ def report_text(run: dict[str, Any], aggregates: Aggregates) -> str:
 
 
 def describe_inputs(run: dict[str, Any]) -> str:
-    return " against ".join(f"{file_name(table)} ({_count(table['rows'], 'row')})" for table in run["inputs"])
+    return " against ".join(f"{file_name(table)} ({counted(table['rows'], 'row')})" for table in run["inputs"])
 
 
 def _without_data(warning: str, run: dict[str, Any]) -> str:
@@ -78,7 +80,7 @@ def _lead(run: dict[str, Any], aggregates: Aggregates) -> Lead:
     outcome, figures = run["outcome"], []
     title = "Deduplication report" if "clusters" in outcome else "Linkage report"
     if "clusters" in outcome:
-        largest = f"of up to {_count(outcome['largest_cluster'], 'record')}"
+        largest = f"of up to {counted(outcome['largest_cluster'], 'record')}"
         figures.append(_figure(outcome["clusters"], "cluster", largest))
     if "expected_false_matches" not in outcome:
         how = f"the {run['method']['name']} method" if "method" in run else "the stated rules"
@@ -99,19 +101,19 @@ def _lead(run: dict[str, Any], aggregates: Aggregates) -> Lead:
     never = "an unknown number" if lost is None else about(lost)
     text = "No pair is sure enough to be a match."
     if outcome["matches"]:
-        text = f"Of the {_count(outcome['matches'], 'matching pair')}, expect {about(false)} to be false."
+        text = f"Of the {counted(outcome['matches'], 'matching pair')}, expect {about(false)} to be false."
     if outcome["review"]:
         true_text = about(outcome["expected_matches_in_review"])
-        text += f" Of the {_count(outcome['review'], 'pair')} left for review, expect {true_text} to be true."
+        text += f" Of the {counted(outcome['review'], 'pair')} left for review, expect {true_text} to be true."
     text += (
         f" Of true pairs that are not listed, expect {about(outcome['expected_matches_not_listed'])} among the "
-        f"{_count(outcome['pairs_compared'], 'pair')} compared, and {never} among those never compared. "
+        f"{counted(outcome['pairs_compared'], 'pair')} compared, and {never} among those never compared. "
         "These are the model's own estimates."
     )
     if "cardinality" in outcome:
         text += f" The tables were linked as {outcome['cardinality']}."
     if outcome["labelled_pairs"]:
-        text += f" Labels decided {_count(outcome['labelled_pairs'], 'pair')}."
+        text += f" Labels decided {counted(outcome['labelled_pairs'], 'pair')}."
     return Lead(title, describe_inputs(run), figures, text + _measured(aggregates))
 
 
@@ -126,7 +128,7 @@ def _measured(aggregates: Aggregates) -> str:
 
 def _sections(run: dict[str, Any], tables: Aggregates) -> Iterator[Section]:
     def listed(*names: str) -> list[Listing]:
-        return [_listing(tables[name]) for name in names if name in tables]
+        return [listing(tables[name]) for name in names if name in tables]
 
     if "accuracy" in tables:
         charts = {"accuracy_curve": plots.accuracy_curve, "calibration": plots.calibration}
@@ -199,7 +201,7 @@ def _sections(run: dict[str, Any], tables: Aggregates) -> Iterator[Section]:
     if "fits" in tables:
         fits = zip(*(tables["fits"][key] for key in ("on", "rounds", "settled")), strict=True)
         sentences = [
-            f"EM on {on} {'settled' if settled else 'had not settled'} after {_count(rounds, 'round')}."
+            f"EM on {on} {'settled' if settled else 'had not settled'} after {counted(rounds, 'round')}."
             for on, rounds, settled in fits
         ]
         figures = [plots.convergence(tables["convergence"])] if "convergence" in tables else []
@@ -212,11 +214,11 @@ def _column_listings(run: dict[str, Any], columns: Columns) -> Iterator[Listing]
         rows = [at for at, own in enumerate(columns["table"]) if own == number]
         own = {name: [cells[at] for at in rows] for name, cells in columns.items() if name != "table"}
         blank = table["blank_rows_set_aside"]
-        caption = printable(file_name(table)) + f", with {_count(blank, 'blank row')} set aside" * bool(blank)
-        yield _listing({name: cells for name, cells in own.items() if any(cells)}, caption)
+        caption = printable(file_name(table)) + f", with {counted(blank, 'blank row')} set aside" * bool(blank)
+        yield listing({name: cells for name, cells in own.items() if any(cells)}, caption)
 
 
-def _listing(table: Columns, caption: str = "") -> Listing:
+def listing(table: Columns, caption: str = "") -> Listing:
     def cell(name: str, value: Any) -> str:
         if isinstance(value, float):
             return format(value, _FORMATS.get(name, ".6g"))
@@ -228,7 +230,7 @@ def _listing(table: Columns, caption: str = "") -> Listing:
     return Listing(caption, header, list(zip(*columns, strict=True)), texts)
 
 
-def _count(number: int, noun: str) -> str:
+def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
@@ -237,7 +239,7 @@ def _brief(expected: float) -> str:
 
 
 def _figure(number: int, noun: str, remark: str) -> tuple[str, str, str]:
-    return f"{number:,}", _count(number, noun).partition(" ")[2], remark
+    return f"{number:,}", counted(number, noun).partition(" ")[2], remark
 
 
 def _part(expected: float, whole: float, name: str) -> str:

@@ -177,3 +177,13 @@ def _label(text: str) -> str:
 
 def _share(share: float) -> str:
     return f"{share:.0%}" if share >= 0.0995 else f"{share:.1%}" if share >= 0.001 else f"1 in {rounded(1 / share)}"
+
+
+def alert_weights(table: Columns) -> Figure:
+    kinds = {"same_name": ("the same name", BLUE), "contradicted": ("contradicted", ORANGE), "alike": ("alike", GREY)}
+    data = [
+        {"type": "bar", "x": table["weight"], "y": table[key], "name": name, "marker": {"color": colour}}
+        for key, (name, colour) in kinds.items()
+    ]
+    most = max(map(sum, zip(*(table[key] for key in kinds), strict=True)))
+    return _figure(data, _axis("Weight, in bits"), _axis("Alerts", **_whole(most)), barmode="stack")

@@ -173,7 +173,7 @@ def make_result(
             records.sizes[position],
             {column.name: (field.name, column) for field in plan.fields for column in field.columns[position]},
             plan.tables[position].ignored,
-            list_unread(records, position),
+            list_unread(records.unread, position),
         )
         for position, table in enumerate(tables)
     ]

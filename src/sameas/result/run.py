@@ -27,16 +27,17 @@ def describe_run(
         "program": "sameas",
         "format": FORMAT,
         "job": "link" if len(plan.tables) == 2 else "dedupe",
-        "versions": {
-            "sameas": __version__,
-            "python": platform.python_version(),
-            **{module.__name__: module.__version__ for module in (pl, np, numba)},
-        },
+        "versions": library_versions(),
         "settings": settings_to_dict(plan_settings(plan, settings)),
         "inputs": inputs,
         "outcome": outcome,
         "warnings": warnings,
     }
+
+
+def library_versions() -> dict[str, str]:
+    ours = {"sameas": __version__, "python": platform.python_version()}
+    return ours | {module.__name__: module.__version__ for module in (pl, np, numba)}
 
 
 def identify_input(table: Table) -> dict[str, Any]:

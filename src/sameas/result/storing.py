@@ -10,6 +10,8 @@ from typing import Any
 import polars as pl
 
 from sameas.errors import InputError
+from sameas.files.folder import MANIFEST
+from sameas.model.saved import FORMAT
 
 
 def write_json(path: Path, document: dict[str, Any]) -> None:
@@ -23,6 +25,22 @@ def write_frame(path: Path, frame: pl.DataFrame) -> None:
 def read_frame(path: Path) -> pl.DataFrame:
     """Polars gets bytes and never the path, which it might take for a URL or a pattern."""
     return pl.read_parquet(path.read_bytes())
+
+
+def read_csv(path: Path) -> pl.DataFrame:
+    return pl.read_csv(path.read_bytes(), infer_schema=False)
+
+
+def read_run(folder: Path, *jobs: str) -> dict[str, Any]:
+    """The contents of run.json, which must be that of one of these jobs."""
+    match run := json.loads((folder / MANIFEST).read_bytes()):
+        case {"program": "sameas", "format": int(version)} if version > FORMAT:
+            raise InputError(
+                f"{folder} has format version {version}, and this sameas reads up to {FORMAT}. Upgrade it."
+            )
+        case {"program": "sameas", "job": job} if job in jobs:
+            return dict(run)
+    raise InputError(f"{folder} does not hold the result of a {' or '.join(jobs)}. Give the --out folder of one.")
 
 
 @contextmanager

@@ -9,7 +9,7 @@ WIDTH = 100
 
 def summarise(run: dict[str, Any]) -> str:
     """`run` is the contents of run.json."""
-    lines = [line for table in run["inputs"] for line in _table(table)]
+    lines = [line for table in run["inputs"] for line in table_lines(table)]
     outcome = run["outcome"]
     if "clusters" in outcome:
         lines.append(f"Clusters:    {outcome['clusters']:,}; the largest has {outcome['largest_cluster']:,} records")
@@ -37,7 +37,7 @@ def printable(text: str) -> str:
     return text if text.isprintable() else repr(text)
 
 
-def _table(table: dict[str, Any]) -> Iterator[str]:
+def table_lines(table: dict[str, Any]) -> Iterator[str]:
     blank = f", {table['blank_rows_set_aside']:,} blank rows set aside" if table["blank_rows_set_aside"] else ""
     yield f"{table['name']}: {table['rows']:,} rows{blank}" + ("" if table["id"] else ", numbered from 1")
     readings = column_readings(table)

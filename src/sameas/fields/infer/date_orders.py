@@ -11,8 +11,11 @@ _SETTING = 'date_order = "day-first" or "month-first"'
 _PLAINLY_ISO = r"^[0-9]{4}(-[0-9]{2}){0,2}$"
 
 
-def settle_date_orders(tables: list[TableDraft], sides: list[list[Draft]]) -> list[str]:
-    """Set the order of every date column of one field, and return the warnings."""
+def settle_date_orders(tables: list[TableDraft], sides: list[list[Draft]], *, guess: bool = True) -> list[str]:
+    """Set the order of every date column of one field, and return the warnings.
+
+    Where all are written alike, a wrong `guess` does no harm.
+    """
     dates = [(table, column) for table, side in zip(tables, sides, strict=True) for column in side]
     unsure, warnings = [], []
     for table, column in dates:
@@ -36,6 +39,11 @@ def settle_date_orders(tables: list[TableDraft], sides: list[list[Draft]]) -> li
     ]
     table, column = unsure[0]
     example = _example(column)
+    if not guess:
+        raise InputError(
+            f"dates such as {example!r} in column {column.name!r} of {table.name} could be day first or month first. "
+            f"Set {_SETTING} for {column.name!r} in the settings."
+        )
     if known or len({_format(column) for column in unsure_columns}) > 1:
         other_table, other = (known or unsure[1:])[0]
         raise InputError(

@@ -24,3 +24,9 @@ def nicknames() -> pl.DataFrame:
     forms = [line.split() for line in _lines("nicknames.txt")]
     ours = pl.DataFrame({"name": forms, "other": forms}).explode("name").explode("other")
     return pl.concat([english, english.select(name="other", other="name"), ours])
+
+
+def readings() -> list[tuple[str, str]]:
+    """Pairs of spellings of one Chinese family name, both ways round."""
+    pairs = [(first, other) for first, *others in map(str.split, _lines("readings.txt")) for other in others]
+    return [*pairs, *((other, first) for first, other in pairs)]

@@ -34,11 +34,11 @@ from sameas.strings.texts import Texts
 NAME_IN_USE = 50  # a word on more than one record for every so many of a word one edit away is no mere typo of it
 SIMILAR_FROM = 0.78  # Jaro-Winkler; about one random pair of names in a hundred reaches it
 
-_SPELLINGS = {"tch": "ch", "ae": "a", "oe": "o", "ue": "u", "ph": "f", "ck": "k", "kh": "h", "ks": "x", "ou": "u"}
-_SPELLINGS |= {"w": "v", "y": "i", "j": "i"}
+SPELLINGS = {"tch": "ch", "ae": "a", "oe": "o", "ue": "u", "ph": "f", "ck": "k", "kh": "h", "ks": "x", "ou": "u"}
+SPELLINGS |= {"w": "v", "y": "i", "j": "i"}
 _PARTICLES = "^(?:vande[rn]?|v[ao]n|del?a|d[eiu]|[ae]l)"
-_SOUNDS = {"sch": "s", "sh": "s", "ch": "s", "zh": "s", "cz": "s", "sz": "s", "ts": "s", "x": "ks", "z": "s", "c": "k"}
-_SOUNDS |= {"q": "k", "g": "k", "d": "t", "b": "p", "v": "f"} | dict.fromkeys("aeiouh", "")
+SOUNDS = {"sch": "s", "sh": "s", "ch": "s", "zh": "s", "cz": "s", "sz": "s", "ts": "s", "x": "ks", "z": "s", "c": "k"}
+SOUNDS |= {"q": "k", "g": "k", "d": "t", "b": "p", "v": "f"} | dict.fromkeys("aeiouh", "")
 
 
 _ENTRY = np.dtype(
@@ -71,7 +71,7 @@ def respell(words: pl.Series) -> pl.Series:
     >>> respell(pl.Series(["ahlstroem", "yuliya", "mattsson"])).to_list()
     ['ahlstrom', 'iulia', 'matson']
     """
-    return _undouble(words.str.replace_many(_SPELLINGS, leftmost=True))
+    return _undouble(words.str.replace_many(SPELLINGS, leftmost=True))
 
 
 def _undouble(words: pl.Series) -> pl.Series:
@@ -79,7 +79,7 @@ def _undouble(words: pl.Series) -> pl.Series:
 
 
 def make_lexicon(words: pl.Series, texts: Texts, letters: Words, spelled: pl.Series, rows: Ints) -> Lexicon:
-    sounds = _undouble(spelled.str.replace_many(_SOUNDS, leftmost=True))
+    sounds = _undouble(spelled.str.replace_many(SOUNDS, leftmost=True))
     codes = words.to_frame("name").with_row_index()
     pairs = nicknames().join(codes, on="name").join(codes, left_on="other", right_on="name")
     others = gather_sets(pairs["index"].to_numpy(), pairs["index_right"].to_numpy().astype(np.int32), len(words))

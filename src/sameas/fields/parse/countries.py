@@ -26,7 +26,7 @@ def country_codes(values: pl.Series) -> pl.Series:
     """
     words = fold(values.str.strip_chars().str.strip_suffix(".0"))
     words = null_where(words, is_placeholder(words) & (words != "na"))
-    codes = look_up(words, _exact())
+    codes = look_up(words, exact_names())
     for search in (_by_words, _by_truncation):
         rows = (codes.is_null() & words.is_not_null()).arg_true()
         if len(rows):
@@ -39,7 +39,7 @@ def _by_words(names: pl.Series) -> pl.Series:
     codes = look_up(_sorted_words(names, _SMALL_WORDS), _unordered())
     codes = codes.fill_null(look_up(_sorted_words(names, _SMALL_WORDS + _FORMS_OF_STATE), _unordered()))
     initials = null_where(names, ~names.str.contains("^[a-z](?: [a-z])+$"))
-    return codes.fill_null(look_up(initials.str.replace_all(" ", "", literal=True), _exact()))
+    return codes.fill_null(look_up(initials.str.replace_all(" ", "", literal=True), exact_names()))
 
 
 def _by_truncation(names: pl.Series) -> pl.Series:
@@ -57,7 +57,7 @@ def _iso_names() -> Mapping[str, str]:
 
 
 @cache
-def _exact() -> Mapping[str, str]:
+def exact_names() -> Mapping[str, str]:
     codes = {
         code.lower(): country.alpha2
         for country in iso3166.countries

@@ -42,7 +42,7 @@ def fold(values: pl.Series, *, keep: str = "") -> pl.Series:
     if values.null_count() == len(values):
         return values.clone()
     # One long text is several times faster to rewrite than many short ones: each step is a single sweep over bytes.
-    spaced = np.frombuffer(_as_ascii(values, keep).translate(*_byte_table(keep)), np.uint8)
+    spaced = np.frombuffer(_as_ascii(values, keep).translate(*byte_table(keep)), np.uint8)
     repeated = np.flatnonzero((spaced[1:] == _SPACE) & (spaced[:-1] == _SPACE))
     lines = pl.Series(values.name, [np.delete(spaced, repeated).tobytes()]).cast(pl.String).str.split("\n")
     return null_where(lines.explode(empty_as_null=False).str.strip_chars(" "), values.is_null())
@@ -56,11 +56,11 @@ def is_placeholder(folded: pl.Series, *, names: bool = False) -> pl.Series:
     >>> is_placeholder(pl.Series(["n a", "fnu", "null"]), names=True).to_list()
     [True, True, False]
     """
-    return (folded.is_in(_placeholders(names)) | folded.str.contains(_FILLER)).fill_null(True)
+    return (folded.is_in(placeholders(names)) | folded.str.contains(_FILLER)).fill_null(True)
 
 
 @cache
-def _placeholders(names: bool) -> list[str]:
+def placeholders(names: bool) -> list[str]:
     return spellings("placeholders", "always", "in names" if names else "except in names")
 
 
@@ -89,7 +89,7 @@ def _latin_table(keep: str) -> NDArray[np.uint16]:
 
 
 @cache
-def _byte_table(keep: str) -> tuple[bytes, bytes]:
+def byte_table(keep: str) -> tuple[bytes, bytes]:
     """What each byte becomes, and the bytes to drop."""
     table = bytearray(b" " * 256)
     for character in string.ascii_letters + string.digits + keep:
@@ -101,7 +101,7 @@ def _byte_table(keep: str) -> tuple[bytes, bytes]:
 def _spell(values: pl.Series, keep: str) -> pl.Series:
     # NFKC would turn an acute accent typed for an apostrophe into a space.
     text = values.str.replace_all("´", "'", literal=True).str.normalize("NFKC").str.to_lowercase()
-    return _replace_characters(text, lambda character: _in_ascii(character, keep))
+    return _replace_characters(text, lambda character: in_ascii(character, keep))
 
 
 def _transliterate(values: pl.Series, keep: str) -> pl.Series:
@@ -109,7 +109,7 @@ def _transliterate(values: pl.Series, keep: str) -> pl.Series:
     silent = ~text.str.contains("[a-z0-9]")
     if not silent.any():
         return text
-    code_points = _replace_characters(values.filter(silent).str.normalize("NFC").str.to_lowercase(), _code_point)
+    code_points = _replace_characters(values.filter(silent).str.normalize("NFC").str.to_lowercase(), code_point)
     return text.scatter(silent.arg_true(), code_points)
 
 
@@ -122,7 +122,8 @@ def _replace_characters(values: pl.Series, spell: Callable[[str], str]) -> pl.Se
     return values.str.replace_many(characters, [spell(character) for character in characters])
 
 
-def _in_ascii(character: str, keep: str) -> str:
+def in_ascii(character: str, keep: str) -> str:
+    """One lower-case character as letters, a space or nothing."""
     spelled = anyascii(character).lower()
     category = unicodedata.category(character)
     if category[0] in "LMN":
@@ -133,5 +134,5 @@ def _in_ascii(character: str, keep: str) -> str:
     return spelled if spelled in (*_APOSTROPHES, *keep) else " "
 
 
-def _code_point(character: str) -> str:
+def code_point(character: str) -> str:
     return f"u{ord(character):04x}" if character.isalnum() else " "

@@ -18,12 +18,14 @@ def vocabulary(name: str) -> Mapping[str, str]:
     >>> vocabulary("months")["maaliskuu"]
     '3'
     """
-    meanings = {}
-    for line in (Path(__file__).parent / "data" / f"{name}.txt").read_text(encoding="utf-8").splitlines():
-        if line and not line.startswith("#"):
-            meaning, _, words = line.partition(": ")
-            meanings.update(dict.fromkeys(words.split(", "), meaning))
-    return meanings
+    return {word: meaning for meaning, words in rules(name) for word in words}
+
+
+def rules(name: str) -> list[tuple[str, list[str]]]:
+    """The lines of a list in their order, each as what stands before the colon and the things after it."""
+    lines = (Path(__file__).parent / "data" / f"{name}.txt").read_text(encoding="utf-8").splitlines()
+    parts = (line.partition(": ") for line in lines if line and not line.startswith("#"))
+    return [(meaning, words.split(", ")) for meaning, _, words in parts]
 
 
 def spellings(name: str, *meanings: str) -> list[str]:

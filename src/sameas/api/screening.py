@@ -1,0 +1,135 @@
+"""Screen a table of customers, and test the screening."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sameas.api.linkage import PathLike
+from sameas.api.linkage import _check_threads as check_threads
+from sameas.api.linkage import _settings as chosen_settings
+from sameas.errors import InputError
+from sameas.runtime.progress import Progress
+from sameas.runtime.threads import using_threads
+from sameas.settings.checks import check_whole
+from sameas.settings.options import Settings
+from sameas.settings.screening import Screening, check_screening_settings
+
+if TYPE_CHECKING:
+    from sameas.files.tables import Source
+    from sameas.model.saved import Model
+    from sameas.result.alerts import Alerts
+    from sameas.result.selftest import SelfTest
+
+_STAGES = {"reading": 25, "indexing": 5, "screening": 68, "tabulating": 2}  # per cent
+
+
+def screen(
+    customers: Source,
+    lists: Source | Sequence[Source],
+    *,
+    settings: Settings | PathLike | None = None,
+    id: str | None = None,
+    list_id: str | None = None,
+    prior: float | None = None,
+    alert_probability: float | None = None,
+    model: Model | PathLike | None = None,
+    since: Alerts | PathLike | None = None,
+    decisions: PathLike | None = None,
+    encoding: str | None = None,
+    threads: int | None = None,
+    progress: bool = False,
+) -> Alerts:
+    """Find the customers who may be on the watch lists.
+
+    A list is a file or folder as its publisher ships it, or any table of parties, whose id column is `list_id`.
+    `prior` is the chance that a given customer is a given party. Pairs alert from `alert_probability`, and always if
+    the names are the same. With `model`, an earlier screening's model or folder, the counts of words are frozen.
+    `since` is an earlier screening or its folder: its model and its store of `decisions` are used unless others are
+    given, and only what has changed is scored. The rest is as in `link`.
+
+    >>> import polars as pl
+    >>> ours = pl.DataFrame({"id": ["c1", "c2"], "name": ["Bo Tran", "Yevgeny Zorkalsev"], "dob": ["1990", "1975"]})
+    >>> listed = pl.DataFrame({"id": ["L7"], "name": ["ЗОРКАЛЬЦЕВ, Евгений"], "born": ["1975-03-12"]})
+    >>> screen(ours, listed).alerts.select("customer_id", "list_id", "listed_name").rows()
+    [('c2', 'L7', 'ЗОРКАЛЬЦЕВ, Евгений')]
+    """
+    check_threads(threads)
+    chosen = screening_settings(settings, id, list_id)
+    from sameas.jobs.screening import run_screening
+    from sameas.result.alerts import Alerts, load_alerts
+
+    earlier = since if since is None or isinstance(since, Alerts) else load_alerts(since)
+    saved, screening = screening_model(earlier.model if earlier and model is None else model, prior, alert_probability)
+    store = Path(decisions).absolute() if decisions is not None else earlier.decisions if earlier else None
+    bar = Progress(progress, _STAGES)
+    try:
+        with using_threads(threads):
+            result, _ = run_screening(
+                customers, as_lists(lists), chosen, screening, saved, earlier, store, encoding, bar
+            )
+    finally:
+        bar.close()
+    return result.sparing(settings, store)
+
+
+def selftest(
+    customers: Source,
+    lists: Source | Sequence[Source],
+    *,
+    seed: int = 0,
+    settings: Settings | PathLike | None = None,
+    id: str | None = None,
+    list_id: str | None = None,
+    prior: float | None = None,
+    alert_probability: float | None = None,
+    model: Model | PathLike | None = None,
+    encoding: str | None = None,
+    threads: int | None = None,
+    progress: bool = False,
+) -> SelfTest:
+    """Measure what `screen` would find of the lists' own parties under altered names, and its rate of alerts.
+
+    The same `seed` and lists give the same test. The other options are those of `screen`.
+    """
+    check_threads(threads)
+    check_whole("seed", seed, 0, 2**31)
+    chosen = screening_settings(settings, id, list_id)
+    from sameas.jobs.selftest import run_selftest
+
+    saved, screening = screening_model(model, prior, alert_probability)
+    bar = Progress(progress, _STAGES)
+    try:
+        with using_threads(threads):
+            return run_selftest(customers, as_lists(lists), chosen, screening, saved, seed, encoding, bar)
+    finally:
+        bar.close()
+
+
+def as_lists(lists: Source | Sequence[Source]) -> list[Source]:
+    sources = list(lists) if isinstance(lists, list | tuple) else [lists]
+    if not sources:
+        raise InputError("no list is given, so screening would prove nothing. Name at least one.")
+    return sources  # type: ignore[return-value]
+
+
+def screening_settings(settings: Settings | PathLike | None, id: str | None, list_id: str | None) -> Settings:
+    chosen = chosen_settings(settings, None, None)
+    check_screening_settings(chosen)
+    left = chosen.left if id is None else replace(chosen.left, id=id)
+    return replace(chosen, left=left, right=chosen.right if list_id is None else replace(chosen.right, id=list_id))
+
+
+def screening_model(
+    model: Model | PathLike | None, prior: float | None, alert_probability: float | None
+) -> tuple[Model | None, Screening]:
+    """The saved model, if any, and its prior and cut-off unless others are stated."""
+    from sameas.model.saved import Model, load_model
+    from sameas.screening.model import stated_screening
+
+    saved = model if model is None or isinstance(model, Model) else load_model(model)
+    stated = {"prior": prior, "alert_probability": alert_probability}
+    usual = stated_screening(saved) if saved else Screening()
+    return saved, replace(usual, **{name: value for name, value in stated.items() if value is not None})

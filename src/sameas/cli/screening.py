@@ -1,0 +1,74 @@
+"""The commands screen, clear and selftest."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sameas.api import screening as api
+from sameas.cli.options import Command, job_options, run_job
+from sameas.settings.screening import Screening
+
+
+def _screening_options(command: Command) -> Command:
+    for option in (
+        job_options,
+        click.option("--model", metavar="DIR", help="Keep the counts of words of an earlier screening."),
+        click.option(
+            "--alert-probability",
+            type=float,
+            metavar="P",
+            help=f"From which a pair alerts; the same name always does. Default: {Screening.alert_probability}.",
+        ),
+        click.option(
+            "--prior",
+            type=float,
+            metavar="P",
+            help=f"That a given customer is a given party. Default: {Screening.prior}.",
+        ),
+        click.option("--list-id", metavar="COLUMN", help="The id column of a list that is an ordinary table."),
+        click.option("--list", "lists", required=True, multiple=True, metavar="PATH", help="A watch list. Repeatable."),
+        click.argument("customers"),
+    ):
+        command = option(command)
+    return command
+
+
+@click.command()
+@_screening_options
+@click.option("--since", metavar="DIR", help="An earlier screening: score what has changed, and list the changes.")
+@click.option("--decisions", metavar="FILE", help="The store of clearances. Default: that of --since, or one in --out.")
+def screen(customers: str, out: str, **options: Any) -> None:
+    """Find the customers who may be on watch lists."""
+    if not options["decisions"] and not options["since"]:
+        from sameas.result.alerts import store_of
+
+        options["decisions"] = store_of(Path(out))
+    run_job(api.screen, [customers], out, options, ["alerts.csv", "model.json"])
+
+
+@click.command()
+@click.argument("folder", metavar="DIR")
+@click.argument("customer_id")
+@click.argument("list_id")
+@click.option("--reason", required=True, metavar="TEXT", help="Why, for the record.")
+@click.option("--reviewer", metavar="NAME", help="Default: the name of your account.")
+@click.option("--list", "list_", metavar="NAME", help="As in alerts.csv, if two lists use this reference.")
+@click.option("--undo", is_flag=True, help="Open a cleared alert again.")
+def clear(
+    folder: str, customer_id: str, list_id: str, reason: str, reviewer: str | None, list_: str | None, undo: bool
+) -> None:
+    """Clear a false alert, for as long as neither the customer nor the party changes."""
+    from sameas.result.alerts import load_alerts
+
+    result = load_alerts(folder)
+    result.decide(customer_id, list_id, "undone" if undo else "non-match", reason=reason, reviewer=reviewer, list=list_)
+    click.echo(f"{'Opened again' if undo else 'Cleared'} in {result.decisions}, from the next screening on.")
+
+
+@click.command()
+@_screening_options
+@click.option("--seed", type=int, default=0, metavar="N", help="Of the alterations. Default: 0.")
+def selftest(customers: str, out: str, **options: Any) -> None:
+    """Measure screening's recall on altered names from the lists, and its rate of alerts on the customers."""
+    run_job(api.selftest, [customers], out, options, ["recall.csv", "cases.csv"])

@@ -1,0 +1,144 @@
+"""Screen a file of customers against watch lists."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, replace
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from sameas.errors import InputError
+from sameas.fields.infer.screening import infer_screening_plan
+from sameas.fields.plan import Plan
+from sameas.files.batches import read_batches
+from sameas.files.tables import Source, Table
+from sameas.model.saved import Model
+from sameas.result.alerts import Alerts, make_alerts
+from sameas.result.screening_run import Tally, describe_screening
+from sameas.runtime.arrays import Longs
+from sameas.runtime.progress import Progress
+from sameas.runtime.threads import each, thread_count
+from sameas.screening.changes import NOTHING, Screened
+from sameas.screening.customers import numbered, read_customers, sample_rows, unscreened_rows
+from sameas.screening.hits import tabulate_hits
+from sameas.screening.matcher import Matcher
+from sameas.screening.model import fit_model, word_counts
+from sameas.screening.parties import Parties, read_parties
+from sameas.screening.profiles import take_profiles
+from sameas.settings.options import Settings
+from sameas.settings.screening import Screening
+
+BATCH, MOST_AT_ONCE = 50_000, 8  # rows, and batches; each takes about 70 MB while it is screened
+
+
+class Found(NamedTuple):
+    """In one batch."""
+
+    hits: pl.DataFrame
+    unscreened: pl.DataFrame
+    row_keys: Longs
+    tally: Tally
+
+
+def run_screening(
+    customers: Source,
+    lists: Sequence[Source],
+    settings: Settings,
+    screening: Screening,
+    model: Model | None,
+    earlier: Alerts | None,
+    store: Path | None,
+    encoding: str | None,
+    progress: Progress,
+) -> tuple[Alerts, Parties]:
+    progress.begin("reading")
+    batches = read_batches(customers, label="customers", encoding=encoding, rows=BATCH)
+    parties = read_parties(lists, settings, encoding)
+    model, plan = settle_model(lambda: iter(batches), parties, settings, screening, model)
+    if earlier is not None:
+        _check_ids(batches.name, plan, parties, earlier)
+
+    progress.begin("indexing")
+    before = earlier.screened_with(model, plan) if earlier else NOTHING
+    screen = BatchScreener(parties, model, plan, screening, before)
+
+    progress.begin("screening")
+    found, pending = list[Found](), numbered(batches)
+    while some := list(islice(pending, min(thread_count(), MOST_AT_ONCE))):
+        found += each(lambda task: screen(*task), some)
+        found = [_merge(found)] if len(found) > 50 else found
+    hits, unscreened, row_keys, tally = _merge(found)
+
+    progress.begin("tabulating")
+    row_keys.sort()
+    now = Screened(row_keys, np.sort(parties.frame["party_key"].to_numpy()), hits)
+    if before is not NOTHING:
+        now = now._replace(hits=pl.concat([hits, now.still_true(before.hits)]))
+    table = Table(pl.DataFrame(), batches.name, batches.sha256, batches.blank_rows)
+    run = describe_screening(table, plan, settings, model, parties, tally, screen.changed_parties if earlier else None)
+    run["encoding"] = encoding
+    inputs = [path for one in parties.lists for path in one.paths] + [Path(batches.name)] * bool(batches.sha256)
+    return make_alerts(now, unscreened, model, run, earlier, store, inputs, progress), parties
+
+
+def settle_model(
+    batches: Callable[[], Iterator[Table]],
+    parties: Parties,
+    settings: Settings,
+    screening: Screening,
+    saved: Model | None,
+) -> tuple[Model, Plan]:
+    """Without a saved model the customers are read once more, for a sample."""
+    if saved is None:
+        sample = sample_rows(batches())
+        plan = infer_screening_plan(sample, settings, listed=False)
+        return fit_model(sample.frame, plan, parties.profiles, screening), plan
+    model = replace(saved, parameters=saved.parameters | {"screening": asdict(screening)})
+    return model, model.plan_for([next(batches())], settings, screening=True)
+
+
+class BatchScreener:
+    """Rows that were screened `before` meet only the parties that are new or changed since then."""
+
+    def __init__(
+        self, parties: Parties, model: Model, plan: Plan, screening: Screening, before: Screened = NOTHING
+    ) -> None:
+        self._plan, self._habits, self._before = plan, model.habits(), before
+        changed, counts = np.flatnonzero(~before.has_parties(parties.frame["party_key"])), word_counts(model)
+        self.changed_parties = len(changed)
+        rounds = [parties] + ([parties.take(changed)] if len(changed) and len(before.row_keys) else [])
+        self._rounds = [(own, Matcher(own.profiles, own.kinds, counts, screening)) for own in rounds]
+
+    def __call__(self, batch: Table, rows_before: int) -> Found:
+        customers = read_customers(batch, rows_before, self._plan, self._habits)
+        known, hits = self._before.has_rows(customers.rows["row_key"]), []
+        for (parties, matcher), which in zip(self._rounds, (~known, known), strict=False):
+            profiles = customers.profiles if which.all() else take_profiles(customers.profiles, np.flatnonzero(which))
+            hits.append(tabulate_hits(matcher.screen(profiles), customers.rows.filter(which), profiles, parties))
+        id_column = self._plan.tables[0].id
+        without_id = batch.frame[id_column].null_count() if id_column else 0
+        filled = Counter({column.name: column.count() for column in batch.frame})
+        tally = Tally(len(known), int(np.count_nonzero(~known)), without_id, customers.unread, filled)
+        return Found(pl.concat(hits), unscreened_rows(customers), customers.rows["row_key"].to_numpy(), tally)
+
+
+def _merge(found: list[Found]) -> Found:
+    hits, unscreened, keys, tallies = zip(*found, strict=True)
+    return Found(
+        pl.concat(hits, rechunk=True), pl.concat(unscreened, rechunk=True), np.concatenate(keys), Tally.of(tallies)
+    )
+
+
+def _check_ids(name: str, plan: Plan, parties: Parties, earlier: Alerts) -> None:
+    numbered = [name] * (plan.tables[0].id is None) + [
+        one.table.name for one in parties.lists if not one.plan.tables[0].id
+    ]
+    numbered += [f"{one['name']}, in the earlier run," for one in earlier.run["inputs"] if not one["id"]]
+    if numbered:
+        raise InputError(
+            f"{numbered[0]} has no id column, and row numbers shift from one night to the next, so two runs cannot be "
+            "compared. Name the column with --id or --list-id, or leave out --since."
+        )

@@ -1,0 +1,93 @@
+"""Screen the lists' own names, altered, and the real customers, at several cut-offs."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from sameas.fields.cells import Cells
+from sameas.fields.field import HABITS
+from sameas.fields.plan import ColumnPlan, FieldPlan, Plan
+from sameas.files.tables import Source
+from sameas.jobs.screening import run_screening
+from sameas.model.saved import Model
+from sameas.result.selftest import SelfTest
+from sameas.runtime.progress import Progress
+from sameas.runtime.threads import in_batches
+from sameas.screening.alterations import alter
+from sameas.screening.matcher import Matcher
+from sameas.screening.model import word_counts
+from sameas.screening.parties import Parties
+from sameas.screening.profiles import read_profiles
+from sameas.settings.options import Settings
+from sameas.settings.screening import Screening
+
+CUT_OFFS = (0.001, 0.01, 0.1, 0.5, 0.9)
+MOST_PARTIES = 2000  # enough to know a recall near 95% to within a point
+_CASES = Plan(
+    (),
+    (
+        FieldPlan("name", "name", ((ColumnPlan("name", "full_name"),),)),
+        FieldPlan("birth_date", "date", ((ColumnPlan("birth_date", "date"),),)),
+    ),
+)
+
+
+def run_selftest(
+    customers: Source,
+    lists: Sequence[Source],
+    settings: Settings,
+    screening: Screening,
+    model: Model | None,
+    seed: int,
+    encoding: str | None,
+    progress: Progress,
+) -> SelfTest:
+    cut_offs = sorted({*CUT_OFFS, screening.alert_probability})
+    lenient = replace(screening, alert_probability=cut_offs[0])
+    real, parties = run_screening(customers, lists, settings, lenient, model, None, None, encoding, progress)
+    cases = _screen_cases(parties, Matcher(parties.profiles, parties.kinds, word_counts(real.model), lenient), seed)
+
+    def alerts_at(cut_off: float) -> pl.Expr:
+        return (pl.col("same_name") | (pl.col("probability") >= cut_off)).fill_null(False)
+
+    kinds, rows = cases.group_by("given", "alteration", maintain_order=True), real.run["outcome"]["rows"]
+    recall = pl.concat(kinds.agg(cut_off=pl.lit(cut), cases=pl.len(), recall=alerts_at(cut).mean()) for cut in cut_offs)
+    alerted = pl.col("customer_id").n_unique()
+    rates = pl.concat(
+        real.every_alert.filter(alerts_at(cut)).select(
+            cut_off=pl.lit(cut), alerts=pl.len(), customers=alerted, per_1000_rows=1000 * alerted / max(rows, 1)
+        )
+        for cut in cut_offs
+    )
+    outcome = {"rows": rows, "seed": seed, "parties": parties.frame.height, **vars(screening)}
+    run = real.run | {
+        "job": "selftest",
+        "outcome": outcome | {"parties_tested": min(parties.frame.height, MOST_PARTIES)},
+    }
+    return SelfTest(recall, rates, cases, run, real.inputs)
+
+
+def _screen_cases(parties: Parties, matcher: Matcher, seed: int) -> pl.DataFrame:
+    """Each test customer, with its hit on the party that it was made from, if there is one."""
+    draws = (f"{seed} " + parties.frame["list_id"]).map_elements(_draw, pl.Int64)
+    frame = parties.frame.with_columns(party=np.arange(parties.frame.height, dtype=np.int32), draw=draws)
+    cases = alter(frame.sort("draw", "list", "list_id").head(MOST_PARTIES)).with_row_index("case")
+
+    def screen(batch: slice) -> pl.DataFrame:
+        some = cases[batch]
+        cells = Cells([some], np.arange(some.height, dtype=np.int32), some.height)
+        hits = matcher.screen(read_profiles(cells, _CASES, {"birth_date": HABITS.to_frame()})[0])
+        found = {"party": hits.parties, "probability": hits.probabilities.round(6), "same_name": hits.same_name}
+        return pl.DataFrame({"case": some["case"].gather(hits.customers), **found})
+
+    hits = pl.concat(in_batches(screen, cases.height, 1 << 13))
+    cases = cases.join(hits, ["case", "party"], "left", maintain_order="left")
+    return frame.select("list", "list_id")[cases["party"]].hstack(cases.drop("case", "party"))
+
+
+def _draw(text: str) -> int:
+    """The same on every machine and in every version, so that an auditor can repeat the test."""
+    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:4]) >> 1

@@ -1,0 +1,106 @@
+"""Why a customer did or did not alert on a party."""
+
+import re
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from sameas.errors import InputError
+from sameas.files.batches import read_batches
+from sameas.model.saved import Model
+from sameas.resolve.clusters import log_odds_of
+from sameas.result.explanation import Explanation, Step, Term
+from sameas.screening.customers import numbered, read_customers
+from sameas.screening.hits import one_for_each_pair, tabulate_hits
+from sameas.screening.matcher import Matcher
+from sameas.screening.model import stated_screening, word_counts
+from sameas.screening.parties import read_parties
+from sameas.screening.profiles import take_profiles
+from sameas.settings.toml import settings_from_dict
+
+_REASON = re.compile(r"([a-z][a-z ]*): ([^;]+) \(([-+][\d.]+)\)")
+_DETAILS = {"name": "names", "weak alias": "weak_names", "birth date": "birth_dates", "sex": "sex"}
+_DETAILS |= {"country": "countries", "place": "places", "identifier": "identifiers"}
+
+
+def explain_pair(
+    alerts: pl.DataFrame, run: dict[str, Any], model: Model, customer_id: str, list_id: str
+) -> Explanation:
+    found = alerts.filter(customer_id=customer_id, list_id=list_id)
+    if found.height:
+        return explain_alert(found.row(0, named=True), run["outcome"]["prior"])
+    pair = _score_again(run, model, customer_id, list_id).row(0, named=True)
+    return explain_alert(pair | {"status": None}, run["outcome"]["prior"])
+
+
+def explain_alert(alert: dict[str, Any], prior: float) -> Explanation:
+    """`alert` is a row of `Alerts.every_alert`. Its status is None if it is no alert."""
+
+    def term(label: str, level: str, bits: str) -> Term:
+        if label == "name" and alert["listed_name"]:
+            left, right = alert["customer_name"], alert["listed_name"]
+        elif label == "kind":
+            left, right = "person", alert["party"]["kind"]
+        else:
+            left, right = ("; ".join(alert[side][_DETAILS[label]]) for side in ("customer", "party"))
+        return Term(label, label, left, right, level, float(bits))
+
+    terms = tuple(term(*parts) for parts in _REASON.findall(alert["reasons"]))
+    notes = [
+        f"The party is on {alert['list']}"
+        + f", under {', '.join(alert['programmes'])}" * bool(alert["programmes"])
+        + "."
+    ]
+    notes += ["The same name alerts whatever its probability."] * alert["same_name"]
+    notes += ["Other details contradict the name."] * alert["contradicted"]
+    if alert.get("time"):
+        notes.append("{reviewer} decided it at {time}: {reason}".format(**alert))
+    if alert["status"] is None and not alert["listed_name"]:
+        notes.append(
+            "No strong name of the party is like the customer's, and without that only an identifier can alert."
+        )
+    decision = {None: "no alert", "open": "alert"}.get(alert["status"], f"alert, {alert['status']}")
+    steps = (Step("the stated prior", log_odds_of(prior), alert["probability"]),)
+    return Explanation(
+        alert["customer_id"],
+        alert["list_id"],
+        decision,
+        alert["probability"],
+        "scored",
+        terms,
+        steps,
+        notes=tuple(notes),
+    )
+
+
+def _score_again(run: dict[str, Any], model: Model, customer_id: str, list_id: str) -> pl.DataFrame:
+    if absent := [one["name"] for one in run["inputs"] if not one["path"]]:
+        raise InputError(
+            f"{customer_id!r} has no alert on {list_id!r}. To say why, {absent[0]} must be read again, "
+            "and it was not a file. Screen that customer with a Screener and a low alert_probability."
+        )
+    (ours, *lists), settings = run["inputs"], settings_from_dict(run["settings"])
+    parties = read_parties([one["path"] for one in lists], settings, run["encoding"])
+    batches, hits = read_batches(ours["path"], label="customers", encoding=run["encoding"]), []
+    party = parties.take(np.flatnonzero(parties.frame["list_id"] == list_id))
+    matcher = Matcher(party.profiles, party.kinds, word_counts(model), stated_screening(model))
+    for batch, before in numbered(batches):
+        customers = read_customers(batch, before, model.plan_for([batch], settings, screening=True), model.habits())
+        rows = np.flatnonzero(customers.rows["customer_id"] == customer_id)
+        profiles = take_profiles(customers.profiles, rows)
+        hits.append(tabulate_hits(matcher.screen(profiles, every_pair=True), customers.rows[rows], profiles, party))
+    for one, sha256 in zip(run["inputs"], [batches.sha256, *(own.table.sha256 for own in parties.lists)], strict=True):
+        if one["sha256"] != sha256:
+            raise InputError(
+                f"{customer_id!r} has no alert on {list_id!r}. To say why, {one['path']} must be read again, "
+                "and it has changed. Put back the file that was screened, or screen again."
+            )
+    if (found := one_for_each_pair(pl.concat(hits))).is_empty():
+        unknown = (
+            f"no customer has the id {customer_id!r}"
+            if party.frame.height
+            else f"no list has the reference {list_id!r}"
+        )
+        raise InputError(f"{unknown}. Give the customer's id first, and then the party's.")
+    return found

@@ -1,0 +1,70 @@
+"""The report of a screening."""
+
+from typing import Any
+
+import polars as pl
+
+from sameas.result import aggregates
+from sameas.result import report_plots as plots
+from sameas.result.aggregates import Aggregates, as_aggregates, file_name
+from sameas.result.report import Lead, Section, counted, listing, report_page
+from sameas.result.summary import about
+
+BAND = 2  # bits
+
+
+def screening_aggregates(run: dict[str, Any], alerts: pl.DataFrame) -> Aggregates:
+    customers, *lists = run["inputs"]
+    same, contradicted = pl.col("same_name"), pl.col("contradicted")
+    kinds = {"same_name": same & ~contradicted, "contradicted": contradicted, "alike": ~same & ~contradicted}
+    bands = alerts.group_by(weight=(pl.col("weight") // BAND * BAND).cast(pl.Int64))
+    tables = [customers, *(one for one in lists if not one["list_format"])]
+    return aggregates.of_run(run | {"inputs": tables}, pl.Series(dtype=pl.Int64).to_numpy()) | as_aggregates(
+        lists=(
+            {"list": file_name(one), "read_as": one["list_format"] or "a table", "sha256": (one["sha256"] or "")[:16]}
+            | {key: one[key] for key in ("parties", "names", "weak_names", "birth_dates")}
+            for one in lists
+        ),
+        alert_weights=bands.agg(**{name: kind.sum() for name, kind in kinds.items()}).sort("weight").to_dicts(),
+    )
+
+
+def screening_page(run: dict[str, Any], tables: Aggregates) -> bytes:
+    lists = "Check the counts against what each publisher states. run.json has the whole hash of each file."
+    sections = [Section("The lists", lists, tables=[listing(tables["lists"])])]
+    if "alert_weights" in tables:
+        text = (
+            "The weight is the evidence that a customer is the listed party, in bits: each bit doubles the odds. "
+            "Review from the heaviest down. A contradicted alert has another birth date, country or sex than the party."
+        )
+        chart = plots.alert_weights(tables["alert_weights"])
+        sections.insert(0, Section("Alerts by weight", text, [chart], [listing(tables["alert_weights"])]))
+    described = [one for one in run["inputs"] if not one.get("list_format")]
+    rest = [one for one in run["inputs"] if one.get("list_format")]
+    return report_page(run | {"inputs": described + rest}, tables, _lead(run), sections)
+
+
+def _lead(run: dict[str, Any]) -> Lead:
+    outcome, (customers, *lists) = run["outcome"], run["inputs"]
+    figures = [
+        (
+            f"{outcome['rows'] - outcome['rows_not_screened']:,}",
+            "rows screened",
+            f"against {outcome['parties']:,} parties",
+        ),
+        (f"{outcome['alerts']:,}", "alerts", f"on {counted(outcome['customers_alerted'], 'customer')}"),
+        (f"{outcome['cleared']:,}", "stay cleared", f"and {outcome['reopened']:,} are open again"),
+        (f"{outcome['rows_not_screened']:,}", "not screened", "for want of a name"),
+    ]
+    text = (
+        f"A pair alerts from probability {outcome['alert_probability']:g}, and always if the names are the same, as "
+        f"they are in {counted(outcome['same_name'], 'alert')}. Expect {about(outcome['expected_true_alerts'])} to be "
+        f"true, if the stated prior of {outcome['prior']:g} for a pair holds. To measure what would be missed, run "
+        "“sameas selftest”."
+    )
+    if "new" in outcome:
+        text += " Since the earlier run, {new:,} are new, {changed:,} have changed and {gone:,} are gone.".format(
+            **outcome
+        )
+    inputs = f"{file_name(customers)} against {', '.join(map(file_name, lists))}"
+    return Lead("Screening report", inputs, figures, text)

@@ -1,0 +1,62 @@
+"""The outcome of a self-test of screening."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from sameas.files.folder import MANIFEST, write_folder
+from sameas.files.spreadsheet_text import inert
+from sameas.result.storing import write_json
+from sameas.result.summary import warning_lines
+
+
+@dataclass(frozen=True, repr=False)
+class SelfTest:
+    recall: pl.DataFrame
+    """For what is `given`, each `alteration` and each `cut_off`: the number of `cases`, and the share that alert."""
+    alert_rates: pl.DataFrame
+    """At each `cut_off`, the `alerts` on the real customers, and how many `customers` have one."""
+    cases: pl.DataFrame
+    """Every test customer, with the `probability` of its own party. Null is below the lowest cut-off."""
+    run: dict[str, Any]
+    inputs: tuple[Path, ...]
+
+    def summary(self) -> str:
+        outcome, width = self.run["outcome"], max(map(len, self.recall["alteration"])) + 2
+        cut_offs = [f"{cut:g}" + "*" * (cut == outcome["alert_probability"]) for cut in self.alert_rates["cut_off"]]
+
+        def line(label: str, count: str, cells: list[str]) -> str:
+            return f"{label:{width}}{count:>7}" + "".join(f"{cell:>8}" for cell in cells)
+
+        lines = [
+            "Recall on {parties_tested:,} of {parties:,} parties by cut-off, with seed {seed}; * is in use".format(
+                **outcome
+            )
+        ]
+        kinds = self.recall.group_by("given", "alteration", "cases", maintain_order=True).agg("recall")
+        for (given,), rows in kinds.group_by("given", maintain_order=True):
+            lines += ["", line(f"Given the {given}", "cases", cut_offs)]
+            lines += [
+                line(f"  {kind}", f"{cases:,}", [f"{share:.1%}" for share in shares])
+                for _, kind, cases, shares in rows.rows()
+            ]
+        rates = [f"{rate:.2f}" for rate in self.alert_rates["per_1000_rows"]]
+        lines += ["", line("Customers alerted, per 1,000 rows", f"{outcome['rows']:,}", rates)]
+        return "\n".join([*lines, *warning_lines(self.run["warnings"])])
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write recall.csv, alert_rates.csv, cases.csv and run.json, whole or not at all."""
+        files: dict[str, Callable[[Path], Any]] = {
+            "recall.csv": lambda path: self.recall.write_csv(path, float_precision=4),
+            "alert_rates.csv": lambda path: self.alert_rates.write_csv(path, float_precision=4),
+            "cases.csv": self.cases.with_columns(inert(pl.col(pl.String))).write_csv,
+        }
+        files[MANIFEST] = lambda path: write_json(path, {**self.run, "files": list(files)})
+        write_folder(folder, files, inputs=self.inputs)

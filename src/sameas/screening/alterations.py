@@ -1,0 +1,113 @@
+"""Listed names and dates, altered as people alter them. The draws depend on the seed and the party alone."""
+
+from collections.abc import Callable
+from string import ascii_lowercase
+
+import polars as pl
+
+from sameas.fields.parse.folding import fold
+from sameas.fields.parse.legal_forms import placed_forms
+from sameas.fields.parse.phrases import LAST
+
+_NAME, _DATE = pl.col("name"), pl.col("birth_date")
+_WORDS, _LENGTH = _NAME.str.split(" "), _NAME.str.len_chars()
+_PERSON = pl.col("kind").fill_null("person") == "person"
+_ORGANISATION = pl.col("kind").fill_null("organisation") == "organisation"
+# How other languages and systems write the same sounds. These are not the rules that screening goes by.
+_ROMANISATIONS = {"mohammed": "muhammad", "muhammad": "mohamed", "abdul": "abdoul", "ou": "u", "u": "ou", "kh": "ch"}
+_ROMANISATIONS |= {
+    "sh": "ch",
+    "ch": "tsch",
+    "q": "k",
+    "j": "dj",
+    "y": "i",
+    "ee": "i",
+    "ov ": "off ",
+    "w": "v",
+    "ss": "s",
+}
+
+
+def _draw(salt: int, below: pl.Expr | int) -> pl.Expr:
+    mixed = (pl.col("draw") + salt * 7919) * 48271 % (2**31 - 1) * 48271 % (2**31 - 1)
+    return mixed // 16 % below
+
+
+def _typo(name: pl.Expr, kind: pl.Expr, salt: int) -> pl.Expr:
+    """0 changes a letter, 1 drops one, 2 adds one and 3 swaps two."""
+    at = _draw(salt, (name.str.len_chars() - 1).clip(1))
+    letter = pl.lit(ascii_lowercase).str.slice(_draw(salt + 1, 26), 1)
+    one, two = name.str.slice(at, 1), name.str.slice(at + 1, 1)
+    middle = pl.concat_list(letter + two, two, one + letter + two, two + one).list.get(kind)
+    return name.str.head(at) + middle + name.str.slice(at + 2)
+
+
+def _without(position: pl.Expr) -> pl.Expr:
+    return pl.concat_list(_WORDS.list.head(position), _WORDS.list.slice(position + 1)).list.join(" ")
+
+
+def _legal_form() -> str:
+    forms = sorted({form for form, place in placed_forms() if place == LAST}, key=lambda form: (-len(form), form))
+    return f" (?:{'|'.join(forms)})$"
+
+
+def _ymd(order: str) -> pl.Expr:
+    return _DATE.str.replace(r"^(\d{4})-(\d\d)-(\d\d)$", order)
+
+
+NAME_ALTERATIONS: dict[str, Callable[[], pl.Expr]] = {
+    "one letter changed": lambda: _typo(_NAME, pl.lit(0), 1),
+    "one letter dropped": lambda: _typo(_NAME, pl.lit(1), 3),
+    "one letter added": lambda: _typo(_NAME, pl.lit(2), 5),
+    "two letters swapped": lambda: _typo(_NAME, pl.lit(3), 7),
+    "two typos": lambda: _typo(_typo(_NAME, _draw(9, 4), 10), _draw(12, 4), 13),
+    "words in reverse order": lambda: _WORDS.list.reverse().list.join(" "),
+    "two words run together": lambda: _NAME.str.replace(" ", ""),
+    "a middle word dropped": lambda: pl.when(_WORDS.list.len() > 2).then(
+        _without(1 + _draw(15, (_WORDS.list.len() - 2).clip(1)))
+    ),
+    "the last word dropped": lambda: pl.when(_WORDS.list.len() > 2).then(_NAME.str.replace(" [^ ]+$", "")),
+    "the first name as an initial": lambda: pl.when(_PERSON).then(_NAME.str.replace("^(.)[^ ]+ ", "$1 ")),
+    "another transliteration": lambda: (_NAME + " ").str.replace_many(_ROMANISATIONS, leftmost=True).str.strip_chars(),
+    "legal form dropped": lambda: pl.when(_ORGANISATION).then(_NAME.str.replace(_legal_form(), "")),
+    "legal form changed": lambda: pl.when(_ORGANISATION).then(_NAME.str.replace(_legal_form(), "") + " gmbh"),
+}
+DATE_ALTERATIONS: dict[str, Callable[[], pl.Expr]] = {
+    "day and month swapped": lambda: pl.when(_ymd("$3") <= "12").then(_ymd("$1-$3-$2")),
+    "a year later": lambda: (_DATE.str.head(4).cast(pl.Int32) + 1).cast(pl.String) + _DATE.str.slice(4),
+    "the year alone": lambda: _DATE.str.head(4),
+    "twenty years earlier": lambda: (_DATE.str.head(4).cast(pl.Int32) - 20).cast(pl.String) + "-06-15",
+}
+
+
+def alter(parties: pl.DataFrame) -> pl.DataFrame:
+    """Test customers, each with the `party` that it is made from. `parties` has a whole-number `draw` for each.
+
+    Every altered name comes `given` alone and with the party's birth date. An altered date comes with one typo in the
+    name, since the same name alerts whatever the date. An alteration that changes nothing is left out.
+    """
+    written = parties["names"].list.first()
+    base = parties.select(
+        "party",
+        "kind",
+        "draw",
+        written=written,
+        name=fold(
+            written.str.replace(r"^([^,]+),(.+)$", "$2 $1").zip_with(parties["kind"].eq_missing("person"), written)
+        ),
+        birth_date=pl.col("birth_dates").list.first().str.replace(" to .*", ""),
+    )
+    named = [base.with_columns(name="written", alteration=pl.lit("none"))]
+    for alteration, change in NAME_ALTERATIONS.items():
+        named.append(base.filter(change() != _NAME).with_columns(name=change(), alteration=pl.lit(alteration)))
+    names = pl.concat(named)
+    dated = [names.drop_nulls("birth_date")]
+    for alteration, change in DATE_ALTERATIONS.items():
+        label = pl.lit(f"a typo, and the date: {alteration}")
+        typo = _typo(_NAME, _draw(16, 4), 17)
+        dated.append(
+            base.filter(change() != _DATE, typo != _NAME).with_columns(name=typo, birth_date=change(), alteration=label)
+        )
+    alone = names.with_columns(birth_date=pl.lit(None, pl.String), given=pl.lit("name"))
+    cases = pl.concat([alone, pl.concat(dated).with_columns(given=pl.lit("name and birth date"))])
+    return cases.select("party", "alteration", "given", "name", "birth_date")

@@ -1,0 +1,43 @@
+"""What earlier decisions say of tonight's alerts."""
+
+from typing import get_args
+
+import polars as pl
+
+from sameas.errors import InputError
+from sameas.labels.store import Decision, Verdict, latest_decisions
+from sameas.screening.hits import seen
+from sameas.settings.checks import check_choice
+
+_STATUS = {"non-match": "cleared", "match": "confirmed", "unsure": "unsure"}
+_ENDS = {"left_id": "customer_id", "right_id": "list_id"}
+
+
+def with_status(alerts: pl.DataFrame, history: pl.DataFrame) -> pl.DataFrame:
+    """Add each alert's `status`, and the `reviewer`, `time` and `reason` of the decision that gives it.
+
+    An alert that was decided when the customer or the party was otherwise is `reopened`.
+    """
+    decisions, ends = latest_decisions(history, "screen").rename(_ENDS), list(_ENDS.values())
+    known = alerts.join(decisions, ends, "semi").select(*ends, "identity").unique()
+    known = known.with_columns(seen=seen(known["identity"])).join(decisions, [*ends, "seen"], "left")
+    status = pl.col("decision").replace_strict(_STATUS, default="reopened", return_dtype=pl.String)
+    known = known.select(*ends, "identity", "reviewer", "time", "reason", status=status)
+    joined = alerts.join(known, [*ends, "identity"], "left", maintain_order="left")
+    return joined.with_columns(pl.col("status").fill_null("open"))
+
+
+def decide(alerts: pl.DataFrame, customer_id: str, list_id: str, verdict: Verdict, reason: str) -> list[Decision]:
+    """The decision on one of these alerts. A reference that two lists use for different parties must not be unclear."""
+    check_choice("decision", verdict, get_args(Verdict))
+    if not isinstance(reason, str) or not reason.strip():
+        raise InputError("the reason is empty, and the record must say why an alert was decided. Give one.")
+    chosen = alerts.filter(customer_id=customer_id, list_id=list_id)
+    if chosen.is_empty():
+        raise InputError(f"there is no alert of customer {customer_id!r} on {list_id!r}. Take the ids from alerts.csv.")
+    if chosen["identity"].n_unique() > 1:
+        raise InputError(
+            f"customer {customer_id!r} has alerts on different parties with the reference {list_id!r}, in "
+            f"{' and '.join(chosen['list'])}. Name the list."
+        )
+    return [Decision("screen", customer_id, list_id, verdict, reason, seen(chosen["identity"])[0])]

@@ -1,0 +1,61 @@
+"""What screening counts: how many customers, and how many listed parties, have each word. It is all that is learned."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from sameas.fields.field import FEW_ROWS
+from sameas.runtime.arrays import Ints
+from sameas.runtime.bags import Bags, encode, gather_sets
+from sameas.screening.details import COUNTED, detail_words
+from sameas.screening.names.forms import respelled
+from sameas.screening.names.rarity import word_shares
+from sameas.screening.profiles import Detail, Profiles
+from sameas.screening.scripts import split_words
+
+CUSTOMER_WORDS, LISTED_WORDS = "names of customers", "listed names"
+MORE_RECORDS = 20  # than have a detail, so that a handful of customers do not make their country common
+_ALL = ""  # the value whose count is the number of records that were counted
+
+
+@dataclass(frozen=True)
+class WordCounts:
+    table: pl.DataFrame  # comparison, value, count
+
+    @cached_property
+    def name_shares(self) -> dict[str, float]:
+        return word_shares(*self._of(CUSTOMER_WORDS), *self._of(LISTED_WORDS))
+
+    def shares(self, detail: Detail) -> dict[str, float]:
+        counts, records = self._of(detail)
+        return {word: (count - FEW_ROWS) / (records + MORE_RECORDS) for word, count in counts.items()}
+
+    def _of(self, comparison: str) -> tuple[dict[str, int], int]:
+        counts = dict(self.table.filter(comparison=comparison).select("value", "count").rows())
+        return counts, counts.pop(_ALL, 0)
+
+
+def count_words(customers: Profiles | None, parties: Profiles) -> WordCounts:
+    """Each distinct name of a customer counts once, so that one person's many accounts leave a rare name rare."""
+    tables = [_count_names(LISTED_WORDS, parties["names"].items.tolist(), parties["names"].owners())]
+    if customers is not None:
+        names = list(set(customers["names"].items))
+        tables.append(_count_names(CUSTOMER_WORDS, names, np.arange(len(names), dtype=np.int32)))
+        for detail in COUNTED:
+            tables.append(_count(detail, *detail_words(detail, customers[detail].items), customers[detail].owners()))
+    return WordCounts(pl.concat(tables).sort("comparison", "value"))
+
+
+def _count_names(comparison: str, names: list[str], owners: Ints) -> pl.DataFrame:
+    wording = split_words(names)
+    return _count(comparison, wording.texts, respelled(wording.words), owners)
+
+
+def _count(comparison: str, texts: Bags, words: list[str], owners: Ints) -> pl.DataFrame:
+    codes, dictionary = encode(pl.Series(words, dtype=pl.String).replace(_ALL, None))
+    held = gather_sets(owners[texts.owners()], codes[texts.items], int(owners.max(initial=0)) + 1)
+    counts = np.append(np.bincount(held.items, minlength=len(dictionary)), np.count_nonzero(held.sizes()))
+    table = pl.DataFrame({"comparison": comparison, "value": dictionary.extend_constant(_ALL, 1), "count": counts})
+    return table.filter(pl.col("count") > FEW_ROWS)

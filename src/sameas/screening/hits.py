@@ -1,0 +1,68 @@
+"""Hits as a table that stands alone: each row holds all that is known of its customer and its party."""
+
+import hashlib
+
+import polars as pl
+
+from sameas.fields.parse.folding import fold
+from sameas.screening.matcher import Hits
+from sameas.screening.parties import Parties
+from sameas.screening.profiles import DETAILS, Profiles, profile_frame, take_profiles
+
+IDENTIFYING = tuple(detail for detail in DETAILS if detail != "programmes")
+PAIR = ("customer_id", "list_id", "list")
+PROBABILITY_DIGITS = 6
+
+
+def tabulate_hits(hits: Hits, rows: pl.DataFrame, customers: Profiles, parties: Parties) -> pl.DataFrame:
+    """`rows` has the `customer_id` and the `row_key` of each of `customers`."""
+    ours, theirs = rows[hits.customers], parties.frame[hits.parties]
+    texts = {"reasons": hits.reasons, "customer_name": hits.customer_names, "listed_name": hits.listed_names}
+    return pl.DataFrame(
+        {
+            "customer_id": ours["customer_id"],
+            "list_id": theirs["list_id"],
+            "probability": hits.probabilities.round(PROBABILITY_DIGITS),
+            "weight": hits.weights,
+            "list": theirs["list"],
+            "programmes": theirs["programmes"],
+            "same_name": hits.same_name,
+            "contradicted": hits.contradicted,
+            **{name: pl.Series(own.tolist(), dtype=pl.String) for name, own in texts.items()},
+            "customer": profile_frame(take_profiles(customers, hits.customers)).select(IDENTIFYING).to_struct(),
+            "party": theirs.select("kind", *IDENTIFYING).to_struct(),
+            "row_key": ours["row_key"],
+            "party_key": theirs["party_key"],
+        }
+    )
+
+
+def one_for_each_pair(hits: pl.DataFrame) -> pl.DataFrame:
+    """The best hit of each customer and party, heaviest first, with the `identity` of the two.
+
+    The identity changes with any identifying detail of the party, or of a row of the customer that hit it. It does not
+    change with letter case, punctuation, or the way that a date or a country is written.
+    """
+    hits = hits.with_columns(identity=_identities(hits["customer"]), party_identity=_identities(hits["party"]))
+    order = ["same_name", "weight", "identity", "customer_name", "listed_name"]
+    all_rows = pl.col("identity").unique().sort().str.join("\n").over(PAIR) + "\n\n" + pl.col("party_identity")
+    best = hits.sort(order, descending=True).with_columns(identity=all_rows).unique(PAIR, keep="first")
+    return best.drop("party_identity", "row_key", "party_key").sort(
+        "weight", *PAIR, descending=[True, False, False, False]
+    )
+
+
+def seen(identities: pl.Series) -> pl.Series:
+    """What the decision store keeps of each identity. Stored decisions rest on it, so it must never change."""
+    return identities.map_elements(lambda identity: hashlib.sha256(identity.encode()).hexdigest(), pl.String)
+
+
+def _identities(records: pl.Series) -> pl.Series:
+    parts = []
+    for detail in IDENTIFYING:
+        values = records.struct.field(detail).to_frame("value").with_row_index().explode("value", empty_as_null=True)
+        values = values.with_columns(value=fold(values["value"]).fill_null(""))
+        parts.append(
+            values.group_by("index", maintain_order=True).agg(pl.col("value").unique().sort().str.join("|"))["value"]
+        )
+    return pl.select(pl.concat_str(parts, separator=";")).to_series()

@@ -1,0 +1,129 @@
+"""The listed terms that are like a given term, found by exact keys.
+
+Two terms meet if they share a form, or do so when a letter is taken out of one or both. That covers any one typo,
+with no limit on the number found, so what a name meets never depends on what else is listed.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from sameas.fields.names.vocabulary import nicknames, readings
+from sameas.runtime.arrays import Array, Ints, Longs, Words
+from sameas.runtime.bags import starts_of
+from sameas.runtime.kernel import inlined, kernel, prefetch, step
+from sameas.screening.names.forms import ARABIC_FORM, CONSONANTS, FORMS, LONGEST, PLAIN, SPELLED
+from sameas.screening.names.likeness import SHORTEST_SKELETON, UNLIKE, likeness
+from sameas.screening.names.terms import Names, extend_key, make_names
+from sameas.screening.scripts import ARABIC
+
+TYPO_LENGTHS = 3, 24  # letters of a term in which a typo is looked for
+MOST_KEYS = 2 + FORMS + 2 * LONGEST
+NEIGHBOUR = np.dtype([("term", "i4"), ("level", "i4"), ("bits", "f4")], align=True)
+_ENTRY = np.dtype([("key", "u4"), ("term", "i4")])  # the bits of a key that its bucket does not tell
+_RELATED = np.uint64(FORMS)  # starts the key by which a word is known to its nicknames
+
+
+class TermIndex(NamedTuple):
+    buckets: Ints  # where each starts among the entries
+    entries: Array
+    shift: np.uint64  # from a key to its bucket
+
+
+def index_terms(listed: Names, words: list[str]) -> TermIndex:
+    """`words` are the first terms."""
+    keys, starts = _keys_of(listed)
+    terms = np.repeat(np.arange(len(listed.terms)), np.diff(starts))
+    own = np.ones(len(keys), np.bool_)
+    own[starts[:-1]] = False
+    relatives = [(term, other) for term, word in enumerate(words) for other in _relatives().get(word, ())]
+    others = make_names([other for _, other in relatives], {})[0]
+    other_keys, other_starts = _keys_of(others)
+    keys = np.append(keys[own], other_keys[other_starts[others.spans["term"][others.names["first"]]]])
+    terms = np.append(terms[own], np.array([term for term, _ in relatives], np.int64))
+
+    bits = len(keys).bit_length() + 1
+    buckets = (keys >> np.uint64(64 - bits)).astype(np.int64)
+    order = np.sort(buckets << 32 | np.arange(len(keys))) & 0xFFFFFFFF
+    entries = np.empty(len(keys), _ENTRY)
+    entries["key"], entries["term"] = (keys >> np.uint64(8))[order], terms[order]
+    return TermIndex(
+        starts_of(np.bincount(buckets, minlength=1 << bits)).astype(np.int32), entries, np.uint64(64 - bits)
+    )
+
+
+def _keys_of(names: Names) -> tuple[Words, Longs]:
+    keys = np.empty(len(names.chars) + (2 + FORMS) * len(names.terms), np.uint64)
+    starts = np.zeros(len(names.terms) + 1, np.int64)
+    _fill_keys(names, keys, starts)
+    return keys[: starts[-1]], starts
+
+
+@kernel
+def _fill_keys(names: Names, keys: Words, starts: Longs) -> None:
+    for term in range(len(names.terms)):
+        starts[term + 1] = starts[term] + _keys(names, term, np.True_, keys[starts[term] :])
+
+
+@step
+def _keys(names: Names, term: int, listed: np.bool_, into: Words) -> int:
+    """Write the term's keys, first the one for nicknames, and return their number.
+
+    A short skeleton fits too many words, so it only serves between Arabic script and Latin letters. A customer's runs
+    are nearly all different, and looking for typos in them would cost more than all the rest.
+    """
+    count, run, arabic = 1, names.terms[term]["run"], names.terms[term]["script"] == ARABIC
+    for form in range(FORMS):
+        text = names.chars[names.bounds[term * FORMS + form] : names.bounds[term * FORMS + form + 1]]
+        if form == PLAIN:
+            into[0] = extend_key(_RELATED, text)
+        key = extend_key(np.uint64(form * (form > SPELLED)), text)
+        if form == ARABIC_FORM and len(text):
+            into[count], count = extend_key(_RELATED + np.uint64(1 + (arabic == listed)), text), count + 1
+        skeleton = form in (CONSONANTS, ARABIC_FORM)
+        if len(text) < (SHORTEST_SKELETON + 3 * run if skeleton else 1) or (form == SPELLED and key == into[1]):
+            continue
+        into[count], count = key, count + 1
+        if form <= SPELLED - run and (listed or not run) and TYPO_LENGTHS[0] + 3 * run <= len(text) <= TYPO_LENGTHS[1]:
+            before = np.uint64(0)
+            for i in range(len(text)):
+                into[count], count = extend_key(before, text[i + 1 :]), count + 1
+                before = extend_key(before, text[i : i + 1])
+    return count
+
+
+@inlined
+def find_neighbours(
+    index: TermIndex, listed: Names, ours: Names, term: int, seen: Ints, keys: Words, scratch: Words, into: Array
+) -> int:
+    """Fill `into`, as far as it has room, with the listed terms like one of ours. Return their number.
+
+    `seen` has a zero for each listed term at first. Two runs are not compared, since their words are.
+    """
+    run, found = ours.terms[term]["run"], 0
+    count = _keys(ours, term, np.False_, keys)
+    for key in keys[:count]:
+        prefetch(index.buckets, np.int64(key >> index.shift))
+    for i in range(count):
+        bucket = np.int64(keys[i] >> index.shift)
+        for position in range(index.buckets[bucket], index.buckets[bucket + 1]):
+            other = index.entries[position]["term"]
+            if index.entries[position]["key"] != np.uint32(keys[i] >> np.uint64(8)) or seen[other] == term + 1:
+                continue
+            seen[other] = term + 1
+            if not (run and listed.terms[other]["run"]):
+                level, bits = likeness(ours, term, listed, other, i == 0, scratch)
+                if level != UNLIKE and found < len(into):
+                    into[found]["term"], into[found]["level"], into[found]["bits"] = other, level, bits
+                found += level != UNLIKE
+    return found
+
+
+@cache
+def _relatives() -> dict[str, list[str]]:
+    relatives: dict[str, list[str]] = {}
+    for word, other in (*nicknames().unique().rows(), *readings()):
+        if word != other and other.isalpha():
+            relatives.setdefault(word, []).append(other)
+    return relatives

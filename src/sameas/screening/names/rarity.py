@@ -1,0 +1,48 @@
+"""How surprising it is that a customer's name holds a given word."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import cache
+from itertools import repeat
+
+import numpy as np
+
+from sameas.fields.field import FEW_ROWS
+from sameas.fields.names.vocabulary import affixes, nicknames
+from sameas.fields.parse.vocabulary import vocabulary
+from sameas.runtime.arrays import Singles
+from sameas.screening.names.forms import respelled
+
+UNSEEN = np.array([4, 4, 8, 11, 14, 16, 17, 18, 19, 20])  # bits of a word that was not counted, by its length
+# Counts are divided by this many records more than there are. A short file of test names, or one of a few large
+# families, would otherwise make the very names that matter look common.
+MORE_CUSTOMERS, MORE_PARTIES = 50_000, 2_000
+LIKE_THE_LIST = 0.1  # the share of customers who are taken to be named as listed parties are
+KNOWN_NAME, KNOWN_WORD = 2.0**-13, 2.0**-9  # the least share of a common given name, and of a word such as "Trading"
+
+
+def word_shares(
+    customers: Mapping[str, int], sampled: int, listed: Mapping[str, int], parties: int
+) -> dict[str, float]:
+    """The chance that a customer has each respelled word, from the counts among customers and among listed parties."""
+    shares: Counter[str] = Counter(_known())
+    shares.update({word: (count - FEW_ROWS) / (sampled + MORE_CUSTOMERS) for word, count in customers.items()})
+    shares.update(
+        {word: LIKE_THE_LIST * (count - FEW_ROWS) / (parties + MORE_PARTIES) for word, count in listed.items()}
+    )
+    return dict(shares)
+
+
+def word_bits(words: Sequence[str], shares: Mapping[str, float]) -> Singles:
+    lengths = np.fromiter(map(len, words), np.int64, len(words))
+    counted = np.fromiter(map(shares.get, respelled(words), repeat(0.0)), np.float64, len(words))
+    bits: Singles = -np.log2(counted + np.exp2(-UNSEEN.take(lengths, mode="clip"))).astype(np.float32)
+    return bits
+
+
+@cache
+def _known() -> dict[str, float]:
+    lists = (vocabulary(name) for name in ("organisation_words", "sibling_words", "legal_forms"))
+    words = [word for phrases in (*lists, affixes()) for phrase in phrases for word in phrase.split()]
+    known = dict.fromkeys(respelled(nicknames()["name"].unique().to_list()), KNOWN_NAME)
+    return known | dict.fromkeys(respelled(words), KNOWN_WORD)

@@ -1,0 +1,177 @@
+"""For each name, every listed name that it may be."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sameas.runtime.arrays import Array, Bytes, Ints, Longs, Words
+from sameas.runtime.bags import starts_of
+from sameas.runtime.kernel import inlined, kernel, popcount, step
+from sameas.screening.names.alignment import HIT, SAME, WHOLE, align
+from sameas.screening.names.forms import FORMS, LONGEST
+from sameas.screening.names.index import MOST_KEYS, NEIGHBOUR, TermIndex, find_neighbours, index_terms
+from sameas.screening.names.likeness import FAINT_BITS
+from sameas.screening.names.terms import Names, make_names
+from sameas.strings.scratch import new_scratch
+
+LEAST_BITS = 7.0  # a name that weighs less is no hit, whatever else agrees: a common word and a birth date are chance
+FOUND = np.dtype([("name", "i4"), ("listed", "i4"), ("weight", "f4"), ("flags", "i4")])
+_BEARER = np.dtype([("name", "i4"), ("words", "u4"), ("cost", "f4")])
+_SUMMARY = np.dtype([("starts", "u8"), ("major", "u4"), ("cost", "f4"), ("dearest", "f4"), ("kind", "u1")], align=True)
+_TALLY = np.dtype([("ours", "u4"), ("theirs", "u4"), ("bits", "f4")])
+_ROOM = 1 << 16  # hits of one name; and at first, neighbours and pairs of a call beyond a few for each name
+
+
+class _Listed(NamedTuple):
+    starts: Longs  # of each term's bearers
+    bearers: Array
+    summaries: Array  # of each name: how its words start, which are not minor, and their cost
+
+
+class _Work(NamedTuple):
+    known: Longs  # (our terms, 2): the term's neighbours in the pool, once they have been looked for
+    pool: Array
+    seen: Ints
+    heads: Ints
+    hits: Array
+    tallies: Array  # of each listed name; zero between our names
+    touched: Ints
+    keys: Words
+    scratch: Words
+
+
+class ListedNames:
+    """An index of names, each with the kind of its party. It is never changed, so threads can share it."""
+
+    def __init__(self, texts: Sequence[str], kinds: Bytes, shares: Mapping[str, float]) -> None:
+        self._shares = shares
+        self._names, words = make_names(texts, shares)
+        self._index = index_terms(self._names, words)
+        spans, summaries = self._names.spans, np.zeros(len(texts), _SUMMARY)
+        summaries["kind"] = kinds
+        bearers = np.empty(len(spans), _BEARER)
+        _summarise(self._names, summaries, bearers)
+        starts = starts_of(np.bincount(spans["term"], minlength=len(self._names.terms)))
+        self._listed = _Listed(starts, bearers[np.argsort(spans["term"], kind="stable")], summaries)
+
+    def find(self, texts: Sequence[str]) -> Array:
+        """The pairs that are the same name or weigh at least LEAST_BITS, as FOUND records in the order of `texts`."""
+        ours, room = make_names(texts, self._shares)[0], _ROOM + 16 * len(texts)
+        terms, names = len(self._names.terms), len(self._names.names)
+        while True:
+            work = _Work(
+                np.zeros((len(ours.terms), 2), np.int64),
+                np.empty(room, NEIGHBOUR),
+                np.zeros(terms, np.int32),
+                np.zeros(terms, np.int32),
+                np.empty(_ROOM, HIT),
+                np.zeros(names, _TALLY),
+                np.empty(names, np.int32),
+                np.empty(MOST_KEYS, np.uint64),
+                new_scratch(LONGEST),
+            )
+            found = np.empty(room, FOUND)
+            if (count := _find(ours, self._names, self._index, self._listed, work, found)) >= 0:
+                return found[:count]
+            room *= 4
+
+
+@kernel
+def _summarise(listed: Names, summaries: Array, bearers: Array) -> None:
+    for position in range(len(summaries)):
+        name, summary = listed.names[position], summaries[position]
+        summary["major"] = (1 << name["size"]) - 1 & ~np.int64(name["minor"][summary["kind"]])
+        for span in range(name["first"], name["last"]):
+            words, cost = listed.spans[span]["words"], 0.0
+            for i in range(name["size"]):
+                cost += listed.spans[name["first"] + i]["cost"] * ((words & summary["major"]) >> i & 1)
+            bearers[span]["name"], bearers[span]["words"], bearers[span]["cost"] = position, words, cost
+            if span - name["first"] < name["size"] and cost:
+                initial, start = _start(listed, listed.spans[span]["term"])
+                summary["starts"] |= initial | (start if start else ~np.uint64(0) << np.uint64(32))
+                summary["cost"], summary["dearest"] = summary["cost"] + cost, max(summary["dearest"], cost)
+
+
+@step
+def _start(names: Names, term: int) -> tuple[np.uint64, np.uint64]:
+    """A bit in the lower half for a word's first letter, and one in the upper half for its first two, if it has two."""
+    start, end = names.bounds[term * FORMS], names.bounds[term * FORMS + 1]
+    first = np.int64(names.chars[start])
+    both = 1 << 32 + (first * 11 + names.chars[start + 1]) % 31 if end - start > 1 else 0
+    return np.uint64(1 << (first & 31)), np.uint64(both)
+
+
+@kernel
+def _find(ours: Names, names: Names, index: TermIndex, listed: _Listed, work: _Work, found: Array) -> int:
+    """Return the number of pairs, or -1 if they or the neighbours need more room."""
+    pooled, count = 1, 0
+    for name in range(len(ours.names)):
+        spans = ours.spans[ours.names[name]["first"] : ours.names[name]["last"]]
+        for span in range(len(spans)):
+            term = spans[span]["term"]
+            if work.known[term, 0] == 0:
+                work.known[term, 0] = pooled
+                pooled += find_neighbours(
+                    index, names, ours, term, work.seen, work.keys, work.scratch, work.pool[pooled:]
+                )
+                work.known[term, 1] = pooled
+                if pooled > len(work.pool):
+                    return -1
+        for word in range(ours.names[name]["size"]):
+            initial, start = _start(ours, spans[word]["term"])
+            work.keys[word] = start if start else initial
+        for other in work.touched[: _tally(spans, listed, work)]:
+            tally, summary = work.tallies[other], listed.summaries[other]
+            if _is_hopeful(ours.names[name], spans, work.keys, tally, summary):
+                weight, flags = align(ours, name, names, other, summary["kind"], work.heads, work.hits, work.scratch)
+                if weight >= LEAST_BITS or flags & SAME:
+                    if count == len(found):
+                        return -1
+                    pair, count = found[count], count + 1
+                    pair["name"], pair["listed"], pair["weight"], pair["flags"] = name, other, weight, flags
+            tally["ours"], tally["theirs"], tally["bits"] = 0, 0, 0
+        for span in range(len(spans)):
+            for position in range(work.known[spans[span]["term"], 0], work.known[spans[span]["term"], 1]):
+                work.heads[work.pool[position]["term"]] = 0
+    return count
+
+
+@inlined
+def _tally(spans: Array, listed: _Listed, work: _Work) -> int:
+    """Chain the hits of one name, and add up what they could bring each listed name. Return how many those are."""
+    hits = touched = 0
+    for span in range(len(spans)):
+        term, words = spans[span]["term"], spans[span]["words"]
+        for position in range(
+            work.known[term, 0], min(work.known[term, 1], work.known[term, 0] + len(work.hits) - hits)
+        ):
+            neighbour, hit = work.pool[position], work.hits[hits]
+            other, hits = neighbour["term"], hits + 1
+            hit["words"], hit["level"], hit["bits"] = words, neighbour["level"], neighbour["bits"]
+            hit["before"], work.heads[other] = work.heads[other], hits
+            for entry in range(listed.starts[other], listed.starts[other + 1]):
+                bearer = listed.bearers[entry]
+                tally = work.tallies[bearer["name"]]
+                if tally["ours"] == 0:
+                    work.touched[touched], touched = bearer["name"], touched + 1
+                tally["ours"] |= words
+                tally["theirs"] |= bearer["words"]
+                tally["bits"] += neighbour["bits"] + bearer["cost"]
+    return touched
+
+
+@inlined
+def _is_hopeful(name: Array, spans: Array, starts: Words, tally: Array, summary: Array) -> bool:
+    """Whether the names could be a hit, if every word of ours that starts like one of theirs were faintly like it."""
+    ours = (1 << name["size"]) - 1 & ~np.int64(tally["ours"] | name["minor"][summary["kind"]])
+    spare = popcount(np.uint64(summary["major"] & ~tally["theirs"]))
+    if ours == 0 and spare == 0:
+        return True
+    bits, whole = tally["bits"] - summary["cost"], True
+    for word in range(name["size"]):
+        if ours >> word & 1:
+            faint = spare > 0 and starts[word] & summary["starts"] > 0
+            bits += FAINT_BITS + summary["dearest"] if faint else -spans[word]["cost"]
+            spare, whole = spare - faint, whole and faint
+    return bool(bits + WHOLE * (whole and spare == 0) >= LEAST_BITS)
