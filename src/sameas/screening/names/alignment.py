@@ -12,7 +12,7 @@ SAME, RESPELLED, MISSPELLED, SHORTENED, OMITTED, ADDED = (1 << flag for flag in 
 
 FURTHER_WORDS = 0.85  # of their bits count, since the words of a name tend to come from one language
 MOST_BITS = 40.0  # for what agrees: long names that share many words are often those of sister bodies
-WHOLE = 3.0  # bits for names in which no word is left over
+WHOLE, ONE_WORD = 3.0, 4.0  # bits for names with no word left over; and further if that is one word, as few names are
 MINOR = 0.3  # the cost of a title, particle or legal form that one name lacks
 CONFLICT, NUMBERS_DIFFER = 2.0, 10.0  # beyond the cost of the words, if both names have some left over
 
@@ -24,14 +24,33 @@ HIT = np.dtype([("words", "u4"), ("level", "i4"), ("bits", "f4"), ("before", "i4
 def align(
     ours: Names, name: int, listed: Names, other: int, kind: int, heads: Ints, hits: Array, scratch: Words
 ) -> tuple[float, int]:
-    """The weight in bits, and the flags."""
+    """The weight in bits, and the flags. A word that is repeated may be wanted in a run, so runs get a try first too."""
+    weight, flags = _align(ours, name, listed, other, kind, heads, hits, np.False_, scratch)
+    if flags & ADDED and flags & OMITTED and weight > 0:
+        second = _align(ours, name, listed, other, kind, heads, hits, np.True_, scratch)
+        weight, flags = second if second[0] > weight else (weight, flags)
+    return weight, flags
+
+
+@step
+def _align(
+    ours: Names,
+    name: int,
+    listed: Names,
+    other: int,
+    kind: int,
+    heads: Ints,
+    hits: Array,
+    runs: np.bool_,
+    scratch: Words,
+) -> tuple[float, int]:
     a, b = ours.names[name], listed.names[other]
     a_spans, b_spans = ours.spans[a["first"] : a["last"]], listed.spans[b["first"] : b["last"]]
     a_free, b_free = (1 << a["size"]) - 1, (1 << b["size"]) - 1
     total = best = 0.0
     flags = 0
     while True:
-        level, bits, a_words, b_words = _closest(a_free, b_spans, b_free, heads, hits)
+        level, bits, a_words, b_words = _closest(a_free, b_spans, b_free, heads, hits, runs)
         if level == UNLIKE:
             a_open, b_open = a_free & ~np.int64(a["minor"][kind]), b_free & ~np.int64(b["minor"][kind])
             level, bits, a_words, b_words = _closest_faint(ours, a_spans, a_open, listed, b_spans, b_open, scratch)
@@ -53,19 +72,21 @@ def align(
     only_forms = kind & ORGANISATION and not (a_free & ~a["minor"][ORGANISATION] or b_free & ~b["minor"][ORGANISATION])
     if flags & ~RESPELLED == 0 and (minors == 0 or paired > 1 or only_forms):
         flags |= SAME
-    return weight + WHOLE * (flags & (ADDED | OMITTED) == 0), flags
+    return weight + (WHOLE + ONE_WORD * (paired == 1)) * (flags & (ADDED | OMITTED) == 0), flags
 
 
 @inlined
-def _closest(a_free: int, b_spans: Array, b_free: int, heads: Ints, hits: Array) -> tuple[int, float, int, int]:
-    """Of the hits between free words: the closest, then words before runs, then the weightiest."""
+def _closest(
+    a_free: int, b_spans: Array, b_free: int, heads: Ints, hits: Array, runs: np.bool_
+) -> tuple[int, float, int, int]:
+    """Of the hits between free words: the closest, then words or `runs`, then the weightiest."""
     best, bits, a_words, b_words = 2 * UNLIKE, 0.0, 0, 0
     for span in range(len(b_spans) if a_free and b_free else 0):
         theirs, position = np.int64(b_spans[span]["words"]), heads[b_spans[span]["term"]]
         while position and theirs & ~b_free == 0:
             hit = hits[position - 1]
             words, position = np.int64(hit["words"]), hit["before"]
-            rank = 2 * hit["level"] + (words & words - 1 > 0 or theirs & theirs - 1 > 0)
+            rank = 2 * hit["level"] + ((words & words - 1 > 0 or theirs & theirs - 1 > 0) != runs)
             if words & ~a_free == 0 and (rank < best or (rank == best and hit["bits"] > bits)):
                 best, bits, a_words, b_words = rank, hit["bits"], int(words), int(theirs)
     return best >> 1, bits, a_words, b_words

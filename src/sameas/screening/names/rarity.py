@@ -13,7 +13,8 @@ from sameas.fields.parse.vocabulary import vocabulary
 from sameas.runtime.arrays import Singles
 from sameas.screening.names.forms import respelled
 
-UNSEEN = np.array([4, 4, 8, 11, 14, 16, 17, 18, 19, 20])  # bits of a word that was not counted, by its length
+# The bits of a word that was not counted, by its length
+UNSEEN = np.array([4, 4, 8, 11, 14, 16, 17.5, 19, 20, 21, 22, 23, 24])
 # Counts are divided by this many records more than there are. A short file of test names, or one of a few large
 # families, would otherwise make the very names that matter look common.
 MORE_CUSTOMERS, MORE_PARTIES = 50_000, 2_000

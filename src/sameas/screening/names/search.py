@@ -8,7 +8,7 @@ import numpy as np
 from sameas.runtime.arrays import Array, Bytes, Ints, Longs, Words
 from sameas.runtime.bags import starts_of
 from sameas.runtime.kernel import inlined, kernel, popcount, step
-from sameas.screening.names.alignment import HIT, SAME, WHOLE, align
+from sameas.screening.names.alignment import HIT, ONE_WORD, SAME, WHOLE, align
 from sameas.screening.names.forms import FORMS, LONGEST
 from sameas.screening.names.index import MOST_KEYS, NEIGHBOUR, TermIndex, find_neighbours, index_terms
 from sameas.screening.names.likeness import FAINT_BITS
@@ -174,4 +174,4 @@ def _is_hopeful(name: Array, spans: Array, starts: Words, tally: Array, summary:
             faint = spare > 0 and starts[word] & summary["starts"] > 0
             bits += FAINT_BITS + summary["dearest"] if faint else -spans[word]["cost"]
             spare, whole = spare - faint, whole and faint
-    return bool(bits + WHOLE * (whole and spare == 0) >= LEAST_BITS)
+    return bool(bits + (WHOLE + ONE_WORD) * (whole and spare == 0) >= LEAST_BITS)
