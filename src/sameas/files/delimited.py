@@ -129,7 +129,8 @@ def _is_one_column(sample: dict[int, list[str]]) -> bool:
     below = [row for line, row in sample.items() if line >= header_line]
     split = sum(len(row) > 1 for row in below)
     is_prose = len(below[0]) <= 3 and all(cell.startswith(" ") for cell in below[0][1:])
-    return is_prose or not (split == len(below) > 1 or split > len(sample) / 2)
+    is_wide = len(below[0]) > 3 and not below[0][1].startswith(" ")
+    return is_prose or not ((split == len(below) and (split > 1 or is_wide)) or split > len(sample) / 2)
 
 
 def _read_regular(data: bytes, layout: Layout, name: str) -> pl.DataFrame | None:

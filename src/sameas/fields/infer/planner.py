@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, get_args
 from sameas.errors import InputError
 from sameas.fields.infer.columns import NAME_KINDS, Draft, TableDraft, draft_tables, kind_of
 from sameas.fields.infer.date_orders import settle_date_orders
+from sameas.fields.infer.first_row import check_first_row
 from sameas.fields.infer.groups import Group, group_columns
 from sameas.fields.infer.pairing import pair_groups
 from sameas.fields.infer.roles import assign_roles
@@ -28,13 +29,14 @@ def infer_plan(tables: "Sequence[Table]", settings: Settings) -> Plan:
     is usable, and when a date column could be misread.
     """
     drafts = draft_tables(list(tables), settings)
+    warnings = [warning for table in drafts for warning in check_first_row(table)]
     for table in drafts:
         drop_before_roles(table)
         assign_roles(table)
         drop_after_roles(table)
     groups = [group_columns(table) for table in drafts]
     matched: list[tuple[Group, ...]] = [*pair_groups(*groups)] if len(groups) > 1 else [(g,) for g in groups[0]]
-    warnings = _drop_unmatched(drafts, matched)
+    warnings += _drop_unmatched(drafts, matched)
 
     fields: list[FieldPlan] = []
     # Stated names are claimed first, and the order does not depend on the order of the columns.

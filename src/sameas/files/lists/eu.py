@@ -3,7 +3,7 @@
 import polars as pl
 
 from sameas.files.lists.columns import Columns, check_day_first
-from sameas.files.lists.parties import Statements, joined
+from sameas.files.lists.parties import Statements, joined, keyword
 
 _KINDS = {"p": "person", "person": "person", "e": "organisation", "enterprise": "organisation", "vessel": "vessel"}
 
@@ -13,7 +13,7 @@ def read_eu(column: Columns) -> Statements | None:
     if not column.has("Entity_LogicalId", "NameAlias_WholeName"):
         return None
     stated = pl.coalesce(column("Entity_SubjectType_ClassificationCode"), column("Entity_SubjectType"))
-    kind = stated.str.to_lowercase().replace_strict(_KINDS, default=None, return_dtype=pl.String)
+    kind = keyword(stated).replace_strict(_KINDS, default=None, return_dtype=pl.String)
     street = (column(f"Address_{part}") for part in ("Street", "PoBox", "Place", "ZipCode", "City", "Region"))
     born = (column(f"BirthDate_{part}") for part in ("Place", "City", "Region"))
     rows = column.frame.select(

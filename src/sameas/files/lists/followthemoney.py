@@ -7,9 +7,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import polars as pl
+
 from sameas.errors import InputError
 from sameas.files.decoding import decode
 from sameas.files.limits import MAX_NESTING, check_nesting
+from sameas.files.lists.columns import check_day_first
 from sameas.files.lists.parties import DOWNLOAD_AGAIN, Statements, from_records, skipped
 
 KINDS = {  # the schemas that are parties, in lower case
@@ -21,7 +24,8 @@ KINDS = {  # the schemas that are parties, in lower case
     "vessel": "vessel",
     "airplane": "aircraft",
 }
-_OWNERS = {"Sanction": "entity", "Identification": "holder", "Passport": "holder"}  # the property that names the party
+_SNIFFED = 1 << 20  # bytes in which an entity's keys must appear
+_OWNERS = {"sanction": "entity", "identification": "holder", "passport": "holder"}  # the property that names the party
 _NUMBERS = (
     *("passportNumber", "idNumber", "socialSecurityNumber", "registrationNumber", "taxNumber", "vatCode", "innCode"),
     *("ogrnCode", "okpoCode", "leiCode", "dunsCode", "uscCode", "uniqueEntityId", "npiCode", "swiftBic", "bikCode"),
@@ -40,8 +44,10 @@ class _Entity(NamedTuple):
 
 
 def is_followthemoney(text: bytes) -> bool:
-    first = re.match(rb"\s*(\{[^\n]*)", text)
-    return bool(first and re.search(rb'"schema"\s*:\s*"', first[1]) and re.search(rb'"properties"\s*:\s*\{', first[1]))
+    start = text[:_SNIFFED].lstrip()
+    return start.startswith(b"{") and all(
+        re.search(key, start) for key in (rb'"schema"\s*:', rb'"properties"\s*:\s*\{')
+    )
 
 
 def read_followthemoney(text: bytes, name: str) -> Statements:
@@ -51,15 +57,15 @@ def read_followthemoney(text: bytes, name: str) -> Statements:
     others: Counter[str] = Counter()
     ids = set()
     for entity in _entities(text, name):
-        if entity.schema.lower() in KINDS:
+        if entity.schema in KINDS:
             parties.append(entity)
-        elif entity.schema == "Address":
+        elif entity.schema == "address":
             addresses[entity.id] = entity
         elif entity.schema in _OWNERS:
             for owner in entity.get(_OWNERS[entity.schema]):
                 attached[owner].append(entity)
         elif entity.id not in ids:
-            others[entity.schema] += 1
+            others[entity.schema.title()] += 1
         ids.add(entity.id)
     if absent := sorted(attached.keys() - ids):
         raise InputError(
@@ -70,6 +76,8 @@ def read_followthemoney(text: bytes, name: str) -> Statements:
     if lost := {key for party in parties for key in party.get("addressEntity")} - ids:
         notes.append(f"{name} refers to addresses that it does not hold ({len(lost):,}). Check that it is complete.")
     records = [_record(party, attached[party.id], addresses) for party in parties]
+    dates = pl.Series([date for record in records for date in record["birth_dates"]], dtype=pl.String)
+    check_day_first(dates, name, published_so=False)
     return Statements("FollowTheMoney JSON lines", from_records(records), notes)
 
 
@@ -90,7 +98,7 @@ def _flatten(record: Any, depth: int, place: str) -> list[_Entity]:
     check_nesting(depth, place)
     match record:
         case {"id": str(key), "schema": str(schema), "properties": dict(properties)}:
-            entities = [_Entity(key, schema, record.get("caption"), {})]
+            entities = [_Entity(key, schema.strip().lower(), record.get("caption"), {})]
         case _:
             raise InputError(f"{place} is not an entity with an id, a schema and properties. {DOWNLOAD_AGAIN}")
     for name, values in properties.items():
@@ -108,12 +116,12 @@ def _flatten(record: Any, depth: int, place: str) -> list[_Entity]:
 
 
 def _record(party: _Entity, attached: list[_Entity], addresses: dict[str, _Entity]) -> dict[str, Any]:
-    kind = KINDS[party.schema.lower()]
+    kind = KINDS[party.schema]
     places = [addresses[key] for key in party.get("addressEntity") if key in addresses]
     countries = party.get("nationality", "citizenship", "jurisdiction", "flag", "mainCountry", "country")
     if kind != "person":
         countries += [country for place in places for country in place.get("country")]
-    sanctions = [entity for entity in attached if entity.schema == "Sanction"]
+    sanctions = [entity for entity in attached if entity.schema == "sanction"]
     return {
         "id": party.id,
         "kind": kind,

@@ -14,7 +14,15 @@ from sameas.files.delimited import SEPARATORS, Layout, read_rows, sample_rows
 from sameas.files.header import filled
 from sameas.files.limits import check_cells
 from sameas.files.lists.ofac_remarks import read_remarks
-from sameas.files.lists.parties import DOWNLOAD_AGAIN, Statements, WatchList, as_watch_list, check_not_empty, joined
+from sameas.files.lists.parties import (
+    DOWNLOAD_AGAIN,
+    Statements,
+    WatchList,
+    as_watch_list,
+    check_not_empty,
+    joined,
+    keyword,
+)
 from sameas.files.packing import unpack
 from sameas.files.tables import reading
 
@@ -27,7 +35,7 @@ _COLUMNS = {
     "add": ["id", "number", "street", "city", "country", "remarks"],
     "comments": ["id", "rest"],
 }
-_KINDS = {"individual": "person", "vessel": "vessel", "aircraft": "aircraft"}
+_KINDS = {"individual": "person", "vessel": "vessel", "aircraft": "aircraft", "entity": "organisation"}
 _NULL = "-0-"
 _END_MARK = re.compile(rb'(?:"\x1a"|\x1a)[\s",;|]*\Z')  # with the cells that a spreadsheet adds to its row
 _REMARKS_LENGTH = 1000  # characters, after which they go on in the comments file
@@ -202,7 +210,7 @@ def _with_whole_remarks(files: dict[str, _File]) -> pl.DataFrame:
 
 
 def _statements(entries: pl.DataFrame, files: dict[str, _File]) -> list[pl.DataFrame]:
-    kind = pl.col("type").str.to_lowercase().replace_strict(_KINDS, default="organisation", return_dtype=pl.String)
+    kind = keyword(pl.col("type").fill_null("entity")).replace_strict(_KINDS, default=None, return_dtype=pl.String)
     parties = entries.select(
         "id",
         kind=kind,

@@ -18,7 +18,7 @@ def read_remarks(entries: pl.DataFrame) -> pl.DataFrame:
     item = pl.col("item")
     return items.with_columns(item.str.strip_chars().str.strip_prefix("alt. ")).select(
         "id",
-        weak_names=item.str.extract(r"^[afn]\.k\.a\. (.*)").str.replace(r"^'(.*)'$", "${1}"),
+        weak_names=item.str.extract(r"^[afn]\.k\.a\. (.*)").str.replace(r"^['‘’](.*)['’]$", "${1}"),
         birth_dates=pl.coalesce(item.str.extract(r"^DOB:? (.*)"), item.str.extract(r"\bDOB: (\d[\w ]*\d{4})")),
         birth_places=item.str.extract(r"^POB:? (.*)"),
         countries=item.str.extract(r"^(?:nationality|citizen|Nationality of Registration) (.*)"),

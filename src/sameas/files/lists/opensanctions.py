@@ -6,14 +6,14 @@ import polars as pl
 
 from sameas.files.lists.columns import Columns, check_day_first
 from sameas.files.lists.followthemoney import KINDS
-from sameas.files.lists.parties import Statements, skipped
+from sameas.files.lists.parties import Statements, keyword, skipped
 
 
 def read_targets(column: Columns) -> Statements | None:
     """The list's statements, or None for another table."""
     if not column.has("id", "schema", "name", "aliases"):
         return None
-    schema = column("schema").str.to_lowercase()
+    schema = keyword(column("schema"))
     rows = column.frame.select(
         id=column("id"),
         schema=column("schema").fill_null("no schema"),

@@ -56,7 +56,8 @@ class Statements(NamedTuple):
 
 def as_watch_list(statements: Statements, name: str, sha256: str | None, paths: Sequence[Path]) -> WatchList:
     """Gather each party's values, in the order in which they were stated."""
-    frames = [frame.with_columns(pl.col("id").str.strip_chars().replace("", None)) for frame in statements.frames]
+    reference = pl.col("id").str.strip_chars().str.replace(r"^(\d+)\.0$", "${1}").replace("", None)
+    frames = [frame.with_columns(reference) for frame in statements.frames]
     stated = pl.concat([frame.select("id", "kind") for frame in frames if "kind" in frame.columns])
     if missing := stated["id"].null_count():
         raise InputError(f"{name} has entries with no reference number ({missing:,} in all). {DOWNLOAD_AGAIN}")
@@ -97,6 +98,11 @@ def from_records(records: Sequence[Mapping[str, Any]]) -> list[pl.DataFrame]:
 def joined(*parts: pl.Expr, separator: str = ", ") -> pl.Expr:
     """The parts that are there, or null."""
     return pl.concat_str(parts, separator=separator, ignore_nulls=True).replace("", None)
+
+
+def keyword(cell: pl.Expr) -> pl.Expr:
+    """A cell that names a kind of thing, as its letters in lower case."""
+    return cell.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\P{L}", "")
 
 
 def skipped(schemas: Counter[str], name: str) -> list[str]:

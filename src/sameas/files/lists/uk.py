@@ -1,9 +1,12 @@
 """The UK Sanctions List, and OFSI's consolidated list before it, as CSV with many rows a party."""
 
+import re
+
 import polars as pl
 
+from sameas.errors import InputError
 from sameas.files.lists.columns import Columns, check_day_first
-from sameas.files.lists.parties import Statements, joined
+from sameas.files.lists.parties import DOWNLOAD_AGAIN, Statements, joined, keyword
 
 _KINDS = {"individual": "person", "entity": "organisation", "ship": "vessel"}
 _NUMBERS = (
@@ -16,10 +19,16 @@ _NUMBERS = (
 
 def read_uk(column: Columns) -> Statements | None:
     """The list's statements, or None for another table."""
+    if (
+        column.frame.height <= 1
+        and re.match("Report Date:|Last Updated:?$", column.frame.columns[0])
+        and not column.has("Name 6")
+    ):
+        raise InputError(f"{column.name} is the UK list, cut short in its header. {DOWNLOAD_AGAIN}")
     if not (column.has("Name 6", "Name 1") and (column.has("Unique ID") or column.has("Group ID"))):
         return None
     reference = column("Unique ID", "Group ID")
-    stated = column("Designation Type", "Group Type").str.to_lowercase()
+    stated = keyword(column("Designation Type", "Group Type"))
     kind = stated.replace_strict(_KINDS, default=None, return_dtype=pl.String)
     given = joined(*(column(f"Name {number}") for number in range(1, 6)), separator=" ")
     name = (

@@ -105,7 +105,7 @@ def _names(text: str) -> list[str]:
     >>> _names("Ivo Rask (original script: Иво Раск)"), _names("Ivo Rask; Iwo Rask, born in 1963")
     (['Ivo Rask', 'Иво Раск'], ['Ivo Rask', 'Iwo Rask'])
     """
-    text = re.split(r",? born (?=in |on |\d)", text)[0].replace(" (original script)", "")
+    text = re.sub(r",? born (?=in |on |\d).*| \(original script\)| - sub-unit name", "", text)
     if bracketed := _BRACKETED.search(text):
         before = text[: bracketed.start()]
         if ";" in bracketed[1] or _is_latin(before) != _is_latin(bracketed[1]):
