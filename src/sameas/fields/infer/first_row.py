@@ -18,9 +18,9 @@ def check_first_row(table: TableDraft) -> list[str]:
     ]
     advice = "If the file has no header, add a first row that names the columns"
     for column in like_names:
-        words = pl.Series([column.name]).str.to_lowercase().str.extract_all(r"\w\w+").explode()
+        own = pl.Series([column.name]).str.to_lowercase().str.extract_all(r"\w\w+").explode()
         below = column.values.text.str.to_lowercase().str.extract_all(r"\w\w+").explode()
-        if words.is_in(below.implode()).any():
+        if own.is_in(below.implode()).any():
             raise InputError(
                 f"{table.name} seems to have no header: its first row holds {column.name[:80]!r}, which is like the "
                 f"values below it. {advice}. If it has one, give that column a `role` in the settings."
