@@ -166,3 +166,13 @@ def test_markup_in_a_record_stays_text_in_the_waterfall_and_on_the_terminal(visi
     assert street[:-4] in seen.page.inner_text("body")
     assert seen.page.locator("img, script").count() == 0
     assert seen.page.locator(".sameas-bar").count() == (pair.table()["bits"] != 0).sum()
+
+
+def test_records_with_many_aliases_keep_the_weight_of_the_run():
+    names = SITES.left["name"].to_list()
+    aliases = pl.DataFrame({"name": [Random(seed).sample(names, 8) for seed in range(60)]})
+    result = sameas.link(aliases[:30], aliases[30:].with_columns(pl.col("name").list.eval(pl.element().str.slice(1))))
+    for left, right, weight in result.review_set.pairs.drop_nulls("stratum")["left_id", "right_id", "weight"][
+        -25:
+    ].rows():
+        assert result.explain(left, right).weight == pytest.approx(weight, abs=0.0051)

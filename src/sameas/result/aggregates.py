@@ -83,11 +83,11 @@ def of_model(itemiser: Itemiser, scored: Scored, counts: Floats, outcome: dict[s
     )
 
 
-def of_evaluation(evaluation: Evaluation) -> Aggregates:
-    """Its errors and its notes quote ids, and are left out."""
+def of_evaluation(evaluation: Evaluation, outcome: dict[str, Any]) -> Aggregates:
+    """Its errors and its notes quote ids, and are left out. The curve stops where the list of links does."""
     curve = evaluation.curve.select("cut_off", "precision", "recall", "f1")
-    cuts = [] if evaluation.expected_false_matches is None or curve.is_empty() else _CUTS.tolist()
-    cuts = [cut for cut in cuts if cut >= min(curve["cut_off"][-1], 0.5)]
+    weighed = evaluation.expected_false_matches is not None
+    cuts = _CUTS[outcome.get("review_probability", 0.5) <= _CUTS].tolist() if weighed else []
     return as_aggregates(
         accuracy=(
             {"measured": name, "precision": one.precision, "recall": one.recall, "f1": one.f1}
@@ -97,7 +97,7 @@ def of_evaluation(evaluation: Evaluation) -> Aggregates:
         accuracy_curve=(
             point | {"cut_off": cut} for cut in cuts for point in curve.filter(pl.col("cut_off") >= cut)[-1:].to_dicts()
         ),
-        calibration=evaluation.calibration.to_dicts() if evaluation.expected_false_matches is not None else (),
+        calibration=evaluation.calibration.to_dicts() if weighed else (),
     )
 
 

@@ -32,11 +32,11 @@ from sameas.result.itemising import (
 )
 from sameas.result.sampling import Rows, describe_pairs
 from sameas.result.scored import Scored, scored_links
-from sameas.runtime.arrays import Ints
+from sameas.runtime.arrays import Array, Ints
 from sameas.settings.options import Settings
 from sameas.settings.toml import settings_from_dict
 
-ROUNDING = 0.011  # bits: the last digit of a weight in links.csv
+ROUNDING = 0.0051  # bits: half the last digit of a weight in links.csv
 
 
 class Explainer:
@@ -57,17 +57,30 @@ class Explainer:
         self._rows = Rows(tables, *read_ids(tables, self._plan))
 
     def __call__(self, first_id: str, second_id: str) -> Explanation:
-        rows, (a, b) = self._rows, self._find(first_id, second_id)
-        ids = pl.concat(rows.ids)
+        ids, (a, b) = pl.concat(self._rows.ids), self._find(first_id, second_id)
         scored = self._scored or self._links_of(ids[a], ids[b])
         pairs = scored.with_rivals(pl.DataFrame({"a": [a], "b": [b]}).cast(pl.Int32), ids)
+        before = pairs["weight"][0]
+        # Of two records with many aliases only some pairs of aliases are tried, in an order that depends on the words
+        # of all the records. In the rare case that this shows, every row is cleaned, as it was in the run.
+        for positions in (np.union1d(pairs["a"], pairs["b"]), np.arange(len(ids))):
+            pair = self._explain(pairs, positions)
+            if before is None or abs(before - (pair.weight or 0.0)) <= ROUNDING:
+                return pair
+        changed = f"The run found a weight of {before:.2f}. The records, or sameas, have changed since."
+        return replace(pair, notes=(changed, *pair.notes))
 
-        positions = np.union1d(pairs["a"], pairs["b"])
+    def _explain(self, pairs: pl.DataFrame, positions: Array) -> Explanation:
+        """The first of `pairs`, from the rows at these sorted `positions`."""
+        rows = self._rows
         few = [replace(table, frame=own) for table, (own, _) in zip(rows.tables, rows.of(positions), strict=True)]
-        itemiser, record_of = _bind(few, self._plan, self._settings, self._model)
-        found = describe_pairs(rows, pairs, itemiser, lambda some: record_of[np.searchsorted(positions, some)])
-        pair = found.explain(*found.pairs.row(0)[:2])
+        itemiser, records = _bind(few, self._plan, self._settings, self._model)
 
+        def record_of(some: Array) -> Ints:
+            return records[np.searchsorted(positions, some)]
+
+        found = describe_pairs(rows, pairs, itemiser, record_of)
+        pair = found.explain(*found.pairs.row(0)[:2])
         cluster, crowded = self._cluster(pair)
         by_rules = isinstance(itemiser, RuleItemiser)
         if by_rules:
@@ -76,11 +89,8 @@ class Explainer:
             pair = replace(pair, decision="match", status="scored")
         elif pair.probability is None and self._scored is None:
             pair = replace(pair, status="unknown")
-        identical = len(set(record_of[np.searchsorted(positions, [a, b])].tolist())) == 1
-        notes = [*self._notes(pair, identical=identical, by_rules=by_rules), *cluster]
-        if (before := pairs["weight"][0]) is not None and abs(before - (pair.weight or 0.0)) > ROUNDING:
-            notes.insert(0, f"The run found a weight of {before:.2f}. The records, or sameas, have changed since.")
-        return replace(pair, notes=tuple(notes))
+        left, right = record_of(np.array(pairs.select("a", "b").row(0)))
+        return replace(pair, notes=(*self._notes(pair, identical=left == right, by_rules=by_rules), *cluster))
 
     def _find(self, first_id: str, second_id: str) -> tuple[int, int]:
         """The positions of the two ids. They are taken as left and right if they can be, and else the other way."""

@@ -88,7 +88,7 @@ class Result:
     def evaluated(self, evaluation: Evaluation) -> "Result":
         """The same result, with this accuracy in its report and its tables."""
         rest = {name: table for name, table in self.aggregates.items() if name not in aggregates.OF_EVALUATION}
-        return replace(self, aggregates=rest | aggregates.of_evaluation(evaluation))
+        return replace(self, aggregates=rest | aggregates.of_evaluation(evaluation, self.run["outcome"]))
 
     def __repr__(self) -> str:
         return self.summary()
