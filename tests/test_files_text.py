@@ -109,7 +109,7 @@ def test_another_encoding_must_be_named(read, encoding):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "message"), [("klingon", "not known"), ("hex", "not known"), ("cp1252", "marked as UTF-8")]
+    ("encoding", "message"), [("klingon", "not known"), ("hex", "not known"), ("cp1252", "is UTF-8")]
 )
 def test_a_wrong_encoding(read, encoding, message):
     with pytest.raises(InputError, match=message):

@@ -39,6 +39,7 @@ def screen(
     since: Alerts | PathLike | None = None,
     decisions: PathLike | None = None,
     encoding: str | None = None,
+    list_encoding: str | None = None,
     threads: int | None = None,
     progress: bool = False,
 ) -> Alerts:
@@ -48,7 +49,7 @@ def screen(
     `prior` is the chance that a given customer is a given party. Pairs alert from `alert_probability`, and always if
     the names are the same. With `model`, an earlier screening's model or folder, the counts of words are frozen.
     `since` is an earlier screening or its folder: its model and its store of `decisions` are used unless others are
-    given, and only what has changed is scored. The rest is as in `link`.
+    given, and only what has changed is scored. `list_encoding` is by default `encoding`. The rest is as in `link`.
 
     >>> import polars as pl
     >>> ours = pl.DataFrame({"id": ["c1", "c2"], "name": ["Bo Tran", "Yevgeny Zorkalsev"], "dob": ["1990", "1975"]})
@@ -58,18 +59,17 @@ def screen(
     """
     check_threads(threads)
     chosen = screening_settings(settings, id, list_id)
-    from sameas.jobs.screening import run_screening
+    from sameas.jobs.screening import Inputs, run_screening
     from sameas.result.alerts import Alerts, load_alerts
 
     earlier = since if since is None or isinstance(since, Alerts) else load_alerts(since)
     saved, screening = screening_model(earlier.model if earlier and model is None else model, prior, alert_probability)
     store = Path(decisions).absolute() if decisions is not None else earlier.decisions if earlier else None
+    inputs = Inputs(customers, as_lists(lists), chosen, encoding, list_encoding or encoding)
     bar = Progress(progress, _STAGES)
     try:
         with using_threads(threads):
-            result, _ = run_screening(
-                customers, as_lists(lists), chosen, screening, saved, earlier, store, encoding, bar
-            )
+            result, _ = run_screening(inputs, screening, saved, earlier, store, bar)
     finally:
         bar.close()
     return result.sparing(settings, store)
@@ -87,6 +87,7 @@ def selftest(
     alert_probability: float | None = None,
     model: Model | PathLike | None = None,
     encoding: str | None = None,
+    list_encoding: str | None = None,
     threads: int | None = None,
     progress: bool = False,
 ) -> SelfTest:
@@ -97,13 +98,15 @@ def selftest(
     check_threads(threads)
     check_whole("seed", seed, 0, 2**31)
     chosen = screening_settings(settings, id, list_id)
+    from sameas.jobs.screening import Inputs
     from sameas.jobs.selftest import run_selftest
 
     saved, screening = screening_model(model, prior, alert_probability)
+    inputs = Inputs(customers, as_lists(lists), chosen, encoding, list_encoding or encoding)
     bar = Progress(progress, _STAGES)
     try:
         with using_threads(threads):
-            return run_selftest(customers, as_lists(lists), chosen, screening, saved, seed, encoding, bar)
+            return run_selftest(inputs, screening, saved, seed, bar)
     finally:
         bar.close()
 

@@ -26,6 +26,7 @@ def _screening_options(command: Command) -> Command:
             metavar="P",
             help=f"That a given customer is a given party. Default: {Screening.prior}.",
         ),
+        click.option("--list-encoding", metavar="NAME", help="If the lists' differs from --encoding, such as utf-8."),
         click.option("--list-id", metavar="COLUMN", help="The id column of a list that is an ordinary table."),
         click.option("--list", "lists", required=True, multiple=True, metavar="PATH", help="A watch list. Repeatable."),
         click.argument("customers"),

@@ -7,6 +7,7 @@ from sameas.fields.field import Level, Scale
 from sameas.fields.labels import clean_label
 from sameas.fields.parse.contacts import clean_addresses, clean_postcodes
 from sameas.fields.parse.countries import country_codes
+from sameas.fields.parse.masking import rewrite_where
 from sameas.fields.plan import FieldPlan
 from sameas.fields.spelled import (
     CONTAINED,
@@ -20,12 +21,21 @@ from sameas.fields.spelled import (
     Spelling,
 )
 
+_SPREADSHEET = r"(?-u)\b0+([0-9]+)(?:\.0\b)?|([0-9])\.0\b"
 _VALUE = pl.col("value")
+
+
+def _clean_address(texts: pl.Series) -> pl.Series:
+    """A postcode may be part of it, without the zeros that a spreadsheet drops and with the ".0" that one adds."""
+    plain = rewrite_where(
+        texts, texts.str.contains(_SPREADSHEET), lambda some: some.str.replace_all(_SPREADSHEET, "$1$2")
+    )
+    return clean_addresses(plain).str.replace_all(" ", "", literal=True)
 
 
 class Address(SpelledField):
     spelling = Spelling(
-        lambda texts: clean_addresses(texts).str.replace_all(" ", "", literal=True),
+        _clean_address,
         Scale(
             {
                 Level("exact", 0.62, 1e-4, 1.0, agrees=True): [EQUAL],

@@ -40,8 +40,8 @@ def _recoded(blocks: Iterable[bytes], encoding: str, name: str) -> Iterator[byte
         raise InputError(f"--encoding {encoding} is not known. Use a name such as utf-8, cp1252 or utf-16.") from error
     line = 1
     for number, block in enumerate(chain(blocks, [b""])):
-        if not number and block.startswith(codecs.BOM_UTF8) and not codecs.lookup(encoding).name.startswith("utf-8"):
-            raise InputError(f"{name} is marked as UTF-8, not {encoding}. Leave out --encoding.")
+        if not number and not codecs.lookup(encoding).name.startswith("utf-8") and _is_utf8(block):
+            raise InputError(f"{name} is UTF-8, and {encoding} would garble it. Convert it, or leave out --encoding.")
         try:
             text = decoder.decode(block, final=not block)
         except UnicodeDecodeError as error:
@@ -52,6 +52,14 @@ def _recoded(blocks: Iterable[bytes], encoding: str, name: str) -> Iterator[byte
         line += text.count("\n")
         if text:
             yield text.encode(errors="surrogatepass")
+
+
+def _is_utf8(start: bytes) -> bool:
+    """Text in another encoding all but never passes for UTF-8, unless it is ASCII."""
+    try:
+        return not codecs.getincrementaldecoder("utf-8")().decode(start).isascii()
+    except UnicodeDecodeError:
+        return False
 
 
 def _not_text(name: str, encoding: str, line: int) -> InputError:

@@ -34,6 +34,14 @@ from sameas.settings.screening import Screening
 BATCH, MOST_AT_ONCE = 50_000, 8  # rows, and batches; each takes about 70 MB while it is screened
 
 
+class Inputs(NamedTuple):
+    customers: Source
+    lists: Sequence[Source]
+    settings: Settings
+    encoding: str | None
+    list_encoding: str | None
+
+
 class Found(NamedTuple):
     """In one batch."""
 
@@ -44,19 +52,17 @@ class Found(NamedTuple):
 
 
 def run_screening(
-    customers: Source,
-    lists: Sequence[Source],
-    settings: Settings,
+    inputs: Inputs,
     screening: Screening,
     model: Model | None,
     earlier: Alerts | None,
     store: Path | None,
-    encoding: str | None,
     progress: Progress,
 ) -> tuple[Alerts, Parties]:
     progress.begin("reading")
-    batches = read_batches(customers, label="customers", encoding=encoding, rows=BATCH)
-    parties = read_parties(lists, settings, encoding)
+    settings = inputs.settings
+    batches = read_batches(inputs.customers, label="customers", encoding=inputs.encoding, rows=BATCH)
+    parties = read_parties(inputs.lists, settings, inputs.list_encoding)
     model, plan = settle_model(lambda: iter(batches), parties, settings, screening, model)
     if earlier is not None:
         _check_ids(batches.name, plan, parties, earlier)
@@ -79,9 +85,9 @@ def run_screening(
         now = now._replace(hits=pl.concat([hits, now.still_true(before.hits)]))
     table = Table(pl.DataFrame(), batches.name, batches.sha256, batches.blank_rows)
     run = describe_screening(table, plan, settings, model, parties, tally, screen.changed_parties if earlier else None)
-    run["encoding"] = encoding
-    inputs = [path for one in parties.lists for path in one.paths] + [Path(batches.name)] * bool(batches.sha256)
-    return make_alerts(now, unscreened, model, run, earlier, store, inputs, progress), parties
+    run |= {"encoding": inputs.encoding, "list_encoding": inputs.list_encoding}
+    paths = [path for one in parties.lists for path in one.paths] + [Path(batches.name)] * bool(batches.sha256)
+    return make_alerts(now, unscreened, model, run, earlier, store, paths, progress), parties
 
 
 def settle_model(

@@ -1,7 +1,6 @@
 """Screen the lists' own names, altered, and the real customers, at several cut-offs."""
 
 import hashlib
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,8 +9,7 @@ import polars as pl
 from sameas.fields.cells import Cells
 from sameas.fields.field import HABITS
 from sameas.fields.plan import ColumnPlan, FieldPlan, Plan
-from sameas.files.tables import Source
-from sameas.jobs.screening import run_screening
+from sameas.jobs.screening import Inputs, run_screening
 from sameas.model.saved import Model
 from sameas.result.selftest import SelfTest
 from sameas.runtime.progress import Progress
@@ -21,7 +19,6 @@ from sameas.screening.matcher import Matcher
 from sameas.screening.model import word_counts
 from sameas.screening.parties import Parties
 from sameas.screening.profiles import read_profiles
-from sameas.settings.options import Settings
 from sameas.settings.screening import Screening
 
 CUT_OFFS = (0.001, 0.01, 0.1, 0.5, 0.9)
@@ -35,19 +32,10 @@ _CASES = Plan(
 )
 
 
-def run_selftest(
-    customers: Source,
-    lists: Sequence[Source],
-    settings: Settings,
-    screening: Screening,
-    model: Model | None,
-    seed: int,
-    encoding: str | None,
-    progress: Progress,
-) -> SelfTest:
+def run_selftest(inputs: Inputs, screening: Screening, model: Model | None, seed: int, progress: Progress) -> SelfTest:
     cut_offs = sorted({*CUT_OFFS, screening.alert_probability})
     lenient = replace(screening, alert_probability=cut_offs[0])
-    real, parties = run_screening(customers, lists, settings, lenient, model, None, None, encoding, progress)
+    real, parties = run_screening(inputs, lenient, model, None, None, progress)
     cases = _screen_cases(parties, Matcher(parties.profiles, parties.kinds, word_counts(real.model), lenient), seed)
 
     def alerts_at(cut_off: float) -> pl.Expr:

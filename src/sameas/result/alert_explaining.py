@@ -81,7 +81,7 @@ def _score_again(run: dict[str, Any], model: Model, customer_id: str, list_id: s
             "and it was not a file. Screen that customer with a Screener and a low alert_probability."
         )
     (ours, *lists), settings = run["inputs"], settings_from_dict(run["settings"])
-    parties = read_parties([one["path"] for one in lists], settings, run["encoding"])
+    parties = read_parties([one["path"] for one in lists], settings, run["list_encoding"])
     batches, hits = read_batches(ours["path"], label="customers", encoding=run["encoding"]), []
     party = parties.take(np.flatnonzero(parties.frame["list_id"] == list_id))
     matcher = Matcher(party.profiles, party.kinds, word_counts(model), stated_screening(model))

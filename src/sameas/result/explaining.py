@@ -61,12 +61,9 @@ class Explainer:
         scored = self._scored or self._links_of(ids[a], ids[b])
         pairs = scored.with_rivals(pl.DataFrame({"a": [a], "b": [b]}).cast(pl.Int32), ids)
         before = pairs["weight"][0]
-        # Of two records with many aliases only some pairs of aliases are tried, in an order that depends on the words
-        # of all the records. In the rare case that this shows, every row is cleaned, as it was in the run.
-        for positions in (np.union1d(pairs["a"], pairs["b"]), np.arange(len(ids))):
-            pair = self._explain(pairs, positions)
-            if before is None or abs(before - (pair.weight or 0.0)) <= ROUNDING:
-                return pair
+        pair = self._explain(pairs, np.union1d(pairs["a"], pairs["b"]))
+        if before is None or abs(before - (pair.weight or 0.0)) <= ROUNDING:
+            return pair
         changed = f"The run found a weight of {before:.2f}. The records, or sameas, have changed since."
         return replace(pair, notes=(changed, *pair.notes))
 

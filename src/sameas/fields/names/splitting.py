@@ -70,7 +70,7 @@ def split_names(plan: FieldPlan, cells: Cells) -> Cleaned:
         names.append(np.repeat(numbers, placed.sizes()))
         rows.append(np.repeat(strand.rows, placed.sizes()))
         items.append(placed.items)
-    bags = _assemble(np.concatenate(names), cells.owners[np.concatenate(rows)], np.concatenate(items), cells.count)
+    bags = _assemble(np.concatenate(names), np.concatenate(rows), np.concatenate(items), cells, dictionary)
     return _without_unused_words(bags, dictionary.str.head(WORD_LENGTH))
 
 
@@ -147,10 +147,10 @@ def _others(text: Ints, flags: Bools, count: int) -> tuple[Longs, Longs]:
     return running[:-1] - bounds[text], bounds[text + 1] - running[1:]
 
 
-def _assemble(names: Longs, records: Ints, items: Ints, count: int) -> Bags:
+def _assemble(names: Longs, rows: Ints, items: Ints, cells: Cells, dictionary: pl.Series) -> Bags:
     """Put each name's words in the order given, middle, family; then each record's names in an order of content."""
     order = np.argsort(names * 4 + (items & PLACE), kind="stable")
-    names, records, items = names[order], records[order], items[order]
+    names, records, items = names[order], cells.owners[rows[order]], items[order]
     first = run_starts(names)
     each = Bags(np.append(np.flatnonzero(first), len(items)), items)
     generation = each.fold(np.maximum, items & GENERATION)
@@ -160,28 +160,33 @@ def _assemble(names: Longs, records: Ints, items: Ints, count: int) -> Bags:
     owners = records[first]
     each = Bags(each.starts, items)
     if np.bincount(owners).max(initial=0) > 1:
-        chosen = _distinct_names(each, owners, position)
+        chosen = _distinct_names(each, owners, position, names[first] >= len(cells.owners), dictionary)
     else:
         chosen = np.argsort(owners, kind="stable")
     positions = each.positions(chosen).items
     positions = positions[position[positions] < MOST_WORDS]
-    return gather(records[positions], items[positions], count)
+    return gather(records[positions], items[positions], cells.count)
 
 
-def _distinct_names(each: Bags, owners: Ints, position: Longs) -> Longs:
-    """The names to keep, by record and longest first, without those that only repeat the ends of a longer one."""
+def _distinct_names(each: Bags, owners: Ints, position: Longs, whole: Bools, dictionary: pl.Series) -> Longs:
+    """The names to keep, by record and longest first, without those that only repeat the ends of a longer one.
+
+    A name that came in parts goes before one that came `whole`, since the places of its words are not guessed.
+    """
     words, sizes = each.items >> WORD_SHIFT, each.sizes()
-    content = each.fold(np.add, scramble(each.items.astype(np.int64) * 64 + position))
+    roles = ((each.items & (1 << WORD_SHIFT) - 1) * 64 + position).astype(np.uint64)
+    content = each.fold(np.add, scramble(dictionary.hash().to_numpy()[words] + roles))  # codes depend on other records
     names = pl.DataFrame(
         {
             "owner": owners,
             "size": sizes,
+            "whole": whole,
             "content": content,
             "a": words[each.starts[:-1]],
             "z": words[each.starts[1:] - 1],
         }
     )
-    names = names.with_row_index().sort("owner", "size", "content", descending=[False, True, False])
+    names = names.with_row_index().sort("owner", "size", "whole", "content", descending=[False, True, False, False])
     new_ends = pl.struct("owner", "a", "z").is_first_distinct()
     new = pl.struct("owner", "content").is_first_distinct() & (new_ends | (pl.col("size") > 2))
     return names.filter(new)["index"].to_numpy().astype(np.int64)

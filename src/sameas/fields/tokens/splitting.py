@@ -13,7 +13,7 @@ from sameas.fields.names import splitting as personal
 from sameas.fields.parse.organisations import split_organisations, split_text
 from sameas.fields.plan import FieldPlan
 from sameas.runtime.arrays import Ints
-from sameas.runtime.bags import Bags, encode, gather, run_starts, scramble, starts_of
+from sameas.runtime.bags import Bags, encode, gather, look_up, run_starts, scramble, starts_of
 from sameas.runtime.threads import in_batches
 
 HEADING = 1
@@ -39,7 +39,7 @@ def split_tokens(plan: FieldPlan, cells: Cells) -> Cleaned:
         names.append(_with_headings(Bags(starts_of(sizes), parts[position]), form).take(strand.codes[filled]))
         owners.append(cells.owners[strand.rows[filled]])
     each = Bags(starts_of(np.concatenate([own.sizes() for own in names])), np.concatenate([own.items for own in names]))
-    bags = _by_record(each, np.concatenate(owners), cells.count)
+    bags = _by_record(each, np.concatenate(owners), cells.count, dictionary)
     return Cleaned(bags, dictionary.str.head(personal.WORD_LENGTH), UNREAD.to_frame(), HABITS.to_frame())
 
 
@@ -73,11 +73,11 @@ def _with_headings(words: Bags, forms: Ints) -> Bags:
     return Bags(words.starts + np.arange(len(words.starts)), items)
 
 
-def _by_record(names: Bags, owners: Ints, count: int) -> Bags:
-    """Each record's distinct names, in an order of content."""
+def _by_record(names: Bags, owners: Ints, count: int, dictionary: pl.Series) -> Bags:
+    """Each record's distinct names, in an order of their text. Codes would depend on the other records."""
     if np.any(owners[1:] <= owners[:-1]):
-        places = names.places()
-        content = names.fold(np.add, scramble(names.items + (places << 32)))
+        texts = look_up(dictionary.hash().to_numpy(), (names.items >> 1) - (names.items & HEADING), 0)
+        content = names.fold(np.add, scramble(texts + names.places().astype(np.uint64)))
         order = np.lexsort((content, owners))
         order = order[run_starts(owners[order]) | run_starts(content[order])]
         names, owners = names.take(order), owners[order]

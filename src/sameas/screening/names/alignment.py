@@ -24,7 +24,7 @@ HIT = np.dtype([("words", "u4"), ("level", "i4"), ("bits", "f4"), ("before", "i4
 def align(
     ours: Names, name: int, listed: Names, other: int, kind: int, heads: Ints, hits: Array, scratch: Words
 ) -> tuple[float, int]:
-    """The weight in bits, and the flags. A word that is repeated may be wanted in a run, so runs get a try first too."""
+    """The weight in bits, and the flags. A repeated word may be wanted in a run, so runs get a try first too."""
     weight, flags = _align(ours, name, listed, other, kind, heads, hits, np.False_, scratch)
     if flags & ADDED and flags & OMITTED and weight > 0:
         second = _align(ours, name, listed, other, kind, heads, hits, np.True_, scratch)
