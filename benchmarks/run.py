@@ -6,28 +6,16 @@ A child's peak memory starts from this script's, so take that figure from a run 
 
 import argparse
 import json
-import os
 import shlex
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import polars as pl
+from timing import timed
 
 import sameas
-
-
-def timed(command: list[str]) -> tuple[float, float]:
-    """Wall seconds and peak megabytes of a whole process."""
-    start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"Failed: {shlex.join(command)}")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 
 def measure(folder: Path, options: list[str], peer: str | None, runs: int) -> dict[str, object]:

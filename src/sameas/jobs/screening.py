@@ -31,7 +31,7 @@ from sameas.screening.profiles import take_profiles
 from sameas.settings.options import Settings
 from sameas.settings.screening import Screening
 
-BATCH, MOST_AT_ONCE = 50_000, 8  # rows, and batches; each takes about 70 MB while it is screened
+BATCH, MOST_AT_ONCE = 100_000, 4  # rows, and batches; each takes about 150 MB while it is screened
 
 
 class Inputs(NamedTuple):

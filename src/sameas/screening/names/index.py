@@ -12,17 +12,17 @@ import numpy as np
 from sameas.fields.names.vocabulary import nicknames, readings
 from sameas.runtime.arrays import Array, Ints, Longs, Words
 from sameas.runtime.bags import starts_of
-from sameas.runtime.kernel import inlined, kernel, prefetch, step
+from sameas.runtime.kernel import inlined, kernel, prefetch
 from sameas.screening.names.forms import ARABIC_FORM, CONSONANTS, FORMS, LONGEST, PLAIN, SPELLED
 from sameas.screening.names.likeness import SHORTEST_SKELETON, UNLIKE, likeness
-from sameas.screening.names.terms import Names, extend_key, make_names
+from sameas.screening.names.terms import Names, extend_key, form_of, make_names
 from sameas.screening.scripts import ARABIC
 
 TYPO_LENGTHS = 3, 24  # letters of a term in which a typo is looked for
 MOST_KEYS = 2 + FORMS + 2 * LONGEST
 NEIGHBOUR = np.dtype([("term", "i4"), ("level", "i4"), ("bits", "f4")], align=True)
 _ENTRY = np.dtype([("key", "u4"), ("term", "i4")])  # the bits of a key that its bucket does not tell
-_RELATED = np.uint64(FORMS)  # starts the key by which a word is known to its nicknames
+_RELATED = FORMS  # the salt of the key by which a word is known to its nicknames
 
 
 class TermIndex(NamedTuple):
@@ -43,7 +43,7 @@ def index_terms(listed: Names, words: list[str]) -> TermIndex:
     keys = np.append(keys[own], other_keys[other_starts[others.spans["term"][others.names["first"]]]])
     terms = np.append(terms[own], np.array([term for term, _ in relatives], np.int64))
 
-    bits = len(keys).bit_length() + 1
+    bits = len(keys).bit_length()
     buckets = (keys >> np.uint64(64 - bits)).astype(np.int64)
     order = np.sort(buckets << 32 | np.arange(len(keys))) & 0xFFFFFFFF
     entries = np.empty(len(keys), _ENTRY)
@@ -66,31 +66,33 @@ def _fill_keys(names: Names, keys: Words, starts: Longs) -> None:
         starts[term + 1] = starts[term] + _keys(names, term, np.True_, keys[starts[term] :])
 
 
-@step
+@inlined
 def _keys(names: Names, term: int, listed: np.bool_, into: Words) -> int:
     """Write the term's keys, first the one for nicknames, and return their number.
 
     A short skeleton fits too many words, so it only serves between Arabic script and Latin letters. A customer's runs
     are nearly all different, and looking for typos in them would cost more than all the rest.
     """
-    count, run, arabic = 1, names.terms[term]["run"], names.terms[term]["script"] == ARABIC
+    entry, count = names.terms[term], 2
+    keys, run = entry["keys"], entry["run"]
+    into[0] = _salted(keys[PLAIN], _RELATED)
+    into[1] = _salted(keys[ARABIC_FORM], _RELATED + 1 + ((entry["script"] == ARABIC) == listed))
     for form in range(FORMS):
-        text = names.chars[names.bounds[term * FORMS + form] : names.bounds[term * FORMS + form + 1]]
-        if form == PLAIN:
-            into[0] = extend_key(_RELATED, text)
-        key = extend_key(np.uint64(form * (form > SPELLED)), text)
-        if form == ARABIC_FORM and len(text):
-            into[count], count = extend_key(_RELATED + np.uint64(1 + (arabic == listed)), text), count + 1
-        skeleton = form in (CONSONANTS, ARABIC_FORM)
-        if len(text) < (SHORTEST_SKELETON + 3 * run if skeleton else 1) or (form == SPELLED and key == into[1]):
+        length, skeleton = entry["lengths"][form], form in (CONSONANTS, ARABIC_FORM)
+        if length < (SHORTEST_SKELETON + 3 * run if skeleton else 1) or (form == SPELLED and keys[form] == keys[PLAIN]):
             continue
-        into[count], count = key, count + 1
-        if form <= SPELLED - run and (listed or not run) and TYPO_LENGTHS[0] + 3 * run <= len(text) <= TYPO_LENGTHS[1]:
-            before = np.uint64(0)
-            for i in range(len(text)):
+        into[count], count = keys[form] if form <= SPELLED else _salted(keys[form], form), count + 1
+        if form <= SPELLED - run and (listed or not run) and TYPO_LENGTHS[0] + 3 * run <= length <= TYPO_LENGTHS[1]:
+            text, before = form_of(names, term, form), np.uint64(0)
+            for i in range(length):
                 into[count], count = extend_key(before, text[i + 1 :]), count + 1
                 before = extend_key(before, text[i : i + 1])
     return count
+
+
+@inlined
+def _salted(key: np.uint64, salt: int) -> np.uint64:
+    return key * np.uint64(2 * salt + 1)
 
 
 @inlined
@@ -105,6 +107,8 @@ def find_neighbours(
     count = _keys(ours, term, np.False_, keys)
     for key in keys[:count]:
         prefetch(index.buckets, np.int64(key >> index.shift))
+    for key in keys[:count]:
+        prefetch(index.entries, np.int64(index.buckets[np.int64(key >> index.shift)]))
     for i in range(count):
         bucket = np.int64(keys[i] >> index.shift)
         for position in range(index.buckets[bucket], index.buckets[bucket + 1]):

@@ -7,18 +7,29 @@ import numpy as np
 
 from sameas.runtime.arrays import Array, Bytes, Ints, Longs, Words
 from sameas.runtime.bags import starts_of
-from sameas.runtime.kernel import inlined, kernel, popcount, step
+from sameas.runtime.kernel import inlined, kernel, popcount
 from sameas.screening.names.alignment import HIT, ONE_WORD, SAME, WHOLE, align
-from sameas.screening.names.forms import FORMS, LONGEST
+from sameas.screening.names.forms import LONGEST
 from sameas.screening.names.index import MOST_KEYS, NEIGHBOUR, TermIndex, find_neighbours, index_terms
-from sameas.screening.names.likeness import FAINT_BITS
-from sameas.screening.names.terms import Names, make_names
+from sameas.screening.names.likeness import FAINT_BITS, INITIAL_BITS
+from sameas.screening.names.terms import MOST_WORDS, Names, make_names
 from sameas.strings.scratch import new_scratch
 
 LEAST_BITS = 7.0  # a name that weighs less is no hit, whatever else agrees: a common word and a birth date are chance
 FOUND = np.dtype([("name", "i4"), ("listed", "i4"), ("weight", "f4"), ("flags", "i4")])
 _BEARER = np.dtype([("name", "i4"), ("words", "u4"), ("cost", "f4")])
-_SUMMARY = np.dtype([("starts", "u8"), ("major", "u4"), ("cost", "f4"), ("dearest", "f4"), ("kind", "u1")], align=True)
+_SUMMARY = np.dtype(  # of a listed name's words that are not minor
+    [
+        ("starts", "i8"),  # a bit for the first two letters of each
+        ("letters", "u4"),  # and for the first letter of each
+        ("initials", "u4"),  # and of those that are only a letter
+        ("major", "u4"),
+        ("cost", "f4"),
+        ("dearest", "f4"),
+        ("kind", "u1"),
+    ],
+    align=True,
+)
 _TALLY = np.dtype([("ours", "u4"), ("theirs", "u4"), ("bits", "f4")])
 _ROOM = 1 << 16  # hits of one name; and at first, neighbours and pairs of a call beyond a few for each name
 
@@ -26,7 +37,7 @@ _ROOM = 1 << 16  # hits of one name; and at first, neighbours and pairs of a cal
 class _Listed(NamedTuple):
     starts: Longs  # of each term's bearers
     bearers: Array
-    summaries: Array  # of each name: how its words start, which are not minor, and their cost
+    summaries: Array
 
 
 class _Work(NamedTuple):
@@ -38,6 +49,7 @@ class _Work(NamedTuple):
     tallies: Array  # of each listed name; zero between our names
     touched: Ints
     keys: Words
+    starts: Longs  # (MOST_WORDS, 2): the two bits of each word of our name
     scratch: Words
 
 
@@ -52,8 +64,10 @@ class ListedNames:
         summaries["kind"] = kinds
         bearers = np.empty(len(spans), _BEARER)
         _summarise(self._names, summaries, bearers)
-        starts = starts_of(np.bincount(spans["term"], minlength=len(self._names.terms)))
-        self._listed = _Listed(starts, bearers[np.argsort(spans["term"], kind="stable")], summaries)
+        # Thousands of names hold "al" or "Ltd", and none is found by that.
+        terms, bearers = spans["term"][bearers["cost"] > 0], bearers[bearers["cost"] > 0]
+        starts = starts_of(np.bincount(terms, minlength=len(self._names.terms)))
+        self._listed = _Listed(starts, bearers[np.argsort(terms, kind="stable")], summaries)
 
     def find(self, texts: Sequence[str]) -> Array:
         """The pairs that are the same name or weigh at least LEAST_BITS, as FOUND records in the order of `texts`."""
@@ -69,6 +83,7 @@ class ListedNames:
                 np.zeros(names, _TALLY),
                 np.empty(names, np.int32),
                 np.empty(MOST_KEYS, np.uint64),
+                np.empty((MOST_WORDS, 2), np.int64),
                 new_scratch(LONGEST),
             )
             found = np.empty(room, FOUND)
@@ -88,18 +103,17 @@ def _summarise(listed: Names, summaries: Array, bearers: Array) -> None:
                 cost += listed.spans[name["first"] + i]["cost"] * ((words & summary["major"]) >> i & 1)
             bearers[span]["name"], bearers[span]["words"], bearers[span]["cost"] = position, words, cost
             if span - name["first"] < name["size"] and cost:
-                initial, start = _start(listed, listed.spans[span]["term"])
-                summary["starts"] |= initial | (start if start else ~np.uint64(0) << np.uint64(32))
+                letter, start = _start(listed.terms[listed.spans[span]["term"]]["start"])
+                summary["letters"] |= letter
+                summary["starts"] |= start
+                summary["initials"] |= letter * (start == 0)
                 summary["cost"], summary["dearest"] = summary["cost"] + cost, max(summary["dearest"], cost)
 
 
-@step
-def _start(names: Names, term: int) -> tuple[np.uint64, np.uint64]:
-    """A bit in the lower half for a word's first letter, and one in the upper half for its first two, if it has two."""
-    start, end = names.bounds[term * FORMS], names.bounds[term * FORMS + 1]
-    first = np.int64(names.chars[start])
-    both = 1 << 32 + (first * 11 + names.chars[start + 1]) % 31 if end - start > 1 else 0
-    return np.uint64(1 << (first & 31)), np.uint64(both)
+@inlined
+def _start(start: int) -> tuple[int, int]:
+    """A bit for a word's first letter, and one for its first two if it has two."""
+    return 1 << (start >> 8 & 31), 1 << start % 61 if start & 0xFF else 0
 
 
 @kernel
@@ -119,11 +133,10 @@ def _find(ours: Names, names: Names, index: TermIndex, listed: _Listed, work: _W
                 if pooled > len(work.pool):
                     return -1
         for word in range(ours.names[name]["size"]):
-            initial, start = _start(ours, spans[word]["term"])
-            work.keys[word] = start if start else initial
+            work.starts[word, 0], work.starts[word, 1] = _start(ours.terms[spans[word]["term"]]["start"])
         for other in work.touched[: _tally(spans, listed, work)]:
             tally, summary = work.tallies[other], listed.summaries[other]
-            if _is_hopeful(ours.names[name], spans, work.keys, tally, summary):
+            if _is_hopeful(ours.names[name], spans, work.starts, tally, summary):
                 weight, flags = align(ours, name, names, other, summary["kind"], work.heads, work.hits, work.scratch)
                 if weight >= LEAST_BITS or flags & SAME:
                     if count == len(found):
@@ -162,7 +175,7 @@ def _tally(spans: Array, listed: _Listed, work: _Work) -> int:
 
 
 @inlined
-def _is_hopeful(name: Array, spans: Array, starts: Words, tally: Array, summary: Array) -> bool:
+def _is_hopeful(name: Array, spans: Array, starts: Longs, tally: Array, summary: Array) -> bool:
     """Whether the names could be a hit, if every word of ours that starts like one of theirs were faintly like it."""
     ours = (1 << name["size"]) - 1 & ~np.int64(tally["ours"] | name["minor"][summary["kind"]])
     spare = popcount(np.uint64(summary["major"] & ~tally["theirs"]))
@@ -171,7 +184,10 @@ def _is_hopeful(name: Array, spans: Array, starts: Words, tally: Array, summary:
     bits, whole = tally["bits"] - summary["cost"], True
     for word in range(name["size"]):
         if ours >> word & 1:
-            faint = spare > 0 and starts[word] & summary["starts"] > 0
-            bits += FAINT_BITS + summary["dearest"] if faint else -spans[word]["cost"]
-            spare, whole = spare - faint, whole and faint
-    return bool(bits + (WHOLE + ONE_WORD) * (whole and spare == 0) >= LEAST_BITS)
+            letter, start = starts[word, 0], starts[word, 1]
+            initial = letter & (summary["initials"] if start else summary["letters"])
+            gain = 0.0 if spare == 0 else FAINT_BITS if start & summary["starts"] else INITIAL_BITS if initial else 0.0
+            bits += gain + summary["dearest"] if gain else -spans[word]["cost"]
+            spare, whole = spare - (gain > 0), whole and gain > 0
+    one_word = summary["major"] & summary["major"] - 1 == 0
+    return bool(bits + (WHOLE + ONE_WORD * one_word) * (whole and spare == 0) >= LEAST_BITS)

@@ -9,6 +9,7 @@ from functools import cache
 from itertools import repeat
 from typing import NamedTuple
 
+import numba
 import numpy as np
 
 from sameas.fields.names.vocabulary import affixes
@@ -31,7 +32,18 @@ LEFT_OVER, LEFT_OVER_RARITY, LEFT_OVER_END = 1.0, 0.15, 2.0
 _FORM_WORDS = 9  # in the longest legal form
 _PRIME = np.uint64(0x9E3779B97F4A7C15)
 
-TERM = np.dtype([("bits", "f4"), ("script", "u1"), ("run", "?"), ("number", "?")], align=True)
+TERM = np.dtype(  # one cache line, which settles most comparisons
+    [
+        ("keys", "u8", FORMS),  # a hash of each form
+        ("start", "u2"),  # its first two letters, with 0 for the second of an initial
+        ("bits", "f4"),
+        ("lengths", "u1", FORMS),
+        ("script", "u1"),
+        ("run", "?"),
+        ("number", "?"),
+    ],
+    align=True,
+)
 SPAN = np.dtype([("term", "i4"), ("words", "u4"), ("cost", "f4")], align=True)
 NAME = np.dtype(
     [
@@ -135,8 +147,7 @@ def _make(words: _Words, legal_forms: Words, places: Bytes, into: Names) -> tupl
 
 @inlined
 def _length(names: Names, term: int) -> int:
-    length: int = names.bounds[term * FORMS + 1] - names.bounds[term * FORMS]
-    return length
+    return int(names.terms[term]["lengths"][PLAIN])
 
 
 @step
@@ -154,6 +165,9 @@ def _add_term(words: _Words, parts: Array, into: Names, term: int) -> None:
                     into.chars[end], end = char, end + 1
                     entry["number"] |= form == PLAIN and char <= ord("9")
         into.bounds[term * FORMS + form + 1] = end
+        entry["keys"][form], entry["lengths"][form] = extend_key(np.uint64(0), into.chars[start:end]), end - start
+        for position in range(start, min(start + 2, end) if form == PLAIN else 0):
+            entry["start"] |= into.chars[position] << 8 >> 8 * (position - start)
     for part in range(len(parts)):
         entry["bits"] += words.bits[parts[part]["term"]]
         entry["script"] = max(entry["script"], words.scripts[parts[part]["term"]])
@@ -168,8 +182,7 @@ def _mark_minor_words(words: _Words, own: Array, into: Names, legal_forms: Words
             minor[kind] |= (words.minor[own[first]["term"]] & kind > 0) << first
         key = np.uint64(0)
         for last in range(first, min(first + _FORM_WORDS, len(own))):
-            start = into.bounds[own[last]["term"] * FORMS]
-            key = extend_key(key, into.chars[start : start + _length(into, own[last]["term"])])
+            key = extend_key(key, form_of(into, own[last]["term"], PLAIN))
             low, high = 0, len(legal_forms) - 1
             while low < high:
                 middle = (low + high) >> 1
@@ -179,6 +192,12 @@ def _mark_minor_words(words: _Words, own: Array, into: Names, legal_forms: Words
     minor[PERSON | ORGANISATION] = minor[PERSON] | minor[ORGANISATION]
     for kind in range(len(minor)):
         minor[kind] *= minor[kind] != (1 << len(own)) - 1
+
+
+@numba.njit(inline="always")  # type: ignore[untyped-decorator]
+def form_of(names: Names, term: int, form: int) -> Bytes:
+    """A view of the characters. Inlined by Numba itself, since it does not let a step return a slice."""
+    return names.chars[names.bounds[term * FORMS + form] : names.bounds[term * FORMS + form + 1]]
 
 
 @inlined
