@@ -245,3 +245,59 @@ def test_the_selftest_measures_what_screen_would_find(customers, tmp_path):
     test.save(tmp_path / "out")
     assert pl.read_csv(tmp_path / "out" / "recall.csv").height == test.recall.height
     assert "legal form changed" in test.summary()
+
+
+VORNAKOV = pl.DataFrame({"id": ["L"], "name": ["Ilya Vornakov"]})
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *(f"Sasha Belov{between}Ilya Vornakov{between}Oleg Lanin" for between in (";", "\n", ", ", " / ", " a.k.a. ")),
+        "John Smith (Ilya Vornakov)",
+        "Estate of the late Ilya Vornakov 1234567, in administration",
+    ],
+)
+def test_a_name_among_others_in_one_cell_alerts(cell, customers):
+    many = pl.concat([customers.slice(len(LISTED)).select("id", "name"), pl.DataFrame({"id": ["x"], "name": [cell]})])
+    assert pairs(sameas.screen(many, VORNAKOV)) == {"x": "L"}
+    assert [alert.list_id for alert in sameas.Screener(VORNAKOV).screen(cell)] == ["L"]
+    if "(" not in cell and "Estate" not in cell:
+        assert pairs(sameas.screen(VORNAKOV, many)) == {"L": "x"}
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"NAME_1": "Ilya", "NAME_2": "Vornakov"},
+        {"name": "Ilya", "name2": "Vornakov"},
+        {"name_line_1": "Dr Ilya", "name_line_2": "Vornakov Jr"},
+        {"first_name": "Ilya", "last_name": "Smith", "former_name": "Vornakov"},
+        {"first_name": ["Igor", "Ilya", "Oleg"], "last_name": ["Petrov", "Vornakov", "Lanin"]},
+    ],
+)
+def test_a_name_that_is_spread_over_columns_alerts(row):
+    assert pairs(sameas.screen(pl.DataFrame([row]), VORNAKOV)) == {"1": "L"}
+
+
+def test_the_name_of_a_branch_is_not_the_customers():
+    assert not pairs(sameas.screen(pl.DataFrame({"name": ["Bo Tran"], "branch_name": ["Ilya Vornakov"]}), VORNAKOV))
+
+
+def test_a_file_of_names_with_no_header_is_refused(tmp_path):
+    (tmp_path / "names.csv").write_text("Ilya Vornakov\nBo Tran\nAda Quill\n")
+    for inputs in ((tmp_path / "names.csv", VORNAKOV), (VORNAKOV, tmp_path / "names.csv")):
+        with pytest.raises(sameas.InputError, match="no header"):
+            sameas.screen(*inputs)
+
+
+def test_an_ordinary_list_may_state_kinds_and_weak_rows():
+    rows = [
+        ("1", "Ilya Vornakov", "Individual", "good"),
+        ("1", "Abu Zafir", "Individual", "weak"),
+        ("2", "Ada Quill", "Vessel", None),
+    ]
+    listed = pl.DataFrame(rows, ["id", "name", "type", "alias_quality"], orient="row")
+    customers = pl.DataFrame({"name": ["Ilya Vornakov", "Abu Zafir", "Ada Quill"], "sex": ["M", "M", "F"]})
+    alerts = sameas.screen(customers, listed).alerts
+    assert alerts.select("customer_id", "contradicted").rows() == [("1", False), ("3", True)]

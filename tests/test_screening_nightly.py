@@ -1,5 +1,6 @@
 """One night against another, and clearances."""
 
+import shutil
 import sqlite3
 import stat
 from concurrent.futures import ThreadPoolExecutor
@@ -110,7 +111,7 @@ def test_a_decision_needs_an_alert_a_reason_and_a_store(tmp_path):
 def test_what_a_stored_clearance_rests_on_never_changes():
     ours = pl.DataFrame({"id": ["c"], "name": ["Zoë O'Quill"], "dob": ["1975-03-22"], "country": ["Finland"]})
     alerts = sameas.screen(ours, table([("L", "OQUILL, Zoe", "circa 1975")])).every_alert
-    assert alerts["identity"].item() == "zoe oquill;;1975 03 22;;fi;;\n\noquill zoe;;1974 to 1976;;;;"
+    assert alerts["identity"].item() == "zoëoquill;;19750322;;fi;;\n\noquillzoe;;1974to1976;;;;"
     assert seen(pl.Series(["abc"])).item().startswith("ba7816bf8f01cfea")
 
 
@@ -142,3 +143,39 @@ def test_a_file_that_is_not_a_store_is_refused_and_left_as_it_was(tmp_path):
         with pytest.raises(sameas.InputError, match=path.name):
             record_decisions(path, [Decision("link", "a", "b", "match", "", "")])
         assert path.read_bytes() == before
+
+
+def test_a_column_that_was_empty_or_absent_is_read_when_it_is_filled(tmp_path):
+    listed = table([("L", "Ilya Vornakov", "1961-02-23")])
+    first = pl.DataFrame({"id": ["a", "b"], "name": ["Bo Tran", "Ilya Vornakov"], "alias": None, "dob": None})
+    before = sameas.screen(first, listed, decisions=tmp_path / "store")
+    before.decide("b", "L", "non-match", reason="no date to go by")
+    for filled in ({"alias": pl.Series(["Ilya Vornakov", None])}, {"former_name": pl.Series(["Ilya Vornakov", None])}):
+        assert sameas.screen(first.with_columns(**filled), listed, since=before).alerts["customer_id"].to_list() == [
+            "a"
+        ]
+    dated = sameas.screen(first.with_columns(dob=pl.lit("1961-02-23")), listed, since=before)
+    assert dated.alerts["status"].to_list() == ["reopened"]
+    with pytest.raises(sameas.InputError, match="day first or month first"):
+        sameas.screen(first.with_columns(dob=pl.lit("02/03/1961")), listed, since=dated)
+    stated, directed = (
+        sameas.Settings(columns={"director": "full_name"}),
+        first.with_columns(director=pl.lit("Ilya Vornakov")),
+    )
+    assert "a" in sameas.screen(directed, listed, since=before, settings=stated).alerts["customer_id"]
+
+
+def test_clearances_stay_with_their_folder_and_their_loss_is_told(tmp_path):
+    ours, theirs = table([("c", "Ada Quill", None)]), table([("L", "Ada Quill", None)])
+    sameas.screen(ours, theirs).save(tmp_path / "first")
+    sameas.screen(ours, theirs, since=tmp_path / "first").save(tmp_path / "second")
+    sameas.load_result(tmp_path / "second").decide("c", "L", "non-match", reason="x")
+    for folder in ("first", "second"):
+        sameas.screen(ours, theirs).save(tmp_path / folder)
+        assert pl.read_csv(tmp_path / folder / "alerts.csv").is_empty()
+    with pytest.raises(sameas.InputError, match="holds a screening"):
+        sameas.selftest(ours, theirs).save(tmp_path / "second")
+    shutil.rmtree(tmp_path / "first")
+    assert "is gone" in sameas.screen(ours, theirs, since=tmp_path / "second").summary()
+    with pytest.raises(sameas.InputError, match="no folder"):
+        sameas.screen(ours, theirs, decisions=tmp_path / "typo" / "store")

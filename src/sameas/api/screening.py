@@ -58,6 +58,8 @@ def screen(
     [('c2', 'L7', 'ЗОРКАЛЬЦЕВ, Евгений')]
     """
     check_threads(threads)
+    if decisions is not None and not Path(decisions).parent.is_dir():
+        raise InputError(f"there is no folder for the decisions in {decisions}. Check the path, or make the folder.")
     chosen = screening_settings(settings, id, list_id)
     from sameas.jobs.screening import Inputs, run_screening
     from sameas.result.alerts import Alerts, load_alerts

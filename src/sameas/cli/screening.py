@@ -41,11 +41,14 @@ def _screening_options(command: Command) -> Command:
 @click.option("--decisions", metavar="FILE", help="The store of clearances. Default: that of --since, or one in --out.")
 def screen(customers: str, out: str, **options: Any) -> None:
     """Find the customers who may be on watch lists."""
-    if not options["decisions"] and not options["since"]:
-        from sameas.result.alerts import store_of
 
-        options["decisions"] = store_of(Path(out))
-    run_job(api.screen, [customers], out, options, ["alerts.csv", "model.json"])
+    def job(customers: str, decisions: str | None, **options: Any) -> Any:
+        from sameas.result.alerts import kept_store
+
+        kept = None if decisions or options["since"] else kept_store(Path(out))
+        return api.screen(customers, decisions=decisions or kept, **options)
+
+    run_job(job, [customers], out, options, ["alerts.csv", "model.json", "report.html"])
 
 
 @click.command()

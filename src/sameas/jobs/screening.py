@@ -1,8 +1,7 @@
 """Screen a file of customers against watch lists."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +10,6 @@ import numpy as np
 import polars as pl
 
 from sameas.errors import InputError
-from sameas.fields.infer.screening import infer_screening_plan
 from sameas.fields.plan import Plan
 from sameas.files.batches import read_batches
 from sameas.files.tables import Source, Table
@@ -25,7 +23,7 @@ from sameas.screening.changes import NOTHING, Screened
 from sameas.screening.customers import numbered, read_customers, sample_rows, unscreened_rows
 from sameas.screening.hits import tabulate_hits
 from sameas.screening.matcher import Matcher
-from sameas.screening.model import fit_model, word_counts
+from sameas.screening.model import settle_model, word_counts
 from sameas.screening.parties import Parties, read_parties
 from sameas.screening.profiles import take_profiles
 from sameas.settings.options import Settings
@@ -63,12 +61,12 @@ def run_screening(
     settings = inputs.settings
     batches = read_batches(inputs.customers, label="customers", encoding=inputs.encoding, rows=BATCH)
     parties = read_parties(inputs.lists, settings, inputs.list_encoding)
-    model, plan = settle_model(lambda: iter(batches), parties, settings, screening, model)
+    model, plan = settle_model(sample_rows(batches), parties.profiles, settings, screening, model)
     if earlier is not None:
         _check_ids(batches.name, plan, parties, earlier)
 
     progress.begin("indexing")
-    before = earlier.screened_with(model, plan) if earlier else NOTHING
+    before = earlier.screened_with(model) if earlier else NOTHING
     screen = BatchScreener(parties, model, plan, screening, before)
 
     progress.begin("screening")
@@ -88,22 +86,6 @@ def run_screening(
     run |= {"encoding": inputs.encoding, "list_encoding": inputs.list_encoding}
     paths = [path for one in parties.lists for path in one.paths] + [Path(batches.name)] * bool(batches.sha256)
     return make_alerts(now, unscreened, model, run, earlier, store, paths, progress), parties
-
-
-def settle_model(
-    batches: Callable[[], Iterator[Table]],
-    parties: Parties,
-    settings: Settings,
-    screening: Screening,
-    saved: Model | None,
-) -> tuple[Model, Plan]:
-    """Without a saved model the customers are read once more, for a sample."""
-    if saved is None:
-        sample = sample_rows(batches())
-        plan = infer_screening_plan(sample, settings, listed=False)
-        return fit_model(sample.frame, plan, parties.profiles, screening), plan
-    model = replace(saved, parameters=saved.parameters | {"screening": asdict(screening)})
-    return model, model.plan_for([next(batches())], settings, screening=True)
 
 
 class BatchScreener:

@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 
 from sameas.fields.cells import Cells
-from sameas.fields.field import HABITS
 from sameas.fields.plan import ColumnPlan, FieldPlan, Plan
 from sameas.jobs.screening import Inputs, run_screening
 from sameas.model.saved import Model
@@ -67,7 +66,7 @@ def _screen_cases(parties: Parties, matcher: Matcher, seed: int) -> pl.DataFrame
     def screen(batch: slice) -> pl.DataFrame:
         some = cases[batch]
         cells = Cells([some], np.arange(some.height, dtype=np.int32), some.height)
-        hits = matcher.screen(read_profiles(cells, _CASES, {"birth_date": HABITS.to_frame()})[0])
+        hits = matcher.screen(read_profiles(cells, _CASES, {})[0])
         found = {"party": hits.parties, "probability": hits.probabilities.round(6), "same_name": hits.same_name}
         return pl.DataFrame({"case": some["case"].gather(hits.customers), **found})
 

@@ -12,8 +12,7 @@ from typing import Any
 import polars as pl
 
 from sameas.errors import InputError
-from sameas.fields.plan import Plan
-from sameas.files.folder import MANIFEST, write_folder
+from sameas.files.folder import MANIFEST, check_destination, write_folder
 from sameas.files.spreadsheet_text import inert
 from sameas.labels.store import STORE_FILE, Verdict, read_history, record_decisions
 from sameas.model.saved import COUNTS_FILE, PARAMETERS_FILE, Model, load_model
@@ -103,14 +102,21 @@ class Alerts:
         """The same result, whose `save` will not replace or remove those of `inputs` that are paths."""
         return replace(self, inputs=self.inputs + input_paths((), *inputs))
 
-    def screened_with(self, model: Model, plan: Plan) -> Screened:
-        """What this run need not have scored again by one with that model and plan."""
+    def screened_with(self, model: Model) -> Screened:
+        """What this run need not have scored again by one with that model."""
         same = model.parameters == self.model.parameters and model.counts.equals(self.model.counts)
-        same &= plan.tables[0].id == self.run["inputs"][0]["id"] and library_versions() == self.run["versions"]
+        same &= library_versions() == self.run["versions"]
         return self.screened if same else NOTHING
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write the result into a folder, whole or not at all, in place of any earlier result there."""
+        """Write the result into a folder, whole or not at all, in place of any earlier result there.
+
+        If no decision store was named, the clearances that go with the folder apply to what is written.
+        """
+        if self.decisions is None and (store := kept_store(Path(folder))):
+            alerts = _judged(self.screened.hits, store)
+            run = self.run | {"outcome": self.run["outcome"] | count_alerts(alerts, self.unscreened, self.changes)}
+            return replace(self, every_alert=alerts, run=run, decisions=store).save(folder)
         alerts, keys = self.alerts, self.screened
         tables = {
             "alerts.csv": alerts.drop(_NAMES),
@@ -131,7 +137,7 @@ class Alerts:
         elsewhere = self.decisions is not None and self.decisions.resolve() != Path(folder, STORE_FILE).resolve()
         run = self.run | {"decisions": str(self.decisions) if elsewhere else None}
         files[MANIFEST] = lambda path: write_json(path, {**run, "files": list(files)})
-        write_folder(folder, files, inputs=self.inputs)
+        return write_folder(folder, files, inputs=self.inputs)
 
     def _page(self) -> bytes:
         return screening_page(self.run, screening_aggregates(self.run, self.alerts))
@@ -157,6 +163,9 @@ def make_alerts(
     inputs: Sequence[Path],
     progress: Progress,
 ) -> Alerts:
+    if store and not store.parent.is_dir():
+        lost = f"The folder of {store} is gone, so any alerts that were cleared there are open again. "
+        store, run = None, run | {"warnings": [*run["warnings"], f"{lost}Keep the store elsewhere with --decisions."]}
     alerts = _judged(screened.hits, store)
     changes = None if earlier is None else list_changes(alerts, earlier.every_alert)
     run = run | {"outcome": run["outcome"] | count_alerts(alerts, unscreened, changes)}
@@ -177,6 +186,13 @@ def store_of(folder: Path) -> Path:
     with suppress(OSError, ValueError, KeyError, TypeError):
         return Path(json.loads((folder / MANIFEST).read_bytes())["decisions"])
     return (folder / STORE_FILE).absolute()
+
+
+def kept_store(folder: Path) -> Path | None:
+    """`store_of` a folder that is about to be written to, unless that is one inside it that does not exist yet."""
+    check_destination(folder, ())  # which puts back the run.json of a run that was killed
+    store = store_of(folder)
+    return store if store.exists() or store.parent != folder.absolute() else None
 
 
 def load_alerts(folder: str | os.PathLike[str]) -> Alerts:

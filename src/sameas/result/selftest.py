@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from sameas.errors import InputError
 from sameas.files.folder import MANIFEST, write_folder
 from sameas.files.spreadsheet_text import inert
 from sameas.result.storing import write_json
@@ -53,6 +54,8 @@ class SelfTest:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write recall.csv, alert_rates.csv, cases.csv and run.json, whole or not at all."""
+        if Path(folder, "alerts.csv").exists():
+            raise InputError(f"{folder} holds a screening, which the self-test would replace. Choose another --out.")
         files: dict[str, Callable[[Path], Any]] = {
             "recall.csv": lambda path: self.recall.write_csv(path, float_precision=4),
             "alert_rates.csv": lambda path: self.alert_rates.write_csv(path, float_precision=4),

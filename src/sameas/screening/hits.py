@@ -4,7 +4,6 @@ import hashlib
 
 import polars as pl
 
-from sameas.fields.parse.folding import fold
 from sameas.screening.matcher import Hits
 from sameas.screening.parties import Parties
 from sameas.screening.profiles import DETAILS, Profiles, profile_frame, take_profiles
@@ -41,7 +40,7 @@ def one_for_each_pair(hits: pl.DataFrame) -> pl.DataFrame:
     """The best hit of each customer and party, heaviest first, with the `identity` of the two.
 
     The identity changes with any identifying detail of the party, or of a row of the customer that hit it. It does not
-    change with letter case, punctuation, or the way that a date or a country is written.
+    change with letter case, spaces, punctuation, or the way that a date or a country is written.
     """
     hits = hits.with_columns(identity=_identities(hits["customer"]), party_identity=_identities(hits["party"]))
     order = ["same_name", "weight", "identity", "customer_name", "listed_name"]
@@ -61,7 +60,8 @@ def _identities(records: pl.Series) -> pl.Series:
     parts = []
     for detail in IDENTIFYING:
         values = records.struct.field(detail).to_frame("value").with_row_index().explode("value", empty_as_null=True)
-        values = values.with_columns(value=fold(values["value"]).fill_null(""))
+        letters = pl.col("value").str.normalize("NFKC").str.to_lowercase().str.replace_all(r"[^\p{L}\p{M}\p{N}]", "")
+        values = values.with_columns(letters.fill_null(""))
         parts.append(
             values.group_by("index", maintain_order=True).agg(pl.col("value").unique().sort().str.join("|"))["value"]
         )

@@ -8,6 +8,7 @@ from sameas.resolve.clusters import log_odds_of, probability
 from sameas.runtime.arrays import Array, Bools, Bytes, Floats, Ints, Longs
 from sameas.runtime.bags import MISSING, distinct, run_starts
 from sameas.runtime.pairs import among
+from sameas.screening.cells import with_parts
 from sameas.screening.details import SHARED, Evidence, SharedDetail, weigh_birth_dates
 from sameas.screening.frequencies import WordCounts
 from sameas.screening.names.alignment import ADDED, MISSPELLED, OMITTED, RESPELLED, SAME, SHORTENED
@@ -67,6 +68,7 @@ class Matcher:
 
     def screen(self, customers: Profiles, *, every_pair: bool = False) -> Hits:
         """`every_pair` is for explaining one that does not alert."""
+        customers = {**customers, "names": with_parts(customers["names"], brackets=True)}
         pairs, found, supported = self._candidates(customers, every_pair)
         left, right = (pairs >> 32).astype(np.int32), pairs.astype(np.int32)
         same = (found["flags"] != MISSING) & (found["flags"] & SAME > 0)

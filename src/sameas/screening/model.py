@@ -1,6 +1,7 @@
 """The saved model of a screening: how the customers' columns are read, the counts of words, and the prior."""
 
-from dataclasses import asdict
+import json
+from dataclasses import asdict, replace
 
 import numpy as np
 import polars as pl
@@ -8,23 +9,49 @@ import polars as pl
 from sameas.errors import InputError
 from sameas.fields.cells import Cells
 from sameas.fields.date_cleaning import clean_dates
+from sameas.fields.infer import plan_settings
+from sameas.fields.infer.screening import infer_screening_plan
 from sameas.fields.plan import Plan
+from sameas.files.tables import Table
 from sameas.model.counts import COUNTS
 from sameas.model.saved import Model, describe_reading
 from sameas.screening.frequencies import WordCounts, count_words
 from sameas.screening.profiles import Profiles, read_profiles
-from sameas.settings.options import Settings
+from sameas.settings.options import Column, Settings, TableSettings
 from sameas.settings.screening import Screening
 
 
-def fit_model(sample: pl.DataFrame, plan: Plan, parties: Profiles, screening: Screening) -> Model:
-    """Nothing is learned from the overlap, so it does not matter whether any customer is listed."""
+def settle_model(
+    sample: Table, parties: Profiles, settings: Settings, screening: Screening, saved: Model | None
+) -> tuple[Model, Plan]:
+    """Nothing is learned from the overlap, so it does not matter whether any customer is listed.
+
+    A `saved` model keeps its counts and its reading of the columns that it knows. The other columns are inferred
+    again, since one that was empty then may hold a name now.
+    """
+    plan = infer_screening_plan(sample, _with_columns_of(saved, sample, settings) if saved else settings, listed=False)
+    document = describe_reading(plan, Settings()) | {"screening": asdict(screening)}
+    counts = saved.counts if saved else _count(sample.frame, plan, parties)
+    return Model(json.loads(json.dumps(document)), counts), plan
+
+
+def _with_columns_of(saved: Model, sample: Table, settings: Settings) -> Settings:
+    known = plan_settings(saved.plan_for([sample], settings, screening=True), Settings())
+    stated = {**settings.columns, **settings.left.columns}
+    columns = {
+        name: replace(column, separator=column.separator or None)
+        for name, column in known.columns.items()
+        if isinstance(column, Column) and name not in stated
+    }
+    return replace(settings, left=TableSettings(id=known.id or None, columns={**columns, **settings.left.columns}))
+
+
+def _count(sample: pl.DataFrame, plan: Plan, parties: Profiles) -> pl.DataFrame:
     cells = Cells([sample], np.arange(sample.height, dtype=np.int32), sample.height)
     habits = {field.name: clean_dates(field, cells, None).habits for field in plan.fields if field.kind == "date"}
     counts = count_words(read_profiles(cells, plan, habits)[0], parties).table
     tables = [own.with_columns(field=pl.lit(field)) for field, own in habits.items()]
-    document = describe_reading(plan, Settings()) | {"screening": asdict(screening)}
-    return Model(document, pl.concat([COUNTS.to_frame(), *tables, counts], how="diagonal"))
+    return pl.concat([COUNTS.to_frame(), *tables, counts], how="diagonal")
 
 
 def stated_screening(model: Model) -> Screening:

@@ -10,7 +10,6 @@ import polars as pl
 
 from sameas.errors import InputError
 from sameas.fields.cells import Cells
-from sameas.fields.field import HABITS
 from sameas.fields.ids import read_ids
 from sameas.fields.infer.screening import PROGRAMME, WEAK_ALIAS, infer_screening_plan
 from sameas.fields.plan import ColumnPlan, FieldPlan, Kind, Plan, TablePlan
@@ -19,6 +18,8 @@ from sameas.files.lists.parties import check_not_empty
 from sameas.files.tables import Source, Table
 from sameas.runtime.arrays import Array, Bytes
 from sameas.runtime.threads import each
+from sameas.screening.cells import with_parts
+from sameas.screening.list_tables import party_kinds, weak_rows, without_names
 from sameas.screening.names.terms import ORGANISATION, PERSON
 from sameas.screening.profiles import Profiles, join_profiles, profile_frame, read_profiles, take_profiles
 from sameas.settings.options import Role, Settings
@@ -101,18 +102,25 @@ def read_parties(sources: Sequence[Source], settings: Settings, encoding: str | 
 def _read(given: WatchList | Table, settings: Settings) -> ReadList:
     if isinstance(given, WatchList):
         table, format_, paths = Table(given.parties, given.name, given.sha256, 0), given.format, given.paths
-        plan, kinds = (
-            replace(_PUBLISHED_PLAN, warnings=given.notes),
-            given.parties.unique("id", maintain_order=True)["kind"],
-        )
+        plan = replace(_PUBLISHED_PLAN, warnings=given.notes)
     else:
         check_not_empty(given.frame, given.name)
         table, format_, paths = given, None, (Path(given.name),) if given.sha256 else ()
-        plan, kinds = infer_screening_plan(given, settings, listed=True), None
+        plan = infer_screening_plan(given, settings, listed=True)
     (ids,), owners = read_ids([table], plan)
-    # No date of a list is taken for a placeholder, so that a party is read alike whatever else is listed.
-    habits = {field.name: HABITS.to_frame() for field in plan.fields}
-    profiles, unread = read_profiles(Cells([table.frame], owners, len(ids)), plan, habits)
+    cells = Cells([table.frame], owners, len(ids))
+    # With no habits, no date is taken for a placeholder, so a party is read alike whatever else is listed.
+    if format_:
+        (profiles, unread), kinds = (
+            read_profiles(cells, plan, {}),
+            table.frame.unique("id", maintain_order=True)["kind"],
+        )
+    else:
+        weak, kinds = weak_rows(cells, plan), party_kinds(cells, plan)
+        profiles, unread = read_profiles(without_names(cells, plan, weak), plan, {})
+        marked = read_profiles(without_names(cells, plan, ~weak), plan, {})[0]["names"] if weak.any() else None
+        profiles["weak_names"] = profiles["weak_names"].beside(marked) if marked else profiles["weak_names"]
+        profiles["names"] = with_parts(profiles["names"], brackets=False)
     parties = pl.select(list_id=ids, kind=pl.lit(kinds, pl.String)).hstack(profile_frame(profiles))
     if len(nameless := parties.filter(pl.col("names").list.len() == 0)["list_id"]):
         raise InputError(

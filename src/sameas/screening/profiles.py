@@ -8,8 +8,9 @@ import polars as pl
 
 from sameas.fields.cells import Cells, Strand
 from sameas.fields.date_cleaning import NEW_YEAR, clean_dates
-from sameas.fields.field import UNREAD
-from sameas.fields.infer.screening import PROGRAMME, WEAK_ALIAS
+from sameas.fields.field import HABITS, UNREAD
+from sameas.fields.infer.headers import read_header
+from sameas.fields.infer.screening import KIND, NAME_QUALITY, PROGRAMME, WEAK_ALIAS
 from sameas.fields.labels import Sex
 from sameas.fields.locations import Country
 from sameas.fields.plan import ColumnPlan, FieldPlan, Plan
@@ -29,6 +30,8 @@ _OF_KIND: dict[str, Detail] = {
     "address": "places",
     "identifier": "identifiers",
 }
+MOST_PARTS = 12  # values of one part of a name that are combined with the others
+_LINES = [(str(line),) for line in range(1, 10)]
 _OF_NAME: dict[str, Detail] = {WEAK_ALIAS: "weak_names", PROGRAMME: "programmes"}
 
 
@@ -49,6 +52,10 @@ class Values(NamedTuple):
         starts = starts_of(sizes)
         return Values(starts, self.items[np.repeat(self.starts[records] - starts[:-1], sizes) + np.arange(starts[-1])])
 
+    def beside(self, other: "Values") -> "Values":
+        """Each record's own values, and then those that it has in `other`."""
+        return Values(self.starts + other.starts, np.insert(self.items, self.starts[other.owners() + 1], other.items))
+
 
 Profiles = Mapping[Detail, Values]
 
@@ -62,10 +69,10 @@ def read_profiles(
     """
     parts: dict[Detail, list[tuple[Ints, Array]]] = {detail: [] for detail in DETAILS}
     unread = [UNREAD.to_frame()]
-    for field in plan.fields:
+    for field in (field for field in plan.fields if field.name not in (KIND, NAME_QUALITY)):
         detail = _OF_NAME.get(field.name) or _OF_KIND[field.kind]
         if kind := {"birth_dates": clean_dates, "sex": Sex.clean, "countries": Country.clean}.get(detail):
-            cleaned = kind(field, cells, habits.get(field.name))
+            cleaned = kind(field, cells, habits.get(field.name, HABITS.to_frame()))
             known = cleaned.dictionary.cast(pl.Int64) if field.kind == "date" else cleaned.dictionary
             parts[detail].append((cleaned.bags.owners(), known.to_numpy()[cleaned.bags.items]))
             unread.append(cleaned.unread)
@@ -83,7 +90,10 @@ def _values(detail: Detail, parts: Sequence[tuple[Ints, Array]], count: int) -> 
 
 
 def _strands(field: FieldPlan, cells: Cells) -> Iterator[Strand]:
-    """Each further family name, such as a maiden name, makes a whole name of its own."""
+    """Each further family name, such as a maiden name, makes a whole name of its own.
+
+    Numbered columns are also read as one, since a long name may go on in the next.
+    """
     (columns,) = field.columns
 
     def of(*roles: str) -> list[ColumnPlan]:
@@ -91,12 +101,26 @@ def _strands(field: FieldPlan, cells: Cells) -> Iterator[Strand]:
 
     before, families = of("given_name", "middle_name"), of("family_name")
     for position, family in enumerate([[column] for column in families] or [[]] * bool(before)):
-        strand = cells.joined(0, before + family)
-        if position:
-            filled = cells.text(0, family[0]).is_not_null().to_numpy()[strand.rows]
-            strand = strand._replace(rows=strand.rows[filled], codes=strand.codes[filled])
-        yield strand
+        yield _joined(cells, before + family, family if position else [])
     yield from (cells.strand(0, column) for column in columns if column not in before + families)
+    lines = [one for one in of("full_name", "organisation_name") if read_header(one.name).words[-1:] in _LINES]
+    if len(lines) > 1:
+        yield _joined(cells, sorted(lines, key=lambda column: column.name), lines)
+
+
+def _joined(cells: Cells, parts: list[ColumnPlan], needed: list[ColumnPlan]) -> Strand:
+    """Every way of taking one value from each part, in the rows that fill the last of `needed`."""
+    frame = cells.frames[0].select(column.name for column in parts).with_row_index("\0")
+    frame = frame.drop_nulls([column.name for column in needed[-1:]]) if needed else frame
+    for column in parts:
+        values = pl.col(column.name).str.split(column.separator) if column.separator else pl.col(column.name)
+        if (frame := frame.with_columns(values)).schema[column.name] != pl.String:
+            frame = frame.with_columns(pl.col(column.name).list.head(MOST_PARTS)).explode(
+                column.name, empty_as_null=True
+            )
+    texts = frame.select(pl.concat_str(pl.exclude("\0"), separator=" ", ignore_nulls=True)).to_series()
+    strand = cells.strand(0, ColumnPlan(parts[0].name, "full_name"), texts)
+    return strand._replace(rows=frame["\0"].to_numpy()[strand.rows])
 
 
 def join_profiles(parts: Sequence[Profiles]) -> dict[Detail, Values]:

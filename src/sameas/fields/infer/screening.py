@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from sameas.errors import InputError
 from sameas.fields.infer.columns import NAME_KINDS, NAME_ROLES, Draft, TableDraft, draft_tables
 from sameas.fields.infer.date_orders import settle_date_orders
+from sameas.fields.infer.first_row import check_first_row
 from sameas.fields.infer.groups import Group, group_columns
 from sameas.fields.infer.planner import _column_plans as column_plans
 from sameas.fields.infer.roles import assign_roles
@@ -20,11 +21,16 @@ from sameas.settings.options import Column, Settings, TableSettings
 if TYPE_CHECKING:
     from sameas.files.tables import Table
 
-WEAK_ALIAS, PROGRAMME = "weak_alias", "programme"  # the fields that only a list has
+# The fields that only a list has
+WEAK_ALIAS, PROGRAMME, KIND, NAME_QUALITY = "weak_alias", "programme", "kind", "name_quality"
 _HEADERS = {
     WEAK_ALIAS: (r"(weak|lowquality)(alias|aka|name)(es|s)?", "full_name"),
     PROGRAMME: (r"(sanctions?)?(program|programme|regime)s?(name)?", "category"),
+    KIND: (r"(entity|party|subject|group|sdn)?(type|kind|schema)", "category"),
+    NAME_QUALITY: (r"(alias|aka|name)(quality|strength|type)|quality", "category"),
 }
+_OF_THE_BANK = {"branch", "product", "segment", "user", "file", "campaign", "department", "team", "office", "list"}
+ONE_WORD = 0.3  # a column of whole names has several words in more of its cells than this
 _REFERENCE = re.compile(r"(unique|group|party|entity|list|record)(id|no|number|ref)|ref(erence)?(no|number)?|uid")
 _COMPARED = (*NAME_KINDS, "date", "sex", "country", "identifier", "place", "address")
 
@@ -39,10 +45,15 @@ def infer_screening_plan(table: "Table", settings: Settings, *, listed: bool) ->
     (draft,) = draft_tables([table], Settings(left=stated))
     if listed:
         _read_list_headers(draft, find_id=own.id is None)
+    for doubt in check_first_row(draft):  # a first row that is lost would be a customer or a party unscreened
+        raise InputError(f"{doubt} If it has one, give that column a `role` in the settings.")
     drop_before_roles(draft)
     assign_roles(draft)
     for column in draft.live:
         _trust_name_header(column)
+        if not column.wanted and _OF_THE_BANK & set(column.header.words) and "name" in column.header.words:
+            column.ignored = "it does not name the customer or the party"
+    _find_name_parts(draft)
     drop_after_roles(draft)
 
     groups, fields, warnings = group_columns(draft), list[FieldPlan](), []
@@ -60,6 +71,7 @@ def infer_screening_plan(table: "Table", settings: Settings, *, listed: bool) ->
             f"{table.name} has no column of names among {table.frame.columns}. "
             'Give one the role "full_name" or "organisation_name" in the settings.'
         )
+    fields.sort(key=lambda field: field.name)
     ignored = {column.name: column.ignored for column in draft.columns if column.ignored}
     return Plan((TablePlan(draft.id, draft.id is not None, ignored),), tuple(fields), tuple(warnings))
 
@@ -84,12 +96,29 @@ def _trust_name_header(column: Draft) -> None:
         column.role = role  # type: ignore[assignment]
 
 
+def _find_name_parts(draft: TableDraft) -> None:
+    """Columns such as `name_1` and `name_2` hold the parts of one name, and a former name of one word is a surname."""
+    names = [column for column in draft.live if column.role in NAME_ROLES and not column.header.owner]
+    for column in names:
+        column.owner = "" if column.role == "full_name" else column.owner
+    whole = [column for column in names if column.role == "full_name" and not column.wanted]
+    single = [column for column in whole if column.values.count and column.values.several_words < ONE_WORD]
+    parts = [column for column in single if column.header.topic != "alias"]
+    if len(parts) > 1 and len(whole) == len(names):
+        for column in sorted(parts, key=lambda column: column.header.key):
+            column.role = "given_name"
+        column.role = "family_name"
+    if any(column.role == "given_name" for column in names):
+        for column in single:
+            column.role = "family_name" if column.header.topic == "alias" else column.role
+
+
 def _idle(group: Group, groups: list[Group]) -> str:
     """Why a group of columns is not compared with the lists; empty if it is."""
-    if group.name == PROGRAMME:
+    if group.name in (PROGRAMME, KIND, NAME_QUALITY):
         return ""
     if group.kind not in _COMPARED:
-        return "the lists have nothing to compare it with"
+        return "screening does not compare it"
     if group.lead.wanted:
         return ""
     if group.lead.header.owner and any(one.kind in NAME_KINDS and not one.owner for one in groups):

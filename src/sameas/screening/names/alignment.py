@@ -13,6 +13,7 @@ SAME, RESPELLED, MISSPELLED, SHORTENED, OMITTED, ADDED = (1 << flag for flag in 
 FURTHER_WORDS = 0.85  # of their bits count, since the words of a name tend to come from one language
 MOST_BITS = 40.0  # for what agrees: long names that share many words are often those of sister bodies
 WHOLE, ONE_WORD = 3.0, 4.0  # bits for names with no word left over; and further if that is one word, as few names are
+AROUND = 5.0  # the most that further words cost around a whole listed name, as in "Estate of" or "in liquidation"
 MINOR = 0.3  # the cost of a title, particle or legal form that one name lacks
 CONFLICT, NUMBERS_DIFFER = 2.0, 10.0  # beyond the cost of the words, if both names have some left over
 
@@ -62,6 +63,7 @@ def _align(
 
     a_cost, a_number = _left_over(ours, a_spans, a_open)
     b_cost, b_number = _left_over(listed, b_spans, b_open)
+    a_cost = a_cost if b_open else min(a_cost, AROUND)
     minors = popcount(np.uint64(a_free & ~a_open)) + popcount(np.uint64(b_free & ~b_open))
     weight = min(best + FURTHER_WORDS * (total - best), MOST_BITS) - a_cost - b_cost - MINOR * min(minors, 4)
     if a_open and b_open:
@@ -72,7 +74,9 @@ def _align(
     only_forms = kind & ORGANISATION and not (a_free & ~a["minor"][ORGANISATION] or b_free & ~b["minor"][ORGANISATION])
     if flags & ~RESPELLED == 0 and (minors == 0 or paired > 1 or only_forms):
         flags |= SAME
-    return weight + (WHOLE + ONE_WORD * (paired == 1)) * (flags & (ADDED | OMITTED) == 0), flags
+    return weight + (WHOLE + ONE_WORD * (paired == 1 and (minors == 0 or only_forms))) * (
+        flags & (ADDED | OMITTED) == 0
+    ), flags
 
 
 @inlined

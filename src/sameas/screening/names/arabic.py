@@ -10,20 +10,9 @@ def _letters(letters: str) -> int:
     return sum(1 << (ord(letter) & 31) for letter in letters)
 
 
-# What each letter may become besides itself, from Morocco to Pakistan. The long vowels are a, i and u.
-_MAY_BECOME = {
-    "a": "eo",
-    "e": "aiy",
-    "i": "yej",
-    "u": "owv",
-    "w": "vuo",
-    "y": "iej",
-    "b": "p",
-    "d": "z",
-    "z": "ds",
-    "f": "v",
-}
-_MAY_BECOME |= {"j": "g", "q": "kgc", "k": "cq", "s": "c", "v": "bw"}
+# What each letter may become besides itself. The long vowels are a, i and u; o is a throat sound.
+_MAY_BECOME = {"a": "eo", "i": "yej", "u": "owv", "e": "aiy", "o": "aeiu", "w": "vuo", "y": "iej", "v": "bw"}
+_MAY_BECOME |= {"b": "p", "d": "z", "z": "ds", "f": "v", "j": "g", "q": "kgc", "k": "cq", "s": "c"}
 _BECOMES = np.array([_letters(chr(96 + code) + _MAY_BECOME.get(chr(96 + code), "")) for code in range(32)])
 _VOWELS, _BEFORE_H, _UNWRITTEN_ENDS = map(_letters, ("aeiou", "kgtdsc", "aeh"))
 _A, _D, _H, _I, _J, _L, _O, _S, _T, _U = map(ord, "adhijlostu")
@@ -35,13 +24,11 @@ def can_spell(written: Bytes, latin: Bytes) -> bool:
     reached = 1
     for position in range(len(written)):
         letter, next_ = written[position], written[position + 1] if position + 1 < len(written) else 0
-        allowed = _BECOMES[letter & 31]
-        allowed |= _VOWELS * (letter == _A and (position == 0 or next_ == _L)) | (letter == _T and next_ == _H) << (
-            _S & 31
-        )
+        allowed = _BECOMES[letter & 31] | _VOWELS * (letter == _A and (position == 0 or next_ == _L))
+        allowed |= (letter == _T and next_ == _H) << (_S & 31)
         silent = letter == _H and position > 0 and (next_ == 0 or _BEFORE_H >> (written[position - 1] & 31) & 1)
         silent |= letter == _L and position > 0 and written[position - 1] == _A  # Nur al-Din is Nuruddin
-        silent |= letter == _A and position == 0 and next_ in (_I, _U)
+        silent |= letter == _O or (letter == _A and position == 0 and next_ in (_I, _U))
         before, reached = _with_a_vowel(reached, latin), reached * silent
         for i in range(min(len(latin), 60)):
             if letter == _J and latin[i] == _D:

@@ -23,6 +23,7 @@ _PER_LETTER = np.array([99, 3.5, 3.5, 3, 3, 3, 2.5, 2])
 FAINT_BITS, INITIAL_BITS = 7.0, 3.0  # at most; and exactly
 OWN_SPELLING = 5  # letters; shorter words that are respelled alike, such as Jin and Yin, are often different names
 SHORTEST_SKELETON = 3  # consonants
+SHORTER = 1.5  # bits
 SYLLABLE = 5  # letters; one that is read from a character is another syllable if a letter differs
 
 
@@ -38,7 +39,8 @@ def likeness(ours: Names, x: int, theirs: Names, y: int, related: bool, scratch:
     elif min(one["script"], other["script"]) != LATIN and (across or script in (HAN, HANGUL)):
         return UNLIKE, 0.0  # a slip in these scripts changes a whole syllable, and two scripts meet by way of Latin
     elif _shared(one, other, SPELLED) and script != HAN:
-        sure = shorter >= OWN_SPELLING or longer > shorter + 1 or script != LATIN or one["number"] or other["number"]
+        sure = shorter + (one["start"] >> 8 == other["start"] >> 8) >= OWN_SPELLING or longer > shorter + 1
+        sure |= script != LATIN or one["number"] or other["number"]
         level = RESPELLED if sure else VARIANT
     elif one["number"] or other["number"] or (longer if script == HANGUL else shorter) == 1:
         return UNLIKE, 0.0
@@ -60,11 +62,15 @@ def likeness(ours: Names, x: int, theirs: Names, y: int, related: bool, scratch:
             edits = min(edits, osa_distance(form_of(ours, x, SPELLED), form_of(theirs, y, SPELLED), scratch))
         if edits == 1:
             level, letters = TYPO, longer - 2
-        elif sound >= SHORTEST_SKELETON and 2 * edits <= longer and (edits > 2 or 3 * (sound - 1) > 2.5 * (longer - 4)):
-            level, letters = SOUND, sound - 1
+        elif sound >= SHORTEST_SKELETON and 2 * edits <= longer:
+            level, letters = SOUND, max(sound - 1, longer - edits - 2)
         elif edits == 2 and longer >= 6:
             level, letters = CLOSE, longer - 4
-    return level, _bits(level, one["bits"], other["bits"], letters) if level != UNLIKE else 0.0
+    # A word's rarity is partly judged by its length, which another script understates.
+    shortened = SHORTER * (across and script not in (HAN, HANGUL))
+    a_bits = one["bits"] + shortened * (one["script"] == script)
+    b_bits = other["bits"] + shortened * (other["script"] == script)
+    return level, _bits(level, a_bits, b_bits, letters) if level != UNLIKE else 0.0
 
 
 @inlined

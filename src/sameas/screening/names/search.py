@@ -8,7 +8,7 @@ import numpy as np
 from sameas.runtime.arrays import Array, Bytes, Ints, Longs, Words
 from sameas.runtime.bags import starts_of
 from sameas.runtime.kernel import inlined, kernel, popcount
-from sameas.screening.names.alignment import HIT, ONE_WORD, SAME, WHOLE, align
+from sameas.screening.names.alignment import AROUND, HIT, ONE_WORD, SAME, WHOLE, align
 from sameas.screening.names.forms import LONGEST
 from sameas.screening.names.index import MOST_KEYS, NEIGHBOUR, TermIndex, find_neighbours, index_terms
 from sameas.screening.names.likeness import FAINT_BITS, INITIAL_BITS
@@ -31,7 +31,7 @@ _SUMMARY = np.dtype(  # of a listed name's words that are not minor
     align=True,
 )
 _TALLY = np.dtype([("ours", "u4"), ("theirs", "u4"), ("bits", "f4")])
-_ROOM = 1 << 16  # hits of one name; and at first, neighbours and pairs of a call beyond a few for each name
+_ROOM = 1 << 16  # at first, for the neighbours, hits and pairs of a call beyond a few for each name
 
 
 class _Listed(NamedTuple):
@@ -79,7 +79,7 @@ class ListedNames:
                 np.empty(room, NEIGHBOUR),
                 np.zeros(terms, np.int32),
                 np.zeros(terms, np.int32),
-                np.empty(_ROOM, HIT),
+                np.empty(room, HIT),
                 np.zeros(names, _TALLY),
                 np.empty(names, np.int32),
                 np.empty(MOST_KEYS, np.uint64),
@@ -121,7 +121,7 @@ def _find(ours: Names, names: Names, index: TermIndex, listed: _Listed, work: _W
     """Return the number of pairs, or -1 if they or the neighbours need more room."""
     pooled, count = 1, 0
     for name in range(len(ours.names)):
-        spans = ours.spans[ours.names[name]["first"] : ours.names[name]["last"]]
+        spans, hits = ours.spans[ours.names[name]["first"] : ours.names[name]["last"]], 0
         for span in range(len(spans)):
             term = spans[span]["term"]
             if work.known[term, 0] == 0:
@@ -130,8 +130,9 @@ def _find(ours: Names, names: Names, index: TermIndex, listed: _Listed, work: _W
                     index, names, ours, term, work.seen, work.keys, work.scratch, work.pool[pooled:]
                 )
                 work.known[term, 1] = pooled
-                if pooled > len(work.pool):
-                    return -1
+            hits += work.known[term, 1] - work.known[term, 0]
+            if max(pooled, hits) > len(work.pool):
+                return -1
         for word in range(ours.names[name]["size"]):
             work.starts[word, 0], work.starts[word, 1] = _start(ours.terms[spans[word]["term"]]["start"])
         for other in work.touched[: _tally(spans, listed, work)]:
@@ -156,9 +157,7 @@ def _tally(spans: Array, listed: _Listed, work: _Work) -> int:
     hits = touched = 0
     for span in range(len(spans)):
         term, words = spans[span]["term"], spans[span]["words"]
-        for position in range(
-            work.known[term, 0], min(work.known[term, 1], work.known[term, 0] + len(work.hits) - hits)
-        ):
+        for position in range(work.known[term, 0], work.known[term, 1]):
             neighbour, hit = work.pool[position], work.hits[hits]
             other, hits = neighbour["term"], hits + 1
             hit["words"], hit["level"], hit["bits"] = words, neighbour["level"], neighbour["bits"]
@@ -179,7 +178,7 @@ def _is_hopeful(name: Array, spans: Array, starts: Longs, tally: Array, summary:
     """Whether the names could be a hit, if every word of ours that starts like one of theirs were faintly like it."""
     ours = (1 << name["size"]) - 1 & ~np.int64(tally["ours"] | name["minor"][summary["kind"]])
     spare = popcount(np.uint64(summary["major"] & ~tally["theirs"]))
-    if ours == 0 and spare == 0:
+    if spare == 0 and (ours == 0 or tally["bits"] - summary["cost"] - AROUND >= LEAST_BITS):
         return True
     bits, whole = tally["bits"] - summary["cost"], True
     for word in range(name["size"]):

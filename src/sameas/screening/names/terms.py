@@ -19,7 +19,7 @@ from sameas.fields.parse.vocabulary import spellings
 from sameas.runtime.arrays import Array, Bools, Bytes, Ints, Longs, Singles, Words
 from sameas.runtime.bags import Bags
 from sameas.runtime.kernel import inlined, kernel, step
-from sameas.screening.names.forms import FIRST_VOWEL, FORMS, LONGEST, PLAIN, word_forms
+from sameas.screening.names.forms import ARABIC_FORM, FIRST_VOWEL, FORMS, LONGEST, PLAIN, word_forms
 from sameas.screening.names.rarity import word_bits
 from sameas.screening.scripts import split_words
 
@@ -153,7 +153,7 @@ def _length(names: Names, term: int) -> int:
 @step
 def _add_term(words: _Words, parts: Array, into: Names, term: int) -> None:
     """Spell the parts together in every form. In all but the plain one, a doubled letter is written once."""
-    end, entry = into.bounds[term * FORMS], into.terms[term]
+    end, entry, digits = into.bounds[term * FORMS], into.terms[term], 0
     for form in range(FORMS):
         start = end
         for part in range(len(parts)):
@@ -163,7 +163,8 @@ def _add_term(words: _Words, parts: Array, into: Names, term: int) -> None:
                 repeated = end > start and (char == FIRST_VOWEL or (char == into.chars[end - 1] and char > ord("9")))
                 if (form == PLAIN or not repeated) and end - start < LONGEST:
                     into.chars[end], end = char, end + 1
-                    entry["number"] |= form == PLAIN and char <= ord("9")
+                    digits += form == PLAIN and char <= ord("9")
+        end -= form == ARABIC_FORM and end > start + 1 and into.chars[end - 1] == ord("h")  # Hamzah is Hamza
         into.bounds[term * FORMS + form + 1] = end
         entry["keys"][form], entry["lengths"][form] = extend_key(np.uint64(0), into.chars[start:end]), end - start
         for position in range(start, min(start + 2, end) if form == PLAIN else 0):
@@ -171,7 +172,7 @@ def _add_term(words: _Words, parts: Array, into: Names, term: int) -> None:
     for part in range(len(parts)):
         entry["bits"] += words.bits[parts[part]["term"]]
         entry["script"] = max(entry["script"], words.scripts[parts[part]["term"]])
-    entry["run"] = len(parts) > 1
+    entry["run"], entry["number"] = len(parts) > 1, 4 * digits > entry["lengths"][PLAIN]
 
 
 @inlined
@@ -227,4 +228,8 @@ def _minor_words() -> dict[str, int]:
     personal = [*affixes(), *spellings("placeholders", "in names")]
     joining = [*spellings("organisation_words", "between words"), "for"]
     particles = [word for word, kind in affixes().items() if kind == "particle"]
-    return dict.fromkeys(personal, PERSON) | dict.fromkeys([*joining, *particles], PERSON | ORGANISATION)
+    return (
+        dict.fromkeys(personal, PERSON)
+        | dict.fromkeys(joining, ORGANISATION)
+        | dict.fromkeys([*particles, "y"], PERSON | ORGANISATION)
+    )
