@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, get_args
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, cast, get_args
 
 from sameas.errors import InputError
 from sameas.runtime.progress import Progress
@@ -15,8 +15,11 @@ from sameas.settings.checks import check_choice, check_type, check_whole, refuse
 from sameas.settings.embedding import MOST_SEED, Method
 from sameas.settings.options import CUT_OFFS, Cardinality, Settings
 from sameas.settings.toml import load_settings, settings_from_dict
+from sameas.spark.jobs import check_supported, run_on_spark, session_for
 
 if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
     from sameas.files.tables import Source
     from sameas.model.saved import Model
     from sameas.result.result import Result
@@ -59,6 +62,7 @@ def link(
     model: Model | PathLike | None = None,
     encoding: str | None = None,
     threads: int | None = None,
+    spark: SparkSession | None = None,
     progress: bool = False,
 ) -> Result:
     """Find the records of two tables that describe the same person.
@@ -70,6 +74,9 @@ def link(
     comparison of embedded names. With `model`, an earlier result's model or folder, nothing is trained.
     `encoding` is that of text files which are not UTF-8. Bad input raises `InputError`.
 
+    If a table is a Spark DataFrame, or `spark` is a session with which to read the paths, the job runs on that cluster
+    and the result's tables are Spark DataFrames.
+
     >>> import polars as pl
     >>> ours = pl.DataFrame({"id": ["c1", "c2"], "name": ["Ada Quill", "Bo Tran"], "dob": ["1975-03-12", "1990-07-01"]})
     >>> theirs = pl.DataFrame({"id": ["r1"], "name": ["QUILL, Ada"], "born": ["12 March 1975"]})
@@ -77,7 +84,7 @@ def link(
     [('c1', 'r1', 'match')]
     """
     stated = _Stated(cardinality, false_match_rate, missed_match_rate, method)
-    return _run((left, right), settings, id, stated, labels, model, encoding, threads, progress)
+    return _run((left, right), settings, id, stated, labels, model, encoding, threads, progress, spark)
 
 
 def dedupe(
@@ -92,6 +99,7 @@ def dedupe(
     model: Model | PathLike | None = None,
     encoding: str | None = None,
     threads: int | None = None,
+    spark: SparkSession | None = None,
     progress: bool = False,
 ) -> Result:
     """Group the records of one table that describe the same person. The options are those of `link`.
@@ -102,7 +110,7 @@ def dedupe(
     [('1', '1'), ('2', '2'), ('3', '1')]
     """
     stated = _Stated(None, false_match_rate, missed_match_rate, method)
-    return _run((records,), settings, id, stated, labels, model, encoding, threads, progress)
+    return _run((records,), settings, id, stated, labels, model, encoding, threads, progress, spark)
 
 
 def sweep(
@@ -191,6 +199,7 @@ def _run(
     encoding: str | None,
     threads: int | None,
     show: bool,
+    spark: SparkSession | None = None,
 ) -> Result:
     _check_threads(threads)
     from sameas.model.saved import Model, load_model
@@ -202,10 +211,14 @@ def _run(
     if saved is not None:
         chosen = with_saved_explicit(chosen, saved.explicit())
     check_applicable(chosen, len(sources), with_model=saved is not None, with_labels=labels is not None)
+    if (session := session_for(sources, spark)) is not None:
+        check_supported(chosen, threads)
     progress = Progress(show)
     try:
         with using_threads(threads):
-            if chosen.method is not None:
+            if session is not None:
+                result = cast("Result", run_on_spark(session, sources, chosen, saved, labels, encoding, progress))
+            elif chosen.method is not None:
                 from sameas.jobs.embedding import run_method
 
                 result = run_method(sources, chosen, chosen.method, encoding, progress)

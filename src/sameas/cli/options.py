@@ -3,15 +3,18 @@
 import os
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, get_args
 
 import click
 
 from sameas.settings.embedding import Method
+from sameas.spark.session import spark_session
 
 Command = Callable[..., None]
 _SHARE = click.FloatRange(0, 1)
+spark_option = click.option("--spark", metavar="MASTER", help="Run on Spark, such as local[4] or yarn; writes Parquet.")
 
 
 def reading_options(command: Command) -> Command:
@@ -36,6 +39,7 @@ def job_options(command: Command) -> Command:
 
 def linkage_options(command: Command) -> Command:
     for option in (
+        spark_option,
         click.option("--model", metavar="DIR", help="Score with the model of an earlier result, with no training."),
         click.option("--method", type=click.Choice(get_args(Method)), help="Match embedded names, with no model."),
         click.option("--labels", metavar="FILE", help="Pairs with a known answer: left_id, right_id, label."),
@@ -61,11 +65,20 @@ def run_job(
     options: dict[str, Any],
     files: Sequence[str] = ("links.csv", "model.json"),
 ) -> None:
-    from sameas.files.folder import check_destination
-
     if options["threads"]:
         os.environ["POLARS_MAX_THREADS"] = str(options["threads"])
-    check_destination(out, files, [Path(path) for path in (*paths, options.get("labels")) if path])
-    result = job(*paths, progress=sys.stderr.isatty(), **options)
-    result.save(out)
+    inputs = [path for path in (*paths, options.get("labels")) if path]
+    with ExitStack() as stack:
+        if (master := options.get("spark")) is None:
+            from sameas.files.folder import check_destination
+
+            check_destination(out, files, list(map(Path, inputs)))
+        else:
+            spark = stack.enter_context(spark_session(master))
+            from sameas.spark.saving import check_folder
+
+            check_folder(spark, out, [name.replace(".csv", ".parquet") for name in files], inputs)
+            options = options | {"spark": spark}
+        result = job(*paths, progress=sys.stderr.isatty(), **options)
+        result.save(out)
     click.echo(f"{result.summary()}\n\nWritten to {out}")

@@ -36,6 +36,12 @@ class Corpus:
     def linking(self) -> bool:
         return len(self.sizes) == 2
 
+    def nameless(self) -> list[int]:
+        """For each table, the number of records with no entity string."""
+        named = np.zeros(sum(map(len, self.ids)), np.bool_)
+        named[self.holders.items] = True
+        return [int(np.count_nonzero(~own)) for own in np.split(named, [len(self.ids[0])])[: len(self.ids)]]
+
 
 def make_corpus(tables: Sequence[Table], plan: Plan, options: Embedding) -> Corpus:
     columns = choose_columns(tables, plan, options)

@@ -23,27 +23,38 @@ def read_ids(tables: Sequence[Table], plan: Plan) -> tuple[list[pl.Series], Ints
     return ids, np.concatenate(owners)
 
 
+def check_ids(ids: pl.Series, table: str, first_row: int | None = 1) -> None:
+    """Refuse a column of lists, or with a gap. `first_row` is None where rows have no order."""
+    if ids.dtype != pl.String:
+        raise InputError(f"{table}: the id column {ids.name!r} holds lists. Name another column with --id.")
+    if ids.has_nulls():
+        where = "some rows" if first_row is None else f"data row {ids.is_null().arg_true()[0] + first_row}"
+        raise InputError(
+            f"{table}: the id column {ids.name!r} is empty in {where}. "
+            "Give every row an id, or name another column with --id."
+        )
+
+
+def repeated_id(table: str, column: str, id_: str, rows: pl.Series) -> InputError:
+    """`rows` are the first two that have the id, or none where rows have no order."""
+    where = f", in data rows {rows[0]} and {rows[1]}" if len(rows) else ""
+    return InputError(
+        f"{table}: the id {id_!r} in column {column!r} is repeated{where}. "
+        "Make the ids unique, name another column with --id or, if rows that share an id describe one person, "
+        "set several_rows_per_id = true in the settings."
+    )
+
+
 def _table_ids(table: Table, plan: TablePlan) -> tuple[pl.Series, Ints]:
     rows = np.arange(table.frame.height, dtype=np.int32)
     if plan.id is None:
         return pl.Series(rows + 1).cast(pl.String), rows
     ids = table.frame[plan.id]
-    if ids.dtype != pl.String:
-        raise InputError(f"{table.name}: the id column {plan.id!r} holds lists. Name another column with --id.")
-    if ids.has_nulls():
-        raise InputError(
-            f"{table.name}: the id column {plan.id!r} is empty in data row {ids.is_null().arg_true()[0] + 1}. "
-            "Give every row an id, or name another column with --id."
-        )
+    check_ids(ids, table.name)
     if len(distinct(ids.hash().to_numpy())) == len(ids) or ids.is_unique().all():
         return ids, rows
     if not plan.several_rows_per_id:
         repeated = ids.filter(ids.is_duplicated())[0]
-        first, second = (ids == repeated).arg_true()[:2] + 1
-        raise InputError(
-            f"{table.name}: the id {repeated!r} in column {plan.id!r} is repeated, in data rows {first} and {second}. "
-            "Make the ids unique, name another column with --id or, if rows that share an id describe one person, "
-            "set several_rows_per_id = true in the settings."
-        )
+        raise repeated_id(table.name, plan.id, repeated, (ids == repeated).arg_true()[:2] + 1)
     own = ids.unique(maintain_order=True)
     return own, ids.replace_strict(own, np.arange(len(own), dtype=np.int32)).to_numpy()

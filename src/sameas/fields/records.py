@@ -1,8 +1,9 @@
 """From tables and a plan to distinct records made of fields."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -17,7 +18,9 @@ from sameas.fields.ids import read_ids
 from sameas.fields.labels import Category, Sex
 from sameas.fields.locations import Address, Country, HouseNumber, Place, Postcode
 from sameas.fields.names.name import Name
+from sameas.fields.names.splitting import WORD_SHIFT
 from sameas.fields.plan import FieldPlan, Kind, Plan
+from sameas.fields.tokens.splitting import HEADING
 from sameas.fields.tokens.tokens import Tokens
 from sameas.files.tables import Table
 from sameas.runtime.arrays import Bools, Floats, Ints, Longs, Words
@@ -44,12 +47,23 @@ KINDS: dict[Kind, type[Field]] = {
 }
 
 
+TABLE_BIT, _CONTENT_BITS = np.uint64(63), np.uint64(55)  # of a fingerprint; between them is a hash of the family name
+
+
+class Extent(NamedTuple):
+    """The size of the whole input. Both have an entry for each table."""
+
+    records: tuple[int, ...]
+    rows: tuple[int, ...]
+
+
 @dataclass(frozen=True)
 class Records:
     """The distinct records of one table, or of two with the left table's first.
 
     Rows that are identical after cleaning are one record with several copies. Records are in an order that depends on
-    their content alone, so nothing that follows can depend on the order of the rows.
+    their content alone, so nothing that follows can depend on the order of the rows, and any two records stand in the
+    same order in every part of the input.
     """
 
     fields: tuple[Field, ...]
@@ -57,6 +71,8 @@ class Records:
     record_of: Ints  # for each id, the first table's and then the second's
     sizes: tuple[int, ...]  # the number of records from each table
     unread: pl.DataFrame  # values that were not understood
+    fingerprints: Words  # for each record, ascending: what it is called in every part of the input
+    part_of: Extent | None = None
 
     def __len__(self) -> int:
         return sum(self.sizes)
@@ -66,9 +82,13 @@ class Records:
         return len(self.sizes) == 2
 
     @property
+    def extent(self) -> Extent:
+        return self.part_of or Extent(self.sizes, tuple(map(len, self.ids)))
+
+    @property
     def pair_count(self) -> float:
         """The size of the cross product."""
-        return self.sizes[0] * self.sizes[1] if self.linking else len(self) * (len(self) - 1) / 2
+        return _pairs_among(self.extent.records)
 
     @cached_property
     def copies(self) -> Longs:
@@ -77,8 +97,7 @@ class Records:
     @property
     def all_row_pairs(self) -> int:
         """The size of the cross product before identical rows were grouped."""
-        rows = [len(ids) for ids in self.ids]
-        return rows[0] * rows[1] if self.linking else rows[0] * (rows[0] - 1) // 2
+        return _pairs_among(self.extent.rows)
 
     def row_pairs(self, left: Ints, right: Ints) -> Floats:
         """How many pairs of rows each pair of records stands for."""
@@ -100,6 +119,10 @@ class Records:
         return compared
 
 
+def _pairs_among(sizes: tuple[int, ...]) -> int:
+    return sizes[0] * sizes[1] if len(sizes) == 2 else sizes[0] * (sizes[0] - 1) // 2
+
+
 def prepare(
     tables: Sequence[Table],
     plan: Plan,
@@ -113,24 +136,50 @@ def prepare(
     A person's name given as `as_words` is a bag of words, with no given or family name. Rows with the ids in
     `apart`, one series for each table, are records of their own even if they have copies.
     """
+    return make_records(clean_rows(tables, plan, habits, as_words=as_words, apart=apart), habits)
+
+
+class CleanRows(NamedTuple):
+    """The tables after cleaning, before identical rows are grouped."""
+
+    fields: list[tuple[FieldPlan, type[Field], Cleaned]]
+    ids: list[pl.Series]  # for each table
+    fingerprints: Words  # for each id
+
+
+def clean_rows(
+    tables: Sequence[Table],
+    plan: Plan,
+    habits: Mapping[str, pl.DataFrame] | None,
+    *,
+    as_words: FieldPlan | None = None,
+    apart: Sequence[pl.Series] = (),
+    make_cells: Callable[[Sequence[pl.DataFrame], Ints, int], Cells] = Cells,
+) -> CleanRows:
     if (rows := sum(table.frame.height for table in tables)) >= MOST_RECORDS:
         raise InputError(f"the input has {rows:,} rows, and one run takes fewer than {MOST_RECORDS:,}. Split it.")
     ids, owners = read_ids(tables, plan)
-    cells = Cells([table.frame for table in tables], owners, sum(map(len, ids)))
-    plans = sorted(plan.fields, key=lambda field: (list(KINDS).index(field.kind), field.name))
-    saved = {field.name: habits[field.name] if habits else None for field in plans}
-    kinds = {field.name: Tokens if field == as_words else KINDS[field.kind] for field in plans}
-    cleaned = each(lambda field: kinds[field.name].clean(field, cells, saved[field.name]), plans)
-    record_of, examples = _group(cleaned, len(ids[0]), _marks(ids, apart))
+    cells = make_cells([table.frame for table in tables], owners, sum(map(len, ids)))
 
-    def make(task: tuple[FieldPlan, Cleaned]) -> Field:
-        field, values = task
-        return kinds[field.name](field, values._replace(bags=values.bags.take(examples)), saved[field.name])
+    def clean(field: FieldPlan) -> tuple[FieldPlan, type[Field], Cleaned]:
+        kind = Tokens if field == as_words else KINDS[field.kind]
+        return field, kind, kind.clean(field, cells, habits[field.name] if habits else None)
 
-    left = int(np.count_nonzero(examples < len(ids[0])))
-    sizes = (left, len(examples) - left)[: len(tables)]
-    fields = tuple(each(make, zip(plans, cleaned, strict=True)))
-    return Records(fields, tuple(ids), record_of, sizes, pl.concat([values.unread for values in cleaned]))
+    fields = each(clean, sorted(plan.fields, key=lambda field: (list(KINDS).index(field.kind), field.name)))
+    return CleanRows(fields, ids, _fingerprints(fields, len(ids[0]), _marks(ids, apart)))
+
+
+def make_records(rows: CleanRows, habits: Mapping[str, pl.DataFrame] | None, part_of: Extent | None = None) -> Records:
+    record_of, examples = number(rows.fingerprints)
+
+    def make(task: tuple[FieldPlan, type[Field], Cleaned]) -> Field:
+        field, kind, values = task
+        return kind(field, values._replace(bags=values.bags.take(examples)), habits[field.name] if habits else None)
+
+    left = int(np.count_nonzero(examples < len(rows.ids[0])))
+    sizes = (left, len(examples) - left)[: len(rows.ids)]
+    fields, unread = tuple(each(make, rows.fields)), pl.concat([values.unread for _, _, values in rows.fields])
+    return Records(fields, tuple(rows.ids), record_of, sizes, unread, rows.fingerprints[examples], part_of)
 
 
 def _marks(ids: Sequence[pl.Series], apart: Sequence[pl.Series]) -> Words | int:
@@ -139,27 +188,32 @@ def _marks(ids: Sequence[pl.Series], apart: Sequence[pl.Series]) -> Words | int:
     return pl.concat(marks).to_numpy() if marks else 0
 
 
-def _group(cleaned: Sequence[Cleaned], left: int, marks: Words | int) -> tuple[Ints, Longs]:
-    """A record number for each row, and one row for each record.
+def _fingerprints(fields: Sequence[tuple[FieldPlan, type[Field], Cleaned]], left: int, marks: Words | int) -> Words:
+    """A hash of each row's cleaned texts.
 
-    Records are sorted by table, then by the last item of the first field, which is normally the family name: most
-    pairs then lie close together in memory.
+    They sort by table, then by the last item of the first field, which is normally the family name: most pairs then
+    lie close together in memory.
     """
 
-    def fingerprints(position: int) -> Longs:
-        bags = cleaned[position].bags
-        places = bags.places()
-        return bags.fold(np.add, scramble(bags.items + (places << 32) + (position << 48)))
+    def of_field(position: int) -> Words:
+        _, kind, (bags, dictionary, *_) = fields[position]
+        codes, flags = bags.items, np.int32(0)
+        if kind is Name:
+            codes, flags = bags.items >> WORD_SHIFT, bags.items & (1 << WORD_SHIFT) - 1  # type: ignore[assignment]
+        elif kind is Tokens:
+            codes, flags = (bags.items >> 1) - (bags.items & HEADING), bags.items & HEADING  # type: ignore[assignment]
+        texts = np.append(dictionary.hash().to_numpy(), np.uint64(0))[codes]
+        content = bags.fold(
+            np.add, scramble(texts + ((bags.places() << 32) + flags + (position << 48)).view(np.uint64))
+        )
+        if position == 0:
+            last[:] = np.append(texts, np.uint64(0))[bags.starts[1:] - 1] * (bags.sizes() > 0)
+        return content
 
-    content = reduce(np.add, each(fingerprints, range(len(cleaned))))
-    content += marks
-    content[left:] = ~content[left:]
-    groups, examples = number(content)
-    bags = cleaned[0].bags
-    last = np.append(bags.items, 0)[bags.starts[examples + 1] - 1] * (bags.sizes()[examples] > 0)
-    order = (
-        np.sort((examples >= left).astype(np.int64) << 62 | (last >> 2) << 32 | np.arange(len(examples))) & 0xFFFFFFFF
+    last = np.empty(len(fields[0][2].bags.starts) - 1, np.uint64)
+    content = reduce(np.add, each(of_field, range(len(fields)))) + marks
+    fingerprints: Words = (
+        last >> _CONTENT_BITS + np.uint64(1) << _CONTENT_BITS | content >> np.uint64(64) - _CONTENT_BITS
     )
-    rank = np.empty(len(order), np.int32)
-    rank[order] = np.arange(len(order))
-    return rank[groups], examples[order]
+    fingerprints[left:] |= np.uint64(1) << TABLE_BIT
+    return fingerprints

@@ -33,8 +33,8 @@ def write_folder(
 ) -> None:
     """Write a result in place of any earlier one, and touch nothing else.
 
-    Each callable writes its file at the path that it is given, in the order of `files`. One of them is `run.json`,
-    an object with `"program": "sameas"` and the names of all the `"files"`.
+    Each callable writes its file, or a folder of Parquet files, at the path that it is given, in the order of
+    `files`. One of them is `run.json`, an object with `"program": "sameas"` and the names of all the `"files"`.
     """
     if MANIFEST not in files or any(Path(name).name != name or name in ("", "..", _WORK) for name in files):
         raise ValueError(f"Expected plain file names that include {MANIFEST}, not {list(files)}.")
@@ -121,13 +121,17 @@ def _files_to_replace(folder: Path, names: Collection[str], inputs: Sequence[Pat
     ours = _earlier_result(folder)
     for name in sorted({*ours, *names, MANIFEST}):
         target = folder / name
-        if target.exists() and any(source.exists() and target.samefile(source) for source in map(Path, inputs)):
+        if target.exists() and any(_holds(target, source) for source in map(Path, inputs)):
             if name in names or name == MANIFEST:
                 raise InputError(f"{target} is an input, and the result would replace it. Choose another --out.")
             ours.discard(name)
         elif name not in ours and os.path.lexists(target):
             raise InputError(f"{target} exists and is not part of a sameas result. Move it, or choose another --out.")
     return ours
+
+
+def _holds(target: Path, source: Path) -> bool:
+    return source.exists() and any(map(target.samefile, (source, *source.resolve().parents)))
 
 
 def _earlier_result(folder: Path) -> set[str]:
@@ -137,8 +141,12 @@ def _earlier_result(folder: Path) -> set[str]:
         return set()
     match manifest:
         case {"program": "sameas", "files": list(names)}:
-            return {name for name in _names_in(folder) if name in (*names, MANIFEST) and (folder / name).is_file()}
+            return {name for name in _names_in(folder) if name in (*names, MANIFEST) and _is_output(folder / name)}
     return set()
+
+
+def _is_output(path: Path) -> bool:
+    return path.is_file() or (path.suffix == ".parquet" and path.is_dir())
 
 
 def _names_in(folder: Path) -> set[str]:
@@ -156,6 +164,11 @@ def _move(names: Iterable[str], source: Path, target: Path) -> None:
 
 def _seal(file: Path) -> None:
     """Make a file private, and get it onto the disk: some file systems only now say that they are full."""
+    if file.is_dir():
+        file.chmod(0o700)
+        for part in file.iterdir():
+            _seal(part)
+        return
     file.chmod(0o600)
     with file.open("r+b") as stream:
         os.fsync(stream.fileno())

@@ -1,9 +1,11 @@
 """Link two tables when a name is all that can identify a record. Decoys take the place of EM."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
+import polars as pl
 
 from sameas.fields.records import Records
 from sameas.fields.tokens.tokens import Tokens
@@ -13,11 +15,11 @@ from sameas.model.side_evidence import side_bits, side_comparisons, side_levels,
 from sameas.resolve.clusters import Resolved
 from sameas.resolve.people import CARDINALITIES, People, have_duplicates
 from sameas.resolve.standings import NO_RIVAL, Contests, standings
-from sameas.runtime.arrays import Array, Bools, Floats, Ints, Longs
-from sameas.runtime.bags import MISSING, distinct, number, scramble
+from sameas.runtime.arrays import Array, Bools, Floats, Ints, Longs, Words
+from sameas.runtime.bags import MISSING, distinct, scramble
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
 from sameas.scoring.scorer import Scores, join_scores
-from sameas.search.similar_names import SimilarNames
+from sameas.search.similar_names import SimilarNames, name_fingerprints
 from sameas.settings.options import Cardinality
 
 DECOYS = 2500
@@ -45,27 +47,75 @@ class _Round(NamedTuple):
         return _Round(contests, self.bits[keep], self.same[keep], self.near_equal[keep], self.levels[:, keep])
 
 
+class Reference(Protocol):
+    """The table that is asked."""
+
+    def partners(self, further: Sequence[Ints]) -> tuple[Ints, Ints]:
+        """The pairs that the other table's records find in it, and the `further` ones, in order of the seeker."""
+
+    def decoys(self) -> tuple[Bools, Ints, Ints]:
+        """The records that are decoys, and the pairs that they find."""
+
+    def repeats(self) -> Floats:
+        """See `count_repeats`."""
+
+
+class _WholeReference:
+    def __init__(self, records: Records, field: Tokens, asking: int) -> None:
+        self._records, self._field, self._marks = records, field, np.repeat([0, 1], records.sizes) != asking
+        self._index = SimilarNames(field, self._marks)
+
+    def partners(self, further: Sequence[Ints]) -> tuple[Ints, Ints]:
+        return self._index.find(~self._marks, further)
+
+    def decoys(self) -> tuple[Bools, Ints, Ints]:
+        chosen = choose_decoys(self._records.fingerprints, self._marks)
+        return chosen, *self._index.find(chosen)
+
+    def repeats(self) -> Floats:
+        return count_repeats(tally_names(self._records, self._field, self._marks), int(self._marks.sum()))
+
+
+def choose_decoys(fingerprints: Words, reference: Bools) -> Bools:
+    members, chosen = np.flatnonzero(reference), np.zeros(len(reference), np.bool_)
+    draws = scramble(fingerprints[members])
+    chosen[members[np.argpartition(draws, DECOYS)[:DECOYS]] if len(members) > DECOYS else members] = True
+    return chosen
+
+
+def first_to_ask(sizes: Sequence[int], saved: NameModel | None) -> int:
+    return saved.asking if saved else int(sizes[1] <= sizes[0])
+
+
 def link_names(
-    records: Records, field: Tokens, cardinality: Cardinality, saved: NameModel | None, further: Longs
+    records: Records,
+    field: Tokens,
+    cardinality: Cardinality,
+    saved: NameModel | None,
+    further: Longs,
+    asked_by: Callable[[int], Reference] | None = None,
 ) -> tuple[People, NameModel]:
-    """One table asks, and each of its records gets one party of the other. `further` pairs are candidates too."""
+    """One table asks, and each of its records gets one party of the other. `further` pairs are candidates too.
+
+    With `asked_by`, the records need hold only those of the other table that it finds.
+    """
     table = np.repeat([0, 1], records.sizes)
 
-    def ask(asking: int) -> tuple[SimilarNames, _Round]:
-        index = SimilarNames(field, table != asking)
-        return index, _compare(records, field, *index.find(table == asking, unpack_pairs(further)[:: 1 - 2 * asking]))
+    def ask(asking: int) -> tuple[Reference, _Round]:
+        reference = asked_by(asking) if asked_by else _WholeReference(records, field, asking)
+        return reference, _compare(records, field, *reference.partners(unpack_pairs(further)[:: 1 - 2 * asking]))
 
-    asking = saved.asking if saved else int(records.sizes[1] <= records.sizes[0])
-    index, real = ask(asking)
+    asking = first_to_ask(records.extent.records, saved)
+    reference, real = ask(asking)
     stated, strong = cardinality != "auto", real.where(real.bits > STRONG).contests
     if not stated:
         cardinality = CARDINALITIES[have_duplicates(records, pack_pairs(*strong))]
     many = cardinality.startswith("many"), cardinality.endswith("many")
     if not saved and _should_turn(records, strong, asking, many if stated else None):
         asking = 1 - asking
-        index, real = ask(asking)
+        reference, real = ask(asking)
 
-    model = saved or _fit(records, field, index, real, table != asking, asking)
+    model = saved or _fit(records, field, reference, real, table == asking, asking)
     scores = real.bits + side_bits(model.side_weights, real.levels)
     chances = _chances(records, field, real, scores, model, one_row_a_party=stated and not many[1 - asking])
     if field.plan.kind == "name" and model.curve.calibrated:
@@ -74,7 +124,8 @@ def link_names(
             best = real.contests.leaders(scores)[real.contests.starts()]
             found = real.contests.reduce(np.add, chances)[best].clip(max=1)
             seekers = np.count_nonzero(field.named[table == asking])
-            curve = replace(model.curve, crowding=_crowding(records, field, table != asking))
+            repeated, predicted = reference.repeats()
+            curve = replace(model.curve, crowding=min(1.0, float((repeated + 1) / (predicted + 1))))
             model = replace(model, curve=allow_for_namesakes(curve, found, namesakes[best], int(seekers)))
         chances = np.minimum(chances, model.curve.ceiling(namesakes))
     if stated and not many[asking]:
@@ -93,7 +144,7 @@ def link_names(
 
 def _should_turn(records: Records, strong: Contests, asking: int, many: tuple[bool, bool] | None) -> bool:
     """Whether the other table should ask, being the one with duplicates. `many` is what the user stated of each."""
-    ours, theirs = records.sizes[asking], records.sizes[1 - asking]
+    ours, theirs = records.extent.records[asking], records.extent.records[1 - asking]
     partnered = len(distinct(strong.seekers))
     crowded = len(distinct(strong.others)) > TURN * partnered + min(TURN_SLACK, TURN_SLACK_SHARE * partnered)
     if many is None:
@@ -108,12 +159,10 @@ def _compare(records: Records, field: Tokens, seekers: Ints, others: Ints) -> _R
     return _Round(Contests(seekers, others), found.bits(), found.same_words(), found.near_equal(), levels)
 
 
-def _fit(
-    records: Records, field: Tokens, index: SimilarNames, real: _Round, reference: Bools, asking: int
-) -> NameModel:
-    members, chosen = np.flatnonzero(reference), np.zeros(len(records), np.bool_)
-    chosen[members[np.argsort(scramble(members))[:DECOYS]]] = True
-    decoys, others = _compare(records, field, *index.find(chosen)), side_comparisons(records, field)
+def _fit(records: Records, field: Tokens, reference: Reference, real: _Round, asks: Bools, asking: int) -> NameModel:
+    chosen, *pairs = reference.decoys()
+    decoys, others = _compare(records, field, *pairs), side_comparisons(records, field)
+    entrants = records.extent.records[1 - asking]
     # A decoy's own group is left out. A name one typo away at another address is not of that group.
     elsewhere = side_bits(weigh_side_evidence(others), decoys.levels) < 0
     decoys = decoys.where(~decoys.near_equal | (elsewhere & ~decoys.same))
@@ -128,19 +177,19 @@ def _fit(
 
     def best(round_: _Round, seekers: Bools) -> Floats:
         scores = round_.bits + side_bits(weights, round_.levels)
-        own, _ = standings(round_.contests, scores, _leading(field, round_.contests, scores), len(members))
+        own, _ = standings(round_.contests, scores, _leading(field, round_.contests, scores), entrants)
         found = round_.contests.best(own)[round_.contests.starts()]
         return np.append(found, np.full(np.count_nonzero(seekers & field.named) - len(found), NO_RIVAL))
 
-    return NameModel(asking, weights, calibrate(best(real, ~reference), best(_as_sparse(decoys, real), chosen)))
+    return NameModel(asking, weights, calibrate(best(real, asks), best(_as_sparse(records, decoys, real), chosen)))
 
 
-def _as_sparse(decoys: _Round, real: _Round) -> _Round:
+def _as_sparse(records: Records, decoys: _Round, real: _Round) -> _Round:
     """Give each decoy the gaps of one real seeker. A full address would tell against near misses that those accept."""
     if len(real.bits) == 0:
         return decoys
     gaps = np.maximum.reduceat(real.levels, real.contests.starts(), axis=1) == MISSING
-    gaps = gaps[:, scramble(decoys.contests.seekers) % np.uint64(gaps.shape[1])]
+    gaps = gaps[:, records.fingerprints[decoys.contests.seekers] % np.uint64(gaps.shape[1])]
     return decoys._replace(levels=np.where(gaps, MISSING, decoys.levels))
 
 
@@ -156,17 +205,26 @@ def _leading(field: Tokens, contests: Contests, scores: Floats) -> Bools:
 def _namesakes(records: Records, field: Tokens, real: _Round, model: NameModel) -> Floats:
     """For each pair, how many people in the reference table would fit as well by chance."""
     bits = np.minimum(field.bits[real.contests.seekers], field.bits[real.contests.others])
-    namesakes: Floats = records.sizes[1 - model.asking] * np.exp2(-bits - side_bits(model.side_weights, real.levels))
+    namesakes: Floats = records.extent.records[1 - model.asking] * np.exp2(
+        -bits - side_bits(model.side_weights, real.levels)
+    )
     return namesakes
 
 
-def _crowding(records: Records, field: Tokens, reference: Bools) -> float:
-    """Counts overstate how common the rarest words are. The names that the table itself repeats show by how much."""
+def tally_names(records: Records, field: Tokens, reference: Bools) -> pl.DataFrame:
+    """Each `name` of each record of the reference table, with the record's `copies` and `bits`."""
     theirs = reference[field.owners]
-    owners, (kinds, _) = field.owners[theirs], number(field.names.fingerprints()[theirs])
-    repeated = np.count_nonzero(np.bincount(kinds, records.copies[owners])[kinds] > 1)
-    predicted = -np.expm1(-np.count_nonzero(reference) * np.exp2(-field.bits[owners])).sum()
-    return min(1.0, float((repeated + 1) / (predicted + 1)))
+    owners, names = field.owners[theirs], name_fingerprints(field, field.names)[theirs]
+    return pl.DataFrame({"name": names, "copies": records.copies[owners], "bits": field.bits[owners]})
+
+
+def count_repeats(names: pl.DataFrame, size: int) -> Floats:
+    """The names that a table of this size repeats, and those that the counts of their words predict it to.
+
+    Counts overstate how common the rarest words are, and these two show by how much.
+    """
+    repeated = names.select((pl.col("copies").sum().over("name") > 1).sum()).item()
+    return np.array([repeated, -np.expm1(-size * np.exp2(-names["bits"].to_numpy().astype(np.float64))).sum()])
 
 
 def _chances(
@@ -178,7 +236,7 @@ def _chances(
     table that lists aliases has one row for a party.
     """
     contests, leading = real.contests, _leading(field, real.contests, scores)
-    ranked = standings(contests, scores, leading, records.sizes[1 - model.asking])
+    ranked = standings(contests, scores, leading, records.extent.records[1 - model.asking])
     own, rival = (np.exp2(model.curve.log_odds(some).clip(max=60)) for some in ranked)
     shares = np.exp2(scores - contests.best(scores))
     shares /= contests.reduce(np.add, shares * leading * records.copies[contests.others])

@@ -20,8 +20,12 @@ def read_and_plan(
 ) -> tuple[list[Table], Plan]:
     labels = ("left", "right") if len(sources) == 2 else ("records",)
     tables = each(lambda task: read_table(task[0], label=task[1], encoding=encoding), zip(sources, labels, strict=True))
+    return tables, make_plan(tables, settings, model)
+
+
+def make_plan(tables: Sequence[Table], settings: Settings, model: Model | None) -> Plan:
     if model:
-        return tables, model.plan_for(tables, settings)
+        return model.plan_for(tables, settings)
     plan = infer_plan(tables, settings)
     if any(
         column.role == "age"
@@ -33,4 +37,4 @@ def read_and_plan(
         from sameas.fields.reference_year import settle_reference_years
 
         plan = settle_reference_years(plan, tables)
-    return tables, plan
+    return plan

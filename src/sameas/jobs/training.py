@@ -1,26 +1,28 @@
 """Fit the model to the records at hand."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from sameas.fields.field import Compared
 from sameas.fields.records import Records
 from sameas.labels.pairs import Labels
-from sameas.model.chance import Strangers
+from sameas.model.chance import Chances, Strangers
 from sameas.model.classes import MATCH
 from sameas.model.dependence import count_frequencies
-from sameas.model.em import fit
+from sameas.model.em import Parameters, fit
 from sameas.model.fitted import Fitted
+from sameas.model.frequencies import Frequencies
 from sameas.model.patterns import draw_patterns
 from sameas.model.weights import Rarities, gather_evidence, make_rarities
 from sameas.resolve.clusters import probability
 from sameas.resolve.components import components
-from sameas.runtime.arrays import Bools, Floats, Ints
+from sameas.runtime.arrays import Array, Bools, Floats, Ints, Longs
 from sameas.runtime.bags import scramble
 from sameas.runtime.pairs import among, unpack_pairs
 from sameas.runtime.threads import in_batches
-from sameas.scoring.scorer import Scorer
+from sameas.scoring.scorer import Scorer, Scores
 from sameas.search.candidates import SLACK, Candidates
 from sameas.search.loss import share_lost
 
@@ -36,46 +38,104 @@ MARGIN = 1  # bits
 FORGONE = 0.001  # the share of the matches that may be given up so as not to compare the least promising pairs
 
 
+class Sample(NamedTuple):
+    """The candidates that EM sees."""
+
+    candidates: Candidates
+    counts: Floats  # how many each stands for
+    total: int  # the number of all the candidates
+
+
+class Counted(NamedTuple):
+    """What follows from one guess at which records are the same person."""
+
+    entities: Array  # for each record, a number that those of one person share
+    people: int
+    frequencies: Sequence[Frequencies]
+    rarities: Rarities
+    by_chance: Chances
+
+
+class Round(NamedTuple):
+    """An earlier fit, by which to count people again."""
+
+    counted: Counted
+    parameters: Parameters
+    sure: Longs  # the pairs of the sample that it takes for matches
+
+
 def train(
     records: Records, candidates: Candidates, labels: Labels, advance: Callable[[float], None]
 ) -> tuple[Fitted, Rarities]:
-    comparisons = records.comparisons
-    chosen, counts = _sample(candidates, among(candidates.pairs, labels.pairs))
-    sampled = len(counts)  # after these come the labelled pairs that are not candidates
-    pairs = np.append(candidates.pairs[chosen], labels.pairs[~among(labels.pairs, candidates.pairs)])
-    counts, answers = np.append(counts, np.ones(len(pairs) - sampled)), labels.answers(pairs)
+    bands, labelled = bands_of(candidates), among(candidates.pairs, labels.pairs)
+    chosen, counts = draw_sample(bands, np.bincount(bands), candidates.pairs)
+    chosen |= labelled
+    sample = Sample(candidates.take(chosen), np.where(labelled, 1.0, counts)[chosen], len(chosen))
+
+    def count(before: Round | None) -> Counted:
+        if before is None:
+            likely = candidates.pairs[look_alike(candidates)]
+        elif chosen.all():
+            likely = before.sure
+        else:
+            scores = Scorer(records, before.counted.rarities, before.parameters)(candidates.pairs)
+            likely = scores.pairs[are_sure(scores, float(before.parameters.shares[MATCH]))]
+        entities = components(len(records), likely)
+        people = _one_of_each(entities)
+        frequencies = count_frequencies(records.comparisons, people)
+        rarities = make_rarities(records.comparisons, frequencies)
+        by_chance = Strangers(records).chances(frequencies, rarities, entities)
+        return Counted(entities, int(people.sum()), frequencies, rarities, by_chance)
+
+    return fit_sample(records, sample, labels, count, advance)
+
+
+def look_alike(candidates: Candidates) -> Bools:
+    """The pairs that are one person for the first count of the frequencies, as the bound shows them."""
+    likely: Bools = (candidates.conflicts == 0) & (candidates.promise >= LIKELY)
+    return likely
+
+
+def are_sure(scores: Scores, share: float) -> Bools:
+    """The same for later counts."""
+    return probability(scores.support + np.log2(share)) > SURE
+
+
+def fit_sample(
+    records: Records,
+    sample: Sample,
+    labels: Labels,
+    count: Callable[[Round | None], Counted],
+    advance: Callable[[float], None],
+) -> tuple[Fitted, Rarities]:
+    """`records` need hold only those of the sample and the labels. `count` goes through all of them."""
+    comparisons, candidates, size = records.comparisons, sample.candidates, sum(records.extent.records)
+    sampled = len(sample.counts)  # after these come the labelled pairs that are not candidates
+    pairs = np.append(candidates.pairs, labels.pairs[~among(labels.pairs, candidates.pairs)])
+    counts, answers = np.append(sample.counts, np.ones(len(pairs) - sampled)), labels.answers(pairs)
     left, right = unpack_pairs(pairs)
     batches = in_batches(lambda batch: records.compare(left[batch], right[batch]), len(left), 1 << 12)
     compared = Compared(*map(np.hstack, zip(records.compare(left[:0], right[:0]), *batches, strict=True)))
 
-    # Frequencies are counted over people, at first as the bound shows them.
-    likely = candidates.pairs[(candidates.conflicts == 0) & (candidates.promise >= LIKELY)]
+    before = None
     for round_ in range(1, ROUNDS + 1):
-        entities = components(len(records), likely)
-        people = _one_of_each(entities)
-        frequencies = count_frequencies(comparisons, people)
-        rarities = make_rarities(comparisons, frequencies)
-        by_chance = Strangers(records).chances(frequencies, rarities, entities)
+        entities, people, frequencies, rarities, by_chance = counted = count(before)
         evidence = gather_evidence(rarities, compared, left, right)
-        share = (len(records) - people.sum() + 1) / (records.pair_count + 10) / 2
+        share = (size - people + 1) / (records.pair_count + 10) / 2
         parameters = fit(comparisons, by_chance, evidence, counts, records.pair_count, float(share), labels=answers)
         odds = parameters.odds(parameters.weigh(evidence))
         chances = np.where(answers < 0, odds[MATCH] / (1 + odds.sum(0)), answers)
         advance(0.5**round_)
         # Count again if the fit finds many duplicates that were counted as people, or if it costs next to nothing.
         found = counts * (chances > SURE)
-        overlooked = np.dot(found, entities[left] != entities[right]) > OVERLOOKED * max(found.sum(), len(records))
-        if round_ == ROUNDS or not (overlooked or (round_ == 1 and chosen.all())):
+        overlooked = np.dot(found, entities[left] != entities[right]) > OVERLOOKED * max(found.sum(), size)
+        if round_ == ROUNDS or not (overlooked or (round_ == 1 and sampled == sample.total)):
             break
-        if chosen.all():
-            likely = pairs[chances > SURE]
-        else:
-            scores = Scorer(records, rarities, parameters)(candidates.pairs)
-            likely = scores.pairs[probability(scores.support + np.log2(parameters.shares[MATCH])) > SURE]
+        before = Round(counted, parameters, pairs[chances > SURE])
 
     matches, sure = (counts * chances)[:sampled], chances > SURE
-    least_bounds = _least_bounds(candidates, chosen, matches * (chances[:sampled] > PLAUSIBLE))
-    lost = matches[~candidates.reaches(least_bounds)[chosen]].sum() / max(matches.sum(), 1)
+    least_bounds = _least_bounds(sample, matches * (chances[:sampled] > PLAUSIBLE))
+    lost = matches[~candidates.reaches(least_bounds)].sum() / max(matches.sum(), 1)
     if sure.any():
         lost += share_lost(
             comparisons, candidates, *draw_patterns(comparisons, rarities, parameters, left[sure], right[sure])
@@ -83,11 +143,12 @@ def train(
     return Fitted(frequencies, parameters, least_bounds, min(float(lost), MOST_LOST)), rarities
 
 
-def _least_bounds(candidates: Candidates, chosen: Bools, matches: Floats) -> list[int]:
+def _least_bounds(sample: Sample, matches: Floats) -> list[int]:
     """For each number of conflicts, the bound below which the sample shows next to none of the plausible `matches`."""
-    if len(candidates.pairs) <= FEW_CANDIDATES:
+    candidates = sample.candidates
+    if sample.total <= FEW_CANDIDATES:
         return [ANY_BOUND] * 4
-    cells = candidates.conflicts[chosen] * 32 + candidates.promise[chosen]
+    cells = candidates.conflicts * 32 + candidates.promise
     below = np.bincount(cells, matches, 4 * 32).reshape(4, 32).cumsum(1)
     kept = (below <= FORGONE * matches.sum()).sum(1) - MARGIN
     return [candidates.threshold + int(promise) if promise > 0 else ANY_BOUND for promise in kept]
@@ -102,12 +163,17 @@ def _one_of_each(entities: Ints) -> Bools:
     return chosen
 
 
-def _sample(candidates: Candidates, labelled: Bools) -> tuple[Bools, Floats]:
-    """The pairs to fit on, and how many each stands for. Rare matches are all kept, since they lie in thin bands."""
-    bands = candidates.promise // STRATUM_BITS * 4 + candidates.conflicts
-    sizes = np.bincount(bands)
+def bands_of(candidates: Candidates) -> Array:
+    bands: Array = candidates.promise // STRATUM_BITS * 4 + candidates.conflicts
+    return bands
+
+
+def draw_sample(bands: Array, sizes: Longs, pairs: Array) -> tuple[Bools, Floats]:
+    """The pairs to fit on, and how many each stands for. Rare matches are all kept, since they lie in thin bands.
+
+    `sizes` counts all the candidates in each band, and `pairs` is any integer that tells these apart.
+    """
     quotas = np.geomspace(100, SAMPLE, 40)
     quota = quotas[np.minimum(sizes, quotas[:, None]).sum(1) <= SAMPLE][-1]
     rates = np.minimum(1.0, quota / np.maximum(sizes, 1))
-    chosen = (scramble(candidates.pairs) >> np.uint64(32)) < (rates * 2.0**32).astype(np.uint64)[bands]
-    return chosen | labelled, np.where(labelled, 1.0, 1 / rates[bands])[chosen | labelled]
+    return (scramble(pairs) >> np.uint64(32)) < (rates * 2.0**32).astype(np.uint64)[bands], (1 / rates)[bands]

@@ -18,7 +18,7 @@ from sameas.model.weights import (
     Rarities,
     gather_evidence,
 )
-from sameas.runtime.arrays import Floats, Ints
+from sameas.runtime.arrays import Array, Floats, Ints
 from sameas.runtime.bags import MISSING, gather, scramble
 from sameas.runtime.threads import each
 
@@ -37,9 +37,9 @@ class Strangers:
 
     def __init__(self, records: Records) -> None:
         self._records = records
-        self._count = int(min(np.clip(len(records) // 10, FEWEST_PAIRS, MOST_PAIRS), records.pair_count))
+        self._count = int(min(np.clip(sum(records.extent.records) // 10, FEWEST_PAIRS, MOST_PAIRS), records.pair_count))
 
-    def chances(self, frequencies: Sequence[Frequencies], rarities: Rarities, entities: Ints) -> Chances:
+    def chances(self, frequencies: Sequence[Frequencies], rarities: Rarities, entities: Array) -> Chances:
         """Pairs within one of `entities` are not strangers, and are left out."""
         comparisons, parents = self._records.comparisons, sorted({MISSING, *rarities.parents.tolist()})
 

@@ -66,14 +66,30 @@ def _beside(counts: Array) -> Array:
 
 def count_values(comparison: Comparison, people: Bools) -> Frequencies:
     """`people` marks one record of each person."""
-    held = comparison.held.items[np.repeat(people, comparison.held.sizes())]
-    counts = np.bincount(held + 1, minlength=len(comparison.dictionary) + 1)[1:]
-    main = np.bincount(comparison.values[people] + 1)[1:]
-    total = int(np.count_nonzero(comparison.held.sizes()[people]))
-    return Frequencies(counts, total, _variety(int(np.count_nonzero(main)), int(main.sum()), comparison.variety))
+    counts, main, total = tally_values(comparison, people)
+    return Frequencies(
+        counts, total, estimate_variety(int(np.count_nonzero(main)), int(main.sum()), comparison.variety)
+    )
 
 
-def _variety(kinds: int, total: int, expected: float) -> float:
+def tally_values(comparison: Comparison, people: Bools) -> tuple[Longs, Longs, int]:
+    """The people who hold each value, those whose main value it is, and those with any. Tallies of parts add up."""
+    held, size = comparison.held.items[np.repeat(people, comparison.held.sizes())], len(comparison.dictionary) + 1
+    counts, main = (np.bincount(codes + 1, minlength=size)[1:] for codes in (held, comparison.values[people]))
+    return counts, main, int(np.count_nonzero(comparison.held.sizes()[people]))
+
+
+def tally_cells(child: Comparison, parent: Comparison, people: Array) -> tuple[Longs, Longs, Longs]:
+    """The sorted `parent value << 32 | value` that occur, the people with each, and the people in each stratum."""
+    values, parent_values = child.values[people], parent.values[people]
+    both = (values != MISSING) & (parent_values != MISSING)
+    packed = np.sort(parent_values[both].astype(np.int64) << 32 | values[both])
+    starts = np.flatnonzero(run_starts(packed))
+    totals = np.bincount(parent_values[both], minlength=len(parent.dictionary))
+    return packed[starts], np.diff(starts, append=len(packed)), totals
+
+
+def estimate_variety(kinds: int, total: int, expected: float) -> float:
     """The most probable concentration of a Dirichlet process that gave so many kinds in so many draws."""
     varieties = expected * np.exp(_VARIETY_STEPS)
     likelihood = kinds * np.log(varieties) + [lgamma(variety) - lgamma(variety + total) for variety in varieties]
@@ -84,12 +100,7 @@ def count_strata(
     comparisons: Sequence[Comparison], child: int, parent: int, shares: Floats, people: Array
 ) -> tuple[Strata, float]:
     """The strata, and the bits by which they improve the prediction of each left-out person's value."""
-    values, parent_values = comparisons[child].values[people], comparisons[parent].values[people]
-    both = (values != MISSING) & (parent_values != MISSING)
-    packed = np.sort(parent_values[both].astype(np.int64) << 32 | values[both])
-    starts = np.flatnonzero(run_starts(packed))
-    cells, counts = packed[starts], np.diff(starts, append=len(packed))
-    totals = np.bincount(parent_values[both], minlength=len(comparisons[parent].dictionary))
+    cells, counts, totals = tally_cells(comparisons[child], comparisons[parent], people)
 
     # Each stratum takes the smoothing that best predicts its own people, unless it is too small to tell.
     some = np.flatnonzero(totals[cells >> 32] > 1)
@@ -115,14 +126,15 @@ def count_strata(
     )
 
 
-def record_rarities(comparison: Comparison) -> Bytes:
+def record_rarities(comparison: Comparison, counted: Frequencies | None = None) -> Bytes:
     """Each record's bits of surprise, with every record counted as a person: enough to guide the search.
 
     One person on hundreds of rows makes a name or a date look common, so those keep some of their built-in rarity.
+    `counted` is that count, where these records are only a part of the input.
     """
     if comparison.sketch and comparison.sketch.bits is not None:
         return comparison.sketch.bits.astype(np.uint8)
-    counted = count_values(comparison, np.ones(len(comparison.values), np.bool_))
+    counted = counted or count_values(comparison, np.ones(len(comparison.values), np.bool_))
     personal = comparison.role in ("given_name", "family_name", "date")
     bits = np.maximum(-np.log2(counted.shares()), personal * LEAST_RARITY * np.log2(comparison.variety))
     return look_up(np.rint(bits).astype(np.uint8), comparison.values, 0)

@@ -10,6 +10,7 @@ from sameas.resolve.merging import Clusters, attachments, make_graph, merge, wea
 from sameas.runtime.arrays import Bytes, Floats, Ints, Longs
 from sameas.runtime.bags import Bags, distinct, gather, scramble
 from sameas.runtime.pairs import among, pack_pairs, unpack_pairs
+from sameas.runtime.parts import total
 from sameas.scoring.scorer import Scores, join_scores
 
 LARGE_CLUSTER = 100  # beyond this many members, not every pair is scored or listed
@@ -46,7 +47,8 @@ def cluster(
     """
     bonus = np.zeros(SIZES)
     if share is not None:  # a first guess at the sizes saves a round
-        bonus = _size_bonus(components(len(exclusive), scores.pairs[log_odds(scores) > LIKELY]), share)
+        guess = components(len(exclusive), scores.pairs[log_odds(scores) > LIKELY])
+        bonus = _size_bonus(total("likely sizes", _count_sizes(guess)), share)
     for round_ in range(ROUNDS + 1):
         (left, right), bits = unpack_pairs(scores.pairs), log_odds(scores)
         graph = make_graph(len(exclusive), left, right, bits, power)
@@ -60,10 +62,13 @@ def cluster(
         if len(missed):
             scores = join_scores([scores, score(missed)])
             scores = scores.take(np.argsort(scores.pairs, kind="stable"))
+        if round_ == ROUNDS:
+            break
         before = bonus
-        if share is not None and round_ < ROUNDS:
-            bonus = _size_bonus(clusters.roots, share)
-        if len(missed) * 1000 <= len(links) and np.abs(bonus - before)[:6].max() < 0.5:
+        counts = total(f"merging {round_}", np.append([len(missed), len(links)], _count_sizes(clusters.roots)))
+        if share is not None:
+            bonus = _size_bonus(counts[2:], share)
+        if counts[0] * 1000 <= counts[1] and np.abs(bonus - before)[:6].max() < 0.5:
             bonus = before
             break
     return _with_probabilities(scores, log_odds(scores), clusters, bonus, cut, power)
@@ -80,15 +85,20 @@ def _pairs_inside(clusters: Clusters) -> Longs:
     step = np.arange(len(first)) - partners.starts[first]
     second = first + 1 + step
     drawn = np.flatnonzero(large[first])
-    chance = scramble(groups.items[first[drawn]] * np.int64(PARTNERS) + step[drawn]) >> np.uint64(1)
+    chance = scramble((first[drawn] - starts[first[drawn]]) * PARTNERS + step[drawn]) >> np.uint64(1)
     second[drawn] = starts[first[drawn]] + chance.astype(np.int64) % (ends - starts)[first[drawn]]
     return distinct(pack_pairs(groups.items[first], groups.items[second])[first != second])
 
 
-def _size_bonus(roots: Ints, share: float) -> Floats:
-    """The bits by which the odds of a lone record joining a given group of each size differ from those of any pair."""
+def _count_sizes(roots: Ints) -> Longs:
+    """The number of clusters of each size up to SIZES."""
     counts = np.bincount(np.bincount(roots).clip(max=SIZES + 1), minlength=SIZES + 2)[: SIZES + 1]
     counts[0] = 0
+    return counts
+
+
+def _size_bonus(counts: Longs, share: float) -> Floats:
+    """The bits by which the odds of a lone record joining a given group of each size differ from those of any pair."""
     size = np.arange(SIZES)
     expected = share * max(counts[1], 1) * counts[:-1] / (size + 1)  # groups one larger, were there no bonus
     usual = (counts[2:].sum() + 1) / (expected[1:].sum() + 1)

@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from sameas.resolve.components import components
 from sameas.runtime.arrays import Floats, Ints, Longs
+from sameas.runtime.pairs import pack_pairs
 
 ROUNDS = 60
-SETTLED = 1e-4  # the largest change in a probability at which the rounds stop
+SETTLED = 1e-4  # the largest change in a probability at which the rounds of a set of rivals stop
 LEAST_UNMATCHED = 0.02  # the share of a table that is taken to have no partner, however many have one
 MOST_BITS = 900.0  # sums of such odds still fit a float
 
@@ -21,13 +23,17 @@ def one_to_one(left: Ints, right: Ints, log_odds: Floats, copies: Longs) -> Floa
     """
     odds = np.exp2(np.minimum(log_odds, MOST_BITS))
     from_right, probabilities = np.zeros(len(odds)), np.zeros(len(odds))
+    rivalry, open_ = components(len(copies), pack_pairs(left, right))[left], np.arange(len(odds))
     for _ in range(ROUNDS):
         from_left = odds / _others(left, from_right, copies[right])
         from_right = odds / _others(right, from_left, copies[left])
-        before = probabilities
-        probabilities = from_right / (from_right + _others(left, from_right, copies[right]))
-        if np.abs(probabilities - before).max(initial=0) < SETTLED:
+        before = probabilities[open_]
+        probabilities[open_] = now = from_right / (from_right + _others(left, from_right, copies[right]))
+        moving = np.bincount(rivalry, np.abs(now - before) >= SETTLED)[rivalry] > 0
+        if not moving.any():
             break
+        left, right, odds, from_right = left[moving], right[moving], odds[moving], from_right[moving]
+        rivalry, open_ = rivalry[moving], open_[moving]
     return probabilities
 
 

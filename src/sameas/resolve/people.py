@@ -9,9 +9,10 @@ from sameas.fields.records import Records
 from sameas.resolve.clusters import Resolved, cluster, log_odds_of, probability
 from sameas.resolve.competition import one_to_one, one_to_one_prior
 from sameas.resolve.components import components
-from sameas.runtime.arrays import Bools, Floats, Ints, Longs
+from sameas.runtime.arrays import Bools, Floats, Longs
 from sameas.runtime.bags import distinct
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
+from sameas.runtime.parts import total
 from sameas.scoring.scorer import Scores, join_scores
 from sameas.settings.options import Cardinality, Settings
 
@@ -21,6 +22,7 @@ DUPLICATED = 0.02  # a table has duplicates if strong second partners in it exce
 # The evidence between two groups is a power mean of their pairs' odds. Near 0 that is the mean of the log odds, which
 # keeps families apart. Across tables a poor alias should not outvote a good one, so the best pairs count for more.
 DEDUPE_POWER, LINK_POWER = 0.03, 0.3
+BITS_STEP, MOST_STEPS = 1 / 16, 1024  # of the histogram from which a table's own prior is learned
 MOST_PRIOR = 0.1  # tiny tables cannot show that matches are commoner than this
 
 CARDINALITIES: dict[tuple[bool, bool], Cardinality] = {  # by whether the left and the right table have duplicates
@@ -47,18 +49,29 @@ def prior_bits(share: float) -> float:
     return float(np.log2(min(share, MOST_PRIOR)))
 
 
+def may_matter(scores: Scores, share: float, *, linking: bool) -> Bools:
+    """The pairs that resolving looks at. Records that no chain of them connects have no bearing on each other."""
+    kept: Bools = (scores.support + prior_bits(share) > NEGLIGIBLE - 4 * linking) | np.isinf(scores.support)
+    return kept
+
+
+def may_matter_within(scores: Scores, records: Records) -> Bools:
+    """The same for pairs within a table of a link, where a record may have many duplicates."""
+    return may_matter(scores, 4 / max(*records.extent.records, 1), linking=True)
+
+
 def resolve_table(
     records: Records, scores: Scores, score: Callable[[Longs], Scores], share: float, cut: float
 ) -> People:
     """Deduplicate. `share` of the pairs are matches, and merges need log odds of `cut`."""
-    copies, alike = _copies(records, score, share)
+    copies, alike = _copies(records, records.copies > 1, score, share)
     prior = prior_bits(share)
     # Copies that may well be different people cannot all be the same as a third record.
     vague = np.zeros(len(records), np.bool_)
     vague[unpack_pairs(copies.pairs)[0][alike < probability(np.array(cut))]] = True
     left, right = unpack_pairs(scores.pairs)
     scores = scores.take(
-        (scores.support + prior > NEGLIGIBLE) & ~vague[left] & ~vague[right] | np.isinf(scores.support)
+        may_matter(scores, share, linking=False) & ~vague[left] & ~vague[right] | np.isinf(scores.support)
     )
     resolved = cluster(
         scores,
@@ -83,23 +96,21 @@ def resolve_tables(
 ) -> People:
     """Link. `search` finds candidate pairs between two marked sets of records."""
     prior = prior_bits(share)
-    scores = scores.take((scores.support + prior > NEGLIGIBLE - 4) | np.isinf(scores.support))
+    scores = scores.take(may_matter(scores, share, linking=True))
     if cardinality == "auto":
         cardinality = CARDINALITIES[have_duplicates(records, scores.pairs[scores.support + prior > SURE])]
-    copies, alike = _copies(records, score, share)
     if cardinality == "one-to-one":
-        return People(_compete(records, scores, prior, cut), copies, np.zeros(len(alike)), cardinality)
+        return People(_compete(records, scores, prior, cut), join_scores([]), np.empty(0), cardinality)
 
     many = np.array([cardinality.startswith("many"), cardinality.endswith("many")])
     table = np.repeat([0, 1], records.sizes)
-    seekers = np.zeros(len(records), np.bool_)
-    for ends in unpack_pairs(scores.pairs[scores.support + prior > NEGLIGIBLE / 2]):
-        seekers[ends] = True
-    seekers &= many[table]
+    seekers = _in_pairs(records, scores.pairs[scores.support + prior > NEGLIGIBLE / 2]) & many[table]
     pairs = search(seekers, many[table])
     left, right = unpack_pairs(pairs)
     within = score(pairs[table[left] == table[right]])
-    priors = np.array([_prior_within(within, seekers, table == 0), prior, _prior_within(within, seekers, table == 1)])
+    within = within.take(may_matter_within(within, records))
+    ours, theirs = _priors_within(records, within, seekers, table)
+    priors = np.array([ours, prior, theirs])
 
     def log_odds(some: Scores) -> Floats:
         a, b = unpack_pairs(some.pairs)
@@ -112,6 +123,7 @@ def resolve_tables(
     resolved = cluster(scores.take(np.argsort(scores.pairs)), score, log_odds, exclusive, cut, None, LINK_POWER)
 
     # A partner is the same person as all the copies of a record if they are one person, and otherwise as one of them.
+    copies, alike = _copies(records, (records.copies > 1) & _in_pairs(records, scores.pairs), score, share)
     repeated = unpack_pairs(copies.pairs)[0]
     alike = np.where(many[table[repeated]], alike, 0.0)
     reach = np.ones(len(records))
@@ -121,42 +133,56 @@ def resolve_tables(
     return People(resolved, copies, alike, cardinality)
 
 
-def _copies(records: Records, score: Callable[[Longs], Scores], share: float) -> tuple[Scores, Floats]:
+def _in_pairs(records: Records, pairs: Longs) -> Bools:
+    marks = np.zeros(len(records), np.bool_)
+    for ends in unpack_pairs(pairs):
+        marks[ends] = True
+    return marks
+
+
+def _copies(records: Records, which: Bools, score: Callable[[Longs], Scores], share: float) -> tuple[Scores, Floats]:
     """The chance that identical rows are one person. Rows with little in them are often not."""
-    repeated = np.flatnonzero(records.copies > 1)
+    repeated = np.flatnonzero(which)
     copies, counts = score(pack_pairs(repeated, repeated)), records.copies[repeated]
-    identical = np.dot(counts * (counts - 1.0), copies.support > 0) / max(len(records.record_of), 1) ** 2
+    telling = float(total("identical rows", np.dot(counts * (counts - 1.0), copies.support > 0)))
+    identical = telling / max(sum(records.extent.rows), 1) ** 2
     return copies, probability(copies.support + np.float64(prior_bits(max(share, identical))))
 
 
 def have_duplicates(records: Records, strong: Longs) -> tuple[bool, bool]:
     """Whether the left and the right table do, to judge by the `strong` pairs between them."""
     left, right = unpack_pairs(strong)
-
-    def has_duplicates(ends: Ints, partners: Ints) -> bool:
-        firsts = len(distinct(partners))
-        return bool(records.copies[ends].sum() - firsts > DUPLICATED * firsts)
-
-    return has_duplicates(left, right), has_duplicates(right, left)
+    own = [(records.copies[ends].sum(), len(distinct(partners))) for ends, partners in ((left, right), (right, left))]
+    rows, firsts = total("strong partners", own).T
+    in_left, in_right = (rows - firsts > DUPLICATED * firsts).tolist()
+    return in_left, in_right
 
 
 def _compete(records: Records, scores: Scores, prior: float, cut: float) -> Resolved:
     left, right = unpack_pairs(scores.pairs)
-    rows, pairs = (len(records.ids[0]), len(records.ids[1])), records.copies[left] * records.copies[right]
+    rows, pairs = (records.extent.rows[0], records.extent.rows[1]), records.copies[left] * records.copies[right]
     unopposed = scores.support + np.float64(prior)
     probabilities = one_to_one(left, right, unopposed, records.copies)
-    for _ in range(3):
-        single = min(one_to_one_prior(float(np.dot(probabilities, pairs)), rows), prior_bits(1.0))
+    for round_ in range(3):
+        matches = float(total(f"partners {round_}", np.dot(probabilities, pairs)))
+        single = min(one_to_one_prior(matches, rows), prior_bits(1.0))
         probabilities = one_to_one(left, right, scores.support + np.float64(single), records.copies)
     roots = components(len(records), scores.pairs[probabilities > probability(np.array(cut))])
     return Resolved(scores, probabilities, unopposed, roots)
 
 
-def _prior_within(scores: Scores, seekers: Bools, table: Bools) -> float:
-    """The log odds that a seeker and another record of its table are one person, by EM on that alone."""
-    support = scores.support[table[unpack_pairs(scores.pairs)[0]]].astype(np.float64)
-    size = max(int(table.sum()), 1)
-    pairs, prior = max(int((seekers & table).sum()), 1) * size, prior_bits(1 / size)
-    for _ in range(10):
-        prior = prior_bits((probability(support + prior).sum() + 0.5) / pairs)
-    return prior
+def _priors_within(records: Records, scores: Scores, seekers: Bools, table: Longs) -> list[float]:
+    """For each table, the log odds that a seeker and another of its records are one person, by EM on that alone."""
+    steps = np.rint(scores.support.astype(np.float64) / BITS_STEP).clip(-MOST_STEPS, MOST_STEPS).astype(np.int64)
+    support, tables = np.arange(-MOST_STEPS, MOST_STEPS + 1) * BITS_STEP, table[unpack_pairs(scores.pairs)[0]]
+    own = [
+        np.append(np.sum(seekers & (table == one)), np.bincount(steps[tables == one] + MOST_STEPS, None, len(support)))
+        for one in range(2)
+    ]
+    priors = []
+    for size, counts in zip(records.extent.records, total("pairs within tables", own), strict=True):
+        pairs, prior = max(int(counts[0]), 1) * max(size, 1), prior_bits(1 / max(size, 1))
+        for _ in range(10):
+            prior = prior_bits((np.dot(probability(support + prior), counts[1:]) + 0.5) / pairs)
+        priors.append(prior)
+    return priors

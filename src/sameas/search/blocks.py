@@ -53,6 +53,8 @@ def search_keys(index: Index, sketches: Sketches, threshold: int, keys: slice) -
 def _search(index: Index, sketches: Sketches, threshold: int, first: int, last: int, work: _Work) -> None:
     entries = index.members.items
     for key in range(first, last):
+        if not index.starting[key]:
+            continue
         start, size = index.members.starts[key], index.members.starts[key + 1] - index.members.starts[key]
         for i in range(size):
             work.pool[i] = entries[start + i]
@@ -68,8 +70,9 @@ def _search(index: Index, sketches: Sketches, threshold: int, first: int, last: 
                 sought += index.flags[record] >> 1
                 both += index.flags[record] == SEEKS | SOUGHT
             large = seekers * sought - both * (both + 1) / 2 > index.limit * len(members)
+            large, judged = (seekers > index.limit, seekers) if index.lopsided else (large, len(members))
             # Near-identical records stay together however they are split. Each meets the most typical of them instead.
-            alike = large and _tally(index, sketches, work, members, work.stack[top, 2])
+            alike = large and _tally(index, sketches, work, members, work.stack[top, 2], judged)
             typical = _most_typical(index, work, members, work.stack[top, 2]) if alike else (-1, -1)
             fewer = SEEKS if seekers <= sought else SOUGHT
             for i in range(len(members) if alike or not large else 0):
@@ -84,7 +87,7 @@ def _search(index: Index, sketches: Sketches, threshold: int, first: int, last: 
                         if bits >= threshold and not _met_before(index, a, b, min(key, index.first_large)):
                             _keep(work, a, b, min(conflicts, 3) << PROMISE_BITS | min(bits - threshold, MOST_PROMISE))
             if large:
-                top = _split(index, work, top)
+                top = _split(index, work, top, judged)
 
 
 @inlined
@@ -110,9 +113,9 @@ def _push(work: _Work, top: int, start: int, end: int, key: int, depth: int) -> 
 
 
 @inlined
-def _tally(index: Index, sketches: Sketches, work: _Work, members: Ints, after: int) -> bool:
-    """Count the members' keys beyond `after`, and say whether most members share most of them."""
-    touched = total = 0
+def _tally(index: Index, sketches: Sketches, work: _Work, members: Ints, after: int, judged: int) -> bool:
+    """Count the members' keys beyond `after`, and say whether most of the `judged` ones share most of them."""
+    touched = 0
     for i, record in enumerate(members):
         _fetch(index, sketches, members[min(i + AHEAD, len(members) - 1)])
         prefetch(index.keys.items, index.keys.starts[members[min(i + AHEAD // 2, len(members) - 1)] + 1] - 1)
@@ -124,41 +127,51 @@ def _tally(index: Index, sketches: Sketches, work: _Work, members: Ints, after: 
             work.tally[key, 0] += 1
             work.tally[key, 1] += index.flags[record] & SEEKS
             work.tally[key, 2] += index.flags[record] >> 1
-            position, total = position - 1, total + 1
+            position -= 1
     work.touched[touched] = -1
-    shared = 0
+    shared = total = 0
     for key in work.touched[:touched]:
-        shared += work.tally[key, 0] if 2 * work.tally[key, 0] > len(members) else 0
+        holders = _judged(index, work, key)
+        shared, total = shared + (holders if 2 * holders > judged else 0), total + holders
     return 2 * shared > total
+
+
+@inlined
+def _judged(index: Index, work: _Work, key: int) -> int:
+    """Of the members that the group is judged by, those that have a tallied key."""
+    return int(work.tally[key, 1 if index.lopsided else 0])
 
 
 @inlined
 def _most_typical(index: Index, work: _Work, members: Ints, after: int) -> tuple[int, int]:
     """The seeker and the sought record whose tallied keys are most shared, from among an even spread of members."""
     seeker, sought, seeker_score, sought_score = -1, -1, 0, 0
-    for i in range(len(members) - 1, -1, -1 - len(members) // 64):
+    for i in range(len(members) - 1, -1, -1 if index.lopsided else -1 - len(members) // 64):
         record = members[i]
+        if index.lopsided and not index.flags[record] & SEEKS:
+            continue
         score, position = 1, index.keys.starts[record + 1] - 1
         while index.keys.items[position] > after:
-            score += work.tally[index.keys.items[position] - index.first_large, 0]
+            score += _judged(index, work, index.keys.items[position] - index.first_large)
             position -= 1
         if index.flags[record] & SEEKS and score > seeker_score:
             seeker, seeker_score = record, score
-        if index.flags[record] & SOUGHT and score > sought_score:
+        if index.flags[record] & SOUGHT and score > sought_score and not index.lopsided:
             sought, sought_score = record, score
     return members[0] if seeker < 0 else seeker, sought
 
 
 @inlined
-def _split(index: Index, work: _Work, top: int) -> int:
+def _split(index: Index, work: _Work, top: int, judged: int) -> int:
     """Replace the group at `top`, whose keys are in the tally, with its parts. Return the new height of the stack."""
     start, end, after, depth = work.stack[top, 0], work.stack[top, 1], work.stack[top, 2], work.stack[top, 3]
     free, touched = end, 0
     while work.touched[touched] >= 0:
         key = work.touched[touched]
         size, seekers, sought = work.tally[key, 0], work.tally[key, 1], work.tally[key, 2]
-        hopeless = depth + 1 == DEPTH and seekers * sought > 2 * index.limit * size
-        if depth < DEPTH and 1 < size <= NO_SPLIT * (end - start) and seekers and sought and not hopeless:
+        hopeless = depth + 1 == DEPTH and seekers * sought > 2 * index.limit * (sought if index.lopsided else size)
+        splits = size > 1 and _judged(index, work, key) <= NO_SPLIT * judged
+        if depth < DEPTH and splits and seekers and sought and not hopeless:
             work.tally[key, 3] = free
             top = _push(work, top, free, free + size, key + index.first_large, depth + 1)
             free += size

@@ -6,19 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.fields.field import Keys
-from sameas.fields.records import Records
+from sameas.fields.records import Extent, Records
 from sameas.runtime.arrays import Array, Bools, Bytes, Longs
 from sameas.runtime.bags import distinct, run_starts
 from sameas.runtime.pairs import MOST_RECORDS
 from sameas.runtime.threads import each
 from sameas.search.blocks import MOST_PROMISE, NOTE_BITS, PROMISE_BITS, search_keys
-from sameas.search.bound import make_sketches
-from sameas.search.index import SEEKS, SOUGHT, make_index
+from sameas.search.bound import Sketches, make_sketches
+from sameas.search.index import SEEKS, SOUGHT, Index, Reach, make_index
 
 # A group is compared in full if it yields at most this many pairs a member. Small inputs can afford more.
 LEAST_LIMIT, LIMIT_TIMES_RECORDS = 6.0, 1.5e6
 SLACK = 6  # bits by which a pair's bound may fall short of even odds, were every record to have a partner
 AROUND = 2000  # the largest group in which to look for the duplicates of a linked record
+LOPSIDED = 20  # from this ratio of two tables' sizes, a group's pairs for each member are about its seekers
 TASKS = 48  # enough for the threads to finish together
 
 
@@ -29,6 +30,9 @@ class Candidates(NamedTuple):
     threshold: int
     block_bits: float  # how rare the keys that two records share must be for them to meet
     loose: bool  # loose keys were used
+
+    def take(self, which: Array) -> "Candidates":
+        return self._replace(pairs=self.pairs[which], promise=self.promise[which], conflicts=self.conflicts[which])
 
     def reaches(self, least_bounds: Sequence[int]) -> Bools:
         """Whether each pair's bound is at least the one given for its number of conflicts."""
@@ -46,32 +50,57 @@ class Search:
 
     def across(self, advance: Callable[[float], None]) -> Candidates:
         """Pairs across the two tables, or within the only one."""
-        flags = np.repeat([SEEKS, SOUGHT] if self._records.linking else [SEEKS | SOUGHT], self._records.sizes)
-        return self._find(self._keys, flags.astype(np.uint8), MOST_RECORDS, advance)
+        return self._find(self._keys, flags_across(self._records), make_reach(self._records.extent), advance)
 
     def around(self, seekers: Array, sought: Array) -> Longs:
         """Pairs of one of `seekers` with one of `sought`. Both mark records."""
-        flags = (SEEKS * seekers | SOUGHT * sought).astype(np.uint8)
-        return self._find([keys for keys in self._keys if keys.looseness == 0], flags, AROUND, lambda share: None).pairs
+        flags, reach = (SEEKS * seekers | SOUGHT * sought).astype(np.uint8), make_reach(self._records.extent, AROUND)
+        return self._find([keys for keys in self._keys if keys.looseness == 0], flags, reach, lambda share: None).pairs
 
-    def _find(self, keys: Sequence[Keys], flags: Bytes, largest: int, advance: Callable[[float], None]) -> Candidates:
-        index = make_index(keys, flags, largest, max(LEAST_LIMIT, LIMIT_TIMES_RECORDS / max(len(flags), 1)))
-        threshold = int(np.log2(max(*self._records.sizes, 1))) - SLACK
-        sizes = index.members.sizes()
-        effort = np.cumsum(sizes * np.where(np.arange(len(sizes)) < index.first_large, 1, 4))
-        cuts = distinct(np.append(np.searchsorted(effort, np.linspace(0, effort[-1:].sum(), TASKS)), len(sizes)))
+    def _find(self, keys: Sequence[Keys], flags: Bytes, reach: Reach, advance: Callable[[float], None]) -> Candidates:
+        index, loose = make_index(keys, flags, reach)
+        pairs, notes = search_index(index, self._sketches, reach.threshold, advance)
+        return make_candidates(pairs, notes, self._records.extent, loose)
 
-        def run(some: slice) -> Longs:
-            found = distinct(search_keys(index, self._sketches, threshold, some))
-            advance(1 / (len(cuts) - 1))
-            return found
 
-        found = np.sort(np.concatenate([np.empty(0, np.int64), *each(run, map(slice, cuts[:-1], cuts[1:]))]))
-        found = found[run_starts(found >> NOTE_BITS)]
-        block_bits = float(
-            np.log2(max(min(self._records.sizes), 1) / index.limit / (1 if self._records.linking else 2))
-        )
-        low = found.astype(np.uint8)
-        return Candidates(
-            found >> NOTE_BITS, low & MOST_PROMISE, low >> PROMISE_BITS & 3, threshold, block_bits, index.loose
-        )
+def make_reach(extent: Extent, largest: int = MOST_RECORDS**2) -> Reach:
+    sizes = extent.records
+    return Reach(
+        max(LEAST_LIMIT, LIMIT_TIMES_RECORDS / max(sum(sizes), 1)),
+        largest,
+        int(np.log2(max(*sizes, 1))) - SLACK,
+        sum(sizes),
+        len(sizes) == 2 and max(sizes) >= LOPSIDED * min(sizes),
+    )
+
+
+def flags_across(records: Records) -> Bytes:
+    """In a lopsided link, the smaller table seeks."""
+    sizes = records.extent.records
+    turned = make_reach(records.extent).lopsided and sizes[0] > sizes[1]
+    flags = [SOUGHT, SEEKS] if turned else [SEEKS, SOUGHT] if records.linking else [SEEKS | SOUGHT]
+    return np.repeat(np.array(flags, np.uint8), records.sizes)
+
+
+def search_index(
+    index: Index, sketches: Sketches, threshold: int, advance: Callable[[float], None] = lambda share: None
+) -> tuple[Longs, Bytes]:
+    """The sorted pairs that the index leads to, and the note of each one's bound."""
+    sizes = index.members.sizes() * index.starting
+    effort = np.cumsum(sizes * np.where(np.arange(len(sizes)) < index.first_large, 1, 4))
+    cuts = distinct(np.append(np.searchsorted(effort, np.linspace(0, effort[-1:].sum(), TASKS)), len(sizes)))
+
+    def run(some: slice) -> Longs:
+        found = distinct(search_keys(index, sketches, threshold, some))
+        advance(1 / (len(cuts) - 1))
+        return found
+
+    found = np.sort(np.concatenate([np.empty(0, np.int64), *each(run, map(slice, cuts[:-1], cuts[1:]))]))
+    found = found[run_starts(found >> NOTE_BITS)]
+    return found >> NOTE_BITS, found.astype(np.uint8) & np.uint8((1 << NOTE_BITS) - 1)
+
+
+def make_candidates(pairs: Longs, notes: Bytes, extent: Extent, loose: bool) -> Candidates:
+    reach, sizes = make_reach(extent), extent.records
+    block_bits = float(np.log2(max(min(sizes), 1) / reach.limit / (1 if len(sizes) == 2 else 2)))
+    return Candidates(pairs, notes & MOST_PROMISE, notes >> PROMISE_BITS, reach.threshold, block_bits, loose)

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.fields.field import Keys
-from sameas.runtime.arrays import Array, Bytes, Floats, Ints, Longs
+from sameas.runtime.arrays import Array, Bools, Bytes, Floats, Ints, Longs
 from sameas.runtime.bags import MISSING, Bags, starts_of
 from sameas.runtime.kernel import kernel
+from sameas.runtime.parts import total
 from sameas.runtime.threads import each
 
 SEEKS, SOUGHT = 1, 2  # a pair is wanted when one record has the first flag and the other has the second
@@ -16,6 +17,19 @@ SEEKS, SOUGHT = 1, 2  # a pair is wanted when one record has the first flag and 
 # Splitting costs about the square of the number of common keys that a record has. Loose keys are left out beyond this
 # many steps in all, or this many a record if that is more: wide tables have enough other ways to find a pair.
 STEPS, STEPS_PER_RECORD = 5e6, 16
+# A key that more records have only splits the groups of rarer keys, so that no task needs more records than this. Among
+# 500 million records, three such keys together still make too large a group.
+MOST_MEMBERS = 2_000_000
+
+
+class Reach(NamedTuple):
+    """How far one search goes. It is the same in every part of the input."""
+
+    limit: float  # the most pairs for each member that a group may yield and still be compared in full
+    largest: int  # keys that more flagged records have are left out
+    threshold: int  # of the bound
+    records: int  # in the whole input
+    lopsided: bool  # a group is judged by its seekers alone, so that the sought can come in any batches
 
 
 class Index(NamedTuple):
@@ -23,14 +37,16 @@ class Index(NamedTuple):
     keys: Bags  # of each record, in key order
     flags: Bytes  # of each record
     first_large: int  # the keys from here on have groups too large to compare in full
-    loose: bool  # loose keys are among them
-    limit: float  # the most pairs for each member that a group may yield and still be compared in full
+    starting: Bools  # the keys from which blocks start
+    limit: float
+    lopsided: bool
 
 
-def make_index(key_sets: Sequence[Keys], flags: Bytes, largest: int, limit: float) -> Index:
-    """Keys that more than `largest` flagged records have are left out."""
-    loads = each(lambda keys: _loads(keys, flags, largest), key_sets)
-    chosen = _affordable(key_sets, loads, len(flags), limit)
+def make_index(key_sets: Sequence[Keys], flags: Bytes, reach: Reach) -> tuple[Index, bool]:
+    """Also says whether loose keys are used."""
+    tallies = each(lambda keys: tally_keys(keys, flags), key_sets)
+    loads = each(lambda tally: key_loads(tally, reach), tallies)
+    chosen = affordable_keys(key_sets, [load > reach.limit for load in loads], len(flags), reach)
     load = np.concatenate([loads[position] for position in chosen])
     useful = np.flatnonzero(load > 0)
     useful = useful[np.argsort(load[useful], kind="stable")]
@@ -44,35 +60,62 @@ def make_index(key_sets: Sequence[Keys], flags: Bytes, largest: int, limit: floa
         for position, table in zip(chosen, tables, strict=True)
     ]
     ranked = each(lambda task: (task[0].records, task[1][task[0].keys]), tasks)
-    members = file_items(ranked, len(useful))
-    keys = file_items([(members.owners(), members.items)], len(flags))
+    first_large = int(np.searchsorted(load[useful], reach.limit, "right"))
+    starting = np.ones(len(useful), np.bool_)
+    if len(flags) > MOST_MEMBERS:
+        every = np.concatenate([tallies[position] for position in chosen])
+        starting[first_large:] = may_start(every[useful[first_large:]], reach)
     loose = any(key_sets[position].looseness for position in chosen)
-    return Index(members, keys, flags, int(np.searchsorted(load[useful], limit, "right")), loose, limit)
+    return file_index(ranked, flags, first_large, starting, reach), loose
 
 
-def _loads(keys: Keys, flags: Bytes, largest: int) -> Floats:
-    """For each key, the pairs that its group yields for each member. 0 when it yields none."""
+def file_index(
+    ranked: Sequence[tuple[Ints, Ints]], flags: Bytes, first_large: int, starting: Bools, reach: Reach
+) -> Index:
+    """`ranked` holds records and the ranks of their keys."""
+    members = file_items(ranked, len(starting))
+    keys = file_items([(members.owners(), members.items)], len(flags))
+    return Index(members, keys, flags, first_large, starting, reach.limit, reach.lopsided)
+
+
+def tally_keys(keys: Keys, flags: Bytes) -> Longs:
+    """(keys, 3): the records that only seek, that are only sought, and that are both. Tallies of parts add up."""
     kinds = np.bincount(
         (keys.keys + 1).astype(np.int64) * 4 + flags[keys.records], minlength=4 * (keys.keys.max(initial=0) + 2)
     )
-    _, seeking, sought, both = kinds[4:].reshape(-1, 4).T
+    return kinds[4:].reshape(-1, 4)[:, 1:]
+
+
+def key_loads(tallies: Longs, reach: Reach) -> Floats:
+    """For each key, the pairs that its group yields for each member. 0 when it yields none."""
+    seeking, sought, both = tallies.T
+    if reach.lopsided:
+        return np.asarray(seeking + both, np.float64)
     pairs = (seeking + both) * (sought + both) - both * (both + 1) / 2
-    loads: Floats = pairs / np.maximum(seeking + sought + both, 1) * (seeking + sought + both <= largest)
+    loads: Floats = pairs / np.maximum(seeking + sought + both, 1) * (seeking + sought + both <= reach.largest)
     return loads
 
 
-def _affordable(key_sets: Sequence[Keys], loads: Sequence[Floats], count: int, limit: float) -> list[int]:
-    common = np.zeros(count)
-    chosen: list[int] = []
-    for looseness in sorted({keys.looseness for keys in key_sets}):
-        tier = [position for position, keys in enumerate(key_sets) if keys.looseness == looseness]
-        for position in tier:
-            keys = key_sets[position]
-            common += np.bincount(keys.records[np.append(loads[position] > limit, False)[keys.keys]], minlength=count)
-        if chosen and (common * (common - 1)).sum() / 2 > max(STEPS, STEPS_PER_RECORD * count):
+def may_start(tallies: Longs, reach: Reach) -> Bools:
+    """Whether blocks start from each of these large keys."""
+    allowed: Bools = tallies.sum(1) - reach.lopsided * tallies[:, 1] <= MOST_MEMBERS
+    return allowed
+
+
+def affordable_keys(key_sets: Sequence[Keys], large: Sequence[Bools], count: int, reach: Reach) -> list[int]:
+    """The positions of the sets to use, from the tightest. `large` marks the keys of each whose groups get split."""
+    tiers = sorted({keys.looseness for keys in key_sets})
+    most = max(STEPS, STEPS_PER_RECORD * reach.records)
+    common, steps = np.zeros(count), np.zeros(len(tiers))
+    for tier, looseness in enumerate(tiers if len(tiers) > 1 else ()):
+        for keys, marks in zip(key_sets, large, strict=True):
+            if keys.looseness == looseness:
+                common += np.bincount(keys.records[np.append(marks, False)[keys.keys]], minlength=count)
+        steps[tier:] = (common * (common - 1)).sum() / 2
+        if steps[tier] > most:
             break
-        chosen += tier
-    return chosen
+    used = tiers[: max(1, int(np.sum(total("steps of splitting", steps) <= most)))] if len(tiers) > 1 else tiers
+    return [position for looseness in used for position, keys in enumerate(key_sets) if keys.looseness == looseness]
 
 
 def file_items(entries: Sequence[tuple[Ints, Ints]], count: int) -> Bags:

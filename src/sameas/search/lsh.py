@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from sameas.runtime.arrays import Floats, Ints, Words
+from sameas.runtime.arrays import Array, Floats, Ints, Words
 from sameas.runtime.bags import Bags, distinct, gather, number, scramble
 from sameas.runtime.kernel import inlined, kernel
 from sameas.runtime.threads import each
@@ -105,6 +105,18 @@ def near_pairs(
     return [batch for batches in each(run, map(slice, cuts[:-1], cuts[1:])) for batch in batches]
 
 
+def meeting_places(vectors: Vectors, distance: float, commonness: Array) -> tuple[Ints, Words]:
+    """Vectors, each beside a number: any two within `distance` share one, in whatever sets they are given.
+
+    `commonness` must give an axis the same value in every set.
+    """
+    if distance == 0:
+        content = scramble(scramble(vectors.slots)[vectors.axes] ^ (vectors.values + 0.0).view(np.uint64))
+        return np.arange(len(vectors.starts) - 1, dtype=np.int32), vectors.bags().fold(np.add, content)
+    keys = _rare_axis_keys(vectors, distance**2 * (1 + ROUNDING), commonness)
+    return keys.owners(), scramble(np.append(vectors.slots, np.uint64(0)))[keys.items]
+
+
 def _uniform(salted: Words) -> Floats:
     """Numbers above 0 and up to 1."""
     return ((scramble(salted) >> np.uint64(11)) + 1.0) / (1 << 53)
@@ -119,8 +131,7 @@ def _one_key_each(keys: Ints) -> Bags:
 
 
 def _equality_keys(vectors: Vectors) -> Bags:
-    content = scramble(scramble(vectors.axes) ^ (vectors.values + 0.0).view(np.uint64))  # no -0.0
-    return _one_key_each(number(vectors.bags().fold(np.add, content))[0])
+    return _one_key_each(number(meeting_places(vectors, 0, vectors.slots)[1])[0])
 
 
 def _cheapest_keys(vectors: Vectors, buckets: Ints, squared: float, seekers: slice, sought: slice) -> Bags:
@@ -130,7 +141,8 @@ def _cheapest_keys(vectors: Vectors, buckets: Ints, squared: float, seekers: sli
         held = np.bincount(keys.items[_entries(keys, sought)], minlength=keys.items.max() + 1)
         return float(held[keys.items[_entries(keys, seekers)]].sum())
 
-    best = min(_one_key_each(np.zeros(len(buckets), np.int32)), _rare_axis_keys(vectors, squared), key=meetings)
+    rare = _rare_axis_keys(vectors, squared, np.bincount(vectors.axes, minlength=len(vectors.slots)))
+    best = min(_one_key_each(np.zeros(len(buckets), np.int32)), rare, key=meetings)
     # A lone table that costs more than its share saves the work of listing the keys of all of them.
     if meetings(_bucket_keys(buckets[:, :1])) * buckets.shape[1] >= meetings(best):
         return best
@@ -143,14 +155,14 @@ def _bucket_keys(buckets: Ints) -> Bags:
     return Bags(np.arange(count + 1, dtype=np.int64) * tables, keys)
 
 
-def _rare_axis_keys(vectors: Vectors, squared: float) -> Bags:
+def _rare_axis_keys(vectors: Vectors, squared: float, commonness: Array) -> Bags:
     """Each vector's rarest axes, up to the first at which their squares add up to more than the squared distance.
 
     All that comes before the rarest axis of a pair's shared ones counts in full towards its distance, so for a near
     pair that axis is a key of both. Near vectors that share no axis are both short, and short ones get a further key.
     """
     bags, axis_count = vectors.bags(), len(vectors.slots)
-    rarity = np.argsort(np.argsort(np.bincount(vectors.axes, minlength=axis_count), kind="stable"))
+    rarity = np.argsort(np.argsort(commonness, kind="stable"))
     owners = bags.owners()
     order = np.argsort(owners.astype(np.int64) << 32 | rarity[vectors.axes], kind="stable")
     running = np.append(0.0, np.cumsum(vectors.values[order] ** 2))

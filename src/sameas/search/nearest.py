@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.runtime.arrays import Array, Ints, Singles
-from sameas.runtime.bags import MISSING, Bags
+from sameas.runtime.arrays import Array, Ints, Longs, Singles
+from sameas.runtime.bags import MISSING, Bags, gather, starts_of
 from sameas.runtime.kernel import kernel
 from sameas.runtime.threads import in_batches
 from sameas.search.index import file_items
@@ -31,18 +31,34 @@ class InvertedIndex:
 
     def nearest(self, queries: Bags, weights: Array, k: int) -> Nearest:
         """`weights` has a positive entry for each item of `queries`. Ties go to the earlier document."""
+        return self.best(*affordable_terms(queries, weights, self.sizes()), k)
+
+    def sizes(self) -> Longs:
+        """How many documents hold each term."""
+        return self._postings.sizes()
+
+    def best(self, queries: Bags, weights: Array, k: int) -> Nearest:
+        """`nearest` with every term of the queries, however common."""
         postings, scales, count = self._postings, self._scales, len(queries.starts) - 1
-        order = np.argsort(queries.owners().astype(np.int64) << 32 | postings.sizes()[queries.items], kind="stable")
-        queries, weights = Bags(queries.starts, queries.items[order]), weights[order].astype(np.float32)
+        weights = weights.astype(np.float32)
         best = Nearest(np.full((count, k), MISSING, np.int32), np.zeros((count, k), np.float32))
-        steps = int(max(STEPS / max(count, 1), LEAST_STEPS))
 
         def search(batch: slice) -> None:
             sums, touched = np.zeros(len(scales), np.float32), np.empty(len(scales) + 1, np.int32)
-            _search(queries, weights, postings, scales, batch.start, batch.stop, steps, best, sums, touched)
+            _search(queries, weights, postings, scales, batch.start, batch.stop, best, sums, touched)
 
         in_batches(search, count, max(64, count // 16))
         return best
+
+
+def affordable_terms(queries: Bags, weights: Array, sizes: Longs) -> tuple[Bags, Array]:
+    """Each query's terms from the rarest, as far as its share of the steps goes. `sizes` counts each term's holders."""
+    owners, count = queries.owners(), len(queries.starts) - 1
+    order = np.argsort(owners.astype(np.int64) << 32 | sizes[queries.items], kind="stable")
+    running = starts_of(sizes[queries.items[order]])
+    before = running[queries.starts[owners]]
+    kept = (running[:-1] == before) | (running[1:] - before <= int(max(STEPS / max(count, 1), LEAST_STEPS)))
+    return gather(owners[kept], queries.items[order[kept]], count), weights[order[kept]]
 
 
 @kernel
@@ -53,20 +69,16 @@ def _search(
     scales: Singles,
     first: int,
     last: int,
-    steps: int,
     best: Nearest,
     sums: Singles,
     touched: Ints,
 ) -> None:
     """`sums` has a zero for each document, and is left so."""
     for query in range(first, last):
-        count = spent = 0
+        count = 0
         for position in range(queries.starts[query], queries.starts[query + 1]):
             term = queries.items[position]
             holders = postings.items[postings.starts[term] : postings.starts[term + 1]]
-            if spent and spent + len(holders) > steps:
-                break
-            spent += len(holders)
             for document in holders:
                 touched[count] = document
                 count += sums[document] == 0

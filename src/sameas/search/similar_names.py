@@ -5,15 +5,15 @@ weighted by IDF, find the names. So the long lists of a trigram index are over d
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from sameas.fields.tokens.tokens import Tokens
-from sameas.runtime.arrays import Array, Bools, Ints, Longs
-from sameas.runtime.bags import MISSING, Bags, distinct, gather, number, run_starts, starts_of
-from sameas.runtime.threads import each
-from sameas.search.nearest import InvertedIndex
+from sameas.runtime.arrays import Array, Bools, Ints, Longs, Words
+from sameas.runtime.bags import MISSING, Bags, distinct, gather, number, run_starts, scramble, starts_of
+from sameas.search.nearest import InvertedIndex, Nearest, affordable_terms
 from sameas.strings.texts import Texts, pack
 
 FEWEST_NAMES, MOST_NAMES, PAIRS = 10, 40, 1.5e5  # kept for each name of a query: as many as give about PAIRS in all
@@ -24,90 +24,137 @@ LEAST_MADE_UP = 0.75  # the cosine asked of joined words and initials
 _LETTERS = 38  # a blank, the digits, the letters, and anything else
 
 
+class Question(NamedTuple):
+    """The names that some records ask about, and their spellings: words, pairs of words joined, and initials."""
+
+    seekers: Ints  # the record of each name
+    acronyms: Longs  # for each name that is one short word, its code; 0 for the rest
+    trigrams: Bags  # of each distinct spelling
+    owners: Array  # this and the rest have an entry for each spelling of each name: the name
+    spellings: Ints
+    rarities: Array
+    made_up: Bools
+
+    @property
+    def wanted(self) -> int:
+        """How many names are kept for each."""
+        return int(np.clip(PAIRS / max(len(self.seekers), 1), FEWEST_NAMES, MOST_NAMES))
+
+    def word_queries(self, sizes: Longs) -> tuple[Bags, Array]:
+        """For the index of words, in which `sizes` words have each trigram."""
+        return affordable_terms(self.trigrams, np.repeat(self.trigrams.sizes() ** -0.5, self.trigrams.sizes()), sizes)
+
+    def name_queries(self, like: Nearest, rarities: Array, sizes: Longs) -> tuple[Bags, Array]:
+        """For the index of names: the words `like` each spelling, which have these `rarities` and `sizes` names."""
+        likeness = like.scores[self.spellings].clip(max=1)
+        entry, rank = np.nonzero(likeness >= np.where(self.made_up, LEAST_MADE_UP, LEAST_LIKENESS)[:, None])
+        term, owners = like.found[self.spellings[entry], rank], self.owners[entry]
+        weight = likeness[entry, rank] ** 1.5 * np.minimum(self.rarities[entry], rarities[term]) ** 2
+        # A name counts each term once, for the word that is most like it.
+        order = np.lexsort((-weight, owners.astype(np.int64) << 32 | term))
+        order = order[run_starts(owners[order]) | run_starts(term[order])]
+        return affordable_terms(gather(owners[order], term[order], len(self.seekers)), weight[order], sizes)
+
+
+def ask_about(field: Tokens, seekers: Bools) -> Question:
+    ours = np.flatnonzero(seekers[field.owners])
+    names = field.names.take(ours)
+    letters = Bags(field.texts.starts, field.texts.chars.astype(np.int32)).take(names.items[names.starts[:-1]])
+    owners, words = names.owners(), field.dictionary.gather(names.items)
+    followed = np.flatnonzero(~run_starts(owners)) - 1
+    initials = pl.DataFrame({"name": owners, "word": words}).filter(pl.col("word").str.len_bytes() > 3)
+    initials = initials.group_by("name", maintain_order=True).agg(pl.col("word").str.head(1).str.join(""))
+    initials = initials.filter(pl.col("word").str.len_bytes() > 2)
+    spellings = pl.concat([words, words.gather(followed) + words.gather(followed + 1), initials["word"]])
+    owners = np.concatenate([owners, owners[followed], initials["name"].to_numpy()])
+    rarities = field.rarities[names.items]
+    codes, examples = number(spellings.hash().to_numpy())
+    return Question(
+        field.owners[ours],
+        _acronym_codes(letters) * (names.sizes() == 1),
+        _trigrams(pack(spellings.gather(examples))),
+        owners,
+        codes,
+        np.concatenate([rarities, np.maximum(rarities[followed], rarities[followed + 1]), np.ones(len(initials))]),
+        np.arange(len(owners)) >= len(words),
+    )
+
+
+def index_words(words: pl.Series) -> InvertedIndex:
+    trigrams = _trigrams(pack(words))
+    return InvertedIndex(trigrams, trigrams.sizes() ** -0.5, _LETTERS**3)
+
+
+def name_fingerprints(field: Tokens, names: Bags) -> Words:
+    """A hash of each name's words in any order, which is the same in every part of the input."""
+    return names.fold(np.add, scramble(field.dictionary.hash().to_numpy())[names.items])
+
+
+class NameIndex:
+    """The distinct names of the `sought` records, in the order of their `fingerprints`."""
+
+    def __init__(self, field: Tokens, sought: Bools) -> None:
+        theirs = np.flatnonzero(sought[field.owners])
+        self._bearers, self._every = field.owners[theirs], field.names.take(theirs)
+        fingerprints, self._texts = name_fingerprints(field, self._every), field.texts
+        self._kinds, examples = number(fingerprints)
+        names, self.fingerprints = self._every.take(examples), fingerprints[examples]
+        self.word_counts = np.bincount(self._every.items, minlength=len(field.dictionary))
+        lengths = names.fold(np.add, field.rarities[names.items].astype(np.float64) ** 2)
+        self.index = InvertedIndex(names, lengths**-LENGTH_POWER, len(field.dictionary))
+
+    def with_initials(self, codes: Longs) -> pl.DataFrame:
+        """Each `code` among these, with each `name` whose initials it is."""
+        own = _acronyms(self._texts, self._every) if codes.any() else np.zeros(len(self._kinds), np.int64)
+        names = pl.DataFrame({"code": own, "name": self._kinds})
+        return names.filter(pl.col("code").is_in(pl.Series(codes[codes > 0]).implode())).unique()
+
+    def bearers(self, names: Array) -> Bags:
+        """The first MOST_BEARERS records of each of these names."""
+        hit = np.bincount(names, minlength=len(self.fingerprints))[self._kinds] > 0
+        bearers = gather(self._kinds[hit], self._bearers[hit], len(self.fingerprints))
+        sizes = np.minimum(bearers.sizes()[names], MOST_BEARERS)
+        starts = starts_of(sizes)
+        return Bags(
+            starts, bearers.items[np.repeat(bearers.starts[names] - starts[:-1], sizes) + np.arange(starts[-1])]
+        )
+
+
+def names_found(question: Question, best: Ints, with_initials: pl.DataFrame) -> tuple[Ints, Array]:
+    """Each seeker beside each of its `best` names, and beside those that it is short for, unless they are many."""
+    asked = pl.DataFrame({"seeker": question.seekers, "code": question.acronyms})
+    short = asked.join(with_initials.filter(pl.len().over("code") <= FEWEST_NAMES), on="code")
+    seekers = question.seekers.repeat(best.shape[1])[best.ravel() != MISSING]
+    return np.append(seekers, short["seeker"].to_numpy()), np.append(best[best != MISSING], short["name"].to_numpy())
+
+
+def pair_up(seekers: Ints, bearers: Bags, further: Sequence[Ints] = ()) -> tuple[Ints, Ints]:
+    """Each seeker with its bag of records, and the `further` seekers and others: each pair once, by seeker."""
+    ends = [(seekers.repeat(bearers.sizes()), bearers.items), *([further] if further else [])]
+    pairs = distinct(np.concatenate([a.astype(np.int64) << 32 | b for a, b in ends]))
+    seeker, others = (pairs >> 32).astype(np.int32), pairs.astype(np.int32)
+    return seeker[seeker != others], others[seeker != others]
+
+
 class SimilarNames:
     """An index of the distinct names of the `sought` records, and of their distinct words."""
 
     def __init__(self, field: Tokens, sought: Bools) -> None:
-        self._field, theirs = field, np.flatnonzero(sought[field.owners])
-        self._bearers = field.owners[theirs]
-        self._kinds, examples = number(field.names.fingerprints()[theirs])
-        names = field.names.take(theirs[examples])
-        self._acronyms = _acronyms(field.texts, names)
-        self._known = np.flatnonzero(np.bincount(names.items, minlength=1))
-        trigrams, lengths = (
-            _trigrams(field.texts).take(self._known),
-            names.fold(np.add, field.rarities[names.items] ** 2),
-        )
-        self._names, self._words = each(
-            lambda task: InvertedIndex(*task),
-            [(names, lengths**-LENGTH_POWER, len(field.dictionary)), (trigrams, trigrams.sizes() ** -0.5, _LETTERS**3)],
-        )
+        self._field, self._names = field, NameIndex(field, sought)
+        self._known = np.flatnonzero(self._names.word_counts)
+        self._words = index_words(field.dictionary.gather(self._known))
 
     def find(self, seekers: Bools, further: Sequence[Ints] = ()) -> tuple[Ints, Ints]:
         """Pairs of a marked record and another, sought one, each once and in order of the seeker.
 
         `further` may hold seekers and others to add.
         """
-        ours = np.flatnonzero(seekers[self._field.owners])
-        k = int(np.clip(PAIRS / max(len(ours), 1), FEWEST_NAMES, MOST_NAMES))
-        found = self._names.nearest(*self._queries(self._field.names.take(ours)), k).found
-        seeker, name = self._field.owners[ours].repeat(k)[found.ravel() != MISSING], found[found != MISSING]
-        short, spelled_out = self._spelled_out(ours)
-        seeker, name = np.append(seeker, short), np.append(name, spelled_out)
-        hit = np.bincount(name, minlength=len(self._kinds))[self._kinds] > 0
-        bearers = gather(self._kinds[hit], self._bearers[hit], len(self._kinds))
-        sizes = np.minimum(bearers.sizes()[name], MOST_BEARERS)
-        starts = starts_of(sizes)
-        others = bearers.items[np.repeat(bearers.starts[name] - starts[:-1], sizes) + np.arange(starts[-1])]
-        ends = [(seeker.repeat(sizes), others), *([further] if further else [])]
-        pairs = distinct(np.concatenate([a.astype(np.int64) << 32 | b for a, b in ends]))
-        seeker, others = (pairs >> 32).astype(np.int32), pairs.astype(np.int32)
-        return seeker[seeker != others], others[seeker != others]
-
-    def _spelled_out(self, ours: Longs) -> tuple[Ints, Longs]:
-        """The records of those names that are one short word, each with a name whose initials it is."""
-        names, texts = self._field.names, self._field.texts
-        ours = ours[names.sizes()[ours] == 1]
-        letters = Bags(texts.starts, texts.chars.astype(np.int32)).take(names.items[names.starts[ours]])
-        asked = pl.DataFrame({"record": self._field.owners[ours], "code": _acronym_codes(letters)}).filter(
-            pl.col("code") > 0
-        )
-        known = (
-            pl.DataFrame({"code": self._acronyms})
-            .with_row_index()
-            .filter(pl.col("code").is_in(asked["code"].implode()))
-        )
-        both = asked.join(known.filter(pl.len().over("code") <= FEWEST_NAMES), on="code")
-        return both["record"].to_numpy(), both["index"].to_numpy().astype(np.int64)
-
-    def _queries(self, names: Bags) -> tuple[Bags, Array]:
-        """For each name, the known words that are like its words, its pairs of words joined, or its initials."""
-        field, known = self._field, self._known
-        owners, words = names.owners(), field.dictionary.gather(names.items)
-        followed = np.flatnonzero(~run_starts(owners)) - 1
-        initials = pl.DataFrame({"name": owners, "word": words}).filter(pl.col("word").str.len_bytes() > 3)
-        initials = initials.group_by("name", maintain_order=True).agg(pl.col("word").str.head(1).str.join(""))
-        initials = initials.filter(pl.col("word").str.len_bytes() > 2)
-        spellings = pl.concat([words, words.gather(followed) + words.gather(followed + 1), initials["word"]])
-        owners = np.concatenate([owners, owners[followed], initials["name"].to_numpy()])
-        rarities = field.rarities[names.items]
-        rarities = np.concatenate(
-            [rarities, np.maximum(rarities[followed], rarities[followed + 1]), np.ones(len(initials))]
-        )
-        made_up = np.arange(len(owners)) >= len(words)
-
-        codes, examples = number(spellings.hash().to_numpy())
-        asked = _trigrams(pack(spellings.gather(examples)))
-        like = self._words.nearest(asked, np.repeat(asked.sizes() ** -0.5, asked.sizes()), LIKE_WORDS)
-
-        likeness = like.scores[codes].clip(max=1)
-        entry, rank = np.nonzero(likeness >= np.where(made_up, LEAST_MADE_UP, LEAST_LIKENESS)[:, None])
-        term = known[like.found[codes[entry], rank]]
-        weight = likeness[entry, rank] ** 1.5 * np.minimum(rarities[entry], field.rarities[term]) ** 2
-        # A name counts each term once, for the word that is most like it.
-        order = np.lexsort((-weight, owners[entry].astype(np.int64) << 32 | term))
-        order = order[run_starts(owners[entry][order]) | run_starts(term[order])]
-        return gather(owners[entry][order], term[order], len(names.starts) - 1), weight[order]
+        question, names = ask_about(self._field, seekers), self._names
+        like = self._words.best(*question.word_queries(self._words.sizes()), LIKE_WORDS)
+        like = like._replace(found=np.append(self._known, MISSING)[like.found])
+        best = names.index.best(*question.name_queries(like, self._field.rarities, names.word_counts), question.wanted)
+        seeker, name = names_found(question, best.found, names.with_initials(question.acronyms))
+        return pair_up(seeker, names.bearers(name), further)
 
 
 def _acronyms(texts: Texts, names: Bags) -> Longs:

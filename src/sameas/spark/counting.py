@@ -1,0 +1,142 @@
+"""How common each value is, counted across the cluster. The driver gets only the values that a model would store."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from pyspark import Broadcast
+
+from sameas.fields.field import FEW_ROWS, HABITS, Comparison
+from sameas.fields.names.name import Name
+from sameas.fields.records import Extent, Records
+from sameas.fields.tokens.tokens import FEWEST_RECORDS, Tokens
+from sameas.model.counts import COUNTS, read_counts
+from sameas.model.frequencies import Frequencies, estimate_variety, tally_cells, tally_values
+from sameas.runtime.arrays import Array
+from sameas.spark.cluster import Feed, scatter
+from sameas.spark.parcels import DRIVER, Inbox, Parcel
+from sameas.spark.rows import Cleaner, frame_of
+from sameas.spark.shards import Shards
+
+SAME = pl.Schema({"record": pl.UInt64, "entity": pl.UInt64})  # a record that is not counted, and the one that is
+
+
+class Counts(NamedTuple):
+    table: pl.DataFrame  # as in a saved model
+    entries: list[dict[str, Any]]  # the same, for each comparison
+    extent: Extent
+    people: int
+    names: dict[str, Array]  # for each field of tokens, the number of names, and of records that have one
+
+    def bind(self, comparisons: Sequence[Comparison]) -> list[Frequencies]:
+        return read_counts(self.table, self.entries, comparisons)
+
+    def habits(self, outline: Records) -> dict[str, pl.DataFrame]:
+        """What cleaning would have learned from the whole input, if every record was counted as a person."""
+        habits = {}
+        for field in outline.fields:
+            every = field.comparisons[1 if isinstance(field, Name) else 0]  # a middle name is counted in any place
+            rows = self.table.filter(comparison=every.name).select(pl.lit("rows").alias("habit"), "value", "count")
+            names = self.names.get(field.plan.name)
+            total = [] if names is None else [("rows", "", max(int(names[0]), FEWEST_RECORDS))]
+            habits[field.plan.name] = pl.concat(
+                [field.habits.filter(pl.col("habit") != "rows"), pl.DataFrame(total, HABITS, orient="row"), rows]
+            )
+        return habits
+
+
+def count(
+    shards: Shards, outline: Records, feed: Feed, strata: Sequence[Frequencies] = (), *, values: bool = True
+) -> Counts:
+    """Count all the records but those in the parcels named "same", and within the parents that `strata` have."""
+    cluster, comparisons = shards.cluster, outline.comparisons
+    within = [one.strata for one in strata] or [None] * len(comparisons)
+    parents = [one and one.parent for one in within]
+    output = cluster.run(partial(_tally_values, shards.cleaner, parents, values, shards.parts), feed)
+    added = (
+        cluster.run(_add_values, cluster.shuffle(shards.parts, output.named("values"))).told
+        if values
+        else Inbox(DRIVER, [])
+    )
+    records, rows, people, holders = (np.sum(own, axis=0) for own in zip(*output.told["sizes"], strict=True))
+    entries, table = [], [COUNTS.to_frame()]
+    for row, (comparison, own) in enumerate(zip(comparisons, within, strict=True)):
+        kinds, main = np.sum([(0, 0), *added[f"kinds {row}"]], axis=0).tolist()
+        entries.append(
+            {
+                "people": int(holders[row]),
+                "variety": estimate_variety(kinds, main, comparison.variety),
+                "parent": own and comparisons[own.parent].name,
+                "smoothing": own and own.smoothing,
+            }
+        )
+        for common in added[f"common {row}"]:
+            if own:
+                texts, stratum = comparisons[own.parent].dictionary, pl.col("value").is_null()
+                smoothing = pl.col("parent_value").replace_strict(texts, own.smoothings, default=own.smoothing)
+                common = common.with_columns(smoothing=pl.when(stratum).then(smoothing))
+            table.append(common.with_columns(comparison=pl.lit(comparison.name)))
+    names = {
+        field.plan.name: np.sum(output.told[f"names {field.plan.name}"], axis=0)
+        for field in outline.fields
+        if isinstance(field, Tokens)
+    }
+    extent = Extent(tuple(records.tolist()), tuple(rows.tolist()))
+    return Counts(pl.concat(table, how="diagonal"), entries, extent, int(people), names)
+
+
+def _tally_values(
+    cleaner: "Broadcast[Cleaner]", parents: list[Any], values: bool, parts: int, inbox: Inbox
+) -> Iterator[Parcel]:
+    records = cleaner.value.records_in(inbox)
+    people = ~pl.Series(records.fingerprints).is_in(frame_of(inbox, "same", SAME)["record"].implode()).to_numpy()
+    holders, lone = [], cleaner.value.plan.lone_name
+    for row, (comparison, parent) in enumerate(zip(records.comparisons, parents, strict=True)):
+        counts, main, total = tally_values(comparison, people)
+        holders.append(total)
+        if not values or (lone and comparison.name != lone.name):  # what stands beside a lone name weighs by level
+            continue
+        held, texts = np.flatnonzero(counts), comparison.dictionary
+        tallies: list[dict[str, Any]] = [
+            {
+                "parent_value": texts.clear(len(held)),
+                "value": texts.gather(held),
+                "count": counts[held],
+                "main": main[held],
+            }
+        ]
+        if parent is not None:
+            cells, together, totals = tally_cells(comparison, records.comparisons[parent], people)
+            strata, filled = records.comparisons[parent].dictionary, np.flatnonzero(totals)
+            tallies += [
+                {"parent_value": strata.gather(filled), "count": totals[filled]},
+                {
+                    "parent_value": strata.gather(cells >> 32),
+                    "value": texts.gather(cells & 0xFFFFFFFF),
+                    "count": together,
+                },
+            ]
+        frame = pl.concat(map(pl.DataFrame, tallies), how="diagonal")
+        frame = frame.with_columns(hash=frame.select("parent_value", "value").hash_rows())
+        for part, name, some in scatter(frame, frame["hash"], parts, "values"):
+            yield Parcel(part, name, (row, some))
+    yield Parcel(DRIVER, "sizes", (records.sizes, [len(ids) for ids in records.ids], people.sum(), holders))
+    for field in records.fields:
+        if isinstance(field, Tokens):
+            yield Parcel(DRIVER, f"names {field.plan.name}", (len(field.owners), field.named.sum()))
+
+
+def _add_values(inbox: Inbox) -> Iterator[Parcel]:
+    parcels = inbox["values"]
+    for row in {row for row, _ in parcels}:
+        tallies = pl.concat([frame for own, frame in parcels if own == row]).with_row_index()
+        added = tallies.group_by("hash").agg(pl.col("index").first(), pl.col("count", "main").sum())
+        common = added.filter(pl.col("count") > FEW_ROWS).sort("hash")
+        yield Parcel(DRIVER, f"kinds {row}", ((added["main"] > 0).sum(), added["main"].sum()))
+        yield Parcel(
+            DRIVER,
+            f"common {row}",
+            tallies.select("parent_value", "value")[common["index"]].with_columns(common["count"]),
+        )

@@ -1,0 +1,98 @@
+"""Link two tables, or deduplicate one, on a cluster."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from sameas.files.tables import Source
+from sameas.jobs.reading import make_plan
+from sameas.labels.pairs import find_labels, labelled_ids, read_labels
+from sameas.model.saved import Model, describe_name_model
+from sameas.runtime.progress import Progress
+from sameas.settings.options import Settings
+from sameas.spark.cluster import Cluster, Feed
+from sameas.spark.counting import count
+from sameas.spark.loading import load_tables
+from sameas.spark.names import resolve_names
+from sameas.spark.resolving import resolve, score_across
+from sameas.spark.result import SparkResult, make_result
+from sameas.spark.rows import Cleaner, name_pairs
+from sameas.spark.scoring import LABELS, Judge
+from sameas.spark.search import search
+from sameas.spark.session import is_spark_table
+from sameas.spark.shards import Shards, make_shards
+from sameas.spark.survey import survey, with_ids
+from sameas.spark.training import train
+
+
+def run(
+    cluster: Cluster,
+    sources: Sequence[Any],
+    settings: Settings,
+    model: Model | None,
+    labelled: Any,
+    encoding: str | None,
+    progress: Progress,
+) -> SparkResult:
+    progress.begin("reading")
+    known = read_labels(_on_driver(labelled), encoding)
+    loaded = load_tables(cluster, sources, encoding)
+    plan = make_plan(loaded.samples, settings, model)
+    used = [[column.name for field in plan.fields for column in field.columns[at]] for at in range(len(sources))]
+    numbered, parts = with_ids(plan, loaded), cluster.parts_for(sum(loaded.rows))
+    rows, samples, texts = survey(cluster, loaded, numbered, used, parts)
+
+    progress.begin("cleaning")
+    empty, apart = [sample.clear() for sample in samples], labelled_ids(known, len(sources))
+    cleaner = Cleaner(numbered, empty, texts, apart, model.habits() if model else None)
+    shards, outline = (
+        make_shards(cluster, rows, cleaner, loaded.rows, parts),
+        cleaner.records(cleaner.join_once([samples])),
+    )
+    labels = _find_labels(shards, known, apart)
+    counts = count(shards, outline, Feed(shards.rows), values=not (model and plan.lone_name))
+    cleaner = replace(cleaner, extent=counts.extent)
+    learned = cleaner if model else cleaner.with_habits(counts.habits(outline))
+    shards = shards.cleaned_by(learned if counts.names else cleaner)  # only the search for tokens uses the habits
+
+    progress.begin("searching")
+    if plan.lone_name:
+        names = [sample.name for sample in loaded.samples]
+        scored = output = resolve_names(shards, counts, names, labels, model.name_model() if model else None, settings)
+        (fitted,) = output.told["model"]
+        model = model or describe_name_model(plan, settings, learned.records(empty), fitted)
+        plan = replace(plan, warnings=(*plan.warnings, *fitted.warnings()))
+    else:
+        shared = cluster.share(counts)
+        found = search(shards, shared)
+        rows = shards.rows if found.rows is None else found.rows
+
+        advance = progress.begin("fitting")
+        model = model or train(shards, learned, found, rows, labels, plan, settings, advance)
+
+        progress.begin("scoring")
+        judge = cluster.share(Judge(learned, model, labels))
+        scored = score_across(shards, found.pairs, rows, judge)
+
+        progress.begin("resolving")
+        output = resolve(shards, shared, scored, rows, judge, settings)
+
+    progress.begin("tabulating")
+    outline = replace(outline, part_of=counts.extent)
+    return make_result(cluster, loaded, plan, settings, outline, model, scored, output, labels.height, progress)
+
+
+def _on_driver(table: Any) -> Source | None:
+    if not is_spark_table(table):
+        return table  # type: ignore[no-any-return]
+    return pl.DataFrame([tuple(row) for row in table.collect()], table.columns, orient="row", infer_schema_length=None)
+
+
+def _find_labels(shards: Shards, known: pl.DataFrame, ids: list[pl.Series]) -> pl.DataFrame:
+    if known.is_empty():
+        return LABELS.to_frame()
+    records = shards.cleaner.value.records(shards.fetch(ids))
+    labels = find_labels(known, records)
+    return name_pairs(records.fingerprints, labels.pairs).with_columns(match=labels.matches)

@@ -1,0 +1,120 @@
+"""Rows on their way between tasks, and the records that any set of them makes.
+
+Codes mean nothing outside one task. So rows travel as text, each with the fingerprint of its record, and a task cleans
+those that it gets. With the same habits, a pair weighs the same whatever other rows are beside it.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from uuid import UUID, uuid4
+
+import numpy as np
+import polars as pl
+
+from sameas.fields.ids import read_ids
+from sameas.fields.plan import Plan
+from sameas.fields.records import CleanRows, Extent, Records, clean_rows, make_records
+from sameas.files.tables import Table
+from sameas.runtime.arrays import Ints, Longs, Words
+from sameas.runtime.pairs import pack_pairs, unpack_pairs
+from sameas.spark.cluster import scatter
+from sameas.spark.parcels import Inbox, Parcel
+from sameas.spark.survey import WholeCells
+
+Rows = list[pl.DataFrame]  # one frame for each table, whose first column is the id
+RECORD = " record"
+PAIRS = pl.Schema({"a": pl.UInt64, "b": pl.UInt64})  # fingerprints, the lower first
+REMEMBERED = 2  # sets of records that a worker keeps, since the next step is likely to bring the same rows
+
+_remembered: dict[object, Records] = {}
+
+
+@dataclass(frozen=True)
+class Cleaner:
+    """All that a task needs in order to clean rows as one machine would."""
+
+    plan: Plan  # in which every table has an id
+    empty: Rows
+    texts: pl.DataFrame  # see `WholeCells`
+    apart: Sequence[pl.Series]  # the labelled ids
+    habits: dict[str, pl.DataFrame] | None
+    extent: Extent | None = None
+    token: UUID = field(default_factory=uuid4)  # cleaners that share it make the same fields
+
+    def with_habits(self, habits: dict[str, pl.DataFrame]) -> "Cleaner":
+        return replace(self, habits=habits, token=uuid4())
+
+    def join(self, parcels: Sequence[Rows]) -> Rows:
+        return [pl.concat(frames, how="diagonal") for frames in zip(self.empty, *parcels, strict=True)]
+
+    def join_once(self, parcels: Sequence[Rows]) -> Rows:
+        """`join` for parcels in which a row may come again."""
+        return [
+            rows.unique() if table.several_rows_per_id else rows.filter(rows.to_series().is_first_distinct())
+            for rows, table in zip(self.join(parcels), self.plan.tables, strict=True)
+        ]
+
+    def stamp(self, rows: Rows) -> Rows:
+        """The rows with the fingerprints of their records."""
+        fingerprints = self._clean(rows).fingerprints[read_ids(_tables(rows), self.plan)[1]]
+        own = np.split(fingerprints, [rows[0].height])
+        return [frame.with_columns(pl.Series(RECORD, some)) for frame, some in zip(rows, own, strict=False)]
+
+    def records(self, rows: Rows) -> Records:
+        return make_records(self._clean(rows), self.habits, self.extent)
+
+    def records_in(self, inbox: Inbox) -> Records:
+        """Those of the parcels named "rows"."""
+        key = self.token, inbox.digest("rows")
+        if key not in _remembered:
+            forget(keep=REMEMBERED - 1)
+            _remembered[key] = self.records(self.join_once(inbox["rows"]))
+        return replace(_remembered[key], part_of=self.extent)
+
+    def _clean(self, rows: Rows) -> CleanRows:
+        cells, lone = partial(WholeCells, texts=self.texts), self.plan.lone_name
+        return clean_rows(_tables(rows), self.plan, self.habits, as_words=lone, apart=self.apart, make_cells=cells)
+
+
+def forget(keep: int = 0) -> None:
+    """Free the memory of all but the latest remembered records."""
+    while len(_remembered) > keep:
+        del _remembered[next(iter(_remembered))]
+
+
+def _tables(rows: Rows) -> list[Table]:
+    return [Table(frame, "", None, 0) for frame in rows]
+
+
+def rows_of(rows: Rows, records: Words | pl.Series) -> Rows:
+    return [frame.filter(pl.col(RECORD).is_in(pl.Series(records).implode())) for frame in rows]
+
+
+def send_rows(rows: Rows, parts: int, by: Sequence[pl.Series] | None = None, name: str = "rows") -> Iterator[Parcel]:
+    """Each row to its record's home, which is its fingerprint modulo `parts`, or else `by` another number."""
+    for table, frame in enumerate(rows):
+        for part, _, some in scatter(frame, by[table] if by else frame[RECORD], parts, name):
+            yield Parcel(part, name, [some if at == table else other.clear() for at, other in enumerate(rows)])
+
+
+def frame_of(inbox: Inbox, name: str, schema: pl.Schema) -> pl.DataFrame:
+    return pl.concat([schema.to_frame(), *inbox[name]])
+
+
+def ends_of(pairs: pl.DataFrame) -> pl.Series:
+    return pl.concat([pairs["a"], pairs["b"]])
+
+
+def name_pairs(fingerprints: Words, pairs: Longs) -> pl.DataFrame:
+    """Packed pairs of one task's records, as `PAIRS`."""
+    return pl.DataFrame([fingerprints[ends] for ends in unpack_pairs(pairs)], PAIRS, orient="col")
+
+
+def places_of(fingerprints: Words, some: pl.Series) -> Ints:
+    return np.searchsorted(fingerprints, some.to_numpy()).astype(np.int32)
+
+
+def place_pairs(fingerprints: Words, pairs: pl.DataFrame) -> Longs:
+    """The reverse of `name_pairs`. It keeps the order, so sorted pairs stay sorted."""
+    return pack_pairs(places_of(fingerprints, pairs["a"]), places_of(fingerprints, pairs["b"]))

@@ -1,0 +1,115 @@
+"""Candidate pairs, brought together with their rows and weighed."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from pyspark import Broadcast
+from pyspark.sql import DataFrame
+
+from sameas.fields.records import Extent, Records
+from sameas.labels.imposing import heeding
+from sameas.labels.pairs import Labels
+from sameas.model.saved import Model
+from sameas.model.weights import make_rarities
+from sameas.runtime.arrays import Bools, Longs
+from sameas.scoring.scorer import Scorer, Scores
+from sameas.search.candidates import Candidates, make_candidates
+from sameas.spark.cluster import Output, scatter
+from sameas.spark.parcels import DRIVER, Inbox, Parcel
+from sameas.spark.rows import (
+    PAIRS,
+    RECORD,
+    Cleaner,
+    ends_of,
+    forget,
+    frame_of,
+    name_pairs,
+    place_pairs,
+    rows_of,
+    send_rows,
+)
+from sameas.spark.shards import Shards
+
+FOUND = pl.Schema({"a": pl.UInt64, "b": pl.UInt64, "note": pl.UInt8})
+SCORES = pl.Schema({"a": pl.UInt64, "b": pl.UInt64, "weight": pl.Float32, "support": pl.Float32})
+LABELS = pl.Schema({"a": pl.UInt64, "b": pl.UInt64, "match": pl.Boolean})
+
+
+class Judge(NamedTuple):
+    """All that a task needs in order to weigh pairs."""
+
+    cleaner: Cleaner
+    model: Model
+    labels: pl.DataFrame  # `LABELS`, sorted
+
+    def scorer(self, records: Records) -> Callable[[Longs], Scores]:
+        fitted = self.model.bind(records)
+        rarities = make_rarities(records.comparisons, fitted.frequencies)
+        return heeding(labels_among(self.labels, records), Scorer(records, rarities, fitted.parameters))
+
+
+def labels_among(labels: pl.DataFrame, records: Records) -> Labels:
+    own = labels.filter(pl.all_horizontal(pl.col("a", "b").is_in(pl.Series(records.fingerprints).implode())))
+    return Labels(place_pairs(records.fingerprints, own), own["match"].to_numpy())
+
+
+def found_in(inbox: Inbox, extent: Extent) -> tuple[pl.DataFrame, Candidates]:
+    """The distinct pairs in the parcels named "found", and their bounds."""
+    found = frame_of(inbox, "found", FOUND).unique(["a", "b"])
+    return found, make_candidates(np.arange(found.height), found["note"].to_numpy(), extent, loose=False)
+
+
+def score(
+    shards: Shards,
+    found: DataFrame,
+    rows: DataFrame,
+    judge: "Broadcast[Judge]",
+    keep: Callable[[Scores, Records], Bools],
+    *,
+    across: bool,
+) -> Output:
+    """Parcels named "scores" at the home of `a`, with the pairs to `keep`. `rows` are on their way home.
+
+    A search `across` is cut at the model's least bounds, and gains the labelled pairs.
+    """
+    cluster, parts = shards.cluster, shards.parts
+    sent = cluster.run(partial(_send_pairs, judge, across, parts), cluster.shuffle(parts, found, rows))
+    return cluster.run(partial(_score, judge, keep), cluster.shuffle(parts, sent.named("pairs", "rows"), rows))
+
+
+def scores_in(frame: pl.DataFrame, records: Records) -> Scores:
+    scores = Scores(place_pairs(records.fingerprints, frame), frame["weight"].to_numpy(), frame["support"].to_numpy())
+    return scores.take(np.argsort(scores.pairs))
+
+
+def _send_pairs(judge: "Broadcast[Judge]", across: bool, parts: int, inbox: Inbox) -> Iterator[Parcel]:
+    cleaner, model, labels = judge.value
+    assert cleaner.extent is not None
+    found, candidates = found_in(inbox, cleaner.extent)
+    pairs = found.select("a", "b")
+    if across:
+        pairs = pairs.filter(candidates.reaches(model.parameters["least_bounds"]))
+        if labels.height:
+            pairs = pl.concat([pairs, labels.filter(pl.col("b") % parts == inbox.part).select("a", "b")]).unique()
+    yield from scatter(pairs, pairs["a"], parts, "pairs")
+    wanted = (
+        pairs.select(pl.col("b").alias(RECORD), (pl.col("a") % parts).alias(" home"))
+        .filter(pl.col(" home") != inbox.part)
+        .unique()
+    )
+    rows = [own.join(wanted, on=RECORD) for own in cleaner.join_once(inbox["rows"])]
+    yield from send_rows([own.drop(" home") for own in rows], parts, [own[" home"] for own in rows])
+
+
+def _score(judge: "Broadcast[Judge]", keep: Callable[[Scores, Records], Bools], inbox: Inbox) -> Iterator[Parcel]:
+    forget()
+    cleaner, pairs = judge.value.cleaner, frame_of(inbox, "pairs", PAIRS)
+    records = cleaner.records(rows_of(cleaner.join_once(inbox["rows"]), ends_of(pairs)))
+    scores = judge.value.scorer(records)(np.sort(place_pairs(records.fingerprints, pairs)))
+    kept = scores.take(keep(scores, records))
+    named = name_pairs(records.fingerprints, kept.pairs)
+    yield Parcel(inbox.part, "scores", named.with_columns(weight=kept.weights, support=kept.support))
+    yield Parcel(DRIVER, "counts", (len(scores.pairs), len(kept.pairs)))

@@ -1,0 +1,237 @@
+"""The search of one machine, with the keys ranked across the cluster.
+
+A block is only split by large keys. So a task can search all the blocks that start from some keys if it has, for each
+of their members, the sketch and the ranks of the large keys: its postings. Either each key has a task and the postings
+are shuffled there, or the seekers' postings are broadcast and every shard is searched where it lies.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from pyspark import Broadcast
+from pyspark.sql import DataFrame
+
+from sameas.fields.field import Keys
+from sameas.fields.records import TABLE_BIT, Records
+from sameas.model.frequencies import record_rarities
+from sameas.runtime.arrays import Array, Bools, Bytes, Ints, Words
+from sameas.runtime.bags import MISSING, look_up, number_as_met, scramble
+from sameas.search.bound import Sketches, make_sketches
+from sameas.search.candidates import AROUND, flags_across, make_reach, search_index
+from sameas.search.index import SEEKS, SOUGHT, Reach, affordable_keys, file_index, key_loads, may_start, tally_keys
+from sameas.spark.cluster import Feed, scatter
+from sameas.spark.counting import Counts
+from sameas.spark.parcels import DRIVER, Inbox, Parcel
+from sameas.spark.rows import RECORD, Cleaner, ends_of, name_pairs, rows_of, send_rows
+from sameas.spark.shards import Shards
+
+_SMALL = -2  # in place of a rank
+_TALLIES = ["seeking", "sought", "both"]
+_LARGE = pl.Schema({"set": pl.UInt8, "hash": pl.UInt64} | dict.fromkeys(_TALLIES, pl.Int64))
+
+
+class Found(NamedTuple):
+    pairs: DataFrame  # parcels named "found", at the home of `b`, with the `note` of each bound. A pair may come again
+    rows: DataFrame | None  # of their records, on the way home, where the shards are not at home
+    loose: bool
+
+
+class _Brief(NamedTuple):
+    """What every task of one search is told."""
+
+    cleaner: "Broadcast[Cleaner]"
+    counts: "Broadcast[Counts]"
+    reach: Reach
+    many: Bools | None  # the tables in which to look around the records in the parcels named "seekers"
+    parts: int
+
+
+class _Ranking(NamedTuple):
+    """The keys that are too common to be compared in full."""
+
+    keys: pl.DataFrame  # `set`, `hash` and `rank`, sorted. The rank is MISSING for a key that is left out
+    starting: Bools  # for each rank
+
+
+class _Postings(NamedTuple):
+    fingerprints: Words
+    flags: Bytes
+    sketches: Sketches
+    small: tuple[Ints, Words]  # records, and a hash of a key of each
+    large: tuple[Ints, Ints]  # records, and the rank of a key of each
+
+    def of(self, records: Bools, small: Bools | bool = True) -> "_Postings":
+        """Those of the marked records, with only the marked ones of their small keys."""
+        numbers = np.cumsum(records, dtype=np.int32) - 1
+        some, large = records[self.small[0]] & small, records[self.large[0]]
+        return _Postings(
+            self.fingerprints[records],
+            self.flags[records],
+            self.sketches._replace(words=self.sketches.words[records]),
+            (numbers[self.small[0][some]], self.small[1][some]),
+            (numbers[self.large[0][large]], self.large[1][large]),
+        )
+
+
+def search(shards: Shards, counts: "Broadcast[Counts]", around: tuple[DataFrame, Bools] | None = None) -> Found:
+    """Across the tables or, with `around`, from some seekers within the tables that it marks."""
+    cluster, extent = shards.cluster, counts.value.extent
+    reach = make_reach(extent, AROUND) if around else make_reach(extent)
+    brief = _Brief(shards.cleaner, counts, reach, around and around[1], shards.parts)
+    feed = shards.beside(around[0]) if around else Feed(shards.rows)
+    tallies = cluster.run(partial(_tally_keys, brief), feed).named("keys")
+    large = cluster.run(partial(_add_keys, reach), cluster.shuffle(shards.parts, tallies)).told["large"]
+    ranking = cluster.share(_rank(pl.concat([_LARGE.to_frame(), *large]), reach))
+    if shards.at_home:
+        posted = cluster.run(partial(_post, brief, ranking), feed)
+        found = cluster.run(
+            partial(_search_keys, brief, ranking), cluster.shuffle(shards.parts, posted.named("postings"))
+        )
+        return Found(found.named("found"), None, any(posted.told["loose"]))
+    posted = cluster.run(partial(_post_seekers, brief, ranking), feed)
+    for_all = posted.named("postings").union(around[0]) if around else posted.named("postings")
+    found = cluster.run(partial(_search_shard, brief, ranking), cluster.beside(shards.rows, for_all))
+    return Found(found.named("found"), found.named("rows").union(posted.named("rows")), any(posted.told["loose"]))
+
+
+def _keys_and_flags(brief: _Brief, inbox: Inbox) -> tuple[Records, list[Keys], Bytes]:
+    records = brief.cleaner.value.records_in(inbox)
+    keys = [own for some in (field.keys() for field in records.fields) for own in some]
+    if brief.many is None:
+        return records, keys, flags_across(records)
+    seekers = pl.concat([pl.Series(dtype=pl.UInt64), *(own[RECORD] for own in inbox["seekers"])])
+    seeks = pl.Series(records.fingerprints).is_in(seekers.implode()).to_numpy()
+    flags = SEEKS * seeks | SOUGHT * np.repeat(brief.many, records.sizes)
+    return records, [own for own in keys if own.looseness == 0], flags.astype(np.uint8)
+
+
+def _hashes(keys: Keys) -> Words:
+    """What each key of a set is called in every shard. These are in the same order as the keys themselves."""
+    hashes = np.arange(keys.keys.max(initial=0) + 2, dtype=np.uint64)
+    if keys.spelled:
+        hashes[keys.keys] = look_up(keys.spelled[0].hash().to_numpy(), keys.spelled[1], 0)
+    return hashes[:-1]
+
+
+def _tally_keys(brief: _Brief, inbox: Inbox) -> Iterator[Parcel]:
+    _, key_sets, flags = _keys_and_flags(brief, inbox)
+    frames = []
+    for position, keys in enumerate(key_sets):
+        tallies = tally_keys(keys, flags) * [1, not brief.reach.lopsided, 1]
+        held = np.flatnonzero(tallies.any(1))
+        columns = [np.full(len(held), position, np.uint8), _hashes(keys)[held], *tallies[held].T]
+        frames.append(pl.DataFrame(columns, _LARGE, orient="col"))
+    frame = pl.concat(frames)
+    return scatter(frame, frame["hash"], brief.parts, "keys")
+
+
+def _add_keys(reach: Reach, inbox: Inbox) -> Iterator[Parcel]:
+    keys = pl.concat([_LARGE.to_frame(), *inbox["keys"]]).group_by("set", "hash").sum()
+    tallies = keys.select(_TALLIES).to_numpy()
+    left_out = (tallies.sum(1) > reach.largest) & (not reach.lopsided)
+    yield Parcel(DRIVER, "large", keys.filter((key_loads(tallies, reach) > reach.limit) | left_out))
+
+
+def _rank(large: pl.DataFrame, reach: Reach) -> _Ranking:
+    """From the rarest. Of equals, the earlier set comes first, and then the lower hash, as on one machine."""
+    large = large.sort("set", "hash")
+    tallies = large.select(_TALLIES).to_numpy()
+    loads = key_loads(tallies, reach)
+    order = np.argsort(loads, kind="stable")
+    ranks = np.where(loads > 0, np.argsort(order), MISSING).astype(np.int32)
+    return _Ranking(large.select("set", "hash", rank=pl.Series(ranks)), may_start(tallies[order], reach))
+
+
+def _postings(brief: _Brief, ranking: _Ranking, inbox: Inbox) -> tuple[_Postings, bool]:
+    """Also says whether loose keys are used."""
+    records, key_sets, flags = _keys_and_flags(brief, inbox)
+    hashes, ranks = [_hashes(keys) for keys in key_sets], []
+    for position, own in enumerate(hashes):
+        known = ranking.keys.filter(set=position)
+        found = pl.Series(own).replace_strict(known["hash"], known["rank"], default=_SMALL, return_dtype=pl.Int32)
+        ranks.append(found.to_numpy())
+    chosen = affordable_keys(key_sets, [own >= 0 for own in ranks], len(flags), brief.reach)
+    small, large = [], []
+    for position in chosen:
+        keys = key_sets[position]
+        rank = np.where(flags[keys.records], look_up(ranks[position], keys.keys), MISSING)
+        named = scramble(scramble(hashes[position]) + np.uint64(position))
+        small.append((keys.records[rank == _SMALL], named[keys.keys[rank == _SMALL]]))
+        large.append((keys.records[rank >= 0], rank[rank >= 0]))
+    counted = brief.counts.value.bind(records.comparisons)
+    sketches = make_sketches(records.comparisons, list(map(record_rarities, records.comparisons, counted)))
+    postings = _Postings(records.fingerprints, flags, sketches, _joined(small), _joined(large))
+    return postings, any(key_sets[position].looseness for position in chosen)
+
+
+def _joined(entries: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:
+    return np.concatenate([records for records, _ in entries]), np.concatenate([keys for _, keys in entries])
+
+
+def _post(brief: _Brief, ranking: "Broadcast[_Ranking]", inbox: Inbox) -> Iterator[Parcel]:
+    """A record goes once to each part from one of whose keys it starts."""
+    postings, loose = _postings(brief, ranking.value, inbox)
+    (holders, hashes), (members, ranks) = postings.small, postings.large
+    homes = (hashes % np.uint64(brief.parts)).astype(np.int32)
+    starts = np.where(ranking.value.starting[ranks], ranks % brief.parts, MISSING)
+    for part in range(brief.parts):
+        wanted, small = np.zeros(len(postings.flags), np.bool_), homes == part
+        wanted[holders[small]] = wanted[members[starts == part]] = True
+        yield Parcel(part, "postings", postings.of(wanted, small))
+    yield Parcel(DRIVER, "loose", loose)
+
+
+def _search_keys(brief: _Brief, ranking: "Broadcast[_Ranking]", inbox: Inbox) -> Iterator[Parcel]:
+    starting = ranking.value.starting
+    pairs = _search(inbox["postings"], starting & (np.arange(len(starting)) % brief.parts == inbox.part), brief)
+    return scatter(pairs, pairs["b"], brief.parts, "found")
+
+
+def _post_seekers(brief: _Brief, ranking: "Broadcast[_Ranking]", inbox: Inbox) -> Iterator[Parcel]:
+    postings, loose = _postings(brief, ranking.value, inbox)
+    seekers = postings.of(postings.flags & SEEKS > 0)
+    yield Parcel(0, "postings", seekers)
+    yield from send_rows(rows_of(brief.cleaner.value.join(inbox["rows"]), seekers.fingerprints), brief.parts)
+    yield Parcel(DRIVER, "loose", loose)
+
+
+def _search_shard(brief: _Brief, ranking: "Broadcast[_Ranking]", inbox: Inbox) -> Iterator[Parcel]:
+    postings, _ = _postings(brief, ranking.value, inbox)
+    pairs = _search([postings.of(postings.flags == SOUGHT), *inbox["postings"]], ranking.value.starting, brief)
+    yield from scatter(pairs, pairs["b"], brief.parts, "found")
+    yield from send_rows(rows_of(brief.cleaner.value.join(inbox["rows"]), ends_of(pairs)), brief.parts)
+
+
+def _search(some: Sequence[_Postings], starting: Bools, brief: _Brief) -> pl.DataFrame:
+    """The pairs in the blocks that start from the small keys of these postings, and from the marked large ones."""
+    fingerprints = np.concatenate([own.fingerprints for own in some])
+    order = np.argsort(fingerprints, kind="stable")
+    numbers, firsts = np.empty(len(order), np.int32), np.cumsum([0, *(len(own.flags) for own in some)])
+    numbers[order] = np.arange(len(order))
+    flags = np.concatenate([own.flags for own in some])[order]
+    sketches = some[0].sketches._replace(words=np.concatenate([own.sketches.words for own in some])[order])
+    holders, hashes = _joined(
+        [(numbers[own.small[0] + first], own.small[1]) for own, first in zip(some, firsts, strict=False)]
+    )
+    members, ranks = _joined(
+        [(numbers[own.large[0] + first], own.large[1]) for own, first in zip(some, firsts, strict=False)]
+    )
+
+    codes, _ = number_as_met(hashes)
+    tallies = tally_keys(Keys(holders, codes, 0), flags)
+    useful = key_loads(tallies, brief.reach._replace(lopsided=False, largest=len(codes))) > 0
+    present = np.bincount(ranks, minlength=len(starting)) > 0
+    first_large = int(useful.sum())
+    keys = np.append(
+        np.where(useful, np.cumsum(useful) - 1, MISSING)[codes], (np.cumsum(present) - 1 + first_large)[ranks]
+    )
+    entries = np.sort(np.append(holders, members)[keys != MISSING].astype(np.int64) << 32 | keys[keys != MISSING])
+    ranked = [((entries >> 32).astype(np.int32), entries.astype(np.int32))]
+    starts = np.append(np.ones(first_large, np.bool_), starting[present])
+    index = file_index(ranked, flags, first_large, starts, brief.reach)
+    pairs, notes = search_index(index, sketches, brief.reach.threshold)
+    found = name_pairs(fingerprints[order], pairs).with_columns(note=notes)
+    return found if brief.many is None else found.filter((pl.col("a") ^ pl.col("b")) < 1 << int(TABLE_BIT))

@@ -1,0 +1,70 @@
+"""Starting Spark for a command. This module can be imported without pyspark."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sameas.errors import InputError
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+_ON_THIS_MACHINE = {
+    "spark.ui.enabled": "false",
+    "spark.driver.host": "127.0.0.1",
+    "spark.driver.bindAddress": "127.0.0.1",
+}
+_ALWAYS = {
+    "spark.sql.session.timeZone": "UTC",  # a timestamp's date is then the one that a single machine reads
+    "spark.ui.showConsoleProgress": "false",
+    "spark.log.level": "ERROR",
+}
+
+
+def is_spark_table(source: object) -> bool:
+    return "pyspark.sql" in sys.modules and any(
+        kind.__name__ == "DataFrame" and kind.__module__.startswith("pyspark.sql") for kind in type(source).__mro__
+    )
+
+
+def check_installed() -> None:
+    if absent := [name for name in ("pyspark", "pyarrow", "pandas") if find_spec(name) is None]:
+        raise InputError(f"Spark needs the package {absent[0]}, which is not installed. Install sameas[spark].")
+    home = os.environ.get("JAVA_HOME")
+    if not shutil.which("java", path=Path(home, "bin") if home else None):
+        raise InputError("Spark needs Java, and none was found. Install Java 17, and set JAVA_HOME or put it on PATH.")
+
+
+def start_session(master: str, **properties: str) -> SparkSession:
+    """A master on this machine listens on the loopback address only, and its workers use this Python."""
+    check_installed()
+    from py4j.protocol import Py4JJavaError
+    from pyspark.sql import SparkSession
+
+    if master.startswith("local"):
+        properties = _ON_THIS_MACHINE | properties
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    try:
+        return SparkSession.builder.master(master).appName("sameas").config(map={**_ALWAYS, **properties}).getOrCreate()
+    except (Py4JJavaError, RuntimeError) as error:
+        cause = error.java_exception.getMessage() if isinstance(error, Py4JJavaError) else error
+        raise InputError(
+            f"Spark did not start with the master {master!r}: {cause}. Give one such as local[4] or yarn."
+        ) from error
+
+
+@contextmanager
+def spark_session(master: str) -> Iterator[SparkSession]:
+    session = start_session(master)
+    try:
+        yield session
+    finally:
+        session.stop()

@@ -1,0 +1,104 @@
+"""The input in shards, each of which holds all the rows of its records."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+from pyspark import Broadcast
+from pyspark.sql import DataFrame
+
+from sameas.fields.records import TABLE_BIT, Extent
+from sameas.runtime.arrays import Words
+from sameas.runtime.bags import distinct
+from sameas.search.candidates import LOPSIDED, make_reach
+from sameas.spark.cluster import Cluster, Feed, scatter, union
+from sameas.spark.parcels import DRIVER, Inbox, Parcel
+from sameas.spark.rows import RECORD, Cleaner, Rows, rows_of, send_rows
+
+
+@dataclass(frozen=True)
+class Shards:
+    cluster: Cluster
+    rows: DataFrame  # parcels named "rows"
+    parts: int
+    at_home: bool  # every row was shuffled to its home; otherwise the large table is where it was read
+    cleaner: "Broadcast[Cleaner]"
+
+    def cleaned_by(self, cleaner: Cleaner) -> "Shards":
+        return replace(self, cleaner=self.cluster.share(cleaner))
+
+    def beside(self, parcels: DataFrame) -> Feed:
+        """The shards with parcels that are addressed to the homes of records."""
+        if self.at_home:
+            return Feed(self.cluster.shuffle(self.parts, self.rows, parcels))
+        return self.cluster.beside(self.rows, parcels)
+
+    def fetch(self, ids: list[pl.Series]) -> Rows:
+        """The rows with these ids, one series for each table, on the driver."""
+        return self.cleaner.value.join(self.cluster.run(partial(_fetch, ids), self.rows).told["rows"])
+
+
+def make_shards(cluster: Cluster, rows: DataFrame, cleaner: Cleaner, sizes: list[int], parts: int) -> Shards:
+    """Bring identical rows together. Beside a small table, a large one sends only fingerprints and its repeats."""
+    shared = cluster.share(cleaner)
+    if len(sizes) == 1 or min(sizes) > cluster.broadcast_rows or max(sizes) < LOPSIDED * min(sizes):
+        sent = cluster.run(partial(_send_home, shared, parts), rows)
+        return Shards(cluster, cluster.shuffle(parts, sent.named("rows")), parts, True, shared)
+
+    stamped = cluster.run(partial(_stamp, shared, parts), rows)
+    repeats = cluster.run(_find_repeats, cluster.shuffle(parts, stamped.named("records")))
+    *records, repeated = np.sum(repeats.told["counts"], axis=0).tolist()
+    stays = make_reach(Extent(tuple(records), ())).lopsided and max(min(records), repeated) <= cluster.broadcast_rows
+    if stays and not repeated:
+        return Shards(cluster, stamped.named("rows"), parts, False, shared)
+    moving = cluster.share(np.concatenate(cluster.collect(repeats, "repeats")) if stays else None)
+    parted = cluster.run(partial(_move, moving, parts), stamped.named("rows"))
+    moved = parted.named("moved").selectExpr("part", "'rows' as name", "content")
+    if stays:
+        return Shards(
+            cluster,
+            union(parted.named("rows"), cluster.shuffle(1 + repeated // cluster.task_rows, moved)),
+            parts,
+            False,
+            shared,
+        )
+    return Shards(cluster, cluster.shuffle(parts, moved), parts, True, shared)
+
+
+def _send_home(cleaner: "Broadcast[Cleaner]", parts: int, inbox: Inbox) -> Iterator[Parcel]:
+    return send_rows(cleaner.value.stamp(cleaner.value.join(inbox["rows"])), parts)
+
+
+def _stamp(cleaner: "Broadcast[Cleaner]", parts: int, inbox: Inbox) -> Iterator[Parcel]:
+    rows = cleaner.value.stamp(cleaner.value.join(inbox["rows"]))
+    yield Parcel(inbox.part, "rows", rows)
+    records = pl.concat([frame.select(RECORD) for frame in rows]).unique()
+    yield from scatter(records, records[RECORD], parts, "records")
+
+
+def _find_repeats(inbox: Inbox) -> Iterator[Parcel]:
+    """The records that more than one shard has."""
+    every = np.sort(np.concatenate([np.empty(0, np.uint64), *(own[RECORD].to_numpy() for own in inbox["records"])]))
+    repeats, tables = distinct(every[1:][every[1:] == every[:-1]]), (distinct(every) >> TABLE_BIT).astype(np.int64)
+    yield Parcel(inbox.part, "repeats", repeats)
+    yield Parcel(DRIVER, "counts", [*np.bincount(tables, minlength=2), len(repeats)])
+
+
+def _move(moving: "Broadcast[Words | None]", parts: int, inbox: Inbox) -> Iterator[Parcel]:
+    """Send the rows of these records home, or else all."""
+    for rows in inbox["rows"]:
+        if moving.value is not None:
+            staying = ~pl.col(RECORD).is_in(pl.Series(moving.value).implode())
+            yield Parcel(inbox.part, "rows", [frame.filter(staying) for frame in rows])
+        yield from send_rows(rows if moving.value is None else rows_of(rows, moving.value), parts, name="moved")
+
+
+def _fetch(ids: list[pl.Series], inbox: Inbox) -> Iterator[Parcel]:
+    for rows in inbox["rows"]:
+        yield Parcel(
+            DRIVER,
+            "rows",
+            [own.filter(own.to_series().is_in(some.implode())) for own, some in zip(rows, ids, strict=True)],
+        )

@@ -1,0 +1,152 @@
+"""Fit the model: the cluster counts the values, and the driver runs EM on a sample of the candidates."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+from pyspark import Broadcast
+from pyspark.sql import DataFrame
+
+from sameas.fields.plan import Plan
+from sameas.fields.records import Extent, Records
+from sameas.jobs.training import (
+    ANY_BOUND,
+    Counted,
+    Round,
+    Sample,
+    are_sure,
+    bands_of,
+    draw_sample,
+    fit_sample,
+    look_alike,
+)
+from sameas.model.chance import Strangers
+from sameas.model.classes import MATCH
+from sameas.model.counts import tabulate_counts
+from sameas.model.dependence import count_frequencies
+from sameas.model.fitted import Fitted
+from sameas.model.frequencies import Frequencies
+from sameas.model.saved import Model, describe_model
+from sameas.model.weights import make_rarities
+from sameas.runtime.arrays import Bools, Words
+from sameas.runtime.bags import scramble
+from sameas.runtime.parts import total
+from sameas.scoring.scorer import Scores
+from sameas.search.candidates import make_candidates
+from sameas.settings.options import Settings
+from sameas.spark.cluster import scatter
+from sameas.spark.counting import SAME, Counts, count
+from sameas.spark.parcels import DRIVER, Inbox, Parcel
+from sameas.spark.rows import RECORD, Cleaner, ends_of, frame_of, place_pairs, rows_of
+from sameas.spark.scoring import SCORES, Judge, found_in, labels_among, score
+from sameas.spark.search import Found
+from sameas.spark.shards import Shards
+
+RANDOM_RECORDS = 100_000  # of each table, from which come the random pairs and the choice of strata
+_BANDS = 32
+
+
+def train(
+    shards: Shards,
+    cleaner: Cleaner,
+    found: Found,
+    rows: DataFrame,
+    labels: pl.DataFrame,
+    plan: Plan,
+    settings: Settings,
+    advance: Callable[[float], None],
+) -> Model:
+    """`rows` holds at least those of the pairs, on their way home."""
+    cluster, extent = shards.cluster, cleaner.extent
+    assert extent is not None
+    at_home = cluster.shuffle(shards.parts, found.pairs)
+    drawn = cluster.run(partial(_draw_pairs, extent, cluster.share(labels)), at_home)
+    pairs = pl.concat(drawn.told["sample"]).sort("a", "b")
+    wanted = cluster.share(pl.concat([ends_of(pairs), ends_of(labels)]).unique())
+
+    def fetch(same: DataFrame) -> tuple[Inbox, Callable[[Records, list[Frequencies]], Counts]]:
+        feed = shards.beside(same)
+        return cluster.run(partial(_draw_records, wanted, extent), feed).told, lambda some, strata: count(
+            shards, some, feed, strata
+        )
+
+    first = fetch(drawn.named("same"))
+    records, random = (cleaner.records(cleaner.join(first[0][name])) for name in ("wanted", "random"))
+    counted: list[Counts] = []
+
+    def describe(fitted: Fitted) -> Model:
+        counts = pl.concat([tabulate_counts(records, None), counted[-1].table])
+        return replace(describe_model(plan, settings, records, fitted), counts=counts)
+
+    def count_people(before: Round | None) -> Counted:
+        told, count_all = first
+        if before is not None:
+            so_far = describe(Fitted(before.counted.frequencies, before.parameters, [ANY_BOUND] * 4, 0.0))
+            sure = partial(_sure, float(before.parameters.shares[MATCH]))
+            scored = score(shards, found.pairs, rows, cluster.share(Judge(cleaner, so_far, labels)), sure, across=True)
+            told, count_all = fetch(
+                cluster.run(partial(_send_same, shards.parts), scored.named("scores")).named("same")
+            )
+        same = frame_of(told, "same", SAME)
+        entities = _entities(random.fingerprints, same)
+        counted[:] = [count_all(random, count_frequencies(random.comparisons, entities == random.fingerprints))]
+        theirs, ours = (counted[0].bind(own.comparisons) for own in (random, records))
+        by_chance = Strangers(random).chances(theirs, make_rarities(random.comparisons, theirs), entities)
+        rarities = make_rarities(records.comparisons, ours)
+        return Counted(_entities(records.fingerprints, same), counted[0].people, ours, rarities, by_chance)
+
+    candidates = make_candidates(
+        place_pairs(records.fingerprints, pairs), pairs["note"].to_numpy(), extent, found.loose
+    )
+    sample = Sample(candidates, pairs["count"].to_numpy(), sum(drawn.told["candidates"]))
+    return describe(fit_sample(records, sample, labels_among(labels, records), count_people, advance)[0])
+
+
+def _entities(fingerprints: Words, same: pl.DataFrame) -> Words:
+    return pl.Series(fingerprints).replace(same["record"], same["entity"]).to_numpy()
+
+
+def _same(pairs: pl.DataFrame) -> pl.DataFrame:
+    """Of records that are likely one person, only the lowest is counted."""
+    return pairs.group_by(record="b").agg(entity=pl.col("a").min())
+
+
+def _sure(share: float, scores: Scores, records: Records) -> Bools:
+    return are_sure(scores, share)
+
+
+def _send_same(parts: int, inbox: Inbox) -> Iterator[Parcel]:
+    same = _same(frame_of(inbox, "scores", SCORES))
+    return scatter(same, same["record"], parts, "same")
+
+
+def _draw_pairs(extent: Extent, labels: "Broadcast[pl.DataFrame]", inbox: Inbox) -> Iterator[Parcel]:
+    found, candidates = found_in(inbox, extent)
+    bands, names = bands_of(candidates), _pair_hashes(found)
+    chosen, counts = draw_sample(bands, total("candidates", np.bincount(bands, minlength=_BANDS)), names)
+    labelled = np.isin(names, _pair_hashes(labels.value))
+    yield Parcel(DRIVER, "sample", found.with_columns(count=np.where(labelled, 1.0, counts)).filter(chosen | labelled))
+    yield Parcel(DRIVER, "candidates", found.height)
+    yield Parcel(inbox.part, "same", _same(found.filter(look_alike(candidates))))
+
+
+def _pair_hashes(pairs: pl.DataFrame) -> Words:
+    hashes: Words = scramble(pairs["a"].to_numpy()) + pairs["b"].to_numpy()
+    return hashes
+
+
+def _draw_records(wanted: "Broadcast[pl.Series]", extent: Extent, inbox: Inbox) -> Iterator[Parcel]:
+    """The rows of the wanted records and of some drawn at random, and which of all those are not counted."""
+    same = frame_of(inbox, "same", SAME).group_by("record").min()
+    told = [pl.Series(dtype=pl.UInt64)]
+    for rows in inbox["rows"]:
+        random = [
+            own.filter(scramble(own[RECORD].to_numpy()) / 2.0**64 * size <= RANDOM_RECORDS)
+            for own, size in zip(rows, extent.records, strict=True)
+        ]
+        for name, some in (("random", random), ("wanted", rows_of(rows, wanted.value))):
+            told += [own[RECORD] for own in some]
+            yield Parcel(DRIVER, name, some)
+    yield Parcel(DRIVER, "same", same.filter(pl.col("record").is_in(pl.concat(told).implode())))

@@ -1,0 +1,222 @@
+"""On a cluster of two executors, the results of one machine. That is the oracle throughout."""
+
+import json
+import os
+import signal
+import sys
+import threading
+from contextlib import contextmanager
+from pathlib import Path
+from random import Random
+
+import numpy as np
+import polars as pl
+import pytest
+from companies import registers
+from outcomes import clustered, command, f1, plus
+from polars.testing import assert_frame_equal
+from population import one_table, people, retell, table, two_tables
+
+import sameas
+from sameas.spark.session import check_installed, start_session
+
+
+@pytest.fixture(scope="module")
+def spark():
+    try:
+        check_installed()
+    except sameas.InputError as error:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
+    session = start_session("local-cluster[2,1,1024]", **{"spark.default.parallelism": "2"})
+    yield session
+    session.stop()
+
+
+@pytest.fixture
+def spread(spark, tmp_path):
+    """Turns a table into a Spark DataFrame of two partitions, with its rows in another order."""
+
+    def convert(rows):
+        folder = tmp_path / f"table{len(list(tmp_path.iterdir()))}"
+        folder.mkdir()
+        for at, some in enumerate(rows.sample(fraction=1, shuffle=True, seed=1).iter_slices(len(rows) // 2 + 1)):
+            some.write_parquet(folder / f"{at}.parquet")
+        return spark.read.parquet(str(folder))
+
+    return convert
+
+
+@contextmanager
+def stated(spark, name, value):
+    spark.conf.set(name, value)
+    try:
+        yield
+    finally:
+        spark.conf.unset(name)
+
+
+def collected(rows):
+    return pl.DataFrame([tuple(row) for row in rows.collect()], rows.columns, orient="row")
+
+
+def assert_same(found, alone, *, but=()):
+    assert alone.links.height > 20
+    assert_frame_equal(collected(found.links), alone.links, check_row_order=False, check_dtypes=False, check_exact=True)
+    if alone.clusters is not None:
+        assert_frame_equal(collected(found.clusters), alone.clusters, check_row_order=False)
+    assert found.run["outcome"] == pytest.approx(alone.run["outcome"] | {key: found.run["outcome"][key] for key in but})
+    assert found.run["warnings"] == alone.run["warnings"]
+
+
+def descendants(process):
+    children = [
+        int(one) for task in Path(f"/proc/{process}/task").iterdir() for one in (task / "children").read_text().split()
+    ]
+    return children + [one for child in children for one in descendants(child)]
+
+
+@contextmanager
+def an_executor_killed(spark, at_job):
+    """Kills one executor of this session's own cluster, once so many jobs have started."""
+    context, killed, done = spark.sparkContext, [], threading.Event()
+    tracker = context.statusTracker()
+    own = descendants(context._gateway.proc.pid)
+    executors = [one for one in own if b"CoarseGrainedExecutorBackend" in Path(f"/proc/{one}/cmdline").read_bytes()]
+    first = max(tracker.getJobIdsForGroup(), default=0)
+
+    def watch():
+        while not killed and not done.wait(0.05):
+            if max(tracker.getActiveJobsIds(), default=0) >= first + at_job:
+                os.kill(executors[0], signal.SIGKILL)
+                killed.append(executors[0])
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield
+    finally:
+        done.set()
+        watcher.join()
+    assert killed
+
+
+def test_a_deduplication_trained_on_spark(spark, spread, tmp_path):
+    sample = one_table(people(2500, seed=3), seed=4)
+    (rows,) = sample.tables
+    found = sameas.dedupe(spread(rows))
+    found.save(tmp_path / "out")
+    alone = sameas.dedupe(rows, model=tmp_path / "out")
+    assert_same(found, alone)
+    truth = sample.true_pairs()
+    assert f1(clustered(alone), truth) >= f1(clustered(sameas.dedupe(rows)), truth) - 0.005
+
+    written = pl.read_parquet(tmp_path / "out" / "links.parquet" / "*.parquet")
+    assert_frame_equal(written, alone.links, check_row_order=False)
+    listed = json.loads((tmp_path / "out" / "run.json").read_text())["files"]
+    assert {path.name for path in (tmp_path / "out").iterdir()} == {"run.json", *listed}
+    assert not any(path.stat().st_mode & 0o077 for path in (tmp_path / "out").rglob("*"))
+    assert found.summary() == alone.summary()
+    for name in ("columns", "cluster_sizes", "weights", "trade_off"):
+        assert_frame_equal(found.tables[name], alone.tables[name], abs_tol=0.11)
+
+
+def test_a_link_with_labels_and_a_bound(spark, spread):
+    sample = two_tables(people(1600, seed=1), shared=600, seed=2)
+    pairs = sorted(map(sorted, sample.true_pairs()))
+    labels = pl.DataFrame(
+        [(*pairs[0], "non-match"), (pairs[1][0], pairs[2][1], "match")], ["left_id", "right_id", "label"], orient="row"
+    )
+    options = {"model": sameas.link(*sample.tables).model, "labels": labels, "false_match_rate": 0.001}
+    alone = sameas.link(*sample.tables, **options)
+    assert alone.run["outcome"]["cardinality"] == "one-to-one"
+    assert_same(sameas.link(*map(spread, sample.tables), **options), alone)
+
+
+def test_a_small_table_against_a_large_one_with_duplicates(spark, spread):
+    everyone, random = people(5000, seed=6), Random(6)
+    small = table([retell(one, random) for one in everyone[:200]], "b")
+    large = plus(table(everyone, "a"), [*everyone[:30], *(retell(one, random) for one in everyone[20:80])])
+    alone = sameas.link(large, small)
+    assert alone.run["outcome"]["cardinality"] == "many-to-one"
+    assert_same(sameas.link(spread(large), small, model=alone.model), alone)
+
+
+def test_organisations_are_linked_and_calibrated_alike(spark, spread):
+    left, right, _ = registers(4000, 100, 60, seed=7, columns=("name", "address", "city"))
+    left = plus(left, left[:40].drop("id").to_dicts())
+    found, alone = sameas.link(spread(left), spread(right)), sameas.link(left, right)
+    assert_same(found, alone)
+    assert found.model.parameters == alone.model.parameters
+
+
+def test_tfidf_clusters_near_names(spark, spread):
+    left, right, _ = registers(600, 300, 0, seed=8)
+    rows = pl.concat([left, right])
+    settings = sameas.Settings(method="tfidf", embedding=sameas.Embedding(distance_threshold=1.5))
+    assert_same(
+        sameas.dedupe(spread(rows), settings=settings), sameas.dedupe(rows, settings=settings), but=["pairs_compared"]
+    )
+
+
+def test_components_that_no_one_task_holds(spark):
+    from sameas.spark.cluster import Cluster
+    from sameas.spark.components import label_components
+    from sameas.spark.parcels import SCHEMA, Inbox, Parcel
+
+    chains = np.random.default_rng(1).permutation(60).astype(np.uint64).reshape(10, 6)
+    ends = np.sort([chains[:, :-1].ravel(), chains[:, 1:].ravel()], axis=0)
+    pairs = pl.DataFrame({"a": ends[0], "b": ends[1]})
+    parcels = [tuple(Parcel(at, "pairs", pairs[at::2]).as_batch().to_pylist()[0].values()) for at in range(2)]
+    with stated(spark, "spark.sameas.taskRows", 5):
+        labelled = label_components(Cluster(spark), spark.createDataFrame(parcels, SCHEMA), "pairs", 50, 2)
+    stars = pl.concat(Inbox(0, [row[1:] for row in labelled.collect()])["components"])
+    assert sorted(stars.rows()) == sorted((min(one), other) for one in chains.tolist() for other in sorted(one)[1:])
+
+
+@pytest.mark.parametrize(
+    "text", ["id,name,born\n1,Ada Quill,1975\n2,Bo\n", "id,name\n7,Ada Quill\n8,Bo Tran\n7,Cy Young\n"]
+)
+def test_bad_input_on_an_executor_gives_the_message_of_one_machine(spark, tmp_path, text):
+    (path := tmp_path / "records.csv").write_text(text)
+    with pytest.raises(sameas.InputError) as alone:
+        sameas.dedupe(path)
+    with pytest.raises(sameas.InputError) as found:
+        sameas.dedupe(path, spark=spark)
+    assert str(found.value) == str(alone.value)
+
+
+def test_rows_with_no_id_and_no_order_are_refused(spread, one):
+    with pytest.raises(sameas.InputError, match="has no id column, and on Spark its rows have no order"):
+        sameas.dedupe(spread(one.tables[0].drop("id")))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"method": "word2vec"}, "word2vec does not run on Spark"),
+        ({"settings": sameas.Settings(embedding=sameas.Embedding(candidates="tfidf"))}, "candidates does not run"),
+        ({"threads": 2}, "threads would be ignored"),
+        ({}, "absent.csv does not exist"),
+    ],
+)
+def test_what_spark_cannot_do_is_refused(spark, options, message):
+    with pytest.raises(sameas.InputError, match=message):
+        sameas.dedupe("absent.csv", spark=spark, **options)
+
+
+def test_the_command_says_when_java_is_missing(tmp_path, monkeypatch):
+    monkeypatch.setenv("JAVA_HOME", str(tmp_path))
+    done = command("dedupe", "records.csv", "--spark", "local[1]", "--out", tmp_path / "out")
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "Spark needs" in done.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="finds the executors in /proc")
+def test_a_lost_executor_changes_nothing(spark, one, tmp_path):
+    """Also a CSV file with no ids, whose rows are numbered, and a column whose letters mean what the whole says."""
+    rows = one.tables[0].drop("id").with_columns(pl.col("sex").replace({"F": "M", "M": "H"}))
+    pl.concat([rows, rows[:50]]).write_csv(path := tmp_path / "records.csv")
+    alone = sameas.dedupe(path)
+    with an_executor_killed(spark, at_job=12):
+        found = sameas.dedupe(path, model=alone.model, spark=spark)
+    assert_same(found, alone)
