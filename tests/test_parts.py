@@ -1,6 +1,5 @@
 """What a cluster relies on, tried on one machine: a part of the input is treated as it is within the whole."""
 
-
 import numpy as np
 import polars as pl
 import pytest

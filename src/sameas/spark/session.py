@@ -20,9 +20,14 @@ _ON_THIS_MACHINE = {
     "spark.ui.enabled": "false",
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
+    # Java only moves bytes here. Its optimising compiler would take more of the cores than it ever saves.
+    "spark.driver.defaultJavaOptions": "-XX:TieredStopAtLevel=1",
+    "spark.executor.defaultJavaOptions": "-XX:TieredStopAtLevel=1",
 }
 _ALWAYS = {
     "spark.sql.session.timeZone": "UTC",  # a timestamp's date is then the one that a single machine reads
+    "spark.sql.adaptive.enabled": "false",  # these two cost time at every step, and gain none on so few rows
+    "spark.sql.codegen.wholeStage": "false",
     "spark.ui.showConsoleProgress": "false",
     "spark.log.level": "ERROR",
 }
