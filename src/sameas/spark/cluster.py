@@ -76,9 +76,7 @@ class Cluster:
         before = context.getLocalProperty("spark.job.description")
         context.setJobDescription(f"sameas: {name}")
         try:
-            parcels, rows = self._detach(parcels)
-            rows.persist(context._getJavaStorageLevel(StorageLevel.DISK_ONLY))
-            self._kept.append((parcels, rows))
+            parcels, rows = self._detach(parcels, True)
             told = Inbox(DRIVER, _collect(parcels.filter(f"part = {DRIVER}")))
         finally:
             context.setLocalProperty("spark.job.description", before)  # type: ignore[arg-type]
@@ -86,13 +84,16 @@ class Cluster:
             raise InputError(min(refusals))
         return Output(parcels, told, rows.getNumPartitions())
 
-    def shuffle(self, parts: int, *sources: DataFrame) -> DataFrame:
-        """The parcels by part, modulo `parts`, a task for each. Every part is there, even if it gets nothing."""
+    def shuffle(self, parts: int, *sources: DataFrame, stay: bool = False) -> DataFrame:
+        """The parcels by part, modulo `parts`, a task for each. Every part is there, even if it gets nothing.
+
+        Parts that several steps read should `stay`: each then goes back to the executor that remembers its records.
+        """
         every = self.spark.range(0, parts, 1, 1).selectExpr("int(id) as part", "'' as name", "X'' as content")
         parcels = union(every, *sources).selectExpr(
             f"part % {parts} as part", "name", "content", f"array({_tokens(parts)})[part % {parts}] as token"
         )
-        return self._detach(parcels.repartition(parts, "token").select("part", "name", "content"))[0]
+        return self._detach(parcels.repartition(parts, "token").select("part", "name", "content"), stay)[0]
 
     def beside(self, parcels: DataFrame, for_all: DataFrame) -> Feed:
         """Broadcast `for_all` to the parts of `parcels`, which stay where they are."""
@@ -118,14 +119,18 @@ class Cluster:
                 rows.unpersist(False)
         self._kept.clear()
 
-    def _detach(self, parcels: DataFrame) -> tuple[DataFrame, Any]:
+    def _detach(self, parcels: DataFrame, kept: bool) -> tuple[DataFrame, Any]:
         """The same rows over their RDD, and that RDD.
 
         The plan would otherwise double with each step, and a shuffle would be made again for each step that reads it.
         The RDD keeps its lineage, so the work of a lost executor is done again.
         """
         rows = parcels._jdf.javaRDD()
-        return DataFrame(self.spark._jsparkSession.createDataFrame(rows, parcels._jdf.schema()), self.spark), rows
+        parcels = DataFrame(self.spark._jsparkSession.createDataFrame(rows, parcels._jdf.schema()), self.spark)
+        if kept:
+            rows.persist(self.spark.sparkContext._getJavaStorageLevel(StorageLevel.DISK_ONLY))
+            self._kept.append((parcels, rows))
+        return parcels, rows
 
 
 def union(*frames: DataFrame) -> DataFrame:

@@ -54,7 +54,7 @@ def run(
     labels = _find_labels(shards, known, apart)
     counts = count(shards, outline, Feed(shards.rows), values=not (model and plan.lone_name))
     cleaner = replace(cleaner, extent=counts.extent)
-    learned = cleaner if model else cleaner.with_habits(counts.habits(outline))
+    learned = cleaner if model else replace(cleaner, habits=counts.habits(outline))
     shards = shards.cleaned_by(learned if counts.names else cleaner)  # only the search for tokens uses the habits
 
     progress.begin("searching")

@@ -25,7 +25,7 @@ from sameas.spark.cluster import Cluster, Output, Task, union
 from sameas.spark.parcels import DRIVER, Parcel
 from sameas.spark.session import is_spark_table
 
-WHOLE_FILE = 200 << 20  # bytes; a text file up to this size is parsed in one task, by the reader of one machine
+WHOLE_FILE = 80 << 20  # bytes of a file that the reader of one machine parses; an executor of 1 GB can pass on no more
 ROW = " row"  # its number from 1, or null where rows have no order. No header starts with a space
 _INFERENCE = "spark.sql.sources.partitionColumnTypeInference.enabled"
 _PARQUET = r"(?i)\.(parquet|parq|pq)$"

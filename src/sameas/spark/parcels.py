@@ -42,8 +42,8 @@ class Inbox:
             for one in self._packed[name]
         ]
 
-    def digest(self, name: str) -> frozenset[bytes]:
-        return frozenset(hashlib.sha256(one).digest() for one in self._packed[name])
+    def digest(self, name: str) -> str:
+        return "".join(sorted(hashlib.sha256(one).hexdigest() for one in self._packed[name]))
 
 
 def inboxes(batches: Iterable[pa.RecordBatch], for_all: list[Packed]) -> Iterator[Inbox]:

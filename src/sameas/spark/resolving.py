@@ -72,7 +72,7 @@ def _by_component(
         partial(_send_components, shards.cleaner, parts), cluster.shuffle(parts, scores, components, rows)
     )
     work = partial(_resolve, judge, settings, len(scored) > 1, parts)
-    return cluster.run(work, cluster.shuffle(parts, sent.named("scores", "rows")))
+    return cluster.run(work, cluster.shuffle(parts, sent.named("scores", "rows"), stay=True))
 
 
 def _send_components(cleaner: "Broadcast[Cleaner]", parts: int, inbox: Inbox) -> Iterator[Parcel]:

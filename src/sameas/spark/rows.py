@@ -7,7 +7,7 @@ those that it gets. With the same habits, a pair weighs the same whatever other 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from uuid import UUID, uuid4
+from uuid import uuid4
 
 import numpy as np
 import polars as pl
@@ -19,15 +19,13 @@ from sameas.files.tables import Table
 from sameas.runtime.arrays import Ints, Longs, Words
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
 from sameas.spark.cluster import scatter
+from sameas.spark.memory import recall, remember
 from sameas.spark.parcels import Inbox, Parcel
 from sameas.spark.survey import WholeCells
 
 Rows = list[pl.DataFrame]  # one frame for each table, whose first column is the id
 RECORD = " record"
 PAIRS = pl.Schema({"a": pl.UInt64, "b": pl.UInt64})  # fingerprints, the lower first
-REMEMBERED = 2  # sets of records that a worker keeps, since the next step is likely to bring the same rows
-
-_remembered: dict[object, Records] = {}
 
 
 @dataclass(frozen=True)
@@ -40,10 +38,7 @@ class Cleaner:
     apart: Sequence[pl.Series]  # the labelled ids
     habits: dict[str, pl.DataFrame] | None
     extent: Extent | None = None
-    token: UUID = field(default_factory=uuid4)  # cleaners that share it make the same fields
-
-    def with_habits(self, habits: dict[str, pl.DataFrame]) -> "Cleaner":
-        return replace(self, habits=habits, token=uuid4())
+    job: str = field(default_factory=lambda: uuid4().hex)
 
     def join(self, parcels: Sequence[Rows]) -> Rows:
         return [pl.concat(frames, how="diagonal") for frames in zip(self.empty, *parcels, strict=True)]
@@ -55,9 +50,12 @@ class Cleaner:
             for rows, table in zip(self.join(parcels), self.plan.tables, strict=True)
         ]
 
-    def stamp(self, rows: Rows) -> Rows:
-        """The rows with the fingerprints of their records."""
-        fingerprints = self._clean(rows).fingerprints[read_ids(_tables(rows), self.plan)[1]]
+    def stamp(self, rows: Rows, origin: str | None = None) -> Rows:
+        """The rows with the fingerprints of their records. The cleaning is remembered under `origin`, if given."""
+        cleaned = self._clean(rows)
+        if origin:
+            remember(self.job, origin, lambda: cleaned)
+        fingerprints = cleaned.fingerprints[read_ids(_tables(rows), self.plan)[1]]
         own = np.split(fingerprints, [rows[0].height])
         return [frame.with_columns(pl.Series(RECORD, some)) for frame, some in zip(rows, own, strict=False)]
 
@@ -65,22 +63,22 @@ class Cleaner:
         return make_records(self._clean(rows), self.habits, self.extent)
 
     def records_in(self, inbox: Inbox) -> Records:
-        """Those of the parcels named "rows"."""
-        key = self.token, inbox.digest("rows")
-        if key not in _remembered:
-            forget(keep=REMEMBERED - 1)
-            _remembered[key] = self.records(self.join_once(inbox["rows"]))
-        return replace(_remembered[key], part_of=self.extent)
+        """Those of the parcels named "rows". A parcel named "origin" names stamped rows that include them."""
+
+        def make() -> Records:
+            rows = self.join_once(inbox["rows"])
+            known: CleanRows | None = recall(self.job, *inbox["origin"]) if len(inbox["origin"]) == 1 else None
+            if known is None:
+                return self.records(rows)
+            wanted = pl.concat([own[RECORD] for own in rows]).implode()
+            return make_records(known.where(pl.Series(known.fingerprints).is_in(wanted).to_numpy()), self.habits)
+
+        key = f"{self.habits is None} {inbox.digest('rows')}"
+        return replace(remember(self.job, key, make), part_of=self.extent)
 
     def _clean(self, rows: Rows) -> CleanRows:
         cells, lone = partial(WholeCells, texts=self.texts), self.plan.lone_name
         return clean_rows(_tables(rows), self.plan, self.habits, as_words=lone, apart=self.apart, make_cells=cells)
-
-
-def forget(keep: int = 0) -> None:
-    """Free the memory of all but the latest remembered records."""
-    while len(_remembered) > keep:
-        del _remembered[next(iter(_remembered))]
 
 
 def _tables(rows: Rows) -> list[Table]:

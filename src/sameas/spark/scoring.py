@@ -18,13 +18,13 @@ from sameas.runtime.arrays import Bools, Longs
 from sameas.scoring.scorer import Scorer, Scores
 from sameas.search.candidates import Candidates, make_candidates
 from sameas.spark.cluster import Output, scatter
+from sameas.spark.memory import forget
 from sameas.spark.parcels import DRIVER, Inbox, Parcel
 from sameas.spark.rows import (
     PAIRS,
     RECORD,
     Cleaner,
     ends_of,
-    forget,
     frame_of,
     name_pairs,
     place_pairs,

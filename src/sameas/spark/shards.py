@@ -45,26 +45,26 @@ def make_shards(cluster: Cluster, rows: DataFrame, cleaner: Cleaner, sizes: list
     shared = cluster.share(cleaner)
     if len(sizes) == 1 or min(sizes) > cluster.broadcast_rows or max(sizes) < LOPSIDED * min(sizes):
         sent = cluster.run(partial(_send_home, shared, parts), rows)
-        return Shards(cluster, cluster.shuffle(parts, sent.named("rows")), parts, True, shared)
+        return Shards(cluster, cluster.shuffle(parts, sent.named("rows"), stay=True), parts, True, shared)
 
     stamped = cluster.run(partial(_stamp, shared, parts), rows)
     repeats = cluster.run(_find_repeats, cluster.shuffle(parts, stamped.named("records")))
     *records, repeated = np.sum(repeats.told["counts"], axis=0).tolist()
     stays = make_reach(Extent(tuple(records), ())).lopsided and max(min(records), repeated) <= cluster.broadcast_rows
     if stays and not repeated:
-        return Shards(cluster, stamped.named("rows"), parts, False, shared)
+        return Shards(cluster, stamped.named("rows", "origin"), parts, False, shared)
     moving = cluster.share(np.concatenate(cluster.collect(repeats, "repeats")) if stays else None)
-    parted = cluster.run(partial(_move, moving, parts), stamped.named("rows"))
+    parted = cluster.run(partial(_move, moving, parts), stamped.named("rows", "origin"))
     moved = parted.named("moved").selectExpr("part", "'rows' as name", "content")
     if stays:
         return Shards(
             cluster,
-            union(parted.named("rows"), cluster.shuffle(1 + repeated // cluster.task_rows, moved)),
+            union(parted.named("rows", "origin"), cluster.shuffle(1 + repeated // cluster.task_rows, moved, stay=True)),
             parts,
             False,
             shared,
         )
-    return Shards(cluster, cluster.shuffle(parts, moved), parts, True, shared)
+    return Shards(cluster, cluster.shuffle(parts, moved, stay=True), parts, True, shared)
 
 
 def _send_home(cleaner: "Broadcast[Cleaner]", parts: int, inbox: Inbox) -> Iterator[Parcel]:
@@ -72,7 +72,8 @@ def _send_home(cleaner: "Broadcast[Cleaner]", parts: int, inbox: Inbox) -> Itera
 
 
 def _stamp(cleaner: "Broadcast[Cleaner]", parts: int, inbox: Inbox) -> Iterator[Parcel]:
-    rows = cleaner.value.stamp(cleaner.value.join(inbox["rows"]))
+    rows = cleaner.value.stamp(cleaner.value.join(inbox["rows"]), origin := inbox.digest("rows"))
+    yield Parcel(inbox.part, "origin", origin)
     yield Parcel(inbox.part, "rows", rows)
     records = pl.concat([frame.select(RECORD) for frame in rows]).unique()
     yield from scatter(records, records[RECORD], parts, "records")
@@ -88,6 +89,7 @@ def _find_repeats(inbox: Inbox) -> Iterator[Parcel]:
 
 def _move(moving: "Broadcast[Words | None]", parts: int, inbox: Inbox) -> Iterator[Parcel]:
     """Send the rows of these records home, or else all."""
+    yield from (Parcel(inbox.part, "origin", origin) for origin in inbox["origin"])
     for rows in inbox["rows"]:
         if moving.value is not None:
             staying = ~pl.col(RECORD).is_in(pl.Series(moving.value).implode())

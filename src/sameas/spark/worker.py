@@ -1,5 +1,6 @@
 """The way into a task on an executor. Nothing here loads Polars or Numba before their settings are made."""
 
+import gc
 import os
 import pickle
 import sys
@@ -9,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-from pyspark import SparkFiles, TaskContext
+from pyspark import TaskContext
 
 from sameas.errors import InputError
 from sameas.runtime.arrays import Array
 from sameas.runtime.parts import UnknownTotalError, as_part
 from sameas.runtime.threads import using_threads
+from sameas.spark.memory import own_folder
 from sameas.spark.parcels import DRIVER, Parcel
 
 REFUSAL, SHARE = "refusal", "share"
@@ -34,14 +36,15 @@ def serve(pickled: bytes, totals: Mapping[str, Array], batches: Iterator[pa.Reco
                 yield Parcel(DRIVER, REFUSAL, str(error)).as_batch()
             except UnknownTotalError as unknown:
                 yield Parcel(DRIVER, SHARE, (unknown.name, unknown.share)).as_batch()
+    gc.collect()
+    gc.freeze()  # Spark collects after each task, which would visit every object that Numba made
 
 
 @cache
 def _set_up() -> None:
     context = TaskContext.get()
     os.environ.setdefault("POLARS_MAX_THREADS", str(context.cpus() if context else 1))
-    own = Path(SparkFiles.getRootDirectory(), "sameas-kernels")  # Spark removes it with the executor
-    own.mkdir(mode=0o700, exist_ok=True)
+    own = own_folder("kernels")
     if not os.access(Path(__file__).parent.parent / "runtime", os.W_OK):
         os.environ.setdefault("NUMBA_CACHE_DIR", str(own))
     if sys.platform != "win32":
