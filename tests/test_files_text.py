@@ -10,6 +10,7 @@ import lzma
 import random
 import zipfile
 
+import polars as pl
 import pytest
 
 from sameas.errors import InputError
@@ -108,7 +109,7 @@ def test_another_encoding_must_be_named(read, encoding):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "message"), [("klingon", "not known"), ("hex", "not known"), ("cp1252", "marked as UTF-8")]
+    ("encoding", "message"), [("klingon", "not known"), ("hex", "not known"), ("cp1252", "is UTF-8")]
 )
 def test_a_wrong_encoding(read, encoding, message):
     with pytest.raises(InputError, match=message):
@@ -178,7 +179,7 @@ def test_regular_files_are_not_read_row_by_row(read, monkeypatch, form):
 
 def test_the_fast_reader_agrees_with_the_csv_module(monkeypatch):
     monkeypatch.setattr(punctuation, "_STEP", 70)
-    rng, layout, accepted = random.Random(1), delimited._Layout(",", False, ["a", "b"], 1, 2), 0
+    rng, layout, accepted = random.Random(1), delimited.Layout(",", False, ["a", "b"], 1, 2), 0
     for _ in range(1500):
         cells = ["".join(rng.choices('xxxö ,"\n\r', k=rng.randrange(4))) for _ in range(2 * rng.randrange(20))]
         text = written(zip(cells[::2], cells[1::2], strict=True))
@@ -188,5 +189,5 @@ def test_the_fast_reader_agrees_with_the_csv_module(monkeypatch):
         data = f"a,b\n{text}".encode()
         if (fast := delimited._read_regular(data, layout, "a.csv")) is not None:
             accepted += 1
-            assert fast.equals(delimited._read_by_row(data, layout, "a.csv")), data
+            assert fast.equals(pl.concat(delimited._read_by_row([data], layout, "a.csv", 0))), data
     assert accepted > 500

@@ -3,7 +3,9 @@
 import hashlib
 import os
 import re
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
@@ -17,7 +19,7 @@ from sameas.files.jsonlines import read_json_lines
 from sameas.files.limits import check_cells
 from sameas.files.memory import read_memory
 from sameas.files.packing import ZIP, unpack
-from sameas.files.parquet import PARQUET, read_parquet, read_parquet_folder
+from sameas.files.parquet import PARQUET, read_parquet, read_parquet_folder, stored_sha256
 
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
@@ -52,14 +54,27 @@ def read_table(source: Source, *, label: str, encoding: str | None = None) -> Ta
     >>> read_table(pl.DataFrame({" id": ["007"], "born": [1980.0]}), label="left").frame.to_dicts()
     [{'id': '007', 'born': '1980'}]
     """
-    name = os.fspath(source) if isinstance(source, str | os.PathLike) else label
-    if not name or "\0" in name:
-        raise InputError(f"{name!r} is not a path. Name the file to read for {label}.")
-    try:
+    name = source_name(source, label)
+    with reading(name):
         if isinstance(source, str | os.PathLike):
             frame, sha256 = _read_path(name, encoding)
         else:
             frame, sha256 = read_memory(source, name), None
+    return as_table(frame, name, sha256)
+
+
+def source_name(source: Source, label: str) -> str:
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else label
+    if not name or "\0" in name:
+        raise InputError(f"{name!r} is not a path. Name the file to read for {label}.")
+    return name
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Turn the errors of the system and of the parsers into messages."""
+    try:
+        yield
     except FileNotFoundError as error:
         raise InputError(f"{name} does not exist. Give the path of a file on this computer.") from error
     except OSError as error:
@@ -67,36 +82,52 @@ def read_table(source: Source, *, label: str, encoding: str | None = None) -> Ta
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, UnicodeError) as error:
         cause = str(error).partition("\n")[0][:200]
         raise InputError(f"{name} cannot be read as a table: {cause}. Repair it, or export it again.") from error
+
+
+def as_table(frame: pl.DataFrame, name: str, sha256: str | None, rows_before: int = 0) -> Table:
     if not frame.width:
         raise InputError(f"{name} has no columns. Give a table with a row for each record.")
-    check_cells(frame, name)
+    check_cells(frame, name, rows_before)
     records = _without_blank_rows(frame)
     return Table(records, name, sha256, frame.height - records.height)
 
 
 def _read_path(name: str, encoding: str | None) -> tuple[pl.DataFrame, str]:
     if Path(name).is_dir():
-        return read_parquet_folder(Path(name), name)
+        return pl.concat(read_parquet_folder(Path(name), name, whole=True)), stored_sha256(Path(name))
     # Parsers get bytes and never the path, which they might take for a URL or a pattern.
     data = Path(name).read_bytes()
     with ThreadPoolExecutor(1) as pool:
         digest = pool.submit(hashlib.sha256, data)
-        return _parse(unpack(data, name), name, encoding), digest.result().hexdigest()
+        return parse_table(unpack(data, name), name, encoding), digest.result().hexdigest()
 
 
-def _parse(data: bytes, name: str, encoding: str | None) -> pl.DataFrame:
-    if data.startswith(PARQUET) and b"\0" in data:
+def is_parquet(start: bytes) -> bool:
+    return start.startswith(PARQUET) and b"\0" in start
+
+
+def is_workbook(start: bytes) -> bool:
+    return start.startswith((ZIP, _OLD_WORKBOOK))
+
+
+def parse_table(data: bytes, name: str, encoding: str | None) -> pl.DataFrame:
+    if is_parquet(data):
         return read_parquet(data, name)
-    if data.startswith((ZIP, _OLD_WORKBOOK)):
+    if is_workbook(data):
         from sameas.files.workbook import read_workbook
 
         return read_workbook(data, name)
     text = as_utf8(data, encoding, name)
-    if re.search(r"(?i)\.(jsonl?|ndjson)(\.\w+)?$", name) or re.match(rb'\s*(\{|\[\s*\{)\s*["}]', text):
-        return read_json_lines(text, name)
-    if re.match(rb"(?i)\s*<(\?xml|!doctype|html|table)", text):
+    return read_json_lines(text, name) if is_json_lines(text, name) else read_delimited(text, name)
+
+
+def is_json_lines(start: bytes, name: str) -> bool:
+    """Whether text is JSON lines and not delimited. Markup, which is neither, is refused."""
+    if re.search(r"(?i)\.(jsonl?|ndjson)(\.\w+)?$", name) or re.match(rb'\s*(\{|\[\s*\{)\s*["}]', start):
+        return True
+    if re.match(rb"(?i)\s*<(\?xml|!doctype|html|table)", start):
         raise InputError(f"{name} is XML or HTML, not a table. Save it as CSV or as an .xlsx workbook.")
-    return read_delimited(text, name)
+    return False
 
 
 def _without_blank_rows(frame: pl.DataFrame) -> pl.DataFrame:

@@ -1,10 +1,11 @@
 """The counts, expected errors and warnings of a run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import polars as pl
 
+from sameas.fields.field import HABITS
 from sameas.fields.plan import Plan
 from sameas.fields.records import Records
 from sameas.files.tables import Table
@@ -42,9 +43,9 @@ def count_clusters(tables: Tables) -> dict[str, int]:
     return {"clusters": len(tables.sizes), "largest_cluster": int(tables.sizes.max(initial=0))}
 
 
-def list_unread(records: Records, table: int) -> list[dict[str, Any]]:
+def list_unread(unread: pl.DataFrame, table: int) -> list[dict[str, Any]]:
     """For each column, how many values were not understood, and the commonest of them."""
-    unread = records.unread.filter(table=table).sort("column", "count", "text", descending=[False, True, False])
+    unread = unread.filter(table=table).sort("column", "count", "text", descending=[False, True, False])
     example = pl.col("text").first().str.head(EXAMPLE_LENGTH)
     return unread.group_by("column", maintain_order=True).agg(pl.col("count").sum(), example=example).to_dicts()
 
@@ -53,8 +54,28 @@ def input_warnings(tables: Sequence[Table], plan: Plan) -> list[str]:
     warnings = list(plan.warnings)
     for table, table_plan in zip(tables, plan.tables, strict=True):
         if table.blank_rows and table_plan.id is None:
-            warnings.append(f"{table.name} has no id column, and its {table.blank_rows:,} blank rows are not numbered.")
+            warnings.append(
+                f"{table.name} has no id column, and its {table.blank_rows:,} blank rows are not numbered. "
+                "Add ids to be safe."
+            )
     return warnings
+
+
+def habit_warnings(habits: pl.DataFrame, tables: Sequence[str]) -> Iterator[str]:
+    """What cleaning concluded about the dates of the tables with these names."""
+    for habit, value, count in habits.filter(pl.col("habit") != "rows").select(HABITS.names()).iter_rows():
+        kind, table, column = habit.split(" ", 2)
+        where = f"In column {column!r} of {tables[int(table)]}"
+        if kind == "padded":
+            yield (
+                f"{where}, too many dates are 1 January to be true, so those are read as bare years. "
+                "Where only the year is known, write only the year."
+            )
+        else:
+            yield (
+                f'{where}, {value[:4]}-{value[4:6]}-{value[6:]} ({count:,} rows) is taken for "not known". '
+                "If it is a placeholder, nothing need be done."
+            )
 
 
 def find_warnings(
@@ -63,16 +84,10 @@ def find_warnings(
     warnings = input_warnings(tables, plan)
     for field in records.fields:
         if all(len(comparison.held.items) == 0 for comparison in field.comparisons) and len(records):
-            warnings.append(f"The field {field.plan.name!r} holds no usable value, so it weighs nothing.")
-        for habit, value, count in field.habits.filter(pl.col("habit") != "rows").iter_rows():
-            kind, table, column = habit.split(" ", 2)
-            where = f"In column {column!r} of {tables[int(table)].name}"
-            if kind == "padded":
-                warnings.append(f"{where}, too many dates are 1 January to be true, so those are read as bare years.")
-            else:
-                warnings.append(
-                    f'{where}, {value[:4]}-{value[4:6]}-{value[6:]} ({count:,} rows) is taken for "not known".'
-                )
+            warnings.append(
+                f"The field {field.plan.name!r} holds no usable value, so it weighs nothing. Check its role."
+            )
+        warnings += habit_warnings(field.habits, [table.name for table in tables])
     if "fit" in model.parameters and not model.parameters["fit"]["converged"]:
         warnings.append(
             f"The fit had not settled after {model.parameters['fit']['iterations']} rounds of EM, so the probabilities "
@@ -91,7 +106,8 @@ def find_warnings(
     if found < FEW_MATCHES and "fit" in model.parameters:
         warnings.append(
             "There are too few matches to learn how they differ, so the probabilities rest on built-in error rates, "
-            "and badly written matches may be missed without showing in the figures."
+            "and badly written matches may be missed without showing in the figures. Check the links, and pass "
+            "any pairs that you know as --labels."
         )
     return warnings
 
