@@ -1,7 +1,7 @@
 """The counts, expected errors and warnings of a run."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -12,6 +12,7 @@ from sameas.files.tables import Table
 from sameas.model.constraints import MOST_CONFLICTS
 from sameas.model.saved import Model
 from sameas.resolve.people import People
+from sameas.result.decisions import Rule
 from sameas.result.links import Tables
 
 FEW_MATCHES = 30  # below this, the built-in m counts for more than the data
@@ -20,20 +21,46 @@ CLOSE_CALLS = 0.01  # pairs in review for each match
 EXAMPLE_LENGTH = 40
 
 
-def count_outcome(tables: Tables, people: People, compared: int) -> dict[str, Any]:
-    matched = pl.col("decision") == "match"
-    chance = pl.col("probability")
-    outcome = tables.links.select(
+class Tally(NamedTuple):
+    """The sums behind the outcome. Those of parts of the input add up."""
+
+    matches: float
+    false_matches: float
+    review: float
+    matches_in_review: float
+    unlisted: float
+    lost: float
+    certain: float  # pairs that are nearly so by themselves
+    overruled: float  # and those of them that are less likely than not, given the other pairs
+
+
+def tally_outcome(tables: Tables, people: People) -> Tally:
+    matched, chance = pl.col("decision") == "match", pl.col("probability")
+    listed = tables.links.select(
         matches=matched.sum(),
-        expected_false_matches=(1 - chance).filter(matched).sum().round(1),
+        false=(1 - chance).filter(matched).sum(),
         review=(~matched).sum(),
-        expected_matches_in_review=chance.filter(~matched).sum().round(1),
-    ).row(0, named=True)
-    outcome |= {"expected_matches_not_listed": round(tables.unlisted, 1), "pairs_compared": compared}
-    outcome |= {
-        "match_probability": tables.rule.match_probability,
-        "review_probability": tables.rule.review_probability,
+        true=chance.filter(~matched).sum(),
+    ).row(0)
+    certain = people.resolved.probabilities[people.resolved.unopposed > CERTAIN]
+    return Tally._make((*listed, tables.unlisted, tables.lost, len(certain), int((certain < 0.5).sum())))
+
+
+def describe_outcome(tally: Tally, rule: Rule, compared: int) -> dict[str, Any]:
+    return {
+        "matches": int(tally.matches),
+        "expected_false_matches": round(tally.false_matches, 1),
+        "review": int(tally.review),
+        "expected_matches_in_review": round(tally.matches_in_review, 1),
+        "expected_matches_not_listed": round(tally.unlisted, 1),
+        "pairs_compared": compared,
+        "match_probability": rule.match_probability,
+        "review_probability": rule.review_probability,
     }
+
+
+def count_outcome(tables: Tables, people: People, compared: int) -> dict[str, Any]:
+    outcome = describe_outcome(tally_outcome(tables, people), tables.rule, compared)
     if tables.clusters is None:
         return outcome | {"cardinality": people.cardinality}
     return outcome | count_clusters(tables)
@@ -128,18 +155,19 @@ def _at_their_limit(records: Records, model: Model) -> list[str]:
 
 
 def doubts(tables: Tables, people: People) -> list[str]:
+    return signs_of_misfit(tally_outcome(tables, people), tables.rule)
+
+
+def signs_of_misfit(tally: Tally, rule: Rule) -> list[str]:
     """Bounds that cannot be met, and signs that the model fits badly.
 
     Under a good model, a pair that is nearly certain by itself is seldom overruled by rivals or by its cluster.
     """
-    resolved = people.resolved
-    certain = resolved.probabilities[resolved.unopposed > CERTAIN]
-    overruled = int((certain < 0.5).sum())
-    if overruled <= OVERRULED * len(certain) + FEW_MATCHES:
-        return list(tables.rule.warnings)
+    if tally.overruled <= OVERRULED * tally.certain + FEW_MATCHES:
+        return list(rule.warnings)
     return [
-        *tables.rule.warnings,
-        f"The model fits badly: {overruled / len(certain):.0%} of the pairs that look certain by themselves are "
-        "contradicted by other pairs. Expect more errors than stated. Ignore columns that repeat each other or that "
-        "describe a group and not the record, or state the cardinality.",
+        *rule.warnings,
+        f"The model fits badly: {tally.overruled / tally.certain:.0%} of the pairs that look certain by themselves "
+        "are contradicted by other pairs. Expect more errors than stated. Ignore columns that repeat each other or "
+        "that describe a group and not the record, or state the cardinality.",
     ]

@@ -15,8 +15,9 @@ from sameas.result.scored import PROBABILITY_DIGITS, WEIGHT_DIGITS, Scored, scor
 from sameas.runtime.arrays import Array, Floats, Ints, Longs
 from sameas.runtime.bags import gather
 from sameas.runtime.pairs import among, pack_pairs, unpack_pairs
+from sameas.runtime.parts import total
 from sameas.scoring.scorer import Scores, join_scores
-from sameas.settings.options import Settings
+from sameas.settings.options import CUT_OFFS, Settings
 
 _EVERY_PAIR = Rule(1.0, 1.0)  # of a deterministic method
 
@@ -43,7 +44,7 @@ def tabulate(
     # The more records a person has, the likelier it is that the cluster brings back a pair that the search lost.
     others = np.maximum(np.bincount(people.resolved.roots)[people.resolved.roots[left]] - 1, 1)
     lost = lost_share / (1 - lost_share) * float(np.dot(chances * (left != right), row_pairs / others))
-    rule = choose_rule(settings, chances, row_pairs, lost, records.all_row_pairs)
+    rule = _rule(settings, chances, row_pairs, lost, records.all_row_pairs)
     listed = chances >= rule.review_probability
     if settings.missed_match_rate is None and settings.conditional_lambda is None:
         # A pair that would be a match but for a rival is worth a look, whatever its probability.
@@ -78,6 +79,17 @@ def tabulate(
         return Tables(links, None, np.empty(0, np.int64), unlisted, lost, rule, ends, scored)
     clusters, sizes = cluster_table(ids, _lowest_rows(record_of, people, settings))
     return Tables(links, clusters, sizes, unlisted, lost, rule, ends, scored)
+
+
+def _rule(settings: Settings, chances: Floats, row_pairs: Floats, lost: float, all_row_pairs: int) -> Rule:
+    """An error bound depends on all the pairs, through the number at each probability that a result can show."""
+    if any(getattr(settings, name) is not None for names in CUT_OFFS for name in names[1:]):
+        steps = 10**PROBABILITY_DIGITS
+        own = np.bincount(np.rint(chances * steps).astype(np.int64), row_pairs, steps + 1)
+        counts = total("pairs by probability", np.append(own, lost))
+        filled = np.flatnonzero(counts[:-1])
+        chances, row_pairs, lost = filled / steps, counts[filled], float(counts[-1])
+    return choose_rule(settings, chances, row_pairs, lost, all_row_pairs)
 
 
 def _record_pairs(records: Records, people: People) -> tuple[Scores, Floats, Floats]:

@@ -17,7 +17,7 @@ from sameas.spark.counting import count
 from sameas.spark.loading import load_tables
 from sameas.spark.names import resolve_names
 from sameas.spark.resolving import resolve, score_across
-from sameas.spark.result import SparkResult, make_result
+from sameas.spark.result import Job, SparkResult, make_result
 from sameas.spark.rows import Cleaner, name_pairs
 from sameas.spark.scoring import LABELS, Judge
 from sameas.spark.search import search
@@ -81,7 +81,7 @@ def run(
 
     progress.begin("tabulating")
     outline = replace(outline, part_of=counts.extent)
-    return make_result(cluster, loaded, plan, settings, outline, model, scored, output, labels.height, progress)
+    return make_result(Job(cluster, loaded, plan, settings, progress), outline, model, scored, output, labels.height)
 
 
 def _on_driver(table: Any) -> Source | None:

@@ -20,7 +20,7 @@ from pyspark.sql.pandas.types import to_arrow_schema
 from sameas.errors import InputError
 from sameas.fields.infer.sample import SAMPLE_ROWS, as_text
 from sameas.files.packing import unpack
-from sameas.files.tables import Table, parse_table, read_table
+from sameas.files.tables import Table, as_table, parse_table, read_table, reading, source_name
 from sameas.spark.cluster import Cluster, Output, Task, union
 from sameas.spark.parcels import DRIVER, Parcel
 from sameas.spark.session import is_spark_table
@@ -43,10 +43,7 @@ class Loaded(NamedTuple):
 def load_tables(cluster: Cluster, sources: Sequence[Any], encoding: str | None) -> Loaded:
     """Each source is a Spark DataFrame, a path that Spark can read, or a small table in memory."""
     labels = ("left", "right") if len(sources) == 2 else ("records",)
-    names = [
-        os.fspath(one) if isinstance(one, str | os.PathLike) else label
-        for one, label in zip(sources, labels, strict=True)
-    ]
+    names = list(map(source_name, sources, labels))
     inference = cluster.spark.conf.get(_INFERENCE)
     try:
         cluster.spark.conf.set(_INFERENCE, "false")  # a folder such as `postcode=00100` must keep its zeros
@@ -113,8 +110,6 @@ def hadoop_path(spark: SparkSession, path: str) -> tuple[Any, Any]:
 
 def _list_files(spark: SparkSession, name: str) -> dict[str, int]:
     """The size of each file of a table, up to its first Parquet file."""
-    if not name:
-        raise InputError("'' is not a path. Name the file to read.")
     system, place = hadoop_path(spark, _address(name))
     if not system.exists(place):
         raise InputError(f"{name} does not exist. Give a path that Spark can read.")
@@ -160,8 +155,9 @@ def _from_files(
     position: int, name: str, encoding: str | None, size: int, batches: Iterator[pa.RecordBatch]
 ) -> Iterator[Iterable[Parcel]]:
     def job(data: bytes) -> Iterator[Parcel]:
-        table = read_table(parse_table(unpack(data, name), name, encoding), label=name)
-        yield from _parcels(position, table, size, ordered=True, sha256=hashlib.sha256(data).hexdigest())
+        with reading(name):
+            frame = parse_table(unpack(data, name), name, encoding)
+        yield from _parcels(position, as_table(frame, name, hashlib.sha256(data).hexdigest()), size, ordered=True)
 
     return (job(content.as_py()) for batch in batches for content in batch.column(0))
 
@@ -187,15 +183,13 @@ def _from_rows(
         yield job(held, done)
 
 
-def _parcels(
-    position: int, table: Table, size: int, *, first: int = 0, ordered: bool = False, sha256: str | None = None
-) -> Iterator[Parcel]:
+def _parcels(position: int, table: Table, size: int, *, first: int = 0, ordered: bool = False) -> Iterator[Parcel]:
     frame, context = table.frame, TaskContext.get()
     numbers = pl.int_range(1, pl.len() + 1) if ordered else pl.lit(None, pl.Int64)
     for part, some in enumerate(frame.with_columns(numbers.alias(ROW)).iter_slices(size), first):
         yield Parcel(part, "text", (position, some))
     yield Parcel(0, f"sample {position}", _sample([frame]))
-    facts = {"schema": frame.schema, "rows": frame.height, "blank": table.blank_rows, "sha256": sha256}
+    facts = {"schema": frame.schema, "rows": frame.height, "blank": table.blank_rows, "sha256": table.sha256}
     facts |= {"filled": frame.count().row(0, named=True), "task": context and context.partitionId(), "ordered": ordered}
     yield Parcel(DRIVER, f"read {position}", facts)
 

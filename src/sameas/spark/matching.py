@@ -20,6 +20,7 @@ from sameas.embedding.matching import find_matches
 from sameas.embedding.tfidf import Holders, count_holders, embed_tfidf
 from sameas.fields.ids import read_ids
 from sameas.fields.plan import Plan
+from sameas.fields.records import Extent
 from sameas.files.tables import Table
 from sameas.jobs.reading import make_plan
 from sameas.result.matches import tabulate_matches
@@ -34,9 +35,10 @@ from sameas.spark.cluster import FEW_TASKS, Cluster, Feed, Output, scatter
 from sameas.spark.components import label_components
 from sameas.spark.loading import load_tables
 from sameas.spark.parcels import DRIVER, Inbox, Parcel
-from sameas.spark.result import SparkResult, make_match_result
+from sameas.spark.result import Job, SparkResult, make_match_result
 from sameas.spark.rows import PAIRS, Rows, frame_of
 from sameas.spark.survey import survey, with_ids
+from sameas.spark.tabulating import size_parcel
 
 
 class _Brief(NamedTuple):
@@ -67,7 +69,9 @@ def run_tfidf(
     streams = len(sources) == 2 and loaded.rows[small] <= min(cluster.broadcast_rows, max(loaded.rows) / LOPSIDED)
     counted = cluster.run(partial(_count, brief, small if streams else None), rows)
     slots = cluster.fold(counted, "holders", _add_holders).sort("slot")
-    strings, ids, nameless = (np.sum(own, axis=0) for own in zip(*counted.told["sizes"], strict=True))
+    strings, ids, documents, nameless = (
+        np.sum(own, axis=0).tolist() for own in zip(*counted.told["sizes"], strict=True)
+    )
     holders = cluster.share(Holders(slots["slot"].to_numpy(), slots["count"].to_numpy(), int(strings)))
 
     progress.begin("searching")
@@ -81,10 +85,8 @@ def run_tfidf(
     output = cluster.run(partial(_distinct_links, len(sources) == 1), cluster.shuffle(parts, matched.named("found")))
     matches = sum(output.told["matches"])
     grouped = None if len(sources) == 2 else _clusters(cluster, rows, output, matches, parts)
-    outcome = {"matches": matches, "pairs_compared": sum(matched.told["compared"])}
-    return make_match_result(
-        cluster, loaded, plan, settings, columns, ids.tolist(), nameless.tolist(), outcome, output, grouped, progress
-    )
+    job, extent = Job(cluster, loaded, plan, settings, progress), Extent(tuple(documents), tuple(ids))
+    return make_match_result(job, columns, extent, nameless, sum(matched.told["compared"]), output, grouped)
 
 
 def _count(brief: _Brief, small: int | None, inbox: Inbox) -> Iterator[Parcel]:
@@ -93,7 +95,7 @@ def _count(brief: _Brief, small: int | None, inbox: Inbox) -> Iterator[Parcel]:
     frame = pl.DataFrame({"slot": holders.slots, "count": holders.counts})
     yield Parcel(0, "holders", frame.clear())
     yield from scatter(frame, frame["slot"], FEW_TASKS, "holders")
-    yield Parcel(DRIVER, "sizes", (holders.strings, list(map(len, corpus.ids)), corpus.nameless()))
+    yield Parcel(DRIVER, "sizes", (holders.strings, list(map(len, corpus.ids)), corpus.sizes, corpus.nameless()))
     if small is not None:
         yield Parcel(0, "small", [own if at == small else own.clear() for at, own in enumerate(rows)])
 
@@ -165,4 +167,4 @@ def _name_clusters(inbox: Inbox) -> Iterator[Parcel]:
     codes, firsts = number_as_met(members["root"].to_numpy()[order])
     clusters, sizes = cluster_table(ids, firsts[codes])
     yield Parcel(inbox.part, "clusters", clusters)
-    yield Parcel(DRIVER, "sizes", np.unique(sizes, return_counts=True))
+    yield size_parcel(sizes)

@@ -21,6 +21,7 @@ from sameas.jobs.lone_names import choose_decoys, count_repeats, first_to_ask, l
 from sameas.labels.imposing import oust_rivals
 from sameas.model.fitted import NameModel
 from sameas.resolve.people import cluster_cut
+from sameas.result.itemising import NameItemiser
 from sameas.runtime.arrays import Array, Bools, Floats, Ints, Words
 from sameas.runtime.bags import MISSING, Bags, distinct, gather, number
 from sameas.runtime.parts import as_part, total
@@ -296,7 +297,9 @@ def _judge_names(brief: _Brief, answers: "Broadcast[dict[int, _Answer]]", inbox:
             people = oust_rivals(labels, people)
         else:
             people, model = dedupe_names(records, field, cluster_cut(settings), labels.pairs, labels)
-        parcels = list(tabulate_part(inbox.part, records, people, settings, labels, 0.0))
+        parcels = list(
+            tabulate_part(inbox.part, records, people, settings, labels, NameItemiser(records, field, model))
+        )
     yield from parcels
     yield Parcel(DRIVER, "model", model)
     yield Parcel(DRIVER, "counts", (len(people.resolved.scores.pairs), 0))

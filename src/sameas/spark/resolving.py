@@ -88,7 +88,7 @@ def _resolve(
     judge: "Broadcast[Judge]", settings: Settings, searched: bool, parts: int, inbox: Inbox
 ) -> Iterator[Parcel]:
     records, frame = judge.value.cleaner.records_in(inbox), frame_of(inbox, "scores", SCORES)
-    weigh, share, cut = judge.value.scorer(records), _share(judge.value), cluster_cut(settings)
+    (weigh, itemiser), share, cut = judge.value.bind(records), _share(judge.value), cluster_cut(settings)
     across = (pl.col("a") ^ pl.col("b")) >= 1 << int(TABLE_BIT)
 
     def around(seekers: Bools, sought: Bools) -> Longs:
@@ -96,13 +96,12 @@ def _resolve(
             raise _UnsearchedError(seekers, np.array([own.any() for own in np.split(sought, records.sizes[:1])]))
         return scores_in(frame.filter(~across), records).pairs
 
+    scores = scores_in(frame.filter(across) if records.linking else frame, records)
     try:
         people = (
-            resolve_tables(
-                records, scores_in(frame.filter(across), records), weigh, around, share, cut, settings.cardinality
-            )
+            resolve_tables(records, scores, weigh, around, share, cut, settings.cardinality)
             if records.linking
-            else resolve_table(records, scores_in(frame, records), weigh, share, cut)
+            else resolve_table(records, scores, weigh, share, cut)
         )
     except _UnsearchedError as wanted:
         seekers = pl.DataFrame({RECORD: records.fingerprints[wanted.seekers]})
@@ -110,4 +109,4 @@ def _resolve(
         yield Parcel(DRIVER, "many", wanted.many)
         return
     labels, lost = labels_among(judge.value.labels, records), judge.value.model.parameters["lost_share"]
-    yield from tabulate_part(inbox.part, records, people, settings, labels, lost)
+    yield from tabulate_part(inbox.part, records, people, settings, labels, itemiser, scores, lost)

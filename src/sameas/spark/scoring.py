@@ -14,7 +14,10 @@ from sameas.labels.imposing import heeding
 from sameas.labels.pairs import Labels
 from sameas.model.saved import Model
 from sameas.model.weights import make_rarities
+from sameas.result.aggregates import count_weights
+from sameas.result.itemising import FieldItemiser
 from sameas.runtime.arrays import Bools, Longs
+from sameas.runtime.pairs import unpack_pairs
 from sameas.scoring.scorer import Scorer, Scores
 from sameas.search.candidates import Candidates, make_candidates
 from sameas.spark.cluster import Output, scatter
@@ -45,10 +48,11 @@ class Judge(NamedTuple):
     model: Model
     labels: pl.DataFrame  # `LABELS`, sorted
 
-    def scorer(self, records: Records) -> Callable[[Longs], Scores]:
+    def bind(self, records: Records) -> tuple[Callable[[Longs], Scores], FieldItemiser]:
         fitted = self.model.bind(records)
         rarities = make_rarities(records.comparisons, fitted.frequencies)
-        return heeding(labels_among(self.labels, records), Scorer(records, rarities, fitted.parameters))
+        weigh = heeding(labels_among(self.labels, records), Scorer(records, rarities, fitted.parameters))
+        return weigh, FieldItemiser(records, rarities, fitted.parameters)
 
 
 def labels_among(labels: pl.DataFrame, records: Records) -> Labels:
@@ -108,8 +112,10 @@ def _score(judge: "Broadcast[Judge]", keep: Callable[[Scores, Records], Bools], 
     forget()
     cleaner, pairs = judge.value.cleaner, frame_of(inbox, "pairs", PAIRS)
     records = cleaner.records(rows_of(cleaner.join_once(inbox["rows"]), ends_of(pairs)))
-    scores = judge.value.scorer(records)(np.sort(place_pairs(records.fingerprints, pairs)))
-    kept = scores.take(keep(scores, records))
+    scores = judge.value.bind(records)[0](np.sort(place_pairs(records.fingerprints, pairs)))
+    marks = keep(scores, records)
+    kept, rest = scores.take(marks), scores.take(~marks)
+    yield Parcel(DRIVER, "unkept", count_weights(rest.weights, records.row_pairs(*unpack_pairs(rest.pairs))))
     named = name_pairs(records.fingerprints, kept.pairs)
     yield Parcel(inbox.part, "scores", named.with_columns(weight=kept.weights, support=kept.support))
     yield Parcel(DRIVER, "counts", (len(scores.pairs), len(kept.pairs)))

@@ -1,26 +1,73 @@
 """From one task's people to its share of the tables and of the figures."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from sameas.fields.records import Records
 from sameas.labels.imposing import impose, keep_apart
 from sameas.labels.pairs import Labels
 from sameas.resolve.people import People
-from sameas.result.findings import count_outcome
+from sameas.result.aggregates import Aggregates, of_model
+from sameas.result.decisions import Rule
+from sameas.result.findings import Tally, tally_outcome
+from sameas.result.itemising import Itemiser
 from sameas.result.links import tabulate
+from sameas.runtime.arrays import Array
+from sameas.scoring.scorer import Scores
 from sameas.settings.options import Settings
 from sameas.spark.parcels import DRIVER, Parcel
 
+BANDS = 1000  # of probability, which is as fine as a report draws it
+
+
+class Figures(NamedTuple):
+    """What the driver is told by each task."""
+
+    tally: Tally
+    rule: Rule
+    cardinality: str
+    pairs: pl.DataFrame  # the `count` of pairs of rows by `weight`, `decision` and band, and their mean `probability`
+    of_model: Aggregates
+
 
 def tabulate_part(
-    part: int, records: Records, people: People, settings: Settings, labels: Labels, lost_share: float
+    part: int,
+    records: Records,
+    people: People,
+    settings: Settings,
+    labels: Labels,
+    itemiser: Itemiser,
+    scores: Scores | None = None,
+    lost_share: float = 0.0,
 ) -> Iterator[Parcel]:
-    """Parcels named "links" and "clusters". The driver is told the "figures"."""
+    """Parcels named "links" and "clusters". The driver is told the "figures", and the "sizes" of the clusters.
+
+    `scores` are those from before resolving.
+    """
     decided = impose(labels, people if records.linking else keep_apart(labels, people))
-    tables = tabulate(records, decided, settings, lost_share)
+    tables = tabulate(records, decided, settings, lost_share, labels)
     yield Parcel(part, "links", tables.links)
     if tables.clusters is not None:
         yield Parcel(part, "clusters", tables.clusters)
-    yield Parcel(DRIVER, "figures", (count_outcome(tables, people, 0), tables.lost, np.bincount(tables.sizes)))
+        yield size_parcel(tables.sizes)
+    assert tables.scored is not None
+    scored = tables.scored if scores is None else tables.scored.with_set_aside(scores)
+    chance = pl.col("probability").fill_nan(0).cast(pl.Float64)
+    pairs = (
+        scored.pairs.with_columns(count=records.row_pairs(*scored.ends()))
+        .group_by(pl.col("weight").round(), "decision", band=(chance * BANDS + 1e-4).floor())
+        .agg(pl.sum("count"), probability=chance.dot("count") / pl.sum("count"))
+    )
+    none = scored._replace(pairs=scored.pairs.clear())
+    model = of_model(itemiser, none, np.empty(0), tables.rule._asdict()) if len(records) else {}
+    yield Parcel(
+        DRIVER, "figures", Figures(tally_outcome(tables, people), tables.rule, people.cardinality, pairs, model)
+    )
+
+
+def size_parcel(sizes: Array) -> Parcel:
+    """Tells the driver the number of clusters of each size."""
+    return Parcel(DRIVER, "sizes", pl.Series("size", sizes, pl.Int64).value_counts().cast(pl.Int64))
