@@ -56,7 +56,10 @@ class SparkResult(Result):
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the result into a folder, whole or not at all. The tables are folders of Parquet files."""
-        tables = {"links.parquet": self.links} | ({} if self.clusters is None else {"clusters.parquet": self.clusters})
+        outcome = self.run["outcome"]
+        tables = {"links.parquet": (self.links, outcome["matches"] + outcome.get("review", 0))}
+        if self.clusters is not None:
+            tables["clusters.parquet"] = self.clusters, self.run["inputs"][0]["records"]
         files: dict[str, Callable[[Path], Any]] = {}
         if self.model is not None:
             files[PARAMETERS_FILE] = partial(write_json, document=self.model.parameters)
@@ -124,7 +127,7 @@ def make_result(job: Job, outline: Records, model: Model, scored: Output, output
             outline.extent,
             {column.name: (field.name, column) for field in plan.fields for column in field.columns[table]},
             own.ignored,
-            list_unread(outline, table),
+            list_unread(outline.unread, table),
         )
         for table, own in enumerate(plan.tables)
     ]

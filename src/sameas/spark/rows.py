@@ -89,6 +89,10 @@ def rows_of(rows: Rows, records: Words | pl.Series) -> Rows:
     return [frame.filter(pl.col(RECORD).is_in(pl.Series(records).implode())) for frame in rows]
 
 
+def rows_with_ids(rows: Rows, ids: Sequence[pl.Series]) -> Rows:
+    return [frame.filter(frame.to_series().is_in(own.implode())) for frame, own in zip(rows, ids, strict=True)]
+
+
 def send_rows(rows: Rows, parts: int, by: Sequence[pl.Series] | None = None, name: str = "rows") -> Iterator[Parcel]:
     """Each row to its record's home, which is its fingerprint modulo `parts`, or else `by` another number."""
     for table, frame in enumerate(rows):

@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import urlparse
 from uuid import uuid4
 
+import pyarrow.parquet as pq
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
@@ -18,6 +19,7 @@ from sameas.files.folder import MANIFEST, check_destination, write_folder
 from sameas.result.run import write_json
 from sameas.spark.loading import first_cause, hadoop_path
 
+Tables = Mapping[str, tuple[DataFrame, int]]  # by name, each with its number of rows
 Files = Mapping[str, Callable[[Path], Any]]
 _OWNER_ONLY = "700"
 
@@ -33,7 +35,7 @@ def check_folder(spark: SparkSession, folder: str, names: Sequence[str], inputs:
 def save_folder(
     spark: SparkSession,
     folder: str | os.PathLike[str],
-    tables: Mapping[str, DataFrame],
+    tables: Tables,
     files: Files,
     run: dict[str, Any],
     inputs: Sequence[str],
@@ -46,7 +48,7 @@ def save_folder(
     names = [*tables, *files][:-1]
     try:
         if (local := _local(os.fspath(folder))) is not None:
-            written = {name: partial(_write_local, table) for name, table in tables.items()}
+            written = {name: partial(_write_local, *table) for name, table in tables.items()}
             write_folder(local, written | files, inputs=_local_paths(inputs))
         else:
             _write_remote(spark, os.fspath(folder), tables, files)
@@ -65,9 +67,9 @@ def _local_paths(paths: Sequence[str]) -> list[Path]:
     return [local for local in map(_local, paths) if local is not None]
 
 
-def _write_local(table: DataFrame, path: Path) -> None:
+def _write_local(table: DataFrame, rows: int, path: Path) -> None:
     table.write.parquet(f"file:{path.absolute()}")
-    if not any(path.glob("*.parquet")):
+    if sum(pq.read_metadata(part).num_rows for part in path.glob("*.parquet")) != rows:
         raise InputError(
             "the executors do not share the driver's disk, so the result is not whole. "
             "Give --out as a path that all can reach, such as hdfs:///results/run."
@@ -80,14 +82,14 @@ def _check_unused(spark: SparkSession, folder: str) -> None:
         raise InputError(f"{folder} exists, and only a local result is replaced. Remove it, or choose another --out.")
 
 
-def _write_remote(spark: SparkSession, folder: str, tables: Mapping[str, DataFrame], files: Files) -> None:
+def _write_remote(spark: SparkSession, folder: str, tables: Tables, files: Files) -> None:
     """Into a hidden folder beside it, which is then renamed."""
     _check_unused(spark, folder)
     system, place = hadoop_path(spark, folder)
     _, work = hadoop_path(spark, f"{place.getParent().toString().rstrip('/')}/.{place.getName()}-{uuid4().hex}")
     try:
         system.mkdirs(work, spark._jvm.org.apache.hadoop.fs.permission.FsPermission(_OWNER_ONLY))  # type: ignore[union-attr]
-        for name, table in tables.items():
+        for name, (table, _) in tables.items():
             table.write.parquet(f"{work.toString()}/{name}")
         with TemporaryDirectory() as scratch:
             for name, write in files.items():

@@ -25,7 +25,7 @@ from sameas.search.index import SEEKS, SOUGHT, Reach, affordable_keys, file_inde
 from sameas.spark.cluster import Feed, scatter
 from sameas.spark.counting import Counts
 from sameas.spark.parcels import DRIVER, Inbox, Parcel
-from sameas.spark.rows import RECORD, Cleaner, ends_of, name_pairs, rows_of, send_rows
+from sameas.spark.rows import RECORD, Cleaner, ends_of, name_pairs, rows_of, rows_with_ids, send_rows
 from sameas.spark.shards import Shards
 
 _SMALL = -2  # in place of a rank
@@ -194,7 +194,10 @@ def _post_seekers(brief: _Brief, ranking: "Broadcast[_Ranking]", inbox: Inbox) -
     postings, loose = _postings(brief, ranking.value, inbox)
     seekers = postings.of(postings.flags & SEEKS > 0)
     yield Parcel(0, "postings", seekers)
-    yield from send_rows(rows_of(brief.cleaner.value.join(inbox["rows"]), seekers.fingerprints), brief.parts)
+    rows, labelled = brief.cleaner.value.join(inbox["rows"]), brief.cleaner.value.apart
+    yield from send_rows(rows_of(rows, seekers.fingerprints), brief.parts)
+    if labelled:  # they are scored whether or not they are found
+        yield from send_rows(rows_with_ids(rows, labelled), brief.parts)
     yield Parcel(DRIVER, "loose", loose)
 
 

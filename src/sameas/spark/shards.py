@@ -15,7 +15,7 @@ from sameas.runtime.bags import distinct
 from sameas.search.candidates import LOPSIDED, make_reach
 from sameas.spark.cluster import Cluster, Feed, scatter, union
 from sameas.spark.parcels import DRIVER, Inbox, Parcel
-from sameas.spark.rows import RECORD, Cleaner, Rows, rows_of, send_rows
+from sameas.spark.rows import RECORD, Cleaner, Rows, rows_of, rows_with_ids, send_rows
 
 
 @dataclass(frozen=True)
@@ -98,9 +98,4 @@ def _move(moving: "Broadcast[Words | None]", parts: int, inbox: Inbox) -> Iterat
 
 
 def _fetch(ids: list[pl.Series], inbox: Inbox) -> Iterator[Parcel]:
-    for rows in inbox["rows"]:
-        yield Parcel(
-            DRIVER,
-            "rows",
-            [own.filter(own.to_series().is_in(some.implode())) for own, some in zip(rows, ids, strict=True)],
-        )
+    return (Parcel(DRIVER, "rows", rows_with_ids(rows, ids)) for rows in inbox["rows"])
