@@ -16,7 +16,8 @@ from sameas.model.saved import Model
 from sameas.model.weights import make_rarities
 from sameas.result.aggregates import count_weights
 from sameas.result.itemising import FieldItemiser
-from sameas.runtime.arrays import Bools, Longs
+from sameas.runtime.arrays import Bools, Longs, Words
+from sameas.runtime.bags import number_as_met, scramble
 from sameas.runtime.pairs import unpack_pairs
 from sameas.scoring.scorer import Scorer, Scores
 from sameas.search.candidates import Candidates, make_candidates
@@ -60,9 +61,14 @@ def labels_among(labels: pl.DataFrame, records: Records) -> Labels:
     return Labels(place_pairs(records.fingerprints, own), own["match"].to_numpy())
 
 
+def pair_hashes(pairs: pl.DataFrame) -> Words:
+    return scramble(scramble(pairs["a"].to_numpy()) + pairs["b"].to_numpy())
+
+
 def found_in(inbox: Inbox, extent: Extent) -> tuple[pl.DataFrame, Candidates]:
     """The distinct pairs in the parcels named "found", and their bounds."""
-    found = frame_of(inbox, "found", FOUND).unique(["a", "b"])
+    found = frame_of(inbox, "found", FOUND)
+    found = found[number_as_met(pair_hashes(found))[1]]
     return found, make_candidates(np.arange(found.height), found["note"].to_numpy(), extent, loose=False)
 
 

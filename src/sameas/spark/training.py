@@ -40,7 +40,7 @@ from sameas.spark.cluster import scatter
 from sameas.spark.counting import SAME, Counts, count
 from sameas.spark.parcels import DRIVER, Inbox, Parcel
 from sameas.spark.rows import RECORD, Cleaner, ends_of, frame_of, place_pairs, rows_of
-from sameas.spark.scoring import SCORES, Judge, found_in, labels_among, score
+from sameas.spark.scoring import SCORES, Judge, found_in, labels_among, pair_hashes, score
 from sameas.spark.search import Found
 from sameas.spark.shards import Shards
 
@@ -124,17 +124,12 @@ def _send_same(parts: int, inbox: Inbox) -> Iterator[Parcel]:
 
 def _draw_pairs(extent: Extent, labels: "Broadcast[pl.DataFrame]", inbox: Inbox) -> Iterator[Parcel]:
     found, candidates = found_in(inbox, extent)
-    bands, names = bands_of(candidates), _pair_hashes(found)
+    bands, names = bands_of(candidates), pair_hashes(found)
     chosen, counts = draw_sample(bands, total("candidates", np.bincount(bands, minlength=_BANDS)), names)
-    labelled = np.isin(names, _pair_hashes(labels.value))
+    labelled = np.isin(names, pair_hashes(labels.value))
     yield Parcel(DRIVER, "sample", found.with_columns(count=np.where(labelled, 1.0, counts)).filter(chosen | labelled))
     yield Parcel(DRIVER, "candidates", found.height)
     yield Parcel(inbox.part, "same", _same(found.filter(look_alike(candidates))))
-
-
-def _pair_hashes(pairs: pl.DataFrame) -> Words:
-    hashes: Words = scramble(pairs["a"].to_numpy()) + pairs["b"].to_numpy()
-    return hashes
 
 
 def _draw_records(wanted: "Broadcast[pl.Series]", extent: Extent, inbox: Inbox) -> Iterator[Parcel]:
