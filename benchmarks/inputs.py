@@ -59,7 +59,10 @@ class Maker:
         return pl.select(pl.when(draws < TYPOS).then(dropped).when(whole).then(text).alias(column.name)).to_series()
 
     def _vocabulary(self, size: int) -> pl.Series:
-        first, second, third = (pl.Series(np.char.add(self.random.choice(_ONSETS, size), self.random.choice(_RIMES, size))) for _ in range(3))
+        first, second, third = (
+            pl.Series(np.char.add(self.random.choice(_ONSETS, size), self.random.choice(_RIMES, size)))
+            for _ in range(3)
+        )
         return (first + second + third.set(pl.Series(self.random.random(size) < 0.4), "")).str.to_titlecase()
 
     def _skewed(self, variety: int, count: int, skew: float = 3.0) -> np.ndarray:

@@ -105,7 +105,7 @@ class Cluster:
     def fold(self, output: Output, name: str, merge: Callable[[list[Value]], Value]) -> Value:
         """The parcels of this name merged into one. Those of many tasks are first merged on the cluster, by part."""
         if output.tasks > FEW_TASKS:
-            output = self.run(partial(_merge, name, merge), self.shuffle(FEW_TASKS, output.named(name)))
+            output = self.run(partial(_merge, name, merge), self.shuffle(output.tasks, output.named(name)))
         return merge(self.collect(output, name))
 
     def table(self, output: Output, name: str, schema: str) -> DataFrame:

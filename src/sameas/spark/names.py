@@ -37,7 +37,7 @@ from sameas.search.similar_names import (
     pair_up,
 )
 from sameas.settings.options import Settings
-from sameas.spark.cluster import BROADCAST_ROWS, FEW_TASKS, Output, scatter
+from sameas.spark.cluster import BROADCAST_ROWS, Output, scatter
 from sameas.spark.counting import Counts
 from sameas.spark.parcels import DRIVER, Inbox, Parcel
 from sameas.spark.rows import RECORD, Cleaner, Rows, ends_of, places_of, rows_of
@@ -120,13 +120,14 @@ def _ask(shards: Shards, brief: _Brief, asking: int) -> tuple[_Answer, DataFrame
 
     parts = min(shards.parts, 1 + sum(listed.told["words"]) // (cluster.task_rows * WORDS_A_ROW))
     like = cluster.run(
-        partial(_find_words, asking, cluster.share(questions)), cluster.shuffle(parts, listed.named("words"))
+        partial(_find_words, asking, parts, cluster.share(questions)), cluster.shuffle(parts, listed.named("words"))
     )
     words = cluster.fold(like, "best", partial(_best, [LIKE_WORDS] * 2))
     queries = [_queries(question, words.filter(question=at)) for at, question in enumerate(questions)]
     acronyms = np.concatenate([question.acronyms for question in questions])
     best = cluster.run(
-        partial(_find_names, shards.cleaner, asking, cluster.share((queries, wanted, acronyms))), shards.rows
+        partial(_find_names, shards.cleaner, asking, cluster.share((queries, wanted, acronyms, shards.parts))),
+        shards.rows,
     )
     names, initials = cluster.fold(best, "best", partial(_best, wanted)), cluster.fold(best, "initials", _few_initials)
     found = [
@@ -177,14 +178,14 @@ def _count_repeats(size: int, inbox: Inbox) -> Iterator[Parcel]:
     yield Parcel(DRIVER, "repeats", count_repeats(pl.concat(names), size) if (names := inbox["names"]) else np.zeros(2))
 
 
-def _send_best(question: int, best: Nearest, documents: pl.DataFrame) -> Iterator[Parcel]:
+def _send_best(question: int, best: Nearest, documents: pl.DataFrame, parts: int) -> Iterator[Parcel]:
     """`documents` has a `hash` for each, in order, and whatever else should go with it."""
     query, rank = np.nonzero(best.found != MISSING)
     found = documents[best.found[query, rank]].with_columns(
         question=pl.lit(question, pl.UInt8), query=query.astype(np.uint32), score=best.scores[query, rank]
     )
     yield Parcel(0, "best", found.clear())
-    yield from scatter(found, found["query"], FEW_TASKS, "best")
+    yield from scatter(found, found["query"], parts, "best")
 
 
 def _best(wanted: Sequence[int], parcels: list[pl.DataFrame]) -> pl.DataFrame:
@@ -202,13 +203,13 @@ def _as_nearest(found: pl.DataFrame, codes: Ints, shape: tuple[int, int]) -> Nea
     return nearest
 
 
-def _find_words(asking: int, questions: "Broadcast[list[Question]]", inbox: Inbox) -> Iterator[Parcel]:
+def _find_words(asking: int, parts: int, questions: "Broadcast[list[Question]]", inbox: Inbox) -> Iterator[Parcel]:
     words = pl.concat([_WORDS.to_frame(), *inbox["words"]]).group_by("word").agg(pl.sum("size"), pl.first("rarity"))
     words = words.with_columns(hash=pl.col("word").hash()).sort("hash")
     index = index_words(words["word"])
     sizes = total(f"trigrams {asking}", index.sizes())
     for at, question in enumerate(questions.value):
-        yield from _send_best(at, index.best(*question.word_queries(sizes), LIKE_WORDS), words.drop("word"))
+        yield from _send_best(at, index.best(*question.word_queries(sizes), LIKE_WORDS), words.drop("word"), parts)
 
 
 def _queries(question: Question, like: pl.DataFrame) -> tuple[Bags, Array, Words]:
@@ -221,14 +222,14 @@ def _queries(question: Question, like: pl.DataFrame) -> tuple[Bags, Array, Words
 
 
 def _find_names(cleaner: "Broadcast[Cleaner]", asking: int, asked: "Broadcast[Any]", inbox: Inbox) -> Iterator[Parcel]:
-    (_, field, reference), (queries, wanted, acronyms) = _shard(cleaner.value, asking, inbox), asked.value
+    (_, field, reference), (queries, wanted, acronyms, parts) = _shard(cleaner.value, asking, inbox), asked.value
     names, known = NameIndex(field, reference), field.dictionary.hash()
     for at, (terms, weights, hashes) in enumerate(queries):
         codes = pl.Series(hashes).replace_strict(known, np.arange(len(known)), default=MISSING, return_dtype=pl.Int32)
         words = codes.to_numpy()[terms.items]
         own = gather(terms.owners()[words != MISSING], words[words != MISSING], len(terms.starts) - 1)
         best = names.index.best(own, weights[words != MISSING], wanted[at])
-        yield from _send_best(at, best, pl.DataFrame({"hash": names.fingerprints}))
+        yield from _send_best(at, best, pl.DataFrame({"hash": names.fingerprints}), parts)
     initials = names.with_initials(acronyms)
     yield Parcel(
         0, "initials", _few_initials([initials.with_columns(name=names.fingerprints[initials["name"].to_numpy()])])
