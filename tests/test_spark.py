@@ -136,7 +136,11 @@ def test_a_link_with_labels_and_a_bound(spark, spread):
     assert_same(sameas.link(*map(spread, sample.tables), **options), alone)
 
 
-def test_a_small_table_against_a_large_one_with_duplicates(spark, spread):
+def test_a_small_table_against_a_large_one_with_duplicates(spread, monkeypatch):
+    from sameas.spark import linkage
+
+    made, make_shards = [], linkage.make_shards
+    monkeypatch.setattr(linkage, "make_shards", lambda *given: made.append(make_shards(*given)) or made[0])
     everyone, random = people(5000, seed=6), Random(6)
     small = table([retell(one, random) for one in everyone[:200]], "b")
     large = plus(table(everyone, "a"), [*everyone[:30], *(retell(one, random) for one in everyone[20:80])])
@@ -145,6 +149,7 @@ def test_a_small_table_against_a_large_one_with_duplicates(spark, spread):
     alone = sameas.link(large, small, model=model, labels=labels)
     assert alone.run["outcome"]["cardinality"] == "many-to-one"
     assert_same(sameas.link(spread(large), small, model=model, labels=labels), alone)
+    assert not made[0].at_home  # the large table stayed where it was read
 
 
 def test_organisations_are_linked_and_calibrated_alike(spark, spread):
