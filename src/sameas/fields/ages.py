@@ -43,7 +43,8 @@ class Age(Field):
         )
 
     def keys(self) -> list[Keys]:
-        return [Keys(np.arange(len(self._values), dtype=np.int32), self._values, 0)]
+        records = np.arange(len(self._values), dtype=np.int32)
+        return [Keys(records, self._values, 0, (self.comparisons[0].dictionary, self._values))]
 
     def compare(self, left: Ints, right: Ints, into: Compared) -> None:
         a, b = self._ages[left], self._ages[right]

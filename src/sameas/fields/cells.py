@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from sameas.fields.plan import ColumnPlan, FieldPlan
-from sameas.runtime.arrays import Bools, Ints
+from sameas.runtime.arrays import Bools, Ints, Longs
 from sameas.runtime.bags import Bags, encode, gather_sets, number_as_met
 
 
@@ -20,11 +20,14 @@ class Strand(NamedTuple):
     rows: Ints  # in order; the second table's rows follow the first's
     codes: Ints
     texts: pl.Series  # the distinct texts, which `codes` point into
+    whole: Longs | None = None  # how often each text occurs in the whole column, where this is only a part of it
+
+    def counts(self) -> Longs:
+        return np.bincount(self.codes, minlength=len(self.texts)) if self.whole is None else self.whole
 
     def unread(self, which: Bools) -> pl.DataFrame:
         """A report of the distinct texts marked in `which`."""
-        counts = np.bincount(self.codes, minlength=len(self.texts))[which]
-        report = pl.DataFrame({"text": self.texts.filter(which), "count": counts})
+        report = pl.DataFrame({"text": self.texts.filter(which), "count": self.counts()[which]})
         return report.select(
             pl.lit(self.table, pl.Int32).alias("table"), pl.lit(self.column.name).alias("column"), pl.all()
         )

@@ -80,7 +80,7 @@ def _assemble(cells: Cells, table: int, parts: dict[str, ColumnPlan]) -> pl.Seri
 
 def _find_habits(where: str, first: Array, strand: Strand) -> pl.DataFrame:
     """Which 1 Januaries are placeholders in this column, and whether the rest are bare years that were padded."""
-    rows = np.bincount(strand.codes, minlength=len(first)) * ((first % 100 > 0) & ~np.isin(first, SENTINELS))
+    rows = strand.counts() * ((first % 100 > 0) & ~np.isin(first, SENTINELS))
     new_years = np.bincount(first // 10000, rows * (first % 10000 == NEW_YEAR), minlength=5)
     around = (np.convolve(new_years, np.ones(5), "same") - new_years) / 4
     spikes = np.flatnonzero(new_years >= SPIKE * around + SPIKE_ROWS)

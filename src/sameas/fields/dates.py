@@ -26,6 +26,7 @@ from sameas.fields.plan import FieldPlan
 from sameas.runtime.arrays import Array, Ints, Words
 from sameas.runtime.bags import MISSING, Bags, scramble
 from sameas.runtime.kernel import inlined, kernel, popcount
+from sameas.runtime.parts import total
 
 (
     EQUAL,
@@ -91,10 +92,11 @@ class Date(Field):
         records, values, first = self._bags.owners(), self._bags.items, self._dictionary.first
         year, month, day = first // 10000, first // 100 % 100, first % 100
         birthday = np.where(day > 0, np.minimum(month, day) * 100 + np.maximum(month, day), MISSING)
-        days_unknown = np.mean(day[values] == 0) > 0.1 if len(values) else False
+        vague, dates = total(f"dates of {self.plan.name}", [int(np.sum(day[values] == 0)), len(values)])
+        days_unknown = vague > 0.1 * dates
         by_month = [Keys(records, np.where(month > 0, year * 100 + month, MISSING)[values], 0)] if days_unknown else []
         return [
-            Keys(records, np.where(day[values] > 0, values, MISSING), 0),
+            Keys(records, np.where(day[values] > 0, values, MISSING), 0, (self.comparisons[0].dictionary, values)),
             *by_month,
             Keys(records, year[values], 0),
             Keys(records, birthday[values], 1),

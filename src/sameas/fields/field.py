@@ -79,6 +79,7 @@ class Keys(NamedTuple):
     records: Ints
     keys: Ints  # from 0; MISSING is skipped
     looseness: int  # 0 is always used; higher ones while the search can afford them
+    spelled: tuple[pl.Series, Ints] | None = None  # where keys are codes: texts, and which of them each key stands for
 
 
 class Compared(NamedTuple):

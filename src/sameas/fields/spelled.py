@@ -80,7 +80,7 @@ class SpelledField(Field):
         _, pairs = text_masks(texts)
         parts = digits = np.full(len(values), MISSING, np.int32)
         if kind.part is not None:
-            parts, _ = encode(values.to_frame("value").select(kind.part.replace("", None)).to_series())
+            parts, self._parts = encode(values.to_frame("value").select(kind.part.replace("", None)).to_series())
         if kind.numbered:
             digits, _ = encode(values.str.replace_all("[^0-9]+", ""))
         rows, self.habits = count_rows(cleaned, cleaned.bags.items, saved)
@@ -103,8 +103,11 @@ class SpelledField(Field):
 
     def keys(self) -> list[Keys]:
         records, values = self._bags.owners(), self._bags.items
-        by_part = [Keys(records, self._dictionary.parts[values], 1)] if self.spelling.part_is_key else []
-        return [Keys(records, values, 0), *by_part]
+        keys = [Keys(records, values, 0, (self.comparisons[0].dictionary, values))]
+        if self.spelling.part_is_key:
+            parts = self._dictionary.parts[values]
+            keys.append(Keys(records, parts, 1, (self._parts, parts)))
+        return keys
 
     def compare(self, left: Ints, right: Ints, into: Compared) -> None:
         _compare(self._bags, self._dictionary, left, right, into.levels[0], into.values[0], new_scratch(self._longest))

@@ -114,12 +114,10 @@ class Name(Field):
         """Every word, wherever it stands; and the ends of given and family names, which a typo leaves one of."""
         spelled, ends = self._spelled, self._places != MIDDLE
         records, words = self._records[ends], self._words[ends]
-        heads, tails = encode(spelled.str.head(3))[0], encode(spelled.str.tail(3))[0]
+        parts = spelled.str.head(3), spelled.str.tail(3), spelled.str.head(1)
         return [
-            Keys(self._records, self._lexicon.entries["spelling"][self._words], 0),
-            Keys(records, heads[words], 1),
-            Keys(records, tails[words], 2),
-            Keys(records, encode(spelled.str.head(1))[0][words], 3),
+            Keys(self._records, self._lexicon.entries["spelling"][self._words], 0, (spelled, self._words)),
+            *(Keys(records, encode(part)[0][words], tier, (part, words)) for tier, part in enumerate(parts, 1)),
         ]
 
     def compare(self, left: Ints, right: Ints, into: Compared) -> None:

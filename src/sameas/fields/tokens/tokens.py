@@ -23,7 +23,7 @@ from sameas.fields.tokens.resemblance import (
 )
 from sameas.fields.tokens.splitting import FORM_MARK, HEADING, split_tokens
 from sameas.runtime.arrays import Ints
-from sameas.runtime.bags import MISSING, Bags, encode, scramble, starts_of
+from sameas.runtime.bags import MISSING, Bags, encode, starts_of
 from sameas.runtime.threads import in_batches
 from sameas.strings.texts import pack
 
@@ -81,10 +81,10 @@ class Tokens(Field):
         self.rarities = np.maximum(1 - np.log2(rows - 1) / self.unit, 0.03).astype(np.float32)
         self._marks = self.dictionary.is_in(spellings("sibling_words", "sibling")).to_numpy(writable=True)
         self.texts, spelled = pack(self.dictionary), respell(self.dictionary)
-        self._heads, _ = encode(spelled.str.head(4))
+        self._spelled, self._heads = spelled, spelled.str.head(4)
         self._lexicon = make_lexicon(self.dictionary, self.texts, text_masks(self.texts)[0], spelled, rows)
 
-        bit = np.uint64(1) << scramble(self._heads) % np.uint64(MASK_BITS)
+        bit = np.uint64(1) << self._heads.hash().to_numpy() % np.uint64(MASK_BITS)
         self.bits = self._words.fold(np.add, self.rarities[self.names.items]) * self.unit
         sketch = Sketch(
             self._words.fold(np.bitwise_or, bit[self.names.items]), 0.45, bits=self.bits.clip(max=MOST_BITS)
@@ -113,8 +113,8 @@ class Tokens(Field):
         rarest = order[self.names.places() < KEY_WORDS + 2 * (self.plan.name == "name")]
         records, words = self.owners[names[rarest]], words[rarest]
         return [
-            Keys(records, self._lexicon.entries["spelling"][words], 0),
-            Keys(records, self._heads[words], 1),
+            Keys(records, self._lexicon.entries["spelling"][words], 0, (self._spelled, words)),
+            Keys(records, encode(self._heads)[0][words], 1, (self._heads, words)),
         ]
 
     def resemble(self, left: Ints, right: Ints) -> Resemblances:
