@@ -231,3 +231,19 @@ def test_a_lost_executor_changes_nothing(spark, one, tmp_path):
     with an_executor_killed(spark, at_job=12):
         found = sameas.dedupe(path, model=alone.model, spark=spark)
     assert_same(found, alone)
+
+
+def test_screening_gives_the_alerts_and_the_model_of_one_machine(spark, spread, tmp_path):
+    customers, listed = two_tables(people(1500, seed=21), shared=200, seed=22).tables
+    customers = customers.with_columns(pl.when(pl.int_range(pl.len()) > 2).then(pl.col("first_name", "last_name")))
+    alone, found = sameas.screen(customers, listed), sameas.screen(spread(customers), spread(listed))
+    assert alone.alerts.height > 100 and found.model.counts.equals(alone.model.counts)
+    assert_frame_equal(collected(found.alerts), alone.alerts, check_row_order=False, check_dtypes=False)
+    assert found.unscreened.count() == alone.unscreened.height == 3
+    found.save(tmp_path / "out")
+    assert pl.read_parquet(tmp_path / "out" / "alerts.parquet" / "*.parquet").height == alone.alerts.height
+
+    sameas.load_result(tmp_path / "out").decide(*alone.alerts.row(0)[:2], "non-match", reason="seen")
+    for rows in (spread(customers), customers):
+        again = sameas.screen(rows, listed, since=tmp_path / "out").run["outcome"]
+        assert (again["cleared"], again["alerts"], again["new"], again["gone"]) == (1, alone.alerts.height - 1, 0, 0)

@@ -140,12 +140,12 @@ def sweep(
     >>> link(ours, theirs, settings=study.best_settings()).links.select("left_id", "right_id", "similarity").rows()
     [('1', '1', 1.0)]
     """
-    _check_threads(threads)
+    check_threads(threads)
     check_whole("trials", trials, 1, MOST_TRIALS)
     check_whole("seed", seed, 0, MOST_SEED)
     check_type("all_parameters", all_parameters, bool, "true or false", optional=False)
     sources = (left,) if right is None else (left, right)
-    chosen = _settings(settings, None, id)
+    chosen = chosen_settings(settings, None, id)
     if chosen.explicit is not None:
         raise InputError("the [explicit] settings would be ignored, since a sweep tries the methods. Leave them out.")
     methods = _methods((chosen.method or "tfidf") if method is None else method)
@@ -177,7 +177,7 @@ def inspect(
     from sameas.fields.infer import describe_plan
     from sameas.jobs.reading import read_and_plan
 
-    chosen = _settings(settings, None, id)
+    chosen = chosen_settings(settings, None, id)
     sources = (first,) if second is None else (first, second)
     if chosen.explicit is not None:
         check_applicable(chosen, len(sources))
@@ -201,13 +201,13 @@ def _run(
     show: bool,
     spark: SparkSession | None = None,
 ) -> Result:
-    _check_threads(threads)
+    check_threads(threads)
     from sameas.model.saved import Model, load_model
 
     if stated.method is not None and model is not None:
         check_applicable(Settings(method=stated.method), len(sources), with_model=True)  # before looking for the model
     saved = model if model is None or isinstance(model, Model) else load_model(model)
-    chosen = stated.over(_settings(settings, saved, id))
+    chosen = stated.over(chosen_settings(settings, saved, id))
     if saved is not None:
         chosen = with_saved_explicit(chosen, saved.explicit())
     check_applicable(chosen, len(sources), with_model=saved is not None, with_labels=labels is not None)
@@ -244,12 +244,12 @@ def _methods(given: Method | Sequence[Method]) -> list[Method]:
     return sorted(set(methods))
 
 
-def _check_threads(threads: int | None) -> None:
+def check_threads(threads: int | None) -> None:
     if threads is not None and (not isinstance(threads, int) or threads < 1):
         raise InputError(f"threads is {threads!r}, but must be a whole number of at least 1.")
 
 
-def _settings(settings: Settings | PathLike | None, model: Model | None, id: str | None) -> Settings:
+def chosen_settings(settings: Settings | PathLike | None, model: Model | None, id: str | None) -> Settings:
     if settings is None:
         settings = settings_from_dict(model.parameters["settings"]) if model else Settings()
     elif isinstance(settings, str | os.PathLike):

@@ -2,28 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
-from sameas.api.linkage import PathLike
-from sameas.api.linkage import _check_threads as check_threads
-from sameas.api.linkage import _settings as chosen_settings
+from sameas.api.linkage import PathLike, check_threads, chosen_settings
 from sameas.errors import InputError
 from sameas.runtime.progress import Progress
 from sameas.runtime.threads import using_threads
 from sameas.settings.checks import check_whole
 from sameas.settings.options import Settings
 from sameas.settings.screening import Screening, check_screening_settings
+from sameas.spark.jobs import check_supported, session_for
+from sameas.spark.session import on_driver
 
 if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
     from sameas.files.tables import Source
+    from sameas.jobs.screening import Customers, Inputs
     from sameas.model.saved import Model
     from sameas.result.alerts import Alerts
     from sameas.result.selftest import SelfTest
 
-_STAGES = {"reading": 25, "indexing": 5, "screening": 68, "tabulating": 2}  # per cent
+_STAGES = {"reading": 25, "screening": 73, "tabulating": 2}  # per cent
 
 
 def screen(
@@ -42,6 +48,7 @@ def screen(
     list_encoding: str | None = None,
     threads: int | None = None,
     progress: bool = False,
+    spark: SparkSession | None = None,
 ) -> Alerts:
     """Find the customers who may be on the watch lists.
 
@@ -61,20 +68,23 @@ def screen(
     if decisions is not None and not Path(decisions).parent.is_dir():
         raise InputError(f"there is no folder for the decisions in {decisions}. Check the path, or make the folder.")
     chosen = screening_settings(settings, id, list_id)
-    from sameas.jobs.screening import Inputs, run_screening
-    from sameas.result.alerts import Alerts, load_alerts
+    session = session_for([customers], spark)
+    if session is not None:
+        check_supported(chosen, threads)
+    from sameas.jobs.screening import run_screening
+    from sameas.result.alerts import load_alerts
 
-    earlier = since if since is None or isinstance(since, Alerts) else load_alerts(since)
+    earlier = load_alerts(since) if isinstance(since, str | os.PathLike) else getattr(since, "local", since)
     saved, screening = screening_model(earlier.model if earlier and model is None else model, prior, alert_probability)
     store = Path(decisions).absolute() if decisions is not None else earlier.decisions if earlier else None
-    inputs = Inputs(customers, as_lists(lists), chosen, encoding, list_encoding or encoding)
-    bar = Progress(progress, _STAGES)
-    try:
-        with using_threads(threads):
-            result, _ = run_screening(inputs, screening, saved, earlier, store, bar)
-    finally:
-        bar.close()
-    return result.sparing(settings, store)
+    inputs = _inputs(customers, lists, chosen, encoding, list_encoding, session)
+    with closing(Progress(progress, _STAGES)) as bar, using_threads(threads):
+        result = run_screening(inputs, screening, saved, earlier, store, bar)[0].sparing(settings, store)
+    if session is None:
+        return result
+    from sameas.spark.screening import SparkAlerts
+
+    return cast("Alerts", SparkAlerts(result, session))
 
 
 def selftest(
@@ -100,24 +110,37 @@ def selftest(
     check_threads(threads)
     check_whole("seed", seed, 0, 2**31)
     chosen = screening_settings(settings, id, list_id)
-    from sameas.jobs.screening import Inputs
     from sameas.jobs.selftest import run_selftest
 
     saved, screening = screening_model(model, prior, alert_probability)
-    inputs = Inputs(customers, as_lists(lists), chosen, encoding, list_encoding or encoding)
-    bar = Progress(progress, _STAGES)
-    try:
-        with using_threads(threads):
-            return run_selftest(inputs, screening, saved, seed, bar)
-    finally:
-        bar.close()
+    inputs = _inputs(customers, lists, chosen, encoding, list_encoding, session_for([customers], None))
+    with closing(Progress(progress, _STAGES)) as bar, using_threads(threads):
+        return run_selftest(inputs, screening, saved, seed, bar)
+
+
+def _inputs(
+    customers: Source,
+    lists: Source | Sequence[Source],
+    settings: Settings,
+    encoding: str | None,
+    list_encoding: str | None,
+    session: SparkSession | None,
+) -> Inputs:
+    from sameas.jobs.screening import Inputs, LocalCustomers
+
+    opened: Callable[[], Customers] = partial(LocalCustomers, customers, encoding)
+    if session is not None:
+        from sameas.spark.screening import ClusterCustomers
+
+        opened = partial(ClusterCustomers, session, customers, encoding)
+    return Inputs(opened, as_lists(lists), settings, encoding, list_encoding or encoding)
 
 
 def as_lists(lists: Source | Sequence[Source]) -> list[Source]:
     sources = list(lists) if isinstance(lists, list | tuple) else [lists]
     if not sources:
         raise InputError("no list is given, so screening would prove nothing. Name at least one.")
-    return sources  # type: ignore[return-value]
+    return list(map(on_driver, sources))
 
 
 def screening_settings(settings: Settings | PathLike | None, id: str | None, list_id: str | None) -> Settings:

@@ -63,7 +63,7 @@ def run_job(
     paths: list[str],
     out: str,
     options: dict[str, Any],
-    files: Sequence[str] = ("links.csv", "model.json"),
+    files: Sequence[str] = ("links.csv", "model.json", "report.html"),
 ) -> None:
     if options["threads"]:
         os.environ["POLARS_MAX_THREADS"] = str(options["threads"])

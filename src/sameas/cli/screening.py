@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from sameas.api import screening as api
-from sameas.cli.options import Command, job_options, run_job
+from sameas.cli.options import Command, job_options, run_job, spark_option
 from sameas.settings.screening import Screening
 
 
@@ -39,13 +39,14 @@ def _screening_options(command: Command) -> Command:
 @_screening_options
 @click.option("--since", metavar="DIR", help="An earlier screening: score what has changed, and list the changes.")
 @click.option("--decisions", metavar="FILE", help="The store of clearances. Default: that of --since, or one in --out.")
+@spark_option
 def screen(customers: str, out: str, **options: Any) -> None:
     """Find the customers who may be on watch lists."""
 
     def job(customers: str, decisions: str | None, **options: Any) -> Any:
         from sameas.result.alerts import kept_store
 
-        kept = None if decisions or options["since"] else kept_store(Path(out))
+        kept = None if decisions or options["since"] or "://" in out else kept_store(Path(out))
         return api.screen(customers, decisions=decisions or kept, **options)
 
     run_job(job, [customers], out, options, ["alerts.csv", "model.json", "report.html"])

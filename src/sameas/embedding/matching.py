@@ -59,7 +59,7 @@ def find_matches(
     counts: list[int] = []
 
     def sift(left: Ints, right: Ints) -> Matches:
-        similarities = _similarities(corpus, left, right, options.comparator)
+        similarities = compare_strings(corpus, left, right, options.comparator)
         alike = similarities >= options.similarity_threshold
         counts.append(int(np.count_nonzero(alike)))
         if sum(counts) > MOST_PAIRS:
@@ -76,7 +76,7 @@ def find_matches(
     return Matches(np.concatenate(pairs), np.concatenate(similarities), sum(compared))
 
 
-def _similarities(corpus: Corpus, left: Ints, right: Ints, comparator: Comparator) -> Floats:
+def compare_strings(corpus: Corpus, left: Ints, right: Ints, comparator: Comparator) -> Floats:
     """Only the documents in these pairs are spelled out, which is usually few of them."""
     both = np.concatenate([left, right])
     codes, examples = number(both)

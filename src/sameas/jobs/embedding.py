@@ -42,7 +42,7 @@ def run_method(
     matches = find_matches(corpus, vectors, settings.embedding, advance)
 
     progress.begin("tabulating")
-    return make_match_result(tables, plan, settings, method, corpus, matches, progress)
+    return make_match_result(tables, plan, settings, method, corpus, matches, progress, encoding)
 
 
 def embedding_candidates(tables: Sequence[Table], plan: Plan, settings: Settings, records: Records) -> Longs:

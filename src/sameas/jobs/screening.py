@@ -1,10 +1,9 @@
 """Screen a file of customers against watch lists."""
 
 from collections import Counter
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import polars as pl
@@ -18,7 +17,7 @@ from sameas.result.alerts import Alerts, make_alerts
 from sameas.result.screening_run import Tally, describe_screening
 from sameas.runtime.arrays import Longs
 from sameas.runtime.progress import Progress
-from sameas.runtime.threads import each, thread_count
+from sameas.runtime.threads import both, each_as_read
 from sameas.screening.changes import NOTHING, Screened
 from sameas.screening.customers import numbered, read_customers, sample_rows, unscreened_rows
 from sameas.screening.hits import tabulate_hits
@@ -32,21 +31,33 @@ from sameas.settings.screening import Screening
 BATCH, MOST_AT_ONCE = 100_000, 4  # rows, and batches; each takes about 150 MB while it is screened
 
 
-class Inputs(NamedTuple):
-    customers: Source
-    lists: Sequence[Source]
-    settings: Settings
-    encoding: str | None
-    list_encoding: str | None
-
-
 class Found(NamedTuple):
-    """In one batch."""
+    """In one batch or more."""
 
     hits: pl.DataFrame
     unscreened: pl.DataFrame
     row_keys: Longs
     tally: Tally
+
+
+class Customers(Protocol):
+    """A table that is gone through twice, here or on a cluster."""
+
+    @property
+    def keeps_keys(self) -> bool: ...
+
+    def sample(self) -> Table: ...
+
+    def screen(self, screener: "BatchScreener") -> tuple[Found, Table]:
+        """What all the batches gave, and the table's name, hash and blank rows."""
+
+
+class Inputs(NamedTuple):
+    customers: Callable[[], Customers]
+    lists: Sequence[Source]
+    settings: Settings
+    encoding: str | None
+    list_encoding: str | None
 
 
 def run_screening(
@@ -58,47 +69,54 @@ def run_screening(
     progress: Progress,
 ) -> tuple[Alerts, Parties]:
     progress.begin("reading")
-    settings = inputs.settings
-    batches = read_batches(inputs.customers, label="customers", encoding=inputs.encoding, rows=BATCH)
-    parties = read_parties(inputs.lists, settings, inputs.list_encoding)
-    model, plan = settle_model(sample_rows(batches), parties.profiles, settings, screening, model)
+    settings, customers = inputs.settings, inputs.customers()
+    parties, sample = both(lambda: read_parties(inputs.lists, settings, inputs.list_encoding), customers.sample)
+    model, plan = settle_model(sample, parties.profiles, settings, screening, model)
     if earlier is not None:
-        _check_ids(batches.name, plan, parties, earlier)
-
-    progress.begin("indexing")
-    before = earlier.screened_with(model) if earlier else NOTHING
-    screen = BatchScreener(parties, model, plan, screening, before)
+        _check_ids(sample.name, plan, parties, earlier)
+    del sample
 
     progress.begin("screening")
-    found, pending = list[Found](), numbered(batches)
-    while some := list(islice(pending, min(thread_count(), MOST_AT_ONCE))):
-        found += each(lambda task: screen(*task), some)
-        found = [_merge(found)] if len(found) > 50 else found
-    hits, unscreened, row_keys, tally = _merge(found)
+    before = earlier.screened_with(model) if earlier and customers.keeps_keys else NOTHING
+    screener = BatchScreener(parties, model, plan, screening, before)
+    (hits, unscreened, row_keys, tally), table = customers.screen(screener)
 
     progress.begin("tabulating")
     row_keys.sort()
     now = Screened(row_keys, np.sort(parties.frame["party_key"].to_numpy()), hits)
     if before is not NOTHING:
         now = now._replace(hits=pl.concat([hits, now.still_true(before.hits)]))
-    table = Table(pl.DataFrame(), batches.name, batches.sha256, batches.blank_rows)
-    run = describe_screening(table, plan, settings, model, parties, tally, screen.changed_parties if earlier else None)
+    run = describe_screening(table, plan, settings, model, parties, tally, screener.changed if earlier else None)
     run |= {"encoding": inputs.encoding, "list_encoding": inputs.list_encoding}
-    paths = [path for one in parties.lists for path in one.paths] + [Path(batches.name)] * bool(batches.sha256)
-    return make_alerts(now, unscreened, model, run, earlier, store, paths, progress), parties
+    paths = [path for one in parties.lists for path in one.paths] + [Path(table.name)] * bool(table.sha256)
+    return make_alerts(now, unscreened.sort("row", "customer_id"), model, run, earlier, store, paths, progress), parties
+
+
+class LocalCustomers:
+    keeps_keys = True
+
+    def __init__(self, source: Source, encoding: str | None) -> None:
+        self._batches = read_batches(source, label="customers", encoding=encoding, rows=BATCH)
+
+    def sample(self) -> Table:
+        return sample_rows(self._batches)
+
+    def screen(self, screener: "BatchScreener") -> tuple[Found, Table]:
+        batches, found = self._batches, list[Found]()
+        for one in each_as_read(lambda task: screener(*task), numbered(batches), MOST_AT_ONCE):
+            found = [merge_found(found), one] if len(found) > 50 else [*found, one]
+        return merge_found(found), Table(pl.DataFrame(), batches.name, batches.sha256, batches.blank_rows)
 
 
 class BatchScreener:
     """Rows that were screened `before` meet only the parties that are new or changed since then."""
 
-    def __init__(
-        self, parties: Parties, model: Model, plan: Plan, screening: Screening, before: Screened = NOTHING
-    ) -> None:
+    def __init__(self, parties: Parties, model: Model, plan: Plan, screening: Screening, before: Screened) -> None:
         self._plan, self._habits, self._before = plan, model.habits(), before
         changed, counts = np.flatnonzero(~before.has_parties(parties.frame["party_key"])), word_counts(model)
-        self.changed_parties = len(changed)
+        self.id_column, self.changed = plan.tables[0].id, len(changed)
         rounds = [parties] + ([parties.take(changed)] if len(changed) and len(before.row_keys) else [])
-        self._rounds = [(own, Matcher(own.profiles, own.kinds, counts, screening)) for own in rounds]
+        self._rounds = [(own.frame, Matcher(own.profiles, own.kinds, counts, screening)) for own in rounds]
 
     def __call__(self, batch: Table, rows_before: int) -> Found:
         customers = read_customers(batch, rows_before, self._plan, self._habits)
@@ -106,14 +124,13 @@ class BatchScreener:
         for (parties, matcher), which in zip(self._rounds, (~known, known), strict=False):
             profiles = customers.profiles if which.all() else take_profiles(customers.profiles, np.flatnonzero(which))
             hits.append(tabulate_hits(matcher.screen(profiles), customers.rows.filter(which), profiles, parties))
-        id_column = self._plan.tables[0].id
-        without_id = batch.frame[id_column].null_count() if id_column else 0
+        without_id = batch.frame[self.id_column].null_count() if self.id_column else 0
         filled = Counter({column.name: column.count() for column in batch.frame})
         tally = Tally(len(known), int(np.count_nonzero(~known)), without_id, customers.unread, filled)
         return Found(pl.concat(hits), unscreened_rows(customers), customers.rows["row_key"].to_numpy(), tally)
 
 
-def _merge(found: list[Found]) -> Found:
+def merge_found(found: list[Found]) -> Found:
     hits, unscreened, keys, tallies = zip(*found, strict=True)
     return Found(
         pl.concat(hits, rechunk=True), pl.concat(unscreened, rechunk=True), np.concatenate(keys), Tally.of(tallies)

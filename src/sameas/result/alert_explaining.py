@@ -89,7 +89,9 @@ def _score_again(run: dict[str, Any], model: Model, customer_id: str, list_id: s
         customers = read_customers(batch, before, model.plan_for([batch], settings, screening=True), model.habits())
         rows = np.flatnonzero(customers.rows["customer_id"] == customer_id)
         profiles = take_profiles(customers.profiles, rows)
-        hits.append(tabulate_hits(matcher.screen(profiles, every_pair=True), customers.rows[rows], profiles, party))
+        hits.append(
+            tabulate_hits(matcher.screen(profiles, every_pair=True), customers.rows[rows], profiles, party.frame)
+        )
     for one, sha256 in zip(run["inputs"], [batches.sha256, *(own.table.sha256 for own in parties.lists)], strict=True):
         if one["sha256"] != sha256:
             raise InputError(

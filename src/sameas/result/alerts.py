@@ -106,18 +106,31 @@ class Alerts:
         """What this run need not have scored again by one with that model."""
         same = model.parameters == self.model.parameters and model.counts.equals(self.model.counts)
         same &= library_versions() == self.run["versions"]
-        return self.screened if same else NOTHING
+        return self.screened if same and len(self.screened.row_keys) else NOTHING
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write the result into a folder, whole or not at all, in place of any earlier result there.
+        """Write the result into a folder, whole or not at all, in place of any earlier result there."""
+        result = self.for_folder(folder)
+        files = result.files()
+        files[MANIFEST] = lambda path: write_json(path, {**result.run_for(folder), "files": list(files)})
+        write_folder(folder, files, inputs=self.inputs)
 
-        If no decision store was named, the clearances that go with the folder apply to what is written.
-        """
-        if self.decisions is None and (store := kept_store(Path(folder))):
-            alerts = _judged(self.screened.hits, store)
-            run = self.run | {"outcome": self.run["outcome"] | count_alerts(alerts, self.unscreened, self.changes)}
-            return replace(self, every_alert=alerts, run=run, decisions=store).save(folder)
-        alerts, keys = self.alerts, self.screened
+    def for_folder(self, folder: str | os.PathLike[str]) -> "Alerts":
+        """If no decision store was named, the clearances that go with a folder apply to what is written there."""
+        if self.decisions is not None or (store := kept_store(Path(folder))) is None:
+            return self
+        alerts = _judged(self.screened.hits, store)
+        run = self.run | {"outcome": self.run["outcome"] | count_alerts(alerts, self.unscreened, self.changes)}
+        return replace(self, every_alert=alerts, run=run, decisions=store)
+
+    def run_for(self, folder: str | os.PathLike[str]) -> dict[str, Any]:
+        """run.json names the decision store unless it is in the folder, which can then be moved."""
+        elsewhere = self.decisions is not None and self.decisions.resolve() != Path(folder, STORE_FILE).resolve()
+        return self.run | {"decisions": str(self.decisions) if elsewhere else None}
+
+    def files(self) -> dict[str, Callable[[Path], Any]]:
+        """What `save` writes before run.json."""
+        alerts, (rows, parties, hits) = self.alerts, self.screened
         tables = {
             "alerts.csv": alerts.drop(_NAMES),
             "alerts_with_names.csv": alerts,
@@ -125,19 +138,14 @@ class Alerts:
             "unscreened.csv": self.unscreened,
             **({} if self.changes is None else {"changes.csv": self.changes}),
         }
-        files: dict[str, Callable[[Path], Any]] = {name: _csv_writer(name, table) for name, table in tables.items()}
-        sets = pl.DataFrame(
-            {"rows": pl.Series(keys.row_keys).implode(), "parties": pl.Series(keys.party_keys).implode()}
-        )
-        files[HITS_FILE] = partial(write_frame, frame=keys.hits.sort(*PAIR, "row_key"))
-        files[KEYS_FILE] = partial(write_frame, frame=sets)
-        files["report.html"] = lambda path: path.write_bytes(self._page())
-        files[PARAMETERS_FILE] = lambda path: write_json(path, self.model.parameters)
-        files[COUNTS_FILE] = partial(write_frame, frame=self.model.counts)
-        elsewhere = self.decisions is not None and self.decisions.resolve() != Path(folder, STORE_FILE).resolve()
-        run = self.run | {"decisions": str(self.decisions) if elsewhere else None}
-        files[MANIFEST] = lambda path: write_json(path, {**run, "files": list(files)})
-        return write_folder(folder, files, inputs=self.inputs)
+        keys = pl.DataFrame({"rows": pl.Series(rows).implode(), "parties": pl.Series(parties).implode()})
+        frames = {HITS_FILE: hits.sort(*PAIR, "row_key"), KEYS_FILE: keys, COUNTS_FILE: self.model.counts}
+        return {
+            **{name: _csv_writer(name, table) for name, table in tables.items()},
+            **{name: partial(write_frame, frame=frame) for name, frame in frames.items()},
+            PARAMETERS_FILE: partial(write_json, document=self.model.parameters),
+            "report.html": lambda path: path.write_bytes(self._page()),
+        }
 
     def _page(self) -> bytes:
         return screening_page(self.run, screening_aggregates(self.run, self.alerts))

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from sameas.embedding.corpus import Corpus
-from sameas.embedding.matching import _similarities
+from sameas.embedding.matching import compare_strings
 from sameas.explicit.binding import Binding
 from sameas.explicit.values import cross
 from sameas.explicit.weighing import Weigher
@@ -185,7 +185,7 @@ class SimilarityItemiser(Itemiser):
     def columns(self, left: Ints, right: Ints) -> dict[str, Any]:
         pair, a, b = cross(self._documents, left, right)
         best = np.full(len(left), np.nan)
-        np.fmax.at(best, pair, _similarities(self._corpus, a, b, self._comparator))
+        np.fmax.at(best, pair, compare_strings(self._corpus, a, b, self._comparator))
         names = [f"{self._comparator} {side} {self._threshold:g}" for side in ("at least", "below")]
         return {
             LEVEL + "entity string": _named(names, np.where(np.isnan(best), MISSING, best < self._threshold)),

@@ -14,7 +14,6 @@ from sameas.fields.infer import plan_settings
 from sameas.fields.plan import ColumnPlan, Plan
 from sameas.files.tables import Table
 from sameas.model.saved import FORMAT
-from sameas.result.storing import write_json as write_json
 from sameas.settings.options import Settings
 from sameas.settings.toml import settings_to_dict
 from sameas.version import __version__

@@ -1,11 +1,12 @@
 """Run a kernel over slices of its work on several threads."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import TypeVar, cast
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -38,6 +39,26 @@ def each(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome
     pool = ThreadPoolExecutor(thread_count())
     try:
         return list(pool.map(work, tasks))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def both(first: Callable[[], Item], second: Callable[[], Outcome]) -> tuple[Item, Outcome]:
+    """Two pieces of work side by side."""
+    one, other = each(lambda work: work(), (first, second))
+    return cast(Item, one), cast(Outcome, other)
+
+
+def each_as_read(work: Callable[[Item], Outcome], items: Iterable[Item], most: int) -> Iterator[Outcome]:
+    """Like `each`, for items that do not all fit in memory. One is read ahead of at most `most` that are worked on."""
+    threads, pending = min(thread_count(), most), deque[Future[Outcome]]()
+    pool = ThreadPoolExecutor(threads)
+    try:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
     finally:
         pool.shutdown(cancel_futures=True)
 

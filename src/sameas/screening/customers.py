@@ -18,7 +18,7 @@ SAMPLE = 100_000  # rows from which the columns are inferred and the words count
 OF_EACH_COLUMN = 200  # filled rows beyond those, so that a column that few customers use is not taken for empty
 
 
-class Customers(NamedTuple):
+class CustomerBatch(NamedTuple):
     rows: pl.DataFrame  # customer_id, row from 1, and a row_key that changes with the id or any column that is used
     profiles: Profiles
     unread: pl.DataFrame
@@ -56,7 +56,7 @@ def numbered(batches: Iterable[Table]) -> Iterator[tuple[Table, int]]:
         before += batch.frame.height
 
 
-def read_customers(batch: Table, before: int, plan: Plan, habits: Mapping[str, pl.DataFrame]) -> Customers:
+def read_customers(batch: Table, before: int, plan: Plan, habits: Mapping[str, pl.DataFrame]) -> CustomerBatch:
     """Each row is screened by itself. One with no id goes by its number, since it must not be lost."""
     frame, id_column = batch.frame, plan.tables[0].id
     numbers = pl.int_range(before + 1, before + 1 + frame.height, eager=True)
@@ -68,12 +68,12 @@ def read_customers(batch: Table, before: int, plan: Plan, habits: Mapping[str, p
     used = frame.select(sorted({column.name for field in plan.fields for column in field.columns[0]}))
     keys = pl.DataFrame({"id": ids, "cells": used.hash_rows()}).hash_rows().reinterpret(signed=True)
     cells = Cells([frame], np.arange(frame.height, dtype=np.int32), frame.height)
-    return Customers(
+    return CustomerBatch(
         pl.DataFrame({"customer_id": ids, "row": numbers, "row_key": keys}), *read_profiles(cells, plan, habits)
     )
 
 
-def unscreened_rows(customers: Customers) -> pl.DataFrame:
+def unscreened_rows(customers: CustomerBatch) -> pl.DataFrame:
     """The rows that have no name to screen, and why."""
     names = customers.profiles["names"]
     usable = ~is_placeholder(fold(pl.Series(names.items.tolist(), dtype=pl.String)), names=True).to_numpy()

@@ -5,7 +5,6 @@ import hashlib
 import polars as pl
 
 from sameas.screening.matcher import Hits
-from sameas.screening.parties import Parties
 from sameas.screening.profiles import DETAILS, Profiles, profile_frame, take_profiles
 
 IDENTIFYING = tuple(detail for detail in DETAILS if detail != "programmes")
@@ -13,9 +12,9 @@ PAIR = ("customer_id", "list_id", "list")
 PROBABILITY_DIGITS = 6
 
 
-def tabulate_hits(hits: Hits, rows: pl.DataFrame, customers: Profiles, parties: Parties) -> pl.DataFrame:
-    """`rows` has the `customer_id` and the `row_key` of each of `customers`."""
-    ours, theirs = rows[hits.customers], parties.frame[hits.parties]
+def tabulate_hits(hits: Hits, rows: pl.DataFrame, customers: Profiles, parties: pl.DataFrame) -> pl.DataFrame:
+    """`rows` has the `customer_id` and the `row_key` of each of `customers`. `parties` is a `Parties.frame`."""
+    ours, theirs = rows[hits.customers], parties[hits.parties]
     texts = {"reasons": hits.reasons, "customer_name": hits.customer_names, "listed_name": hits.listed_names}
     return pl.DataFrame(
         {

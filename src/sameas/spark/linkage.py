@@ -6,7 +6,6 @@ from typing import Any
 
 import polars as pl
 
-from sameas.files.tables import Source
 from sameas.jobs.reading import make_plan
 from sameas.labels.pairs import find_labels, labelled_ids, read_labels
 from sameas.model.saved import Model, describe_name_model
@@ -21,7 +20,7 @@ from sameas.spark.result import Job, SparkResult, make_result
 from sameas.spark.rows import Cleaner, name_pairs
 from sameas.spark.scoring import LABELS, Judge
 from sameas.spark.search import search
-from sameas.spark.session import is_spark_table
+from sameas.spark.session import on_driver
 from sameas.spark.shards import Shards, make_shards
 from sameas.spark.survey import survey, with_ids
 from sameas.spark.training import train
@@ -37,7 +36,7 @@ def run(
     progress: Progress,
 ) -> SparkResult:
     progress.begin("reading")
-    known = read_labels(_on_driver(labelled), encoding)
+    known = read_labels(on_driver(labelled), encoding)
     loaded = load_tables(cluster, sources, encoding)
     plan = make_plan(loaded.samples, settings, model)
     used = [[column.name for field in plan.fields for column in field.columns[at]] for at in range(len(sources))]
@@ -82,12 +81,6 @@ def run(
     progress.begin("tabulating")
     outline = replace(outline, part_of=counts.extent)
     return make_result(Job(cluster, loaded, plan, settings, progress), outline, model, scored, output, labels.height)
-
-
-def _on_driver(table: Any) -> Source | None:
-    if not is_spark_table(table):
-        return table  # type: ignore[no-any-return]
-    return pl.DataFrame([tuple(row) for row in table.collect()], table.columns, orient="row", infer_schema_length=None)
 
 
 def _find_labels(shards: Shards, known: pl.DataFrame, ids: list[pl.Series]) -> pl.DataFrame:

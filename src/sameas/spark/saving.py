@@ -16,7 +16,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from sameas.errors import InputError
 from sameas.files.folder import MANIFEST, check_destination, write_folder
-from sameas.result.run import write_json
+from sameas.result.storing import write_json
 from sameas.spark.loading import first_cause, hadoop_path
 
 Tables = Mapping[str, tuple[DataFrame, int]]  # by name, each with its number of rows

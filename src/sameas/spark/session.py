@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sameas.errors import InputError
 
@@ -38,6 +38,15 @@ def is_spark_table(source: object) -> bool:
     return "pyspark.sql" in sys.modules and any(
         kind.__name__ == "DataFrame" and kind.__module__.startswith("pyspark.sql") for kind in type(source).__mro__
     )
+
+
+def on_driver(table: Any) -> Any:
+    """A small table. If it is a Spark DataFrame, it is collected."""
+    if not is_spark_table(table):
+        return table
+    import polars as pl
+
+    return pl.DataFrame([tuple(row) for row in table.collect()], table.columns, orient="row", infer_schema_length=None)
 
 
 def check_installed() -> None:

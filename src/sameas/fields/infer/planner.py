@@ -50,7 +50,7 @@ def infer_plan(tables: "Sequence[Table]", settings: Settings) -> Plan:
         kind = _agree_on_kind(sides)
         warnings += settle_date_orders(drafts, columns)
         name = _field_name(sides, kind, {field.name for field in fields})
-        fields.append(FieldPlan(name, kind, tuple(_column_plans(side, kind) for side in columns)))
+        fields.append(FieldPlan(name, kind, tuple(column_plans(side, kind) for side in columns)))
     if not fields:
         raise InputError(_nothing_usable(drafts))
 
@@ -135,7 +135,7 @@ def _field_name(sides: tuple[Group, ...], kind: Kind, taken: set[str]) -> str:
     return next(free for free in (name, *(f"{name}_{n}" for n in range(2, len(taken) + 3))) if free not in taken)
 
 
-def _column_plans(columns: list[Draft], kind: Kind) -> tuple[ColumnPlan, ...]:
+def column_plans(columns: list[Draft], kind: Kind) -> tuple[ColumnPlan, ...]:
     def place(column: Draft) -> tuple[int, int]:
         return _ADDRESS_ORDER.index(column.role) if kind == "address" else 0, column.position
 

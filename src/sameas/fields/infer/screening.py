@@ -12,7 +12,7 @@ from sameas.fields.infer.columns import NAME_KINDS, NAME_ROLES, Draft, TableDraf
 from sameas.fields.infer.date_orders import settle_date_orders
 from sameas.fields.infer.first_row import check_first_row
 from sameas.fields.infer.groups import Group, group_columns
-from sameas.fields.infer.planner import _column_plans as column_plans
+from sameas.fields.infer.planner import column_plans
 from sameas.fields.infer.roles import assign_roles
 from sameas.fields.infer.unusable import drop_after_roles, drop_before_roles
 from sameas.fields.plan import ColumnPlan, FieldPlan, Plan, TablePlan
