@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from sameas.api.linkage import dedupe, inspect, link, sweep
+from sameas.api.review import export_review, finalise, import_review, join, merge, review_status, serve_review
 from sameas.api.screening import screen, selftest
 from sameas.errors import InputError
 from sameas.settings.conditions import Condition
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from sameas.result.result import Result
     from sameas.result.selftest import SelfTest
     from sameas.result.sweep import Sweep
+    from sameas.review.final import Final
 
 __all__ = [
     "Alert",
@@ -39,6 +41,7 @@ __all__ = [
     "Evaluation",
     "Explanation",
     "Explicit",
+    "Final",
     "InputError",
     "Model",
     "Result",
@@ -53,14 +56,21 @@ __all__ = [
     "dedupe",
     "estimators",
     "evaluate_result",
+    "export_review",
+    "finalise",
+    "import_review",
     "inspect",
+    "join",
     "link",
     "load_model",
     "load_result",
     "load_settings",
+    "merge",
     "metrics",
+    "review_status",
     "screen",
     "selftest",
+    "serve_review",
     "strings",
     "sweep",
 ]
@@ -84,6 +94,7 @@ _HOMES = {
     "Explanation": "result.explanation",
     "load_result": "result.loading",
     "Result": "result.result",
+    "Final": "review.final",
     "Sweep": "result.sweep",
 }
 

@@ -9,13 +9,14 @@ import click
 from sameas.cli.evaluate import evaluate
 from sameas.cli.explain import explain
 from sameas.cli.linkage import dedupe, inspect, link, sweep
+from sameas.cli.review import finalise, join, merge, review
 from sameas.cli.screening import clear, screen, selftest
 from sameas.errors import InputError
 from sameas.version import __version__
 
 
 @click.group(
-    commands=[link, dedupe, screen, inspect, explain, evaluate, clear, selftest, sweep],
+    commands=[link, dedupe, screen, inspect, explain, evaluate, review, finalise, join, merge, clear, selftest, sweep],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="sameas")

@@ -1,22 +1,25 @@
 """A table of pairs whose answer is known."""
 
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from sameas.errors import InputError
+from sameas.fields.plan import Plan
 from sameas.fields.records import Records
-from sameas.files.tables import Source, read_table
+from sameas.files.tables import Source, Table, source_name
+from sameas.labels.answers import ROW_KEY, read_answers
+from sameas.labels.seen import seen_now, whole_records
+from sameas.labels.store import is_store, latest_decisions, read_history
 from sameas.resolve.components import components
 from sameas.runtime.arrays import Array, Bools, Ints, Longs
 from sameas.runtime.pairs import among, pack_pairs, unpack_pairs
 
-_ANSWERS = {
-    **dict.fromkeys(("match", "yes", "y", "true", "1"), True),
-    **dict.fromkeys(("non-match", "nonmatch", "non match", "no match", "no", "n", "false", "0"), False),
-    **dict.fromkeys(("unsure", "review", ""), None),
-}
 _ENDS = ("left_id", "right_id")
 
 
@@ -34,27 +37,47 @@ NO_LABELS = Labels(np.empty(0, np.int64), np.empty(0, np.bool_))
 
 
 def read_labels(source: Source | None, encoding: str | None) -> pl.DataFrame:
-    """`left_id`, `right_id` and `match`, without the pairs that are undecided. Empty with no source."""
+    """`left_id`, `right_id` and `match`, without the pairs that are undecided. Empty with no source.
+
+    A decision store or a review workbook also says how the records were `seen`, which `still_true` must check.
+    """
     if source is None:
         return pl.DataFrame(schema={"left_id": pl.String, "right_id": pl.String, "match": pl.Boolean})
-    table = read_table(source, label="labels", encoding=encoding)
-    names = [name.lower().replace(" ", "_") for name in table.frame.columns]
-    wanted = (*_ENDS, "label", "decision")
-    if repeated := [name for name in wanted if names.count(name) > 1]:
-        raise InputError(f"{table.name} has more than one column that reads as {repeated[0]}. Remove or rename one.")
-    frame = pl.DataFrame({name: table.frame.to_series(names.index(name)) for name in wanted if name in names})
-    answer = next((name for name in ("label", "decision") if name in frame.columns), None)
-    if answer is None or not set(_ENDS) <= set(frame.columns) or frame.select(*_ENDS, answer).dtypes != [pl.String] * 3:
-        raise InputError(
-            f"{table.name} must have the columns left_id, right_id and label, and has {table.frame.columns}."
-        )
-    words = frame[answer].fill_null("").str.strip_chars().str.to_lowercase().str.replace("_", "-")
-    if len(unknown := words.filter(~words.is_in(list(_ANSWERS)))):
-        raise InputError(f"{table.name}: the label {unknown[0]!r} is not understood. Use match, non-match or unsure.")
-    decided = frame.select(*_ENDS, match=words.replace_strict(_ANSWERS, return_dtype=pl.Boolean)).drop_nulls("match")
+    if isinstance(source, str | os.PathLike) and is_store(Path(source)):
+        history = read_history(Path(source))
+        if history.height and (history["job"] == "screen").all():
+            raise InputError(f"{source} holds decisions on alerts only. Give the store of a link or a dedupe.")
+        decided = pl.concat(latest_decisions(history, job) for job in ("link", "dedupe"))
+    else:
+        decided = read_answers(source, encoding)
+    if "key" in decided and decided["key"].str.contains(ROW_KEY).any():
+        decided = decided.with_columns(seen=pl.col("key").str.extract(ROW_KEY, 3))
+    decided = decided.filter(pl.col("decision") != "unsure")
     if blank := [end for end in _ENDS if decided[end].has_nulls()]:
-        raise InputError(f"{table.name}: a labelled pair has no {blank[0]}. Fill it in, or remove the row.")
-    return decided
+        raise InputError(
+            f"{source_name(source, 'labels')}: a labelled pair has no {blank[0]}. Fill it in, or remove the row."
+        )
+    return decided.select(*_ENDS, (pl.col("decision") == "match").alias("match"), *{"seen"} & set(decided.columns))
+
+
+def still_true(labels: pl.DataFrame, tables: Sequence[Table], plan: Plan) -> tuple[pl.DataFrame, Plan]:
+    """The labels without those whose records have changed since they were judged, and the plan with a warning."""
+    if "seen" not in labels:
+        return labels, plan
+    records = [whole_records(table.frame, own.id) for table, own in zip(tables, plan.tables, strict=True)]
+    same = seen_now(labels, records).str.starts_with(labels["seen"]).fill_null(False)
+    kept = labels.filter(same | labels["seen"].is_null()).drop("seen")
+    if (
+        lapsed := labels.join(kept, _ENDS, "anti", maintain_order="left")
+        .select(_ENDS)
+        .unique(maintain_order=True)
+        .rows()
+    ):
+        about = f"records that have since changed or gone, such as {lapsed[0][0]!r} and {lapsed[0][1]!r}"
+        if kept.is_empty():
+            raise InputError(f"all the labels are about {about}. Give the inputs that were reviewed, or no labels.")
+        plan = replace(plan, warnings=(*plan.warnings, f"Labels left out: {len(lapsed):,}. They are about {about}."))
+    return kept, plan
 
 
 def labelled_ids(labels: pl.DataFrame, tables: int) -> list[pl.Series]:
@@ -67,6 +90,11 @@ def find_labels(labels: pl.DataFrame, records: Records) -> Labels:
     """The labels as pairs of records. Labels that contradict each other are refused."""
     if labels.is_empty():
         return NO_LABELS
+    if "seen" in labels:
+        raise InputError(
+            "this job cannot check that the records are still as they were reviewed. "
+            "Run `sameas finalise` on the reviewed folder, and give its final_labels.csv as the labels."
+        )
     left = _records_of(labels["left_id"], records, 0)
     right = _records_of(labels["right_id"], records, len(records.ids) - 1)
     pairs, matches = pack_pairs(left, right), labels["match"].to_numpy()

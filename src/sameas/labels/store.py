@@ -3,8 +3,9 @@
 import getpass
 import os
 import sqlite3
+import time
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -16,6 +17,10 @@ from sameas.errors import InputError
 STORE_FILE = "decisions.sqlite"
 VERSION, APPLICATION = 1, int.from_bytes(b"same")
 PATIENCE = 30  # seconds to wait for another writer
+HOLD = 300  # seconds for which a pair that was shown to one reviewer is not given to another
+SQLITE = b"SQLite format 3\0"  # how the file starts
+ANSWERS = ("match", "non-match", "unsure")
+KEY = ("left_id", "right_id", "seen")  # a pair as it was seen
 Subject = Literal["link", "dedupe", "screen"]  # the job whose pair it is
 Verdict = Literal["match", "non-match", "unsure", "undone"]
 
@@ -24,7 +29,8 @@ _SCHEMA = (
         number INTEGER PRIMARY KEY AUTOINCREMENT, time TEXT NOT NULL, reviewer TEXT NOT NULL,
         job TEXT NOT NULL, left_id TEXT NOT NULL, right_id TEXT NOT NULL,
         decision TEXT NOT NULL CHECK (decision IN ('match', 'non-match', 'unsure', 'undone')),
-        reason TEXT NOT NULL, seen TEXT NOT NULL)""",
+        reason TEXT NOT NULL, seen TEXT NOT NULL, route TEXT NOT NULL, overrules INTEGER NOT NULL, undoes INTEGER)""",
+    "CREATE TABLE holds (pair TEXT PRIMARY KEY, holder TEXT NOT NULL, until REAL NOT NULL)",
     "CREATE TRIGGER kept BEFORE DELETE ON decisions BEGIN SELECT RAISE(ABORT, 'decisions are never removed'); END",
     "CREATE TRIGGER fixed BEFORE UPDATE ON decisions BEGIN SELECT RAISE(ABORT, 'decisions are never changed'); END",
     f"PRAGMA user_version = {VERSION}",
@@ -39,41 +45,102 @@ class Decision(NamedTuple):
     decision: Verdict  # an alert is cleared by "non-match"; "undone" leaves the pair undecided
     reason: str
     seen: str  # a hash of what identified the two records. The decision holds for as long as that is the same
+    route: Literal["direct", "browser", "workbook"] = "direct"
+    overrules: bool = True  # whether it supersedes the decisions of other reviewers too, or stands beside them
+    undoes: int | None = None  # the number of the one decision that an "undone" takes back
 
 
-HISTORY = pl.Schema({"number": pl.Int64()} | dict.fromkeys(("time", "reviewer", *Decision._fields), pl.String()))
+HISTORY = pl.Schema(
+    dict.fromkeys(("number", "time", "reviewer", *Decision._fields), pl.String())
+    | dict.fromkeys(("number", "overrules", "undoes"), pl.Int64())
+)
 
 
-def record_decisions(path: Path, decisions: Iterable[Decision], reviewer: str | None = None) -> None:
-    """Add all of the decisions or none. They are on the disk when this returns. The reviewer is by default the user."""
-    reviewer = getpass.getuser() if reviewer is None else reviewer.strip()
-    if not reviewer:
+def reviewer_name(given: str | None) -> str:
+    """By default that of the user's account."""
+    if not (name := getpass.getuser() if given is None else given.strip()):
         raise InputError("the reviewer's name is empty. Give a name, or leave it out for that of your account.")
-    stamp = datetime.now(UTC).isoformat(timespec="seconds"), reviewer
+    return name
+
+
+def record_decisions(path: Path, decisions: Iterable[Decision], reviewer: str | None = None) -> int:
+    """`record_signed`, for the decisions of one reviewer."""
+    name = reviewer_name(reviewer)
+    return record_signed(path, ((name, one) for one in decisions))
+
+
+def record_signed(path: Path, signed: Iterable[tuple[str, Decision]]) -> int:
+    """Add all of the decisions, each with its reviewer, or none. Returns the last number, once it is on the disk."""
+    now = datetime.now(UTC).isoformat(timespec="seconds")
+    with _changing(path) as store:
+        rows = ((now, reviewer, *one) for reviewer, one in signed)
+        store.executemany(f"INSERT INTO decisions VALUES (NULL{', ?' * (len(HISTORY) - 1)})", rows)
+        return int(store.execute("SELECT last_insert_rowid()").fetchone()[0])
+
+
+def is_store(path: Path) -> bool:
+    """Whether this is an SQLite file. A pipe is not opened, since it can be read only once."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as stream:
+                return stream.read(len(SQLITE)) == SQLITE
+    return False
+
+
+def read_history(path: Path | None, after: int = 0) -> pl.DataFrame:
+    """Every decision `after` that number, oldest first. Empty if there is no store yet."""
+    if path is None or not path.exists():
+        return HISTORY.to_frame()
+    with _opened(path, writing=False) as store:
+        query = "SELECT * FROM decisions WHERE number > ? ORDER BY number"
+        rows = store.execute(query, [after]).fetchall() if _is_ready(store, path) else []
+    return pl.DataFrame(rows, HISTORY, orient="row")
+
+
+def standing_decisions(history: pl.DataFrame, job: Subject) -> pl.DataFrame:
+    """Each reviewer's last word on each pair as it was seen, unless it was taken back or overruled."""
+    number, undoes = pl.col("number"), pl.col("undoes")
+    own = history.filter(undoes.is_null(), ~number.is_in(undoes.drop_nulls().implode()), job=job)
+    own = own.filter(number >= (number * pl.col("overrules")).max().over(KEY), pl.col("decision") != "undone")
+    return own.unique([*KEY, "reviewer"], keep="last", maintain_order=True)
+
+
+def latest_decisions(history: pl.DataFrame, job: Subject) -> pl.DataFrame:
+    """One decision for each pair as it was seen. An answer outweighs `unsure`.
+
+    Where reviewers gave opposite answers, the pair is `disputed` and counts as unsure, and its reason names them.
+    """
+    decision, standing = pl.col("decision"), standing_decisions(history, job)
+    disputed = (decision == "match").max().over(KEY) & (decision == "non-match").max().over(KEY)
+    standing = standing.with_columns(disputed=disputed)
+    views = pl.format("{}: {}", "reviewer", decision).str.join("; ").over(KEY)
+    disputes = standing.filter("disputed").with_columns(reason="disputed. " + views, decision=pl.lit("unsure"))
+    standing = pl.concat([standing.filter(~pl.col("disputed")), disputes]).sort(decision != "unsure", "number")
+    return standing.unique(KEY, keep="last").sort("number")
+
+
+def hold_first(path: Path, holder: str, pairs: Iterable[str]) -> str | None:
+    """The first of these names of pairs that no one else holds, which is then the holder's for a while.
+
+    A hold outlasts the decision, so a pair is never free for someone who has yet to hear that it was decided.
+    """
+    with _changing(path) as store:
+        store.execute("DELETE FROM holds WHERE until < ?", [time.time()])
+        taken = {pair for (pair,) in store.execute("SELECT pair FROM holds WHERE holder != ?", [holder])}
+        if (free := next((pair for pair in pairs if pair not in taken), None)) is not None:
+            store.execute("REPLACE INTO holds VALUES (?, ?, ?)", [free, holder, time.time() + HOLD])
+        return free
+
+
+@contextmanager
+def _changing(path: Path) -> Iterator[sqlite3.Connection]:
     with _opened(path, writing=True) as store:
         store.execute("BEGIN IMMEDIATE")
         if not _is_ready(store, path):
             for statement in _SCHEMA:
                 store.execute(statement)
-        store.executemany(
-            "INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", (stamp + one for one in decisions)
-        )
+        yield store
         store.execute("COMMIT")
-
-
-def read_history(path: Path | None) -> pl.DataFrame:
-    """Every decision, oldest first. Empty if there is no store yet."""
-    if path is None or not path.exists():
-        return HISTORY.to_frame()
-    with _opened(path, writing=False) as store:
-        rows = store.execute("SELECT * FROM decisions ORDER BY number").fetchall() if _is_ready(store, path) else []
-    return pl.DataFrame(rows, HISTORY, orient="row")
-
-
-def latest_decisions(history: pl.DataFrame, job: Subject) -> pl.DataFrame:
-    """The last word on each pair as it was seen."""
-    latest = history.filter(job=job).unique(["left_id", "right_id", "seen"], keep="last", maintain_order=True)
-    return latest.filter(pl.col("decision") != "undone")
 
 
 @contextmanager

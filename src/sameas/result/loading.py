@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +11,24 @@ import polars as pl
 
 from sameas.errors import InputError
 from sameas.evaluate.evaluation import Evaluation
+from sameas.fields.ids import read_ids
+from sameas.fields.infer import infer_plan
 from sameas.files.folder import MANIFEST, write_folder
-from sameas.files.tables import Source
+from sameas.files.tables import Source, Table
 from sameas.model.saved import PARAMETERS_FILE, Model, load_model
 from sameas.result import aggregates
 from sameas.result.alerts import Alerts, load_alerts
-from sameas.result.inputs import kept_file
+from sameas.result.decisions import Rule
+from sameas.result.inputs import kept_file, read_again
+from sameas.result.links import Tables
 from sameas.result.result import AGGREGATES_FILE, Result
-from sameas.result.review_set import LEGEND_FILE, load_review_set
+from sameas.result.review_set import LEGEND_FILE, ReviewSet, load_review_set
 from sameas.result.run import input_paths
+from sameas.result.sampling import Rows, draw_review_set
 from sameas.result.scored import SCORED_FILES, load_scored, scored_links
 from sameas.result.storing import read_csv, read_frame, read_run, reading_result, write_json
+from sameas.runtime.arrays import Ints
+from sameas.settings.toml import settings_from_dict
 
 _NUMBERS = ("probability", "weight", "similarity")
 
@@ -75,13 +82,53 @@ def load_linkage(
         )
 
 
+def input_tables(result: Result) -> list[Table]:
+    """The inputs of a result, read again and checked."""
+    described = result.run["inputs"]
+    return read_again(described, result._moved or result._kept or [None] * len(described), result._encoding)
+
+
+def review_set_of_links(result: Result) -> ReviewSet:
+    """For a folder that holds no review set. The pairs that were not listed are gone, so none of them is sampled."""
+    from sameas.result.explaining import _bind as bind
+
+    tables, settings = input_tables(result), settings_from_dict(result.run["settings"])
+    plan = result.model.plan_for(tables, settings) if result.model else infer_plan(tables, settings)
+    rows, outcome = Rows(tables, *read_ids(tables, plan)), result.run["outcome"]
+    ends = link_ends(result.links, rows.ids)
+    rule = Rule(outcome.get("match_probability", 1.0), outcome.get("review_probability", 1.0))
+    scored = scored_links(result.links, ends, sum(map(len, rows.ids)))
+    listed = Tables(result.links, result.clusters, np.empty(0, np.int64), 0.0, rule=rule, ends=ends, scored=scored)
+    return draw_review_set(rows, listed, *bind(tables, plan, settings, result.model))
+
+
+def link_ends(links: pl.DataFrame, ids: Sequence[pl.Series]) -> tuple[Ints, Ints]:
+    """The positions of the two ids of each link, among the ids of one table after the other."""
+    start = len(ids[0]) * (len(ids) - 1)
+    return positions_of(links["left_id"], ids[0]), positions_of(links["right_id"], ids[-1]) + np.int32(start)
+
+
+def positions_of(some: pl.Series, ids: pl.Series) -> Ints:
+    found = some.to_frame("id").join(ids.to_frame("id").with_row_index(), "id", "left", maintain_order="left")["index"]
+    if found.has_nulls():
+        raise InputError(
+            f"the result has the id {some.filter(found.is_null())[0]!r}, and no record has. "
+            "Put back its files as they were written, or run the job again."
+        )
+    return found.cast(pl.Int32).to_numpy()
+
+
 def add_to_report(folder: str | os.PathLike[str], evaluation: Evaluation) -> None:
     """Write the report in this folder anew, with the accuracy. The rest of the result is not touched."""
-    files = load_linkage(folder).evaluated(evaluation).report_files()
+    add_files(folder, load_linkage(folder).evaluated(evaluation).report_files())
+
+
+def add_files(folder: str | os.PathLike[str], files: dict[str, Callable[[Path], Any]], **entries: Any) -> None:
+    """Write these files as part of the result, so that they go when it is replaced. `entries` go into run.json."""
     with reading_result(folder):
         run = read_run(Path(folder), "link", "dedupe")
     others, names = set(run["files"]) - {*files, MANIFEST}, list(dict.fromkeys([*run["files"], *files]))
-    files[MANIFEST] = lambda path: write_json(path, run | {"files": names})
+    files = files | {MANIFEST: lambda path: write_json(path, run | entries | {"files": names})}
     write_folder(folder, files, inputs=[Path(folder, name) for name in others])
 
 

@@ -17,6 +17,7 @@ from sameas.result.storing import read_frame, reading_result, write_frame, write
 
 LEGEND_FILE, PAIRS_FILE = "review_set.json", "review_pairs.parquet"
 RIVALS = 5  # of each record: its most probable other partners
+FELLOWS = 12  # of each cluster with a pair for review: the members whose rows are kept
 NOTABLE = 0.01  # the chance from which a kind of look-alike is named
 SURE = 21.0  # log odds from which a probability rounds to 1
 # Of the columns of `pairs`, these are followed by the name of a term, a step or a kind of look-alike.
@@ -32,7 +33,7 @@ class ReviewSet:
     `stratum` is null for a pair that is only here as a rival. Each stratum comes in a seeded random order.
     """
     records: tuple[pl.DataFrame, ...]
-    """For each input, the `id` and the `values`, a struct of all columns as read, of each row in a pair."""
+    """For each input, the `id` and the `values`, a struct of all columns as read, of each row that may be shown."""
     legend: dict[str, Any]
     """The `strata`; the `terms`, each with its field and that field's columns; and the name of the `last_step`."""
 

@@ -10,7 +10,7 @@ import polars as pl
 from sameas.files.tables import Table
 from sameas.result.itemising import PROPOSED, Itemiser
 from sameas.result.links import Tables
-from sameas.result.review_set import ReviewSet
+from sameas.result.review_set import FELLOWS, ReviewSet
 from sameas.result.scored import DECISIONS, NON_MATCH, Scored
 from sameas.runtime.arrays import Array, Bools, Ints, Longs
 from sameas.runtime.bags import starts_of
@@ -36,8 +36,11 @@ class Rows(NamedTuple):
             yield table.frame[rows], owners[rows]
 
 
-def draw_review_set(rows: Rows, tabulated: Tables, itemiser: Itemiser) -> ReviewSet:
-    """Every pair for review, a sample of every other stratum, and the rivals of them all."""
+def draw_review_set(rows: Rows, tabulated: Tables, itemiser: Itemiser, record_of: Ints | None = None) -> ReviewSet:
+    """Every pair for review, a sample of every other stratum, and the rivals of them all.
+
+    `record_of` gives the itemiser's record for each position, if that is not the one that was scored.
+    """
     scored = tabulated.scored
     assert scored is not None
     ids, strata, drawn = (
@@ -50,7 +53,9 @@ def draw_review_set(rows: Rows, tabulated: Tables, itemiser: Itemiser) -> Review
         ends = pl.DataFrame({"a": a.astype(np.int32), "b": b.astype(np.int32)})
         drawn.append(ends.with_columns(stratum=pl.lit(stratum["stratum"])))
     pairs = scored.with_rivals(pl.concat(drawn), ids)
-    return describe_pairs(rows, pairs, itemiser, lambda positions: scored.record_of[positions], strata)
+    records, reviewed = scored.record_of if record_of is None else record_of, pairs.filter(stratum="review")
+    fellows = _fellows(np.append(reviewed["a"], reviewed["b"]), ids, tabulated.clusters)
+    return describe_pairs(rows, pairs, itemiser, lambda positions: records[positions], strata, fellows)
 
 
 def describe_pairs(
@@ -59,8 +64,12 @@ def describe_pairs(
     itemiser: Itemiser,
     record_of: Callable[[Array], Ints],
     strata: Sequence[dict[str, Any]] = (),
+    further: Sequence[Array] = (),
 ) -> ReviewSet:
-    """`pairs` come from `Scored.with_rivals`, and `record_of` gives the itemiser's record for each position."""
+    """`pairs` come from `Scored.with_rivals`, and `record_of` gives the itemiser's record for each position.
+
+    The rows at the `further` positions are kept too.
+    """
     ids = pl.concat(rows.ids)
     a, b = _as_listed(pairs["a"].to_numpy(), pairs["b"].to_numpy(), ids, linking=len(rows.tables) == 2)
     left, right = record_of(a), record_of(b)
@@ -93,10 +102,20 @@ def describe_pairs(
     )
     records = tuple(
         pl.DataFrame({"id": ids.gather(owners), "values": frame.to_struct()}).sort("id", maintain_order=True)
-        for frame, owners in rows.of(np.append(a, b))
+        for frame, owners in rows.of(np.concatenate([a, b, *further]))
     )
     legend = {"tables": len(records), "strata": list(strata), "terms": itemiser.terms, "last_step": itemiser.last_step}
     return ReviewSet(table.hstack(reasons), records, legend)
+
+
+def _fellows(positions: Array, ids: pl.Series, clusters: pl.DataFrame | None) -> list[Array]:
+    """The positions of the first members of the clusters that these positions are in."""
+    if clusters is None or not len(positions):
+        return []
+    wanted = clusters.filter(pl.col("id").is_in(ids.gather(positions).implode()))["cluster_id"]
+    members = clusters.filter(pl.col("cluster_id").is_in(wanted.implode()))
+    first = members.filter(pl.int_range(pl.len()).over("cluster_id") < FELLOWS)["id"]
+    return [np.flatnonzero(ids.is_in(first.implode()))]
 
 
 def _as_listed(a: Ints, b: Ints, ids: pl.Series, *, linking: bool) -> tuple[Array, Array]:

@@ -1,0 +1,1 @@
+"""Clerical review of a result, and the tables that follow from its decisions."""

@@ -1,0 +1,72 @@
+"""The cases of a screening: its alerts, with the customer on the left and the listed party on the right."""
+
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from sameas.result.alert_explaining import explain_alert
+from sameas.result.alerts import HITS_FILE, store_of
+from sameas.result.explanation import Explanation
+from sameas.result.review_set import RIVALS
+from sameas.result.storing import read_frame, reading_result
+from sameas.review.cases import CASE, ENDS, Cases, Line, Other
+from sameas.screening.hits import one_for_each_pair, seen
+
+_DETAILS = {"weak alias": "weak_names", "birth date": "birth_dates", "sex": "sex", "country": "countries"}
+_DETAILS |= {"place": "places", "identifier": "identifiers"}
+
+
+class AlertCases(Cases):
+    titles = "Customer", "Listed party"
+
+    def __init__(self, folder: Path, run: dict[str, Any]) -> None:
+        super().__init__(folder, run, store_of(folder))
+        with reading_result(folder):
+            self._alerts = one_for_each_pair(read_frame(folder / HITS_FILE))
+        self.pairs = self._alerts.select(
+            "probability",
+            "weight",
+            left_id="customer_id",
+            right_id="list_id",
+            decision=pl.lit("alert"),
+            stratum=pl.lit(None, pl.String),
+            queue=pl.lit("review"),
+        ).with_row_index("case")
+        self.lines = [Line(name, ((), ()), name not in ("kind", "list")) for name in _texts(0)]
+
+    def seen(self, pairs: pl.DataFrame) -> pl.Series:
+        return seen(self._alerts["identity"].gather(pairs["case"]))
+
+    def texts(self, pairs: pl.DataFrame, side: int) -> pl.DataFrame:
+        return self._alerts[pairs["case"]].with_columns(**_texts(side)).select(*_texts(side)).fill_null("")
+
+    def explain(self, case: int) -> Explanation:
+        return explain_alert(self._alerts.row(case, named=True) | {"status": "open"}, self.run["outcome"]["prior"])
+
+    def evidence(self, pairs: pl.DataFrame) -> pl.Series:
+        return self._alerts["reasons"].gather(pairs["case"])
+
+    def rivals(self, case: int) -> list[Other]:
+        """The customer's other alerts, and the party's."""
+        return [
+            Other(1 - side, id, number)
+            for side, end in enumerate(ENDS)
+            for number, id in self.pairs.filter(pl.col(end) == self.pairs[end][case], case != CASE)
+            .select(CASE, ENDS[1 - side])
+            .head(RIVALS)
+            .rows()
+        ]
+
+
+def _texts(side: int) -> dict[str, pl.Expr]:
+    """The name is the one that matched."""
+    record, name = pl.col(("customer", "party")[side]).struct, pl.col(("customer_name", "listed_name")[side])
+    listing = pl.concat_list("list", "programmes").list.join("; ")
+    return {
+        "name": name,
+        "other names": record.field("names").list.set_difference(pl.concat_list(name)).list.sort().list.join("; "),
+        **{label: record.field(detail).list.join("; ") for label, detail in _DETAILS.items()},
+        "kind": record.field("kind") if side else pl.lit(""),
+        "list": listing if side else pl.lit(""),
+    }

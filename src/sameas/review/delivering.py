@@ -1,0 +1,40 @@
+"""Where a joined or merged table may be written."""
+
+import os
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from sameas.errors import InputError
+from sameas.result.loading import add_files
+from sameas.review.writing import table_writer, write_file
+
+
+def check_target(path: Path, spared: Iterable[Path], folder: Path | None, run: dict[str, Any], overwrite: bool) -> None:
+    """Neither an input nor a file of the run is ever replaced, and any other file only if asked."""
+    table_writer(path)
+    if not os.path.lexists(path):
+        return
+    if path.exists() and any(one.exists() and one.samefile(place) for one in spared for place in (path, path.parent)):
+        raise InputError(f"{path} is an input, and would be replaced. Choose another name.")
+    if _is_inside(path, folder):
+        if path.name not in run.get("tables", ()):
+            raise InputError(f"{path} exists, and is not a joined or merged table of this result. Choose another name.")
+    elif not overwrite:
+        raise InputError(f"{path} exists. Choose another name, or give --overwrite.")
+
+
+def deliver(table: pl.DataFrame, path: Path, folder: Path | None, run: dict[str, Any]) -> None:
+    """A table inside the result's folder becomes part of the result, so that it does not outlast it."""
+    write = partial(table_writer(path), table)
+    if folder and _is_inside(path, folder):
+        add_files(folder, {path.name: write}, tables=sorted({*run.get("tables", ()), path.name}))
+    else:
+        write_file(path, write)
+
+
+def _is_inside(path: Path, folder: Path | None) -> bool:
+    return folder is not None and path.parent.resolve() == folder.resolve()

@@ -1,0 +1,112 @@
+"""The links and clusters of a run after its review."""
+
+import textwrap
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from sameas.labels.seen import seen_now, whole_records
+from sameas.labels.store import latest_decisions
+from sameas.result.loading import add_files, input_tables
+from sameas.result.result import Result
+from sameas.result.summary import WIDTH, printable
+from sameas.review.applying import DECISION, Undecided, overlay, settle_clusters, settle_links
+from sameas.review.cases import ENDS
+from sameas.review.status import FINAL_LINKS, NAMED
+
+Records = Callable[[], Sequence[pl.DataFrame]]  # gives `whole_records` for each input
+
+
+@dataclass(frozen=True, repr=False)
+class Final:
+    links: pl.DataFrame
+    """As the run's, with `decided_by`: `run`, `reviewer`, `cluster`, `default`, or `conflict`."""
+    clusters: pl.DataFrame | None
+    conflicts: pl.DataFrame
+    """`left_id`, `right_id` and the `conflict`, in words."""
+    labels: pl.DataFrame
+    """`left_id`, `right_id` and `label` of the decisions that were applied."""
+    lapsed: int
+    """Decisions that were not applied, because a record has changed or gone since."""
+    last_decision: int
+    """The number of the latest decision in the store."""
+    run: dict[str, Any]
+
+    def summary(self) -> str:
+        counts = dict(self.links["decision"].value_counts().rows())
+        matches = (self.labels["label"] == "match").sum()
+        lines = [
+            f"Decisions:   {matches:,} match, {self.labels.height - matches:,} non-match",
+            f"Matches:     {counts.get('match', 0):,}; the run had {self.run['outcome']['matches']:,}",
+            f"Undecided:   {counts.get('review', 0):,}",
+        ]
+        if self.clusters is not None:
+            before = self.run["outcome"]["clusters"]
+            lines.append(f"Clusters:    {self.clusters['cluster_id'].n_unique():,}; the run had {before:,}")
+        if self.lapsed:
+            lines.append(f"Not applied: {self.lapsed:,}, about records that have since changed or gone")
+        lines.append(f"Conflicts:   {self.conflicts.height:,}")
+        lines += [f"  {a!r} and {b!r}: {printable(text)}" for a, b, text in self.conflicts.head(NAMED).rows()]
+        return "\n".join(textwrap.fill(line, WIDTH, subsequent_indent="    ") for line in lines)
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+
+def input_records(result: Result) -> Records:
+    """The inputs are read at the first call, if there is one."""
+
+    def read() -> list[pl.DataFrame]:
+        tables = zip(input_tables(result), result.run["inputs"], strict=True)
+        return [whole_records(table.frame, described["id"]) for table, described in tables]
+
+    return cache(read)
+
+
+def apply_decisions(result: Result, history: pl.DataFrame, undecided: Undecided, records: Records) -> Final:
+    """A decision counts if its records are as they were. The inputs are read only for one outside the review set."""
+    decisions = latest_decisions(history, result.run["job"])
+    seen = seen_now(decisions, result.review_set.records) if result.review_set else None
+    if decisions.height and (seen is None or seen.has_nulls()):
+        seen = seen_now(decisions, records())
+    current = decisions.filter(pl.col("seen") == seen) if decisions.height else decisions
+    answers = current.filter(DECISION != "unsure")
+
+    pairs = overlay(result.links, answers, undecided)
+    applied = (
+        settle_links(pairs, result.run)
+        if result.clusters is None
+        else settle_clusters(pairs, result.clusters, undecided)
+    )
+    links = applied.pairs.filter(DECISION != "non-match")
+    if pairs.height > result.links.height:
+        links = links.sort(pl.col("left_id").str.len_bytes(), "left_id", pl.col("right_id").str.len_bytes(), "right_id")
+    disputes = current.filter("disputed").select(*ENDS, conflict="Left undecided, since it is " + pl.col("reason"))
+    labels = answers.join(applied.pairs.filter(decided_by="conflict"), ENDS, "anti", maintain_order="left")
+    return Final(
+        links,
+        applied.clusters,
+        pl.concat([disputes, applied.conflicts]),
+        labels.select(*ENDS, label=DECISION),
+        decisions.join(current, ENDS, "anti").select(ENDS).n_unique(),
+        history.height,
+        result.run,
+    )
+
+
+def save_final(final: Final, folder: Path) -> None:
+    """Beside the run's own files, and as part of the result: a new run into the folder removes them."""
+    tables = {
+        FINAL_LINKS: final.links,
+        "final_clusters.csv": final.clusters,
+        "final_conflicts.csv": final.conflicts,
+        "final_labels.csv": final.labels,
+    }
+    files = {
+        name: partial(table.write_csv, float_scientific=False) for name, table in tables.items() if table is not None
+    }
+    add_files(folder, dict(files), finalised_at=final.last_decision)
