@@ -87,10 +87,15 @@ class Cases(ABC):
 
     def current(self, decisions: pl.DataFrame) -> pl.DataFrame:
         """Those of `decisions` that are about one of the cases as it is now, each with its `case`."""
-        new = decisions.select(ENDS).join(self._seen, ENDS, "anti")
-        if (pairs := self.pairs.join(new, ENDS, "semi")).height:
-            self._seen = pl.concat([self._seen, pairs.select(CASE, *ENDS, seen=self.seen(pairs))], rechunk=True)
+        if (new := decisions.join(self._seen, ENDS, "anti")).height:
+            self.remember(self.pairs.join(new, ENDS, "semi"))
         return decisions.join(self._seen, KEY, maintain_order="left")
+
+    def remember(self, pairs: pl.DataFrame) -> pl.Series:
+        """`seen`, which is then not worked out again for `current`."""
+        known = pairs.select(CASE, *ENDS, seen=self.seen(pairs))
+        self._seen = pl.concat([self._seen.join(known, "case", "anti"), known], rechunk=True)
+        return known["seen"]
 
     def waiting(self, queue: str, verdicts: pl.DataFrame) -> pl.DataFrame:
         """The cases of a queue that have no decision, in the order in which they are to be shown.

@@ -56,7 +56,7 @@ class Desk:
         left, right = pair.select(ENDS).row(0)
         cases.check_reason(decision, reason, left, right)
         overrules = bool(known) and all(self._standing(case)["number"] <= known)
-        made = Decision(cases.job, left, right, decision, reason.strip(), cases.seen(pair)[0], "browser", overrules)
+        made = Decision(cases.job, left, right, decision, reason.strip(), cases.remember(pair)[0], "browser", overrules)
         return record_decisions(cases.store, [made], reviewer)
 
     def undo(self, number: int, reviewer: str) -> Data:
@@ -169,8 +169,8 @@ class Desk:
             values = [mark_differences(own, theirs)[0] for line, own, theirs in lines if own and line.compared]
             outcome: Data = {}
             if other.case is not None and not blind:
-                verdict = self._verdicts.filter(case=other.case)["decision"]
+                decided = self._verdicts["case"].index_of(other.case)
                 outcome = {"case": other.case, "probability": cases.pairs["probability"][other.case]}
-                outcome["verdict"] = verdict.first()
+                outcome["verdict"] = None if decided is None else self._verdicts["decision"][decided]
             found.append({"id": other.id, "values": values} | outcome)
         return found

@@ -24,7 +24,11 @@ class LinkedCases(Cases):
         queue = pl.when(stratum == "review").then(stratum).when(stratum.is_not_null()).then(pl.lit("samples"))
         pairs = review_set.pairs.select(*ENDS, "probability", "weight", "decision", stratum, queue=queue)
         self.pairs = pairs.with_row_index("case")
+        likely = self.pairs.filter((pl.col("probability") >= REMOTE) | (pl.col("weight") > 0))
+        likely = likely.sort("probability", "weight", descending=True, nulls_last=True, maintain_order=True)
+        self._likely = likely.select(CASE, *ENDS)
         self.lines = list(_lines(run["inputs"], [own["values"].struct.fields for own in review_set.records]))
+        self._texts = [_texts(own, self.lines, side) for side, own in enumerate(review_set.records)]
         names = [PureWindowsPath(table["name"]).name for table in run["inputs"]]
         self.titles = names[0], names[-1]
         self._clusters = None
@@ -44,22 +48,14 @@ class LinkedCases(Cases):
         return seen_now(pairs, self._set.records)
 
     def texts(self, pairs: pl.DataFrame, side: int) -> pl.DataFrame:
-        ids = pairs[ENDS[side]]
-        rows = self._set.records[-side].filter(pl.col("id").is_in(ids.implode()))
-        cells = rows["values"].struct.unnest().with_columns(pl.col(pl.List(pl.String)).list.join(" | "))
-        texts = cells.select(
-            rows["id"],
-            *(
-                pl.concat_str(line.columns[side] or pl.lit(""), separator=" ", ignore_nulls=True).alias(str(number))
-                for number, line in enumerate(self.lines)
-            ),
-        )
-        if texts["id"].is_duplicated().any():
-            texts = texts.group_by("id").agg(pl.all().replace("", None).unique(maintain_order=True).str.join(" | "))
-        return ids.to_frame("id").join(texts, "id", "left", maintain_order="left").drop("id").fill_null("")
+        return self._texts_of(pairs[ENDS[side]].to_list(), side)
 
     def other_texts(self, others: Sequence[Other], side: int) -> pl.DataFrame:
-        return self.texts(pl.Series(ENDS[side], [other.id for other in others], pl.String).to_frame(), side)
+        return self._texts_of([other.id for other in others], side)
+
+    def _texts_of(self, ids: Sequence[str], side: int) -> pl.DataFrame:
+        row_of, texts = self._texts[-side]
+        return texts[pl.Series([row_of[id] for id in ids], dtype=pl.UInt32)]
 
     def explain(self, case: int) -> Explanation:
         return self._set.explain(*self.pairs.select(ENDS).row(case))
@@ -77,15 +73,12 @@ class LinkedCases(Cases):
         ]
 
     def rivals(self, case: int) -> list[Other]:
-        found, ids = [], self.pairs.select(ENDS).row(case)
+        ids, found = self.pairs.select(ENDS).row(case), list[Other]()
+        near = self._likely.filter(pl.col("left_id").is_in(ids) | pl.col("right_id").is_in(ids), case != CASE).rows()
         for side, id in enumerate(ids):
-            ends = pl.col(ENDS if self.job == "dedupe" else ENDS[side])
-            near = self.pairs.filter(pl.any_horizontal(ends == id)).filter(
-                case != CASE, (pl.col("probability") >= REMOTE) | (pl.col("weight") > 0)
-            )
-            near = near.sort("probability", "weight", descending=True, nulls_last=True, maintain_order=True)
-            for number, *pair in near.head(RIVALS).select(CASE, *ENDS).rows():
-                found.append(Other(1 - side, pair[1 - side] if pair[side] == id else pair[side], number))
+            ends = (0, 1) if self.job == "dedupe" else (side,)
+            own = [Other(1 - side, pair[1 - end], number) for number, *pair in near for end in ends if pair[end] == id]
+            found += own[:RIVALS]
         return found
 
     def fellows(self, case: int, side: int) -> tuple[list[Other], int]:
@@ -107,3 +100,13 @@ def _lines(inputs: Sequence[dict[str, Any]], columns: Sequence[Sequence[str]]) -
                 lines.setdefault((used["field"] if used else name, bool(used)), ([], []))[side].append(name)
     for name, compared in sorted(lines, key=lambda line: not line[1]):
         yield Line(name, lines[name, compared], compared)
+
+
+def _texts(records: pl.DataFrame, lines: Sequence[Line], side: int) -> tuple[dict[str, int], pl.DataFrame]:
+    """The row of each id, and its text on each line. Rows that share an id stand together."""
+    cells = records["values"].struct.unnest().with_columns(pl.col(pl.List(pl.String)).list.join(" | "))
+    joined = (pl.concat_str(line.columns[side] or pl.lit(""), separator=" ", ignore_nulls=True) for line in lines)
+    texts = cells.select(records["id"], *(text.alias(str(number)) for number, text in enumerate(joined)))
+    if texts["id"].is_duplicated().any():
+        texts = texts.group_by("id").agg(pl.all().replace("", None).unique(maintain_order=True).str.join(" | "))
+    return dict(zip(texts["id"].to_list(), range(texts.height), strict=True)), texts.drop("id").fill_null("").rechunk()
