@@ -51,7 +51,9 @@ def test_decisions_split_and_join_clusters_and_a_rerun_keeps_only_them(saved):
     assert cluster[a] != cluster[b] and cluster["c2"] == cluster["c3"]
     assert (folder / "links.csv").read_bytes() == original
     assert sameas.merge(folder, folder / "merged.csv").height == len(set(cluster.values()))
-    assert sameas.evaluate_result(folder, EXAMPLES / "people.csv").matches.precision > 0.9
+    truth = pl.read_csv(EXAMPLES / "people.csv").filter(table="left").drop("table")
+    before, after = (sameas.evaluate_result(one, truth).matches for one in (folder, sameas.finalise(folder)))
+    assert after.false > before.false
 
     sameas.dedupe(EXAMPLES / "customers.csv").save(folder)
     assert not [*folder.glob("final*"), *folder.glob("merged*")]
@@ -150,7 +152,7 @@ def test_a_merged_name_or_address_comes_whole_from_one_record():
     roles = {"first": "given_name", "last": "family_name", "street": "address", "town": "place", "phone": "phone"}
     rows = [
         ("1", "Ada", None, "1 Long Meadow Road", None, "N/A"),
-        ("2", None, "Quill-Harrington", "2 Elm St", "Wadby", "N/A"),
+        ("2", None, "Quill-Harrington", "2 Elm St", "Wadby", "1900-01-01"),
         ("3", "A.", "Quill", None, "Treham", "0123"),
         ("4", "a", "QUILL", None, None, None),
         ("10", "Adah", "Quill", None, None, None),

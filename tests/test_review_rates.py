@@ -30,7 +30,7 @@ def test_the_bounds_of_a_stratum_are_exact(size, judged, matches):
 )
 def test_the_intervals_cover_and_the_estimates_are_unbiased(sizes, true, judged):
     random, size, real = np.random.default_rng(0), np.array(sizes), np.array(true)
-    draws = random.hypergeometric(real, size - real, np.minimum(judged, size), (150, 7)).tolist()
+    draws = random.hypergeometric(real, size - real, np.minimum(judged, size), (2000, 7)).tolist()
     found = [
         estimate([Tally("", side, n, min(judged, n), k, 0) for side, n, k in zip(SIDES, sizes, draw, strict=True)])
         for draw in draws

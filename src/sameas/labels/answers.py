@@ -32,8 +32,9 @@ def read_answers(source: Source, encoding: str | None) -> pl.DataFrame:
     words = frame[answer].fill_null("").str.strip_chars().str.to_lowercase().str.replace(r"\b[\s\p{Pd}]+\b|_", "-")
     if len(unknown := (~words.is_in(list(_ANSWERS))).arg_true()):
         left, right = frame.select(_ENDS).row(unknown[0])
+        row = f"for {left!r} and {right!r}" if left or right else "in a row with no ids"
         raise InputError(
-            f"{table.name}: the label {frame[answer][unknown[0]]!r} is not understood, for {left!r} and {right!r}. "
+            f"{table.name}: the label {frame[answer][unknown[0]]!r} is not understood, {row}. "
             "Use match, non-match or unsure."
         )
     notes = {

@@ -65,8 +65,8 @@ def still_true(labels: pl.DataFrame, tables: Sequence[Table], plan: Plan) -> tup
     if "seen" not in labels:
         return labels, plan
     records = [whole_records(table.frame, own.id) for table, own in zip(tables, plan.tables, strict=True)]
-    same = seen_now(labels, records).str.starts_with(labels["seen"]).fill_null(False)
-    kept = labels.filter(same | labels["seen"].is_null()).drop("seen")
+    same = pl.lit(seen_now(labels, records)).str.starts_with(pl.col("seen"))  # a workbook has only its start
+    kept = labels.filter(same | pl.col("seen").is_null()).drop("seen")
     if (
         lapsed := labels.join(kept, _ENDS, "anti", maintain_order="left")
         .select(_ENDS)

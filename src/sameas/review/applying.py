@@ -78,6 +78,8 @@ def settle_links(pairs: pl.DataFrame, run: dict[str, Any]) -> Applied:
 
 def settle_clusters(pairs: pl.DataFrame, clusters: pl.DataFrame, undecided: Undecided) -> Applied:
     """Matches join clusters. One that then holds a non-match grows again from its strongest links, as with labels."""
+    if pairs.select((pl.col("decided_by") == "run").all()).item():
+        return Applied(pairs, clusters, pairs.clear().select(*ENDS, conflict=pl.lit("")))
     ids = clusters["id"]
     left, right = link_ends(pairs, [ids])
     packed, before = pack_pairs(left, right), positions_of(clusters["cluster_id"], ids)

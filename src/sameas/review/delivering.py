@@ -16,10 +16,12 @@ from sameas.review.writing import table_writer, write_file
 def check_target(path: Path, spared: Iterable[Path], folder: Path | None, run: dict[str, Any], overwrite: bool) -> None:
     """Neither an input nor a file of the run is ever replaced, and any other file only if asked."""
     table_writer(path)
+    inputs = [one for one in (*spared, *(Path(table["name"]) for table in run["inputs"])) if os.path.lexists(one)]
+    places = [place for place in (path, path.parent) if place.exists()]  # an input may be a folder of Parquet files
+    if any(one.exists() and one.samefile(place) for one in inputs for place in places):
+        raise InputError(f"writing {path} would change an input. Choose another name.")
     if not os.path.lexists(path):
         return
-    if path.exists() and any(one.exists() and one.samefile(place) for one in spared for place in (path, path.parent)):
-        raise InputError(f"{path} is an input, and would be replaced. Choose another name.")
     if _is_inside(path, folder):
         if path.name not in run.get("tables", ()):
             raise InputError(f"{path} exists, and is not a joined or merged table of this result. Choose another name.")

@@ -85,7 +85,7 @@ def apply_decisions(result: Result, history: pl.DataFrame, undecided: Undecided,
     links = applied.pairs.filter(DECISION != "non-match")
     if pairs.height > result.links.height:
         links = links.sort(pl.col("left_id").str.len_bytes(), "left_id", pl.col("right_id").str.len_bytes(), "right_id")
-    disputes = current.filter("disputed").select(*ENDS, conflict="Left undecided, since it is " + pl.col("reason"))
+    disputes = current.filter("disputed").select(*ENDS, conflict="No decision applies, since it is " + pl.col("reason"))
     labels = answers.join(applied.pairs.filter(decided_by="conflict"), ENDS, "anti", maintain_order="left")
     return Final(
         links,

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from sameas.fields.date_cleaning import SENTINELS
 from sameas.fields.parse.folding import placeholders
 from sameas.resolve.components import components
 from sameas.result.loading import link_ends, positions_of
@@ -20,6 +21,11 @@ _NAME, _ADDRESS = (
     ("address", "house_number", "postcode", "place", "country"),
 )
 _TOGETHER = dict.fromkeys(_NAME, "name") | dict.fromkeys(_ADDRESS, "address")
+_NO_DATES = [
+    form.format(f"{day // 10_000:04}", f"{day // 100 % 100:02}", f"{day % 100:02}")
+    for day in SENTINELS
+    for form in ("{0}-{1}-{2}", "{0}{1}{2}", "{2}/{1}/{0}", "{1}/{2}/{0}", "{2}.{1}.{0}")
+]
 SOURCE = "_source"
 
 
@@ -55,9 +61,9 @@ def merge_records(
     def merge(part: Part) -> list[tuple[pl.Series, pl.Series]]:
         rows = slice(part.start, part.start + part.values.height)
         best = _best_rows(part.values, part.names, cluster[rows], ranks[rows], len(firsts))
-        sources = ids.gather(pl.Series(ranks[rows]).gather(best))
-        taken = [column.gather(best) for column in part.values]
-        return [(column, sources.set(column.is_null(), None)) for column in taken]
+        source = pl.lit(ids.gather(pl.Series(ranks[rows]).gather(best)))
+        taken = part.values.select(pl.all().gather(best))
+        return list(zip(taken, taken.select(pl.when(pl.all().is_not_null()).then(source).name.keep()), strict=True))
 
     merged = {
         (part.side, pair[0].name): pair for part, own in zip(parts, each(merge, parts), strict=True) for pair in own
@@ -107,7 +113,7 @@ def _best_rows(values: pl.DataFrame, names: bool, cluster: Array, ranks: Array, 
     texts = values[rows].with_columns(pl.col(pl.List(pl.String)).list.join("|"))
     plain = texts.select(pl.all().str.to_lowercase().str.strip_chars(" \t-.?").fill_null(""))
     blank = ["", *(form for word in placeholders(names) for form in (word, word.replace(" ", "/")))]
-    filled = ~pl.all().is_in(blank)
+    filled = ~pl.all().is_in(blank + _NO_DATES)
     keys = plain.select(
         filled=pl.sum_horizontal(filled),
         value=pl.struct(pl.all()).hash(),

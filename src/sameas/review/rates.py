@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -106,6 +107,7 @@ def _total(tallies: Sequence[Tally]) -> Measured:
     return Measured(value, max(value - below, 0.0), value + above)
 
 
+@lru_cache(1 << 12)
 def _most(size: int, drawn: int, found: int) -> int:
     """The exact upper bound on how many of `size` pairs are of a kind, if `found` of `drawn` were."""
 

@@ -51,7 +51,7 @@ def new_sheet(path: Path, title: str) -> Iterator[tuple[Any, Any]]:
 
 def write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
     if text.startswith("<r>"):  # XlsxWriter would copy it into the file as markup
-        sheet.write_rich_string(row, column, text[0], text[1:], *[style] * bool(style))
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], *[style] * bool(style))
     else:
         sheet.write_string(row, column, text, style)
 
@@ -62,7 +62,7 @@ def _flat(table: pl.DataFrame) -> pl.DataFrame:
 
 def _write_parquet(table: pl.DataFrame, path: Path) -> None:
     with path.open("wb") as stream:
-        table.write_parquet(stream)
+        table.write_parquet(stream, compression="snappy")
 
 
 def _write_csv(table: pl.DataFrame, path: Path) -> None:
