@@ -49,6 +49,8 @@ def test_decisions_split_and_join_clusters_and_a_rerun_keeps_only_them(saved):
     answer(folder, [(a, b, "non-match"), ("c2", "c3", "match")])
     cluster = dict(sameas.finalise(folder).clusters.rows())
     assert cluster[a] != cluster[b] and cluster["c2"] == cluster["c3"]
+    added = sameas.finalise(folder).links.filter(decided_by="reviewer")["weight"].item()
+    assert added == round(sameas.load_result(folder).explain("c2", "c3").weight, 2)
     assert (folder / "links.csv").read_bytes() == original
     assert sameas.merge(folder, folder / "merged.csv").height == len(set(cluster.values()))
     truth = pl.read_csv(EXAMPLES / "people.csv").filter(table="left").drop("table")

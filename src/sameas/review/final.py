@@ -84,7 +84,9 @@ def apply_decisions(result: Result, history: pl.DataFrame, undecided: Undecided,
     )
     links = applied.pairs.filter(DECISION != "non-match")
     if pairs.height > result.links.height:
-        links = links.sort(pl.col("left_id").str.len_bytes(), "left_id", pl.col("right_id").str.len_bytes(), "right_id")
+        links = _with_evidence(links, result).sort(
+            pl.col("left_id").str.len_bytes(), "left_id", pl.col("right_id").str.len_bytes(), "right_id"
+        )
     disputes = current.filter("disputed").select(*ENDS, conflict="No decision applies, since it is " + pl.col("reason"))
     labels = answers.join(applied.pairs.filter(decided_by="conflict"), ENDS, "anti", maintain_order="left")
     return Final(
@@ -96,6 +98,22 @@ def apply_decisions(result: Result, history: pl.DataFrame, undecided: Undecided,
         history.height,
         result.run,
     )
+
+
+def _with_evidence(links: pl.DataFrame, result: Result) -> pl.DataFrame:
+    """Fill in the weight, or the similarity, of the matches that the run did not list."""
+    figure = "similarity" if "similarity" in links else "weight"
+    if result.links.height and not result.links[figure].count():  # rules weigh nothing
+        return links
+    if result.review_set:
+        links = links.update(result.review_set.pairs.select(*ENDS, figure).join(_lacking(links, figure), ENDS), ENDS)
+    rest = _lacking(links, figure)  # only decisions from an earlier run can lie outside the review set
+    found = pl.Series(figure, [getattr(result.explain(*pair), figure) for pair in rest.rows()], pl.Float64)
+    return links.update(rest.with_columns(found.round(2 if figure == "weight" else 6)), ENDS)
+
+
+def _lacking(links: pl.DataFrame, figure: str) -> pl.DataFrame:
+    return links.filter(pl.col(figure).is_null()).select(ENDS)
 
 
 def save_final(final: Final, folder: Path) -> None:
