@@ -50,6 +50,8 @@ def test_length_and_type_are_kept_and_the_input_is_untouched(parser, values):
 def test_a_word_list_names_its_source_and_holds_each_folded_word_once(path):
     lines = path.read_text(encoding="utf-8").splitlines()
     assert any(line.startswith("# Source: ") for line in lines)
+    if path.stem in ("romanisations", "script_letters"):  # rules, not words
+        return
     words = [word for line in lines if line and line[0] != "#" for word in line.partition(": ")[2].split(", ")]
     assert [word for word, count in Counter(words).items() if count > 1] == []
     assert folding.fold(pl.Series(words)).to_list() == [word.removeprefix("-") for word in words]

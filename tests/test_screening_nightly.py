@@ -125,7 +125,11 @@ def test_the_store_is_private_takes_many_writers_and_forgets_nothing(tmp_path):
     assert read_history(path)["number"].to_list() == list(range(1, 42))
     assert sorted(latest_decisions(read_history(path), "link")["right_id"]) == list("123456789")
     store = sqlite3.connect(path)
-    for statement in ("DELETE FROM decisions", "UPDATE decisions SET reason = 'x'"):
+    for statement in (
+        "DELETE FROM decisions",
+        "UPDATE decisions SET reason = 'x'",
+        "REPLACE INTO decisions SELECT * FROM decisions",
+    ):
         with pytest.raises(sqlite3.IntegrityError, match="never"):
             store.execute(statement)
     store.rollback()

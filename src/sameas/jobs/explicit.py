@@ -13,7 +13,7 @@ from sameas.explicit.weighing import Weigher
 from sameas.fields.plan import Plan
 from sameas.files.tables import Source, Table
 from sameas.jobs.reading import read_and_plan
-from sameas.labels.pairs import find_labels, labelled_ids, read_labels
+from sameas.labels.pairs import find_labels, labelled_ids, read_labels, still_true
 from sameas.model.saved import Model
 from sameas.result.aggregates import count_weights
 from sameas.result.itemising import Itemiser, RuleItemiser, StatedItemiser
@@ -39,7 +39,7 @@ def run_explicit(
     tables, plan = read_and_plan(sources, settings, model, encoding)
 
     progress.begin("cleaning")
-    known = read_labels(labelled, encoding)
+    known, plan = still_true(read_labels(labelled, encoding), tables, plan)
     binding = bind(explicit, tables, plan, model.habits() if model else None, labelled_ids(known, len(tables)))
     records, plan = binding.records, binding.plan
     labels = find_labels(known, records)

@@ -13,7 +13,7 @@ from sameas.jobs.lone_names import link_names
 from sameas.jobs.reading import read_and_plan
 from sameas.jobs.training import train
 from sameas.labels.imposing import heeding, oust_rivals
-from sameas.labels.pairs import Labels, find_labels, labelled_ids, read_labels
+from sameas.labels.pairs import Labels, find_labels, labelled_ids, read_labels, still_true
 from sameas.model.classes import MATCH
 from sameas.model.fitted import Fitted
 from sameas.model.frequencies import record_rarities
@@ -43,7 +43,8 @@ def run(
     tables, plan = read_and_plan(sources, settings, model, encoding)
 
     progress.begin("cleaning")
-    known, habits = read_labels(labelled, encoding), model.habits() if model else None
+    known, plan = still_true(read_labels(labelled, encoding), tables, plan)
+    habits = model.habits() if model else None
     records = prepare(tables, plan, habits, as_words=plan.lone_name, apart=labelled_ids(known, len(tables)))
     labels = find_labels(known, records)
     further = labels.pairs

@@ -33,6 +33,8 @@ _SCHEMA = (
     "CREATE TABLE holds (pair TEXT PRIMARY KEY, holder TEXT NOT NULL, until REAL NOT NULL)",
     "CREATE TRIGGER kept BEFORE DELETE ON decisions BEGIN SELECT RAISE(ABORT, 'decisions are never removed'); END",
     "CREATE TRIGGER fixed BEFORE UPDATE ON decisions BEGIN SELECT RAISE(ABORT, 'decisions are never changed'); END",
+    """CREATE TRIGGER unreplaced BEFORE INSERT ON decisions WHEN NEW.number IN (SELECT number FROM decisions)
+        BEGIN SELECT RAISE(ABORT, 'decisions are never replaced'); END""",
     f"PRAGMA user_version = {VERSION}",
     f"PRAGMA application_id = {APPLICATION}",
 )

@@ -27,8 +27,8 @@ from sameas.settings.explicit import Explicit
 from sameas.settings.options import DECISION_SETTINGS, Settings
 from sameas.settings.screening import Screening
 from sameas.settings.toml import settings_from_dict, settings_to_dict
+from sameas.version import FORMAT as FORMAT
 
-FORMAT = 1
 PARAMETERS_FILE, COUNTS_FILE = "model.json", "model_counts.parquet"
 _TABLE_KEYS, _COUNT_KEYS = ("id", "several_rows_per_id"), ("people", "variety", "parent", "smoothing")
 

@@ -11,7 +11,7 @@ import polars as pl
 
 from sameas.errors import InputError
 from sameas.files.folder import MANIFEST
-from sameas.model.saved import FORMAT
+from sameas.version import FORMAT
 
 
 def write_json(path: Path, document: dict[str, Any]) -> None:
