@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, cast, get_args
 
 from sameas.errors import InputError
 from sameas.runtime.progress import Progress
-from sameas.runtime.threads import using_threads
+from sameas.runtime.threads import both, using_threads
 from sameas.settings.applicable import check_applicable, with_saved_explicit
 from sameas.settings.checks import check_choice, check_type, check_whole, refuse
 from sameas.settings.embedding import MOST_SEED, Method
@@ -202,11 +203,9 @@ def _run(
     spark: SparkSession | None = None,
 ) -> Result:
     check_threads(threads)
-    from sameas.model.saved import Model, load_model
-
     if stated.method is not None and model is not None:
         check_applicable(Settings(method=stated.method), len(sources), with_model=True)  # before looking for the model
-    saved = model if model is None or isinstance(model, Model) else load_model(model)
+    saved = saved_model(model)
     chosen = stated.over(chosen_settings(settings, saved, id))
     if saved is not None:
         chosen = with_saved_explicit(chosen, saved.explicit())
@@ -227,9 +226,11 @@ def _run(
 
                 result = run_explicit(sources, chosen, chosen.explicit, saved, labels, encoding, progress)
             else:
-                from sameas.jobs.linkage import run
+                from sameas.files.tables import read_tables
 
-                result = run(sources, chosen, saved, labels, encoding, progress)
+                progress.begin("reading")  # which needs no Python, so the engine loads meanwhile
+                tables, job = both(lambda: read_tables(sources, encoding), lambda: import_module("sameas.jobs.linkage"))
+                result = job.run(tables, chosen, saved, labels, encoding, progress)
     finally:
         progress.close()
     return result.sparing(labels, settings)
@@ -242,6 +243,14 @@ def _methods(given: Method | Sequence[Method]) -> list[Method]:
     for method in methods:
         check_choice("method", method, get_args(Method))
     return sorted(set(methods))
+
+
+def saved_model(model: Model | PathLike | None) -> Model | None:
+    if model is None:
+        return None
+    from sameas.model.saved import Model, load_model
+
+    return model if isinstance(model, Model) else load_model(model)
 
 
 def check_threads(threads: int | None) -> None:

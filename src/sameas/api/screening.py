@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from sameas.api.linkage import PathLike, check_threads, chosen_settings
+from sameas.api.linkage import PathLike, check_threads, chosen_settings, saved_model
 from sameas.errors import InputError
 from sameas.runtime.progress import Progress
 from sameas.runtime.threads import using_threads
@@ -154,10 +154,9 @@ def screening_model(
     model: Model | PathLike | None, prior: float | None, alert_probability: float | None
 ) -> tuple[Model | None, Screening]:
     """The saved model, if any, and its prior and cut-off unless others are stated."""
-    from sameas.model.saved import Model, load_model
     from sameas.screening.model import stated_screening
 
-    saved = model if model is None or isinstance(model, Model) else load_model(model)
+    saved = saved_model(model)
     stated = {"prior": prior, "alert_probability": alert_probability}
     usual = stated_screening(saved) if saved else Screening()
     return saved, replace(usual, **{name: value for name, value in stated.items() if value is not None})

@@ -35,5 +35,10 @@ def main() -> None:
     except InputError as error:
         click.echo(f"Error: {error}", err=True)
         sys.exit(2)
-    finally:
-        gc.freeze()  # spares the last collection, which would visit every object that Numba made
+    except SystemExit as done:
+        if done.code:
+            raise
+    # Everything is written. Taking down Numba and the tables object by object would only keep the user waiting.
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(0)

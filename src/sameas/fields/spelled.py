@@ -26,7 +26,7 @@ from sameas.fields.masks import text_masks
 from sameas.fields.plan import FieldPlan
 from sameas.runtime.arrays import Array, Ints, Words
 from sameas.runtime.bags import MISSING, Bags, encode
-from sameas.runtime.kernel import inlined, kernel, popcount
+from sameas.runtime.kernel import inlined, kernel, popcount, prefetch
 from sameas.strings.edits import osa_distance
 from sameas.strings.scratch import new_scratch
 from sameas.strings.texts import Texts, longest_text, pack, text_at
@@ -82,7 +82,8 @@ class SpelledField(Field):
         if kind.part is not None:
             parts, self._parts = encode(values.to_frame("value").select(kind.part.replace("", None)).to_series())
         if kind.numbered:
-            digits, _ = encode(values.str.replace_all("[^0-9]+", ""))
+            digits = np.empty(len(values), np.int32)
+            _hash_digits(texts, digits)
         rows, self.habits = count_rows(cleaned, cleaned.bags.items, saved)
         self.plan, self._bags, self._longest = plan, cleaned.bags, longest_text(texts)
         self._dictionary = _Dictionary(texts, pairs, parts, digits, rows, kind.fuzzy)
@@ -115,12 +116,29 @@ class SpelledField(Field):
 
 
 @kernel
+def _hash_digits(texts: Texts, hashes: Ints) -> None:
+    for i in range(len(hashes)):
+        mixed = 0
+        for char in text_at(texts, i):
+            mixed = (mixed * 11 + char - ord("0") + 1) % (2**31 - 1) if ord("0") <= char <= ord("9") else mixed
+        hashes[i] = mixed
+
+
+@kernel
 def _compare(
     bags: Bags, dictionary: _Dictionary, left: Ints, right: Ints, outcomes: Array, values: Ints, scratch: Words
 ) -> None:
     """The closest likeness between any value of one record and any of the other, and of equals the rarest."""
     rows = dictionary.rows
     for pair in range(len(left)):
+        for ends in (left, right):  # on a large table this mostly waits for memory
+            prefetch(bags.starts, np.int64(ends[min(pair + 24, len(left) - 1)]))
+            prefetch(bags.items, bags.starts[ends[min(pair + 16, len(left) - 1)]])
+            item = bags.starts[ends[min(pair + 8, len(left) - 1)]]
+            if item < len(bags.items):
+                prefetch(dictionary.pairs, np.int64(bags.items[item]))
+                prefetch(dictionary.parts, np.int64(bags.items[item]))
+                prefetch(dictionary.texts.starts, np.int64(bags.items[item]))
         best, value = MISSING, MISSING
         for i in range(bags.starts[left[pair]], bags.starts[left[pair] + 1]):
             for j in range(bags.starts[right[pair]], bags.starts[right[pair] + 1]):

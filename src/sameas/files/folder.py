@@ -17,6 +17,7 @@ from pathlib import Path
 import polars as pl
 
 from sameas.errors import InputError
+from sameas.runtime.threads import each
 
 MANIFEST = "run.json"
 _WORK = ".sameas-unfinished"
@@ -33,8 +34,8 @@ def write_folder(
 ) -> None:
     """Write a result in place of any earlier one, and touch nothing else.
 
-    Each callable writes its file, or a folder of Parquet files, at the path that it is given, in the order of
-    `files`. One of them is `run.json`, an object with `"program": "sameas"` and the names of all the `"files"`.
+    Each callable writes its file, or a folder of Parquet files, at the path that it is given, on any thread.
+    One of them is `run.json`, an object with `"program": "sameas"` and the names of all the `"files"`.
     """
     if MANIFEST not in files or any(Path(name).name != name or name in ("", "..", _WORK) for name in files):
         raise ValueError(f"Expected plain file names that include {MANIFEST}, not {list(files)}.")
@@ -42,9 +43,7 @@ def write_folder(
         _files_to_replace(folder, files, inputs)
         new, old = folder / _WORK / "new", folder / _WORK / "old"
         new.mkdir()
-        for name, write in files.items():
-            _write(write, new / name)
-            _seal(new / name)
+        each(lambda name: _write(files[name], new / name), files)
         (folder / _WORK / "names").write_text(json.dumps(list(files)))
         _seal(folder / _WORK / "names")
         earlier = _files_to_replace(folder, files, inputs)  # again, because writing takes time
@@ -56,6 +55,7 @@ def write_folder(
 def _write(write: Callable[[Path], None], file: Path) -> None:
     try:
         write(file)
+        _seal(file)
     except pl.exceptions.ComputeError as error:
         if code := re.search(r"\(os error (\d+)\)", str(error)):  # how the Parquet writer reports a full disk
             raise OSError(int(code[1]), os.strerror(int(code[1]))) from error

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -20,6 +20,7 @@ from sameas.files.limits import check_cells
 from sameas.files.memory import read_memory
 from sameas.files.packing import ZIP, unpack
 from sameas.files.parquet import PARQUET, read_parquet, read_parquet_folder, stored_sha256
+from sameas.runtime.threads import each
 
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
@@ -43,6 +44,16 @@ class Table:
     """Of the file as stored. None for a table in memory."""
     blank_rows: int
     """The number of wholly empty rows that were skipped."""
+
+
+def read_tables(sources: Sequence[Source | Table], encoding: str | None) -> list[Table]:
+    """The one table of a deduplication, or the two of a link. Those that are read already stay as they are."""
+
+    def read(source: Source | Table, label: str) -> Table:
+        return source if isinstance(source, Table) else read_table(source, label=label, encoding=encoding)
+
+    labels = ("left", "right") if len(sources) == 2 else ("records",)
+    return each(lambda task: read(*task), zip(sources, labels, strict=True))
 
 
 def read_table(source: Source, *, label: str, encoding: str | None = None) -> Table:

@@ -16,8 +16,9 @@ from sameas.jobs.reading import read_and_plan
 from sameas.labels.pairs import find_labels, labelled_ids, read_labels, still_true
 from sameas.model.saved import Model
 from sameas.result.aggregates import count_weights
-from sameas.result.itemising import Itemiser, RuleItemiser, StatedItemiser
+from sameas.result.itemising import Itemiser
 from sameas.result.result import Result, make_result
+from sameas.result.stated_itemising import RuleItemiser, StatedItemiser
 from sameas.runtime.arrays import Array
 from sameas.runtime.pairs import unpack_pairs
 from sameas.runtime.progress import Progress

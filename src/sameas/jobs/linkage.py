@@ -7,7 +7,7 @@ import numpy as np
 
 from sameas.fields.records import Records, prepare
 from sameas.fields.tokens.tokens import Tokens
-from sameas.files.tables import Source
+from sameas.files.tables import Source, Table
 from sameas.jobs.lone_name_groups import dedupe_names
 from sameas.jobs.lone_names import link_names
 from sameas.jobs.reading import read_and_plan
@@ -32,14 +32,13 @@ from sameas.settings.options import Settings
 
 
 def run(
-    sources: Sequence[Source],
+    sources: Sequence[Source | Table],
     settings: Settings,
     model: Model | None,
     labelled: Source | None,
     encoding: str | None,
     progress: Progress,
 ) -> Result:
-    progress.begin("reading")
     tables, plan = read_and_plan(sources, settings, model, encoding)
 
     progress.begin("cleaning")

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 
 from sameas.fields.infer import infer_plan
 from sameas.fields.plan import Plan
-from sameas.files.tables import Source, Table, read_table
-from sameas.runtime.threads import each
+from sameas.files.tables import Source, Table, read_tables
 from sameas.settings.options import Settings
 
 if TYPE_CHECKING:
@@ -16,10 +15,9 @@ if TYPE_CHECKING:
 
 
 def read_and_plan(
-    sources: Sequence[Source], settings: Settings, model: Model | None, encoding: str | None
+    sources: Sequence[Source | Table], settings: Settings, model: Model | None, encoding: str | None
 ) -> tuple[list[Table], Plan]:
-    labels = ("left", "right") if len(sources) == 2 else ("records",)
-    tables = each(lambda task: read_table(task[0], label=task[1], encoding=encoding), zip(sources, labels, strict=True))
+    tables = read_tables(sources, encoding)
     return tables, make_plan(tables, settings, model)
 
 

@@ -1,6 +1,7 @@
 """Group the records of each person, scoring the pairs inside a cluster that the search missed."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from sameas.runtime.arrays import Bytes, Floats, Ints, Longs
 from sameas.runtime.bags import Bags, distinct, gather, scramble
 from sameas.runtime.pairs import among, pack_pairs, unpack_pairs
 from sameas.runtime.parts import total
+from sameas.runtime.threads import both
 from sameas.scoring.scorer import Scores, join_scores
 
 LARGE_CLUSTER = 100  # beyond this many members, not every pair is scored or listed
@@ -51,11 +53,9 @@ def cluster(
         bonus = _size_bonus(total("likely sizes", _count_sizes(guess)), share)
     for round_ in range(ROUNDS + 1):
         (left, right), bits = unpack_pairs(scores.pairs), log_odds(scores)
-        graph = make_graph(len(exclusive), left, right, bits, power)
-        links = np.flatnonzero(bits + bonus.max() >= cut)
-        # Very strong links are taken in the order of the records, which is far kinder to the cache.
-        strengths = np.where(bits[links] == np.inf, 2 * STRONGEST, bits[links].clip(max=STRONGEST))
-        links = links[np.argsort((-4 * strengths).astype(np.int16), kind="stable")]
+        graph, links = both(
+            partial(make_graph, len(exclusive), left, right, bits, power), partial(_links, bits, bonus.max(), cut)
+        )
         clusters = merge(graph, left[links], right[links], int(np.sum(bits == np.inf)), bonus, exclusive, cut)
         missed = _pairs_inside(clusters)
         missed = missed[~among(missed, scores.pairs)]
@@ -72,6 +72,13 @@ def cluster(
             bonus = before
             break
     return _with_probabilities(scores, log_odds(scores), clusters, bonus, cut, power)
+
+
+def _links(bits: Floats, bonus: float, cut: float) -> Longs:
+    """The pairs that could lead to a merge, strongest first. Very strong ones keep their order, to spare the cache."""
+    links = np.flatnonzero(bits + bonus >= cut)
+    strengths = np.where(bits[links] == np.inf, 2 * STRONGEST, bits[links].clip(max=STRONGEST))
+    return links[np.argsort((-4 * strengths).astype(np.int16), kind="stable")]
 
 
 def _pairs_inside(clusters: Clusters) -> Longs:

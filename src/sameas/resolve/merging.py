@@ -9,7 +9,7 @@ import numpy as np
 
 from sameas.runtime.arrays import Bytes, Floats, Ints, Longs
 from sameas.runtime.bags import starts_of
-from sameas.runtime.kernel import inlined, kernel
+from sameas.runtime.kernel import inlined, kernel, prefetch
 
 WITNESSES = 64  # members of the smaller group whose pairs are consulted
 CERTAIN = 30.0  # bits; more than this is no more convincing
@@ -62,7 +62,8 @@ def merge(graph: Graph, left: Ints, right: Ints, forced: int, bonus: Floats, exc
     """
     records = np.arange(len(graph.starts) - 1, dtype=np.int32)
     clusters = Clusters(records, np.ones_like(records), np.full_like(records, -1), np.zeros(len(records)))
-    _merge(graph, left, right, forced, bonus, exclusive.copy(), cut, clusters, records.copy())
+    refused = np.full((1 << int(len(left) // 8).bit_length(), 2), -1, np.int64)
+    _merge(graph, left, right, forced, bonus, exclusive.copy(), cut, clusters, records.copy(), refused)
     return clusters
 
 
@@ -77,21 +78,32 @@ def _merge(
     cut: float,
     clusters: Clusters,
     last: Ints,
+    refused: Longs,
 ) -> None:
+    """`refused` remembers some pairs of groups, with their sizes: many links lie between the same two groups."""
     roots, sizes, following = clusters.roots, clusters.sizes, clusters.following
     for link in range(len(left)):
+        ahead = min(link + 8, len(left) - 1)
+        prefetch(graph.others, graph.starts[left[ahead]])
+        prefetch(graph.odds, graph.starts[left[ahead]])
         small, large = roots[left[link]], roots[right[link]]
         if small == large or (exclusive[small] & exclusive[large] and link >= forced):
             continue
         if sizes[small] > sizes[large]:
             small, large = large, small
-        total, bits, pairs, member = 0.0, 0.0, 0, small
+        groups, state = np.int64(small) << 32 | large, np.int64(sizes[small]) << 32 | sizes[large]
+        memory = refused[(small * 40503 + large) & len(refused) - 1]
+        if memory[0] == groups and memory[1] == state:
+            continue
+        total, product, bits, pairs, member = 0.0, 1.0, 0.0, 0, small
         for _ in range(min(sizes[small], WITNESSES)):
             for position in range(graph.starts[member], graph.starts[member + 1]):
                 if roots[graph.others[position]] == large:
-                    total, bits, pairs = total + graph.odds[position], bits + np.log2(graph.odds[position]), pairs + 1
+                    total, product, pairs = total + graph.odds[position], product * graph.odds[position], pairs + 1
+                    if not 1e-100 < product < 1e100:  # a logarithm for each pair would cost more than all the rest
+                        bits, product = bits + np.log2(product), 1.0
             member = following[member]
-        log_odds = np.inf
+        log_odds, bits = np.inf, bits + np.log2(product)
         if link >= forced:
             log_odds = (
                 min(np.log2(total / pairs) / graph.power, bits / pairs / graph.power + OUTVOTED) if pairs else -np.inf
@@ -104,6 +116,8 @@ def _merge(
             following[last[large]], clusters.seams[last[large]], last[large] = small, log_odds, last[small]
             sizes[large] += sizes[small]
             exclusive[large] |= exclusive[small]
+        else:
+            memory[0], memory[1] = groups, state
 
 
 @inlined

@@ -18,6 +18,7 @@ from sameas.settings.options import Cardinality, Settings
 
 NEGLIGIBLE = -10.0  # log odds below which a pair cannot matter, even with the largest bonus for its cluster's size
 SURE = 7.0  # log odds of a strong partner
+FAR_BETTER = 10.0  # bits
 DUPLICATED = 0.02  # a table has duplicates if strong second partners in it exceed this share of first partners
 # The evidence between two groups is a power mean of their pairs' odds. Near 0 that is the mean of the log odds, which
 # keeps families apart. Across tables a poor alias should not outvote a good one, so the best pairs count for more.
@@ -98,7 +99,7 @@ def resolve_tables(
     prior = prior_bits(share)
     scores = scores.take(may_matter(scores, share, linking=True))
     if cardinality == "auto":
-        cardinality = CARDINALITIES[have_duplicates(records, scores.pairs[scores.support + prior > SURE])]
+        cardinality = CARDINALITIES[have_duplicates(records, _strong(records, scores, prior))]
     if cardinality == "one-to-one":
         return People(_compete(records, scores, prior, cut), join_scores([]), np.empty(0), cardinality)
 
@@ -131,6 +132,16 @@ def resolve_tables(
     left, right = unpack_pairs(resolved.scores.pairs)
     resolved = resolved._replace(probabilities=resolved.probabilities * reach[left] * reach[right])
     return People(resolved, copies, alike, cardinality)
+
+
+def _strong(records: Records, scores: Scores, prior: float) -> Longs:
+    """The sure pairs, less those that both of their records have far better ones than. Those are mostly relatives."""
+    sure = scores.take(scores.support + prior > SURE)
+    best, ends = np.zeros(len(records), np.float32), unpack_pairs(sure.pairs)
+    for end in ends:
+        np.maximum.at(best, end, sure.support)
+    strong: Longs = sure.pairs[sure.support >= np.minimum(best[ends[0]], best[ends[1]]) - FAR_BETTER]
+    return strong
 
 
 def _in_pairs(records: Records, pairs: Longs) -> Bools:

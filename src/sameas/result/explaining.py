@@ -22,16 +22,10 @@ from sameas.model.saved import Model
 from sameas.model.weights import make_rarities
 from sameas.resolve.clusters import LARGE_CLUSTER
 from sameas.result.explanation import Explanation
-from sameas.result.itemising import (
-    FieldItemiser,
-    Itemiser,
-    NameItemiser,
-    RuleItemiser,
-    SimilarityItemiser,
-    StatedItemiser,
-)
+from sameas.result.itemising import FieldItemiser, Itemiser, NameItemiser
 from sameas.result.sampling import Rows, describe_pairs
 from sameas.result.scored import Scored, scored_links
+from sameas.result.stated_itemising import RuleItemiser, SimilarityItemiser, StatedItemiser
 from sameas.runtime.arrays import Array, Ints
 from sameas.settings.options import Settings
 from sameas.settings.toml import settings_from_dict

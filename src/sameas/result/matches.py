@@ -14,13 +14,13 @@ from sameas.files.tables import Table
 from sameas.resolve.clusters import LARGE_CLUSTER
 from sameas.resolve.components import components
 from sameas.result.findings import count_clusters, input_warnings
-from sameas.result.itemising import SimilarityItemiser
 from sameas.result.links import Tables
 from sameas.result.result import Result, finish_result
 from sameas.result.rows import cluster_table, count_expanded, expand, sort_ids
 from sameas.result.run import describe_input, describe_run
 from sameas.result.sampling import Rows, draw_review_set
 from sameas.result.scored import scored_links
+from sameas.result.stated_itemising import SimilarityItemiser
 from sameas.runtime.arrays import Bools, Floats, Longs
 from sameas.runtime.bags import Bags, gather_sets, run_starts
 from sameas.runtime.pairs import pack_pairs, unpack_pairs

@@ -42,7 +42,8 @@ class Bags(NamedTuple):
     def take(self, which: Array) -> "Bags":
         """The bags at these positions."""
         which = which.astype(np.int64, copy=False)
-        starts = starts_of(self.starts[which + 1] - self.starts[which])
+        starts = np.zeros(len(which) + 1, np.int64)
+        _size_bags(self.starts, which, starts)
         taken = Bags(starts, np.empty(starts[-1], np.int32))
         _copy_bags(self, which, taken)
         return taken
@@ -61,8 +62,16 @@ class Bags(NamedTuple):
 
 
 @kernel
+def _size_bags(starts: Longs, which: Longs, into: Longs) -> None:
+    for i in range(len(which)):
+        prefetch(starts, which[min(i + 16, len(which) - 1)])
+        into[i + 1] = into[i] + starts[which[i] + 1] - starts[which[i]]
+
+
+@kernel
 def _copy_bags(bags: Bags, which: Longs, into: Bags) -> None:
     for i in range(len(which)):
+        prefetch(bags.starts, which[min(i + 24, len(which) - 1)])
         prefetch(bags.items, bags.starts[which[min(i + 8, len(which) - 1)]])
         shift = bags.starts[which[i]] - into.starts[i]
         for position in range(into.starts[i], into.starts[i + 1]):
@@ -78,7 +87,7 @@ def starts_of(sizes: Array) -> Longs:
 def gather(owners: Array, items: Array, count: int) -> Bags:
     """`count` bags, each with its owner's items in the order given."""
     if np.any(owners[1:] < owners[:-1]):
-        items = items[np.argsort(owners, kind="stable")]
+        items = items[np.sort(owners.astype(np.int64) << 32 | np.arange(len(owners))) & 0xFFFFFFFF]
     return Bags(starts_of(np.bincount(owners, minlength=count)), items.astype(np.int32))
 
 
@@ -133,10 +142,20 @@ def _number(values: Words, slots: Ints, codes: Ints, firsts: Longs) -> int:
 def number(values: Array) -> tuple[Ints, Longs]:
     """Codes from 0 in the order of the integers, and for each code one position that holds it."""
     codes, firsts = number_as_met(values)
-    order = np.argsort(values[firsts])
+    order = _order(values[firsts])
     ranks = np.empty(len(order), np.int32)
     ranks[order] = np.arange(len(order), dtype=np.int32)
     return ranks[codes], firsts[order]
+
+
+def _order(values: Array) -> Longs:
+    """`np.argsort`. Hashes all but always differ in their high bits, so the position can ride in the low ones."""
+    if values.dtype != np.uint64:
+        return np.argsort(values)
+    low = np.uint64((1 << len(values).bit_length()) - 1)
+    order: Longs = (np.sort(values & ~low | np.arange(len(values), dtype=np.uint64)) & low).view(np.int64)
+    ordered = values[order]
+    return order if np.all(ordered[1:] > ordered[:-1]) else order[np.argsort(ordered, kind="stable")]
 
 
 def encode(values: pl.Series) -> tuple[Ints, pl.Series]:

@@ -1,6 +1,7 @@
 """The pairs worth comparing in full."""
 
 from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from sameas.fields.records import Extent, Records
 from sameas.runtime.arrays import Array, Bools, Bytes, Longs
 from sameas.runtime.bags import distinct, run_starts
 from sameas.runtime.pairs import MOST_RECORDS
-from sameas.runtime.threads import each
+from sameas.runtime.threads import both, each
 from sameas.search.blocks import MOST_PROMISE, NOTE_BITS, PROMISE_BITS, search_keys
 from sameas.search.bound import Sketches, make_sketches
 from sameas.search.index import SEEKS, SOUGHT, Index, Reach, make_index
@@ -46,7 +47,7 @@ class Search:
     def __init__(self, records: Records, rarities: Sequence[Bytes]) -> None:
         self._records = records
         self._keys = [keys for own in each(lambda field: field.keys(), records.fields) for keys in own]
-        self._sketches = make_sketches(records.comparisons, rarities)
+        self._sketches = cache(partial(make_sketches, records.comparisons, rarities))
 
     def across(self, advance: Callable[[float], None]) -> Candidates:
         """Pairs across the two tables, or within the only one."""
@@ -58,8 +59,9 @@ class Search:
         return self._find([keys for keys in self._keys if keys.looseness == 0], flags, reach, lambda share: None).pairs
 
     def _find(self, keys: Sequence[Keys], flags: Bytes, reach: Reach, advance: Callable[[float], None]) -> Candidates:
-        index, loose = make_index(keys, flags, reach)
-        pairs, notes = search_index(index, self._sketches, reach.threshold, advance)
+        made, sketches = both(partial(make_index, keys, flags, reach), self._sketches)
+        index, loose = made
+        pairs, notes = search_index(index, sketches, reach.threshold, advance)
         return make_candidates(pairs, notes, self._records.extent, loose)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from sameas.fields.field import Keys
 from sameas.runtime.arrays import Array, Bools, Bytes, Floats, Ints, Longs
 from sameas.runtime.bags import MISSING, Bags, starts_of
-from sameas.runtime.kernel import kernel
+from sameas.runtime.kernel import kernel, prefetch
 from sameas.runtime.parts import total
 from sameas.runtime.threads import each
 
@@ -131,6 +131,8 @@ def file_items(entries: Sequence[tuple[Ints, Ints]], count: int) -> Bags:
 @kernel
 def _count(items: Ints, owners: Ints, last: Array, sizes: Longs) -> None:
     for i in range(len(items)):
+        prefetch(last, np.int64(owners[min(i + 16, len(items) - 1)]))
+        prefetch(sizes, np.int64(owners[min(i + 16, len(items) - 1)]))
         if owners[i] != MISSING and last[owners[i]] != items[i]:
             last[owners[i]] = items[i]
             sizes[owners[i]] += 1
@@ -139,7 +141,10 @@ def _count(items: Ints, owners: Ints, last: Array, sizes: Longs) -> None:
 @kernel
 def _fill(items: Ints, owners: Ints, bags: Bags, ends: Longs) -> None:
     for i in range(len(items)):
-        owner = owners[i]
+        owner, soon, later = owners[i], owners[min(i + 8, len(items) - 1)], owners[min(i + 24, len(items) - 1)]
+        prefetch(ends, np.int64(later))
+        prefetch(bags.starts, np.int64(later))
+        prefetch(bags.items, ends[soon] if soon != MISSING else 0)
         if owner != MISSING and (ends[owner] == bags.starts[owner] or bags.items[ends[owner] - 1] != items[i]):
             bags.items[ends[owner]] = items[i]
             ends[owner] += 1

@@ -6,7 +6,7 @@ import numpy as np
 
 from sameas.runtime.arrays import Array, Ints, Longs, Singles
 from sameas.runtime.bags import MISSING, Bags, gather, starts_of
-from sameas.runtime.kernel import kernel
+from sameas.runtime.kernel import kernel, prefetch
 from sameas.runtime.threads import in_batches
 from sameas.search.index import file_items
 
@@ -79,12 +79,15 @@ def _search(
         for position in range(queries.starts[query], queries.starts[query + 1]):
             term = queries.items[position]
             holders = postings.items[postings.starts[term] : postings.starts[term + 1]]
-            for document in holders:
+            for at, document in enumerate(holders):
+                prefetch(sums, np.int64(holders[min(at + 24, len(holders) - 1)]))
                 touched[count] = document
                 count += sums[document] == 0
                 sums[document] += weights[position]
         found, scores = best.found[query], best.scores[query]
-        for document in touched[:count]:
+        for at, document in enumerate(touched[:count]):
+            prefetch(sums, np.int64(touched[min(at + 24, count - 1)]))
+            prefetch(scales, np.int64(touched[min(at + 24, count - 1)]))
             score, sums[document], place = sums[document] * scales[document], 0, len(found)
             while place and (score > scores[place - 1] or (score == scores[place - 1] and document < found[place - 1])):
                 place -= 1

@@ -13,6 +13,8 @@ import polars as pl
 from sameas.fields.tokens.tokens import Tokens
 from sameas.runtime.arrays import Array, Bools, Ints, Longs, Words
 from sameas.runtime.bags import MISSING, Bags, distinct, gather, number, run_starts, scramble, starts_of
+from sameas.runtime.kernel import kernel
+from sameas.runtime.threads import both
 from sameas.search.nearest import InvertedIndex, Nearest, affordable_terms
 from sameas.strings.texts import Texts, pack
 
@@ -71,7 +73,7 @@ def ask_about(field: Tokens, seekers: Bools) -> Question:
     codes, examples = number(spellings.hash().to_numpy())
     return Question(
         field.owners[ours],
-        _acronym_codes(letters) * (names.sizes() == 1),
+        _acronym_codes(letters, np.arange(128)) * (names.sizes() == 1),
         _trigrams(pack(spellings.gather(examples))),
         owners,
         codes,
@@ -140,9 +142,13 @@ class SimilarNames:
     """An index of the distinct names of the `sought` records, and of their distinct words."""
 
     def __init__(self, field: Tokens, sought: Bools) -> None:
-        self._field, self._names = field, NameIndex(field, sought)
-        self._known = np.flatnonzero(self._names.word_counts)
-        self._words = index_words(field.dictionary.gather(self._known))
+        def words() -> tuple[Longs, InvertedIndex]:
+            known = np.flatnonzero(np.bincount(field.names.items[np.repeat(sought[field.owners], field.names.sizes())]))
+            return known, index_words(field.dictionary.gather(known))
+
+        self._field = field
+        self._names, found = both(lambda: NameIndex(field, sought), words)
+        self._known, self._words = found
 
     def find(self, seekers: Bools, further: Sequence[Ints] = ()) -> tuple[Ints, Ints]:
         """Pairs of a marked record and another, sought one, each once and in order of the seeker.
@@ -159,16 +165,23 @@ class SimilarNames:
 
 def _acronyms(texts: Texts, names: Bags) -> Longs:
     """For each name, the code of the first letters of its words, but for words such as "of"."""
-    long = np.diff(texts.starts)[names.items] > 2
-    initials = texts.chars[texts.starts[:-1]].astype(np.int32)[names.items[long]]
-    return _acronym_codes(Bags(starts_of(long)[names.starts], initials))
+    return _acronym_codes(names, np.where(np.diff(texts.starts) > 2, texts.chars[texts.starts[:-1]], 0))
 
 
-def _acronym_codes(letters: Bags) -> Longs:
-    """One number for each bag of three to seven letters, and 0 for any other."""
-    sizes = letters.sizes()
-    places = letters.places().clip(max=7)
-    return np.where((sizes >= 3) & (sizes <= 7), letters.fold(np.add, letters.items.astype(np.int64) << 7 * places), 0)
+def _acronym_codes(bags: Bags, letters: Array) -> Longs:
+    """One number for each bag whose items have three to seven `letters`, and 0 for any other."""
+    codes = np.empty(len(bags.starts) - 1, np.int64)
+    _spell_codes(bags, letters.astype(np.int32), codes)
+    return codes
+
+
+@kernel
+def _spell_codes(bags: Bags, letters: Ints, codes: Longs) -> None:
+    for bag in range(len(codes)):
+        code, size = np.int64(0), 0
+        for item in bags.items[bags.starts[bag] : bags.starts[bag + 1]]:
+            code, size = code + (np.int64(letters[item]) << 7 * min(size, 7)), size + (letters[item] > 0)
+        codes[bag] = code if 3 <= size <= 7 else 0
 
 
 def _trigrams(texts: Texts) -> Bags:

@@ -73,6 +73,7 @@ SAME, NEAR_EQUAL = 0.965, 0.88  # shares of both names that are paired: all but 
 SPELLED_LENGTH = 128  # characters of a name whose spelling is compared
 # How much of a word is paired, for each outcome of `word_likeness`.
 _CREDIT = np.array([1.0, 0.97, 0.9, 0.7, 0.65, 0.65, 0.75, 0.6, 0.0, 0.4, 0.4, 0.0, 0.0], np.float32)
+_PASSES = (1.0, 0.88, 0.5, 0.1)  # the least credit in each: the closer pairs get first choice
 _SHORTENED, _JOINED, _ACRONYM = 0.6, 0.98, 0.75
 _ZERO, _DIGIT = ord("0"), ord("9")
 
@@ -105,6 +106,7 @@ class _Work(NamedTuple):
     letters: Chars  # (2, SPELLED_LENGTH)
     marks: Bools  # for each word of the dictionary, whether it tells sister companies apart
     trial: Singles
+    pairs: Floats  # (MOST_WORDS, MOST_WORDS): the credit of each word with each
     scratch: Words
 
 
@@ -121,7 +123,7 @@ def resemble(names: Bags, lexicon: Lexicon, rarities: Singles, marks: Bools, lef
         right,
         found,
         WORTH,
-        _Work(credits, weights, letters, marks, trial, new_scratch(SPELLED_LENGTH)),
+        _Work(credits, weights, letters, marks, trial, np.empty((MOST_WORDS, MOST_WORDS)), new_scratch(SPELLED_LENGTH)),
     )
     return found
 
@@ -238,12 +240,14 @@ def _begin(lexicon: Lexicon, rarities: Singles, name: Ints, credits: Singles, we
 @inlined
 def _pair_words(lexicon: Lexicon, rarities: Singles, a: Ints, b: Ints, work: _Work) -> int:
     credits, weights, rarest = work.credits, work.weights, MISSING
-    for least in (1.0, 0.88, 0.5, 0.1):  # the closer pairs get first choice
+    for least in _PASSES:
         for i in range(len(a)):
             best, partner = 0.0, 0
             for j in range(len(b) if credits[0, i] == 0 else 0):
                 if credits[1, j] == 0 and (a[i] == b[j] or least < 1):
-                    credit = 1.0 if a[i] == b[j] else _credit(lexicon, a[i] >> 1, b[j] >> 1, work.scratch)
+                    if least == _PASSES[1]:  # every later pass looks at a part of the same pairs
+                        work.pairs[i, j] = _credit(lexicon, a[i] >> 1, b[j] >> 1, work.scratch)
+                    credit = 1.0 if a[i] == b[j] else work.pairs[i, j]
                     best, partner = (credit, j) if credit > best else (best, partner)
             if best >= least:
                 credits[0, i] = credits[1, partner] = best
