@@ -112,9 +112,8 @@ def write_inputs(rows: int, seed: int) -> None:
     suppliers, tenth = maker.retell(firms, rows // 10, "s"), people.head(rows // 10)
     names = pl.concat_str("first_name", "last_name", separator=" ")
     further = {f"answer_{n}": maker.words(3 + n * n, tenth.height) for n in range(60)}
-    notes = pl.concat_str(
-        [pl.lit(maker.words(20_000, everyone.height).gather(tenth["entity"])) for _ in range(150)], separator=" "
-    )
+    words = maker.words(20_000, 150 * 100)
+    notes = pl.lit(pl.Series(words.reshape((100, 150)).arr.join(" ")).gather(tenth["entity"] % 100))
     others = [pl.lit(maker.words(1500, tenth.height)) + " " + pl.col("last_name") for _ in range(20)]
     tables = {
         "people": people,

@@ -47,6 +47,7 @@ KINDS: dict[Kind, type[Field]] = {
 }
 
 
+USUAL_EFFORT = 500  # that of a watch list with its aliases, or of titles and their authors
 TABLE_BIT, _CONTENT_BITS = np.uint64(63), np.uint64(55)  # of a fingerprint; between them is a hash of the family name
 
 
@@ -107,6 +108,12 @@ class Records:
     @cached_property
     def comparisons(self) -> tuple[Comparison, ...]:
         return tuple(comparison for field in self.fields for comparison in field.comparisons)
+
+    @cached_property
+    def affordable(self) -> float:
+        """The share of the usual samples of pairs to compare. A pair costs about the square of a record's values."""
+        sizes = (max(len(one.held.items) for one in field.comparisons) / max(len(self), 1) for field in self.fields)
+        return float(np.clip(USUAL_EFFORT / max(sum(size**2 for size in sizes), 1), 0.1, 1))
 
     def compare(self, left: Ints, right: Ints, wanted: Bools | None = None) -> Compared:
         """Compare one batch of pairs. A field with none of the `wanted` comparisons counts as missing."""

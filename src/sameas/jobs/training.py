@@ -68,7 +68,7 @@ def train(
     records: Records, candidates: Candidates, labels: Labels, advance: Callable[[float], None]
 ) -> tuple[Fitted, Rarities]:
     bands, labelled = bands_of(candidates), among(candidates.pairs, labels.pairs)
-    chosen, counts = draw_sample(bands, np.bincount(bands), candidates.pairs)
+    chosen, counts = draw_sample(bands, np.bincount(bands), candidates.pairs, records.affordable)
     chosen |= labelled
     sample = Sample(candidates.take(chosen), np.where(labelled, 1.0, counts)[chosen], len(chosen))
 
@@ -168,12 +168,12 @@ def bands_of(candidates: Candidates) -> Array:
     return bands
 
 
-def draw_sample(bands: Array, sizes: Longs, pairs: Array) -> tuple[Bools, Floats]:
+def draw_sample(bands: Array, sizes: Longs, pairs: Array, share: float = 1.0) -> tuple[Bools, Floats]:
     """The pairs to fit on, and how many each stands for. Rare matches are all kept, since they lie in thin bands.
 
     `sizes` counts all the candidates in each band, and `pairs` is any integer that tells these apart.
     """
     quotas = np.geomspace(100, SAMPLE, 40)
-    quota = quotas[np.minimum(sizes, quotas[:, None]).sum(1) <= SAMPLE][-1]
+    quota = quotas[np.minimum(sizes, quotas[:, None]).sum(1) <= max(share * SAMPLE, 100 * len(sizes))][-1]
     rates = np.minimum(1.0, quota / np.maximum(sizes, 1))
     return (scramble(pairs) >> np.uint64(32)) < (rates * 2.0**32).astype(np.uint64)[bands], (1 / rates)[bands]

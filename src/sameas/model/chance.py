@@ -37,7 +37,8 @@ class Strangers:
 
     def __init__(self, records: Records) -> None:
         self._records = records
-        self._count = int(min(np.clip(sum(records.extent.records) // 10, FEWEST_PAIRS, MOST_PAIRS), records.pair_count))
+        usual = np.clip(sum(records.extent.records) // 10, FEWEST_PAIRS, MOST_PAIRS)
+        self._count = int(min(usual * records.affordable, records.pair_count))
 
     def chances(self, frequencies: Sequence[Frequencies], rarities: Rarities, entities: Array) -> Chances:
         """Pairs within one of `entities` are not strangers, and are left out."""

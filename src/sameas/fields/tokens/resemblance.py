@@ -262,7 +262,7 @@ def _pair_words(lexicon: Lexicon, rarities: Singles, a: Ints, b: Ints, work: _Wo
     return rarest
 
 
-@step
+@inlined
 def _credit(lexicon: Lexicon, x: int, y: int, scratch: Words) -> float:
     one, other = lexicon.entries[x], lexicon.entries[y]
     if one["length"] > other["length"]:

@@ -1,7 +1,9 @@
 """The forms in which two words are compared: as written, respelled, and three that outlast transliteration."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import groupby
+from operator import methodcaller
 
 import numpy as np
 
@@ -14,18 +16,18 @@ PLAIN, SPELLED, CONSONANTS, ARABIC_FORM, EAST_ASIAN = range(FORMS := 5)
 FIRST_VOWEL = ord("A")  # in a skeleton
 LONGEST = WORD_LENGTH  # characters of a form that are compared
 
-Rules = list[tuple[bytes, bytes]]
+Rewrite = Callable[[bytes], bytes]
 
 
-def word_forms(words: Sequence[str]) -> Bags:
-    """The characters of each word in each form: bag `form * len(words) + word`."""
+def word_forms(words: Sequence[str]) -> tuple[Bags, list[str]]:
+    """The characters of each word in each form, as bag `form * len(words) + word`; and the words `respelled`."""
     plain = _fenced(words)
-    spelled = _apply(_fenced(list(map(_abbreviations().get, words, words))), "spelled")
+    spelled = _spelled(words)
     forms = plain, spelled, _apply(spelled, "consonants"), _apply(plain, "arabic"), _apply(plain, "east asian")
     text = np.frombuffer(b"".join(forms).replace(b"^", b""), np.uint8)
     is_end = text == ord("$")
     ends = np.flatnonzero(is_end)
-    return Bags(np.append(0, ends - np.arange(len(ends))), text[~is_end].astype(np.int32))
+    return Bags(np.append(0, ends - np.arange(len(ends))), text[~is_end].astype(np.int32)), _undoubled(spelled)
 
 
 def respelled(words: Sequence[str]) -> list[str]:
@@ -34,7 +36,15 @@ def respelled(words: Sequence[str]) -> list[str]:
     >>> respelled(["yevgeniy", "evgeny", "abdelrahman", "grp", "al"])
     ['evgeni', 'evgeni', 'abdrahman', 'grup', '']
     """
-    text = np.frombuffer(_apply(_fenced(list(map(_abbreviations().get, words, words))), "spelled"), np.uint8)
+    return _undoubled(_spelled(words))
+
+
+def _spelled(words: Sequence[str]) -> bytes:
+    return _apply(_fenced(list(map(_abbreviations().get, words, words))), "spelled")
+
+
+def _undoubled(fenced: bytes) -> list[str]:
+    text = np.frombuffer(fenced, np.uint8)
     repeats = np.append(False, (text[1:] == text[:-1]) & (text[1:] >= ord("a")))[: len(text)]
     return bytes(text[~repeats]).replace(b"^", b"").decode().split("$")[:-1]
 
@@ -44,13 +54,13 @@ def _fenced(words: Sequence[str]) -> bytes:
 
 
 def _apply(text: bytes, form: str) -> bytes:
-    for old, new in _rules()[form]:
-        text = text.replace(old, new)
+    for rewrite in _rules()[form]:
+        text = rewrite(text)
     return text
 
 
 @cache
-def _rules() -> dict[str, Rules]:
+def _rules() -> dict[str, list[Rewrite]]:
     def named(*names: str) -> list[tuple[str, str]]:
         lines = [line for name in names for own, line in rules("romanisations") if own == name]
         return [(old, new) for line in lines for old, _, new in (rule.partition(">") for rule in line)]
@@ -61,7 +71,20 @@ def _rules() -> dict[str, Rules]:
         "arabic": named("article", "first vowel", "arabic"),
         "east asian": named("east asian"),
     }
-    return {form: [(old.encode(), new.encode()) for old, new in pairs] for form, pairs in forms.items()}
+    return {form: list(_rewrites(pairs)) for form, pairs in forms.items()}
+
+
+def _rewrites(pairs: list[tuple[str, str]]) -> Iterator[Rewrite]:
+    """Neighbouring rules for single letters take one sweep together."""
+    for single, group in groupby(pairs, lambda pair: len(pair[0]) == 1 and len(pair[1]) <= 1):
+        if not single:
+            yield from (methodcaller("replace", old.encode(), new.encode()) for old, new in group)
+            continue
+        letters = list(map(chr, range(256)))
+        for old, new in group:
+            letters = [new if letter == old else letter for letter in letters]
+        dropped = bytes(code for code, letter in enumerate(letters) if not letter)
+        yield methodcaller("translate", bytes(ord(letter or " ") for letter in letters), dropped)
 
 
 @cache

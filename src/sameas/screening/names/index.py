@@ -29,6 +29,7 @@ class TermIndex(NamedTuple):
     buckets: Ints  # where each starts among the entries
     entries: Array
     shift: np.uint64  # from a key to its bucket
+    words: int  # the terms from here on are runs
 
 
 def index_terms(listed: Names, words: list[str]) -> TermIndex:
@@ -49,7 +50,7 @@ def index_terms(listed: Names, words: list[str]) -> TermIndex:
     entries = np.empty(len(keys), _ENTRY)
     entries["key"], entries["term"] = (keys >> np.uint64(8))[order], terms[order]
     return TermIndex(
-        starts_of(np.bincount(buckets, minlength=1 << bits)).astype(np.int32), entries, np.uint64(64 - bits)
+        starts_of(np.bincount(buckets, minlength=1 << bits)).astype(np.int32), entries, np.uint64(64 - bits), len(words)
     )
 
 
@@ -99,11 +100,12 @@ def _salted(key: np.uint64, salt: int) -> np.uint64:
 def find_neighbours(
     index: TermIndex, listed: Names, ours: Names, term: int, seen: Ints, keys: Words, scratch: Words, into: Array
 ) -> int:
-    """Fill `into`, as far as it has room, with the listed terms like one of ours. Return their number.
+    """Fill `into` with the listed terms like one of ours. Return their number, or more than it holds if it is full.
 
-    `seen` has a zero for each listed term at first. Two runs are not compared, since their words are.
+    `seen` has a zero for each listed term at first. Two runs are not compared, since their words are. This is mostly
+    waiting for memory, so each step asks for all that the next will read.
     """
-    run, found = ours.terms[term]["run"], 0
+    run, met, found = ours.terms[term]["run"], 0, 0
     count = _keys(ours, term, np.False_, keys)
     for key in keys[:count]:
         prefetch(index.buckets, np.int64(key >> index.shift))
@@ -113,14 +115,24 @@ def find_neighbours(
         bucket = np.int64(keys[i] >> index.shift)
         for position in range(index.buckets[bucket], index.buckets[bucket + 1]):
             other = index.entries[position]["term"]
-            if index.entries[position]["key"] != np.uint32(keys[i] >> np.uint64(8)) or seen[other] == term + 1:
-                continue
+            if index.entries[position]["key"] == np.uint32(keys[i] >> np.uint64(8)) and not (
+                run and other >= index.words
+            ):
+                if met == len(into):
+                    return met + 1
+                into[met]["term"], into[met]["level"], met = other, i == 0, met + 1
+                prefetch(seen, np.int64(other))
+                prefetch(listed.terms, np.int64(other))
+                prefetch(listed.bounds, np.int64(other) * FORMS)
+    for i in range(met):
+        prefetch(listed.chars, listed.bounds[into[i]["term"] * FORMS])
+    for i in range(met):
+        other = into[i]["term"]
+        if seen[other] != term + 1:
             seen[other] = term + 1
-            if not (run and listed.terms[other]["run"]):
-                level, bits = likeness(ours, term, listed, other, i == 0, scratch)
-                if level != UNLIKE and found < len(into):
-                    into[found]["term"], into[found]["level"], into[found]["bits"] = other, level, bits
-                found += level != UNLIKE
+            level, bits = likeness(ours, term, listed, other, into[i]["level"] > 0, scratch)
+            into[found]["term"], into[found]["level"], into[found]["bits"] = other, level, bits
+            found += level != UNLIKE
     return found
 
 

@@ -39,7 +39,7 @@ def likeness(ours: Names, x: int, theirs: Names, y: int, related: bool, scratch:
     elif min(one["script"], other["script"]) != LATIN and (across or script in (HAN, HANGUL)):
         return UNLIKE, 0.0  # a slip in these scripts changes a whole syllable, and two scripts meet by way of Latin
     elif _shared(one, other, SPELLED) and script != HAN:
-        sure = shorter + (one["start"] >> 8 == other["start"] >> 8) >= OWN_SPELLING or longer > shorter + 1
+        sure = shorter + (one["start"] >> 16 == other["start"] >> 16) >= OWN_SPELLING or longer > shorter + 1
         sure |= script != LATIN or one["number"] or other["number"]
         level = RESPELLED if sure else VARIANT
     elif one["number"] or other["number"] or (longer if script == HANGUL else shorter) == 1:
@@ -78,7 +78,7 @@ def faint_likeness(ours: Names, x: int, theirs: Names, y: int, scratch: Words) -
     """For words that start alike: an initial, a word cut short, or several slips in a long one."""
     one, other = ours.terms[x], theirs.terms[y]
     shorter, longer = _lengths(one, other)
-    if (one["start"] ^ other["start"]) >> 8 * (shorter == 1) or one["number"] or other["number"]:
+    if (one["start"] ^ other["start"]) >> 16 * (shorter == 1) or one["number"] or other["number"]:
         return UNLIKE, 0.0
     if shorter == 1:
         return INITIAL, INITIAL_BITS
@@ -86,7 +86,7 @@ def faint_likeness(ours: Names, x: int, theirs: Names, y: int, scratch: Words) -
     while shared < shorter and a[shared] == b[shared]:
         shared += 1
     level, letters = PART, shorter - 1
-    if shared < max(shorter, 3):
+    if shared < shorter:
         edits = osa_distance(form_of(ours, x, SPELLED), form_of(theirs, y, SPELLED), scratch)
         level, letters = CLOSE, longer - 2 * edits
         if 3 * edits > longer:

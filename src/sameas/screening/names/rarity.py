@@ -34,9 +34,9 @@ def word_shares(
     return dict(shares)
 
 
-def word_bits(words: Sequence[str], shares: Mapping[str, float]) -> Singles:
+def word_bits(words: Sequence[str], spelled: Sequence[str], shares: Mapping[str, float]) -> Singles:
     lengths = np.fromiter(map(len, words), np.int64, len(words))
-    counted = np.fromiter(map(shares.get, respelled(words), repeat(0.0)), np.float64, len(words))
+    counted = np.fromiter(map(shares.get, spelled, repeat(0.0)), np.float64, len(words))
     bits: Singles = -np.log2(counted + np.exp2(-UNSEEN.take(lengths, mode="clip"))).astype(np.float32)
     return bits
 

@@ -20,7 +20,7 @@ FOUND = np.dtype([("name", "i4"), ("listed", "i4"), ("weight", "f4"), ("flags", 
 _BEARER = np.dtype([("name", "i4"), ("words", "u4"), ("cost", "f4")])
 _SUMMARY = np.dtype(  # of a listed name's words that are not minor
     [
-        ("starts", "i8"),  # a bit for the first two letters of each
+        ("starts", "i8"),  # two bits for the first three letters of each
         ("letters", "u4"),  # and for the first letter of each
         ("initials", "u4"),  # and of those that are only a letter
         ("major", "u4"),
@@ -112,8 +112,8 @@ def _summarise(listed: Names, summaries: Array, bearers: Array) -> None:
 
 @inlined
 def _start(start: int) -> tuple[int, int]:
-    """A bit for a word's first letter, and one for its first two if it has two."""
-    return 1 << (start >> 8 & 31), 1 << start % 61 if start & 0xFF else 0
+    """A bit for a word's first letter and, unless it is an initial, two for its first three."""
+    return 1 << (start >> 16 & 31), 1 << start % 61 | 1 << start % 59 if start & 0xFFFF else 0
 
 
 @kernel
@@ -185,7 +185,15 @@ def _is_hopeful(name: Array, spans: Array, starts: Longs, tally: Array, summary:
         if ours >> word & 1:
             letter, start = starts[word, 0], starts[word, 1]
             initial = letter & (summary["initials"] if start else summary["letters"])
-            gain = 0.0 if spare == 0 else FAINT_BITS if start & summary["starts"] else INITIAL_BITS if initial else 0.0
+            gain = (
+                0.0
+                if spare == 0
+                else FAINT_BITS
+                if start and start & ~summary["starts"] == 0
+                else INITIAL_BITS
+                if initial
+                else 0.0
+            )
             bits += gain + summary["dearest"] if gain else -spans[word]["cost"]
             spare, whole = spare - (gain > 0), whole and gain > 0
     one_word = summary["major"] & summary["major"] - 1 == 0

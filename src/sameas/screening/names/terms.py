@@ -35,7 +35,7 @@ _PRIME = np.uint64(0x9E3779B97F4A7C15)
 TERM = np.dtype(  # one cache line, which settles most comparisons
     [
         ("keys", "u8", FORMS),  # a hash of each form
-        ("start", "u2"),  # its first two letters, with 0 for the second of an initial
+        ("start", "u4"),  # its first three letters, a byte each, with 0 for any that it lacks
         ("bits", "f4"),
         ("lengths", "u1", FORMS),
         ("script", "u1"),
@@ -79,10 +79,16 @@ class _Words(NamedTuple):
 def make_names(texts: Sequence[str], shares: Mapping[str, float]) -> tuple[Names, list[str]]:
     """The names, and their distinct words. `shares` says how common each word is."""
     wording = split_words(texts)
-    own, forms = wording.words, word_forms(wording.words)
+    own, (forms, spelled) = wording.words, word_forms(wording.words)
     minor = np.fromiter(map(_minor_words().get, own, repeat(0)), np.uint8, len(own))
     words = _Words(
-        wording.texts, wording.after_comma, wording.in_brackets, forms, word_bits(own, shares), wording.scripts, minor
+        wording.texts,
+        wording.after_comma,
+        wording.in_brackets,
+        forms,
+        word_bits(own, spelled, shares),
+        wording.scripts,
+        minor,
     )
     # Pages that are never written cost nothing, so the buffers are sized for the worst case.
     runs = RUN_WORDS * len(wording.texts.items) + 2 * len(texts)
@@ -167,8 +173,8 @@ def _add_term(words: _Words, parts: Array, into: Names, term: int) -> None:
         end -= form == ARABIC_FORM and end > start + 1 and into.chars[end - 1] == ord("h")  # Hamzah is Hamza
         into.bounds[term * FORMS + form + 1] = end
         entry["keys"][form], entry["lengths"][form] = extend_key(np.uint64(0), into.chars[start:end]), end - start
-        for position in range(start, min(start + 2, end) if form == PLAIN else 0):
-            entry["start"] |= into.chars[position] << 8 >> 8 * (position - start)
+        for position in range(start, min(start + 3, end) if form == PLAIN else 0):
+            entry["start"] |= into.chars[position] << 16 >> 8 * (position - start)
     for part in range(len(parts)):
         entry["bits"] += words.bits[parts[part]["term"]]
         entry["script"] = max(entry["script"], words.scripts[parts[part]["term"]])
