@@ -10,7 +10,8 @@ from sameas.screening.profiles import Values
 _BETWEEN = re.compile(r"(?i)[;|\n\r]| (?:/|or|formerly|[afn][./]?k[./]?a\.?|d[./]?b[./]?a\.?|t/a|c/o) ")
 _BRACKETS = re.compile(r"\(([^()]+ [^()]+)\)")
 _LISTED = re.compile(r"[^,]*\w \w[^,]*(?:,[^,]*\w \w[^,]*){2,}")  # one comma would only turn a name round
-_SIGN = re.compile(f"{_BETWEEN.pattern}|[(]|,.*,")
+# What any of those needs. It starts with one set of characters, which is several times faster to look for.
+_SIGN = re.compile(r"[;|\n\r(/, ](?:(?<![, ])|(?<=,).*,|(?<= )(?i:or|formerly|[afnd]\.?[kb]\.?a\.?) )")
 LONGEST = 5000  # characters that are looked through
 
 

@@ -8,6 +8,7 @@ from sameas.resolve.clusters import log_odds_of, probability
 from sameas.runtime.arrays import Array, Bools, Bytes, Floats, Ints, Longs
 from sameas.runtime.bags import MISSING, distinct, run_starts
 from sameas.runtime.pairs import among
+from sameas.runtime.threads import both
 from sameas.screening.cells import with_parts
 from sameas.screening.details import SHARED, Evidence, SharedDetail, weigh_birth_dates
 from sameas.screening.frequencies import WordCounts
@@ -63,8 +64,10 @@ class Matcher:
         strong, weak = parties["names"], parties["weak_names"]
         self._strong, self._owners = len(strong.items), np.append(strong.owners(), weak.owners())
         self._texts = np.concatenate([strong.items, weak.items, [None]])
-        self._names = ListedNames(self._texts[:-1].tolist(), kinds[self._owners], counts.name_shares)
-        self._details = {detail: SharedDetail(detail, parties, counts.shares(detail)) for detail in SHARED}
+        self._names, self._details = both(
+            lambda: ListedNames(self._texts[:-1].tolist(), kinds[self._owners], counts.name_shares),
+            lambda: {detail: SharedDetail(detail, parties, counts.shares(detail)) for detail in SHARED},
+        )
 
     def screen(self, customers: Profiles, *, every_pair: bool = False) -> Hits:
         """`every_pair` is for explaining one that does not alert."""

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import count
@@ -47,7 +48,7 @@ def split_words(texts: Sequence[str]) -> Wording:
     for mark in _PUNCTUATION:
         text = text.replace(mark, f" {mark} ")
     tokens, signs = text.split(), [_END, *_PUNCTUATION]
-    numbers = dict(zip(dict.fromkeys([*signs, *tokens]), count(-len(signs))))
+    numbers = defaultdict(count().__next__, zip(signs, count(-len(signs))))
     codes = np.fromiter(map(numbers.__getitem__, tokens), np.int32, len(tokens))
     is_word = codes >= 0
     starts = np.append(0, starts_of(is_word)[:-1][codes == numbers[_END]])

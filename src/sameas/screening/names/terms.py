@@ -95,7 +95,7 @@ def make_names(texts: Sequence[str], shares: Mapping[str, float]) -> tuple[Names
     sizes = forms.sizes().reshape(FORMS, -1)
     chars = (sizes.sum(0) * np.where(sizes[PLAIN] > 1, 2 * RUN_WORDS + 1, 2 * MOST_WORDS))[wording.texts.items].sum()
     names = Names(
-        np.empty(len(forms.items) + chars, np.uint8),
+        np.empty(len(forms.items) + chars + 1, np.uint8),
         np.zeros((len(own) + runs) * FORMS + 1, np.int64),
         np.zeros(len(own) + runs, TERM),
         np.empty(len(wording.texts.items) + runs, SPAN),
@@ -161,15 +161,15 @@ def _add_term(words: _Words, parts: Array, into: Names, term: int) -> None:
     """Spell the parts together in every form. In all but the plain one, a doubled letter is written once."""
     end, entry, digits = into.bounds[term * FORMS], into.terms[term], 0
     for form in range(FORMS):
-        start = end
+        start, last = end, 0
         for part in range(len(parts)):
             bag = form * len(words.bits) + parts[part]["term"]
             for position in range(words.forms.starts[bag], words.forms.starts[bag + 1]):
                 char = words.forms.items[position]
-                repeated = end > start and (char == FIRST_VOWEL or (char == into.chars[end - 1] and char > ord("9")))
-                if (form == PLAIN or not repeated) and end - start < LONGEST:
-                    into.chars[end], end = char, end + 1
-                    digits += form == PLAIN and char <= ord("9")
+                repeated = last and (char == FIRST_VOWEL or (char == last and char > ord("9")))
+                into.chars[end], last = char, last if repeated and form != PLAIN else char
+                end += (form == PLAIN or not repeated) and end - start < LONGEST
+                digits += form == PLAIN and char <= ord("9")
         end -= form == ARABIC_FORM and end > start + 1 and into.chars[end - 1] == ord("h")  # Hamzah is Hamza
         into.bounds[term * FORMS + form + 1] = end
         entry["keys"][form], entry["lengths"][form] = extend_key(np.uint64(0), into.chars[start:end]), end - start
