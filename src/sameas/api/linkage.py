@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, cast, get_args
+from typing import TYPE_CHECKING, Any, NamedTuple, cast, get_args
 
+from sameas.api.options import PathLike, check_threads, chosen_settings, saved_model
 from sameas.errors import InputError
 from sameas.runtime.progress import Progress
 from sameas.runtime.threads import both, using_threads
 from sameas.settings.applicable import check_applicable, with_saved_explicit
 from sameas.settings.checks import check_choice, check_type, check_whole, refuse
-from sameas.settings.embedding import MOST_SEED, Method
+from sameas.settings.embedding import MOST_SEED, MOST_TRIALS, TRIALS, Method
 from sameas.settings.options import CUT_OFFS, Cardinality, Settings
-from sameas.settings.toml import load_settings, settings_from_dict
 from sameas.spark.jobs import check_supported, run_on_spark, session_for
 
 if TYPE_CHECKING:
@@ -26,9 +26,6 @@ if TYPE_CHECKING:
     from sameas.result.result import Result
     from sameas.result.sweep import Sweep
 
-PathLike: TypeAlias = str | os.PathLike[str]
-
-TRIALS, MOST_TRIALS = 100, 100_000  # of each method in a sweep; a hundred are enough to show the trends
 _SWEEP_STAGES = {"reading": 1, "cleaning": 1, "sweeping": 98}  # per cent
 
 
@@ -71,9 +68,9 @@ def link(
     Each table is a path, or a Polars, pandas or Arrow table. `settings` is a `Settings` or the path of a TOML file;
     the options of the same names override it. `false_match_rate` and `missed_match_rate` bound the errors, and so set
     the cut-offs. `labels` is a table of pairs with a known answer, which are decided so and learned from.
-    `method` replaces the probabilistic model with a deterministic
-    comparison of embedded names. With `model`, an earlier result's model or folder, nothing is trained.
-    `encoding` is that of text files which are not UTF-8. Bad input raises `InputError`.
+    `method` replaces the probabilistic model with a deterministic comparison of embedded names. With `model`, an
+    earlier result's model or folder, nothing is trained. `encoding` is that of text files which are not UTF-8. Bad
+    input raises `InputError`.
 
     If a table is a Spark DataFrame, or `spark` is a session with which to read the paths, the job runs on that cluster
     and the result's tables are Spark DataFrames.
@@ -155,12 +152,8 @@ def sweep(
     check_applicable(replace(chosen, method="word2vec" if "word2vec" in methods else "tfidf"), len(sources))
     from sameas.jobs.sweep import run_sweep
 
-    bar = Progress(progress, _SWEEP_STAGES)
-    try:
-        with using_threads(threads):
-            return run_sweep(sources, truth, chosen, methods, trials, seed, all_parameters, encoding, bar)
-    finally:
-        bar.close()
+    with closing(Progress(progress, _SWEEP_STAGES)) as bar, using_threads(threads):
+        return run_sweep(sources, truth, chosen, methods, trials, seed, all_parameters, encoding, bar)
 
 
 def inspect(
@@ -200,7 +193,7 @@ def _run(
     encoding: str | None,
     threads: int | None,
     show: bool,
-    spark: SparkSession | None = None,
+    spark: SparkSession | None,
 ) -> Result:
     check_threads(threads)
     if stated.method is not None and model is not None:
@@ -212,27 +205,23 @@ def _run(
     check_applicable(chosen, len(sources), with_model=saved is not None, with_labels=labels is not None)
     if (session := session_for(sources, spark)) is not None:
         check_supported(chosen, threads)
-    progress = Progress(show)
-    try:
-        with using_threads(threads):
-            if session is not None:
-                result = cast("Result", run_on_spark(session, sources, chosen, saved, labels, encoding, progress))
-            elif chosen.method is not None:
-                from sameas.jobs.embedding import run_method
+    with closing(Progress(show)) as progress, using_threads(threads):
+        if session is not None:
+            result = cast("Result", run_on_spark(session, sources, chosen, saved, labels, encoding, progress))
+        elif chosen.method is not None:
+            from sameas.jobs.embedding import run_method
 
-                result = run_method(sources, chosen, chosen.method, encoding, progress)
-            elif chosen.explicit is not None:
-                from sameas.jobs.explicit import run_explicit
+            result = run_method(sources, chosen, chosen.method, encoding, progress)
+        elif chosen.explicit is not None:
+            from sameas.jobs.explicit import run_explicit
 
-                result = run_explicit(sources, chosen, chosen.explicit, saved, labels, encoding, progress)
-            else:
-                from sameas.files.tables import read_tables
+            result = run_explicit(sources, chosen, chosen.explicit, saved, labels, encoding, progress)
+        else:
+            from sameas.files.tables import read_tables
 
-                progress.begin("reading")  # which needs no Python, so the engine loads meanwhile
-                tables, job = both(lambda: read_tables(sources, encoding), lambda: import_module("sameas.jobs.linkage"))
-                result = job.run(tables, chosen, saved, labels, encoding, progress)
-    finally:
-        progress.close()
+            progress.begin("reading")  # which needs no Python, so the engine loads meanwhile
+            tables, job = both(lambda: read_tables(sources, encoding), lambda: import_module("sameas.jobs.linkage"))
+            result = job.run(tables, chosen, saved, labels, encoding, progress)
     return result.sparing(labels, settings)
 
 
@@ -243,30 +232,3 @@ def _methods(given: Method | Sequence[Method]) -> list[Method]:
     for method in methods:
         check_choice("method", method, get_args(Method))
     return sorted(set(methods))
-
-
-def saved_model(model: Model | PathLike | None) -> Model | None:
-    if model is None:
-        return None
-    from sameas.model.saved import Model, load_model
-
-    return model if isinstance(model, Model) else load_model(model)
-
-
-def check_threads(threads: int | None) -> None:
-    if threads is not None and (not isinstance(threads, int) or threads < 1):
-        raise InputError(f"threads is {threads!r}, but must be a whole number of at least 1.")
-
-
-def chosen_settings(settings: Settings | PathLike | None, model: Model | None, id: str | None) -> Settings:
-    if settings is None:
-        settings = settings_from_dict(model.parameters["settings"]) if model else Settings()
-    elif isinstance(settings, str | os.PathLike):
-        settings = load_settings(settings)
-    elif not isinstance(settings, Settings):
-        raise InputError(f"settings is a {type(settings).__name__}, but must be a Settings or the path of a TOML file.")
-    if id is not None:
-        settings = replace(
-            settings, id=id, left=replace(settings.left, id=None), right=replace(settings.right, id=None)
-        )
-    return settings

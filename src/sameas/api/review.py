@@ -6,25 +6,24 @@ import os
 from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, get_args
 
-from sameas.api.linkage import PathLike
+from sameas.api.options import PathLike
 from sameas.errors import InputError
 from sameas.settings.checks import check_choice, check_whole
+from sameas.settings.review import KeptRows, Undecided
 
 if TYPE_CHECKING:
     import polars as pl
 
     from sameas.files.tables import Source
     from sameas.result.result import Result
-    from sameas.review.applying import Undecided
     from sameas.review.cases import Cases
     from sameas.review.final import Final, Records
     from sameas.review.importing import Imported
     from sameas.review.status import ReviewStatus
 
 Inputs: TypeAlias = "Source | Sequence[Source] | None"
-UNDECIDED, ROWS = ("keep", "match", "non-match"), ("all", "left", "right", "linked")
 
 
 def serve_review(
@@ -113,7 +112,7 @@ def join(
     result: Result | PathLike,
     out: PathLike | None = None,
     *,
-    rows: Literal["all", "left", "right", "linked"] = "all",
+    rows: KeptRows = "all",
     undecided: Undecided = "keep",
     overwrite: bool = False,
     inputs: Inputs = None,
@@ -131,7 +130,7 @@ def join(
     >>> join(sameas.link(ours, theirs)).select("left_id", "left_name", "right_name", "born").rows()
     [('c1', 'Ada Quill', 'QUILL, Ada', '12 March 1975'), ('c2', 'Bo Tran', None, None)]
     """
-    check_choice("rows", rows, ROWS)
+    check_choice("rows", rows, get_args(KeptRows))
     from sameas.review.joining import join_clusters, join_tables
 
     def make(final: Final, records: Records) -> pl.DataFrame:
@@ -199,7 +198,7 @@ def _table(
 
 
 def _final(result: Result, folder: Path | None, undecided: Undecided) -> tuple[Final, Records]:
-    check_choice("undecided", undecided, UNDECIDED)
+    check_choice("undecided", undecided, get_args(Undecided))
     from sameas.labels.store import STORE_FILE, read_history
     from sameas.review.final import apply_decisions, input_records
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, get_args
 
-from sameas.api.linkage import PathLike
+from sameas.api.options import PathLike
 from sameas.api.screening import as_lists, screening_model, screening_settings
 from sameas.files.tables import Source
 from sameas.model.saved import Model

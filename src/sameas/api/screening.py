@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from sameas.api.linkage import PathLike, check_threads, chosen_settings, saved_model
+from sameas.api.options import PathLike, check_threads, chosen_settings, saved_model
 from sameas.errors import InputError
 from sameas.runtime.progress import Progress
 from sameas.runtime.threads import using_threads

@@ -4,9 +4,9 @@ from typing import Any, get_args
 
 import click
 
-from sameas.api import linkage as api
+import sameas
 from sameas.cli.options import job_options, linkage_options, reading_options, run_job
-from sameas.settings.embedding import Method
+from sameas.settings.embedding import TRIALS, Method
 from sameas.settings.options import Cardinality
 
 
@@ -17,7 +17,7 @@ from sameas.settings.options import Cardinality
 @click.option("--cardinality", type=click.Choice(get_args(Cardinality)), help="Which tables hold duplicates.")
 def link(left: str, right: str, out: str, **options: Any) -> None:
     """Link the records of two tables."""
-    run_job(api.link, [left, right], out, options)
+    run_job(sameas.link, [left, right], out, options)
 
 
 @click.command()
@@ -25,7 +25,7 @@ def link(left: str, right: str, out: str, **options: Any) -> None:
 @linkage_options
 def dedupe(records: str, out: str, **options: Any) -> None:
     """Group the records of one table."""
-    run_job(api.dedupe, [records], out, options)
+    run_job(sameas.dedupe, [records], out, options)
 
 
 @click.command()
@@ -33,14 +33,14 @@ def dedupe(records: str, out: str, **options: Any) -> None:
 @click.argument("second", metavar="[FILE]", required=False)
 @click.option("--truth", required=True, metavar="FILE", help="The true pairs as left_id,right_id, or else id,entity.")
 @click.option("--method", type=click.Choice(get_args(Method)), multiple=True, help="Repeat to compare. Default: tfidf.")
-@click.option("--trials", type=int, default=api.TRIALS, metavar="N", help=f"Of each method. Default: {api.TRIALS}.")
+@click.option("--trials", type=int, default=TRIALS, metavar="N", help=f"Of each method. Default: {TRIALS}.")
 @click.option("--seed", type=int, default=0, metavar="N", help="Of the draws. Default: 0.")
 @click.option("--all-parameters", is_flag=True, help="Also vary buckets, hash tables, address, city and country.")
 @job_options
 def sweep(file: str, second: str | None, out: str, method: tuple[str, ...], **options: Any) -> None:
     """Search the parameters of --method on tables whose matches are known."""
     paths = [file] if second is None else [file, second]
-    run_job(api.sweep, paths, out, options | {"method": method or None}, ["trials.csv", "sweep.html"])
+    run_job(sameas.sweep, paths, out, options | {"method": method or None}, ["trials.csv", "sweep.html"])
 
 
 @click.command()
@@ -49,4 +49,4 @@ def sweep(file: str, second: str | None, out: str, method: tuple[str, ...], **op
 @reading_options
 def inspect(file: str, second: str | None, **options: Any) -> None:
     """Print the inferred settings, as TOML that --settings accepts, and the pairs that stated rules would give."""
-    click.echo(api.inspect(file, second, **options).encode(), nl=False)
+    click.echo(sameas.inspect(file, second, **options).encode(), nl=False)

@@ -10,52 +10,47 @@ from typing import Any, get_args
 import click
 
 from sameas.settings.embedding import Method
-from sameas.spark.session import spark_session
 
 Command = Callable[..., None]
+Decorator = Callable[[Command], Command]
 _SHARE = click.FloatRange(0, 1)
+
+
+def stacked(*options: Decorator) -> Decorator:
+    """These options as one decorator, in the order in which --help lists them."""
+
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
 spark_option = click.option("--spark", metavar="MASTER", help="Run on Spark, such as local[4] or yarn; writes Parquet.")
-
-
-def reading_options(command: Command) -> Command:
-    for option in (
-        click.option("--encoding", metavar="NAME", help="Of text files that are not UTF-8, such as cp1252."),
-        click.option("--id", metavar="COLUMN", help="The id column. Default: one named id, or else the row number."),
-        click.option("--settings", metavar="FILE", help="TOML that overrides what is inferred; see `sameas inspect`."),
-    ):
-        command = option(command)
-    return command
-
-
-def job_options(command: Command) -> Command:
-    for option in (
-        click.option("--threads", type=click.IntRange(1), metavar="N", help="Default: every core."),
-        reading_options,
-        click.option("--out", required=True, metavar="DIR", help="The folder for the result."),
-    ):
-        command = option(command)
-    return command
-
-
-def linkage_options(command: Command) -> Command:
-    for option in (
-        spark_option,
-        click.option("--model", metavar="DIR", help="Score with the model of an earlier result, with no training."),
-        click.option("--method", type=click.Choice(get_args(Method)), help="Match embedded names, with no model."),
-        click.option("--labels", metavar="FILE", help="Pairs with a known answer: left_id, right_id, label."),
-        click.option(
-            "--missed-match-rate",
-            type=_SHARE,
-            metavar="SHARE",
-            help="At most this share of true matches goes unlisted.",
-        ),
-        click.option(
-            "--false-match-rate", type=_SHARE, metavar="SHARE", help="At most this share of the matches is false."
-        ),
-        job_options,
-    ):
-        command = option(command)
-    return command
+reading_options = stacked(
+    click.option("--settings", metavar="FILE", help="TOML that overrides what is inferred; see `sameas inspect`."),
+    click.option("--id", metavar="COLUMN", help="The id column. Default: one named id, or else the row number."),
+    click.option("--encoding", metavar="NAME", help="Of text files that are not UTF-8, such as cp1252."),
+)
+job_options = stacked(
+    click.option("--out", required=True, metavar="DIR", help="The folder for the result."),
+    reading_options,
+    click.option("--threads", type=click.IntRange(1), metavar="N", help="Default: every core."),
+)
+linkage_options = stacked(
+    job_options,
+    click.option(
+        "--false-match-rate", type=_SHARE, metavar="SHARE", help="At most this share of the matches is false."
+    ),
+    click.option(
+        "--missed-match-rate", type=_SHARE, metavar="SHARE", help="At most this share of true matches goes unlisted."
+    ),
+    click.option("--labels", metavar="FILE", help="Pairs with a known answer: left_id, right_id, label."),
+    click.option("--method", type=click.Choice(get_args(Method)), help="Match embedded names, with no model."),
+    click.option("--model", metavar="DIR", help="Score with the model of an earlier result, with no training."),
+    spark_option,
+)
 
 
 def run_job(
@@ -74,6 +69,8 @@ def run_job(
 
             check_destination(out, files, list(map(Path, inputs)))
         else:
+            from sameas.spark.session import spark_session
+
             spark = stack.enter_context(spark_session(master))
             from sameas.spark.saving import check_folder
 

@@ -1,34 +1,33 @@
 """The commands review, finalise, join and merge."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, get_args
 
 import click
 
-from sameas.api import review as api
-from sameas.cli.options import Command
+import sameas
+from sameas.cli.options import stacked
+from sameas.settings.review import KeptRows, Undecided
 
-
-def _result_options(command: Command) -> Command:
-    for option in (
-        click.option("--encoding", metavar="NAME", help="Of a returned CSV file, or of inputs if the result lacks it."),
-        click.option("--input", "inputs", multiple=True, metavar="FILE", help="Where an input is now. Repeatable."),
-        click.argument("folder", metavar="DIR"),
-    ):
-        command = option(command)
-    return command
-
-
-def _final_options(command: Command) -> Command:
-    meaning = "What becomes of review pairs with no answer; match takes those above 0.5. Default: keep."
-    undecided = click.option("--undecided", type=click.Choice(api.UNDECIDED), default="keep", help=meaning)
-    return undecided(_result_options(command))
-
-
-def _table_options(command: Command) -> Command:
-    out = click.option("--out", required=True, metavar="FILE", help="A .csv, .parquet or .xlsx file.")
-    overwrite = click.option("--overwrite", is_flag=True, help="Replace the file if it exists and is not an input.")
-    return out(overwrite(_final_options(command)))
+_result_options = stacked(
+    click.argument("folder", metavar="DIR"),
+    click.option("--input", "inputs", multiple=True, metavar="FILE", help="Where an input is now. Repeatable."),
+    click.option("--encoding", metavar="NAME", help="Of a returned CSV file, or of inputs if the result lacks it."),
+)
+_final_options = stacked(
+    click.option(
+        "--undecided",
+        type=click.Choice(get_args(Undecided)),
+        default="keep",
+        help="What becomes of review pairs with no answer; match takes those above 0.5. Default: keep.",
+    ),
+    _result_options,
+)
+_table_options = stacked(
+    click.option("--out", required=True, metavar="FILE", help="A .csv, .parquet or .xlsx file."),
+    click.option("--overwrite", is_flag=True, help="Replace the file if it exists and is not an input."),
+    _final_options,
+)
 
 
 @click.command()
@@ -57,15 +56,15 @@ def review(
     if export is None and (samples or limit):
         raise click.UsageError("--samples and --limit go with --export.")
     if export is not None:
-        rows = api.export_review(folder, export, samples=samples, limit=limit, **options)
+        rows = sameas.export_review(folder, export, samples=samples, limit=limit, **options)
         click.echo(f"Rows written to {export}: {rows:,}. Fill in the decision column, and bring it back with --import.")
     elif returned is not None:
-        added, known, blank = api.import_review(folder, returned, reviewer=reviewer, **options)
+        added, known, blank = sameas.import_review(folder, returned, reviewer=reviewer, **options)
         click.echo(f"Decisions added: {added:,}. Imported before: {known:,}. Rows with no decision: {blank:,}.")
     elif not status:
-        api.serve_review(folder, reviewer=reviewer, port=port or 0, announce=_invite, **options)
+        sameas.serve_review(folder, reviewer=reviewer, port=port or 0, announce=_invite, **options)
     if status or returned is not None:
-        click.echo(api.review_status(folder, **options).summary())
+        click.echo(sameas.review_status(folder, **options).summary())
 
 
 def _invite(link: str) -> None:
@@ -76,22 +75,24 @@ def _invite(link: str) -> None:
 @_final_options
 def finalise(folder: str, **options: Any) -> None:
     """Write the final links and clusters, after the reviewers' decisions."""
-    click.echo(f"{api.finalise(folder, **options).summary()}\n\nWritten to {folder}, as final_*.csv")
+    click.echo(f"{sameas.finalise(folder, **options).summary()}\n\nWritten to {folder}, as final_*.csv")
 
 
 @click.command()
-@click.option("--rows", type=click.Choice(api.ROWS), default="all", help="Which unlinked rows to keep. Default: all.")
+@click.option(
+    "--rows", type=click.Choice(get_args(KeptRows)), default="all", help="Which unlinked rows to keep. Default: all."
+)
 @_table_options
 def join(folder: str, out: str, **options: Any) -> None:
     """Write the inputs joined through their matches, after any decisions."""
-    _write(api.join, folder, out, options)
+    _write(sameas.join, folder, out, options)
 
 
 @click.command()
 @_table_options
 def merge(folder: str, out: str, **options: Any) -> None:
     """Write one record for each cluster, with each value's source, after any decisions."""
-    _write(api.merge, folder, out, options)
+    _write(sameas.merge, folder, out, options)
 
 
 def _write(make: Callable[..., Any], folder: str, out: str, options: dict[str, Any]) -> None:

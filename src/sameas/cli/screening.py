@@ -5,34 +5,27 @@ from typing import Any
 
 import click
 
-from sameas.api import screening as api
-from sameas.cli.options import Command, job_options, run_job, spark_option
+import sameas
+from sameas.cli.options import job_options, run_job, spark_option, stacked
 from sameas.settings.screening import Screening
 
-
-def _screening_options(command: Command) -> Command:
-    for option in (
-        job_options,
-        click.option("--model", metavar="DIR", help="Keep the counts of words of an earlier screening."),
-        click.option(
-            "--alert-probability",
-            type=float,
-            metavar="P",
-            help=f"From which a pair alerts; the same name always does. Default: {Screening.alert_probability}.",
-        ),
-        click.option(
-            "--prior",
-            type=float,
-            metavar="P",
-            help=f"That a given customer is a given party. Default: {Screening.prior}.",
-        ),
-        click.option("--list-encoding", metavar="NAME", help="If the lists' differs from --encoding, such as utf-8."),
-        click.option("--list-id", metavar="COLUMN", help="The id column of a list that is an ordinary table."),
-        click.option("--list", "lists", required=True, multiple=True, metavar="PATH", help="A watch list. Repeatable."),
-        click.argument("customers"),
-    ):
-        command = option(command)
-    return command
+_screening_options = stacked(
+    click.argument("customers"),
+    click.option("--list", "lists", required=True, multiple=True, metavar="PATH", help="A watch list. Repeatable."),
+    click.option("--list-id", metavar="COLUMN", help="The id column of a list that is an ordinary table."),
+    click.option("--list-encoding", metavar="NAME", help="If the lists' differs from --encoding, such as utf-8."),
+    click.option(
+        "--prior", type=float, metavar="P", help=f"That a given customer is a given party. Default: {Screening.prior}."
+    ),
+    click.option(
+        "--alert-probability",
+        type=float,
+        metavar="P",
+        help=f"From which a pair alerts; the same name always does. Default: {Screening.alert_probability}.",
+    ),
+    click.option("--model", metavar="DIR", help="Keep the counts of words of an earlier screening."),
+    job_options,
+)
 
 
 @click.command()
@@ -47,7 +40,7 @@ def screen(customers: str, out: str, **options: Any) -> None:
         from sameas.result.alerts import kept_store
 
         kept = None if decisions or options["since"] or "://" in out else kept_store(Path(out))
-        return api.screen(customers, decisions=decisions or kept, **options)
+        return sameas.screen(customers, decisions=decisions or kept, **options)
 
     run_job(job, [customers], out, options, ["alerts.csv", "model.json", "report.html"])
 
@@ -76,4 +69,4 @@ def clear(
 @click.option("--seed", type=int, default=0, metavar="N", help="Of the alterations. Default: 0.")
 def selftest(customers: str, out: str, **options: Any) -> None:
     """Measure screening's recall on altered names from the lists, and its rate of alerts on the customers."""
-    run_job(api.selftest, [customers], out, options, ["recall.csv", "cases.csv"])
+    run_job(sameas.selftest, [customers], out, options, ["recall.csv", "cases.csv"])

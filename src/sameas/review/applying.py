@@ -1,6 +1,6 @@
 """The reviewers' answers, applied to the links and clusters of a run."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -14,8 +14,8 @@ from sameas.result.rows import cluster_table
 from sameas.review.cases import ENDS
 from sameas.runtime.pairs import pack_pairs
 from sameas.scoring.scorer import Scores
+from sameas.settings.review import Undecided
 
-Undecided = Literal["keep", "match", "non-match"]
 DECISION = pl.col("decision")
 MATCH, BY_REVIEWER = DECISION == "match", pl.col("decided_by") == "reviewer"
 

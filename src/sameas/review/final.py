@@ -14,9 +14,10 @@ from sameas.labels.store import latest_decisions
 from sameas.result.loading import add_files, input_tables
 from sameas.result.result import Result
 from sameas.result.summary import WIDTH, printable
-from sameas.review.applying import DECISION, Undecided, overlay, settle_clusters, settle_links
+from sameas.review.applying import DECISION, overlay, settle_clusters, settle_links
 from sameas.review.cases import ENDS
 from sameas.review.status import FINAL_LINKS, NAMED
+from sameas.settings.review import Undecided
 
 Records = Callable[[], Sequence[pl.DataFrame]]  # gives `whole_records` for each input
 

@@ -1,17 +1,19 @@
 """The inputs, joined through their links."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal
+from typing import Any
 
 import polars as pl
 
 from sameas.review.cases import ENDS
+from sameas.settings.review import KeptRows
 
-Rows = Literal["all", "left", "right", "linked"]
 SIDES = ("left", "right")
 
 
-def join_tables(links: pl.DataFrame, records: Sequence[pl.DataFrame], run: dict[str, Any], rows: Rows) -> pl.DataFrame:
+def join_tables(
+    links: pl.DataFrame, records: Sequence[pl.DataFrame], run: dict[str, Any], rows: KeptRows
+) -> pl.DataFrame:
     """A row for each match, in the order of the left table, whose unlinked rows keep their places. Those of the right
     table come last."""
     matches = links.filter(decision="match").drop("decision")

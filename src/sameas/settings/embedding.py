@@ -15,6 +15,7 @@ VECTOR_LENGTHS = {"tfidf": 5_000_000, "word2vec": 7}
 LONGEST_VECTORS = {"tfidf": 1 << 62, "word2vec": 1000}  # a dense vector is stored in full for every name
 MOST_TABLES = 256  # each costs four bytes a name
 MOST_SEED = (1 << 32) - 1
+TRIALS, MOST_TRIALS = 100, 100_000  # of each method in a sweep; a hundred are enough to show the trends
 _BUCKET_LENGTHS, _FARTHEST = (0.001, 1_000_000), 1_000_000  # far beyond any use; they keep the arithmetic finite
 
 
