@@ -25,4 +25,5 @@ def test_the_store_and_the_workbook_are_labels_while_the_records_are_the_same(sa
     chances = {(a, b): chance for a, b, chance in result.links[:, :3].rows()}
     assert chances[yes] == 1 and no not in chances and chances.get(changed) != 1
     assert any("Labels left out: 1" in warning for warning in result.run["warnings"])
+    assert "have since changed or gone.</li>" in result.report()
     assert sameas.finalise(folder).lapsed == 1

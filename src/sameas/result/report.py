@@ -1,6 +1,5 @@
 """The report of a run, as a page or as text. It shows whichever of the `aggregates` there are."""
 
-import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -9,10 +8,10 @@ from sameas.evaluate.evaluation import text_table
 from sameas.result import report_plots as plots
 from sameas.result.aggregates import Aggregates, file_name
 from sameas.result.page import Figure, render_with_plots
+from sameas.result.redaction import redacted_warnings
 from sameas.result.report_plots import Columns
 from sameas.result.summary import WIDTH, about, printable
 
-_PLACEHOLDER = re.compile(r", \d{4}-\d\d-\d\d (?=\([\d,]+ rows\))")  # the one warning that quotes a value
 _FORMATS = {"filled": ".1%", "weight": ",.2f", "common": ".2f", "rare": ".2f", "m": ".3g", "u": ".3g"}
 _FORMATS |= dict.fromkeys(("precision", "recall", "f1", "mean_probability", "share_true"), ".4f")
 _FORMATS |= dict.fromkeys(("expected_false", "expected_missed", "expected_matches"), ",.1f")
@@ -49,7 +48,7 @@ def report_page(
     return render_with_plots(
         "report.html",
         lead=lead or _lead(run, aggregates),
-        warnings=[_without_data(warning, run) for warning in run["warnings"]],
+        warnings=redacted_warnings(run),
         sections=[*first, *_sections(run, aggregates)],
         version=run["versions"]["sameas"],
     )
@@ -67,13 +66,6 @@ def report_text(run: dict[str, Any], aggregates: Aggregates) -> str:
 
 def describe_inputs(run: dict[str, Any]) -> str:
     return " against ".join(f"{file_name(table)} ({counted(table['rows'], 'row')})" for table in run["inputs"])
-
-
-def _without_data(warning: str, run: dict[str, Any]) -> str:
-    for table in sorted(run["inputs"], key=lambda table: -len(table["name"])):
-        if re.search(r"\w.*[/\\]|[/\\].*\w", table["name"]):
-            warning = warning.replace(table["name"], file_name(table))
-    return _PLACEHOLDER.sub(", one date ", warning)
 
 
 def _lead(run: dict[str, Any], aggregates: Aggregates) -> Lead:

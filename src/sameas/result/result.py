@@ -27,6 +27,7 @@ from sameas.result.findings import count_outcome, doubts, find_warnings, list_un
 from sameas.result.inputs import frames_to_keep, kept_file, lasting_path, read_again
 from sameas.result.itemising import Itemiser
 from sameas.result.links import Tables, tabulate
+from sameas.result.redaction import redacted_aggregates
 from sameas.result.review_set import ReviewSet
 from sameas.result.run import describe_input, describe_run, input_paths
 from sameas.result.sampling import Rows, draw_review_set
@@ -67,7 +68,7 @@ class Result:
     @property
     def tables(self) -> dict[str, pl.DataFrame]:
         """The figures behind the report, by name. They hold no id and no value."""
-        return {name: pl.DataFrame(columns) for name, columns in self.aggregates.items()}
+        return {name: pl.DataFrame(columns) for name, columns in self._redacted().items()}
 
     def summary(self, *, full: bool = False) -> str:
         """What each column was taken for, what was found, and the errors to expect. If `full`, all the report too."""
@@ -119,14 +120,17 @@ class Result:
     def report_files(self) -> dict[str, Callable[[Path], Any]]:
         """What `save` writes of the report."""
         return {
-            AGGREGATES_FILE: partial(write_json, document=self.aggregates),
+            AGGREGATES_FILE: partial(write_json, document=self._redacted()),
             REPORT_FILE: lambda path: path.write_bytes(self._page()),
         }
 
     def _page(self) -> bytes:
         from sameas.result.report import report_page
 
-        return report_page(self.run, self.aggregates)
+        return report_page(self.run, self._redacted())
+
+    def _redacted(self) -> Aggregates:
+        return redacted_aggregates(self.aggregates, self.run)
 
     @cached_property
     def _explainer(self) -> Callable[[str, str], Explanation]:

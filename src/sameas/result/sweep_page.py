@@ -4,8 +4,10 @@ from typing import Any
 
 import polars as pl
 
+from sameas.result.aggregates import file_name
 from sameas.result.page import render_with_plots
 from sameas.result.ranges import F1_TOLERANCE, show_value
+from sameas.result.redaction import redacted_warnings
 from sameas.result.sweep_plots import LABELS, MEASURES, combined, comparisons, scale_of, scatter, with_plotted_measures
 
 
@@ -26,6 +28,8 @@ def render_page(trials: pl.DataFrame, ranges: pl.DataFrame, best: list[dict[str,
     return render_with_plots(
         "sweep.html",
         run=run,
+        warnings=redacted_warnings(run),
+        file_name=file_name,
         methods=methods,
         comparisons=comparisons(plotted, ranges) if methods else {},
         labels=LABELS,
