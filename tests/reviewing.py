@@ -9,7 +9,7 @@ import pytest
 import sameas
 from sameas.labels.seen import seen_now, whole_records
 from sameas.labels.store import Decision, record_decisions
-from sameas.result.loading import input_tables
+from sameas.result.result import input_tables
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 MARKUP = "<img src=x onerror=\"document.title='ran'\"><b>Ada</b>"

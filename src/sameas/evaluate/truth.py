@@ -44,6 +44,10 @@ class Truth:
             true = pl.col("true")
         return judged.select(*pairs.columns, true=true.fill_null(False) if self.complete else true)
 
+    def ids(self, side: str) -> pl.Series:
+        """The distinct ids that can stand on the `left` or `right` of a pair."""
+        return (self.side(side) if "entity" in self.table else self.table)[f"{side}_id"].unique(maintain_order=True)
+
     def side(self, side: str) -> pl.DataFrame:
         """The ids and entities that can stand on the `left` or `right` of a pair, under names that say which."""
         own = self.table if self.dedupe else self.table.filter(table=side)

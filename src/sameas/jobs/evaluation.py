@@ -57,14 +57,10 @@ def evaluate_result(
     )
 
 
-def _ids(truth: Truth, side: str) -> pl.Series:
-    return (truth.side(side) if "entity" in truth.table else truth.table)[f"{side}_id"].unique(maintain_order=True)
-
-
 def _check_ids(result: Outcome, truth: Truth) -> None:
     """The result of a link does not hold the ids of its unlinked records, but it does say how many there are."""
     for side, table in zip(_SIDES, result.run["inputs"], strict=True):
-        ids, records = _ids(truth, side), table["records"]
+        ids, records = truth.ids(side), table["records"]
         if len(ids) > records:
             raise InputError(
                 f"The truth has {len(ids):,} {side} ids, but the {side} table had only {records:,} records. "
@@ -82,7 +78,7 @@ def _check_ids(result: Outcome, truth: Truth) -> None:
 
 def _link_notes(judged: pl.DataFrame, truth: Truth) -> Iterator[str]:
     for side in _SIDES:
-        ids, linked = _ids(truth, side), judged[f"{side}_id"]
+        ids, linked = truth.ids(side), judged[f"{side}_id"]
         absent = ids.filter(~ids.is_in(linked.implode()))
         if len(linked) and len(absent) == len(ids) > 0:
             yield f"No {side} id of the truth is linked. Are they written alike? See {ids[0]!r} and {linked[0]!r}."

@@ -130,7 +130,7 @@ def _check_truth(truth: Truth, corpus: Corpus) -> None:
     if truth.count() == 0:
         raise InputError("the truth holds no matching pair, so there is nothing to judge the trials by.")
     for side, ids in (("left", corpus.ids[0]), ("right", corpus.ids[-1])):
-        named = (truth.side(side) if "entity" in truth.table else truth.table)[f"{side}_id"]
+        named = truth.ids(side)
         if not named.is_in(ids.implode()).any():
             raise InputError(
                 f"none of the truth's {side} ids, such as {named[0]!r}, is the id of a record. Check the order of "

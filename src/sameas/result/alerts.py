@@ -12,7 +12,7 @@ from typing import Any
 import polars as pl
 
 from sameas.errors import InputError
-from sameas.files.folder import MANIFEST, check_destination, write_folder
+from sameas.files.folder import MANIFEST, check_destination
 from sameas.files.spreadsheet_text import inert
 from sameas.labels.store import STORE_FILE, Verdict, read_history, record_decisions
 from sameas.model.saved import COUNTS_FILE, PARAMETERS_FILE, Model, load_model
@@ -20,7 +20,7 @@ from sameas.result.explanation import Explanation
 from sameas.result.run import input_paths, library_versions
 from sameas.result.screening_report import screening_aggregates, screening_page
 from sameas.result.screening_run import count_alerts, summarise_screening
-from sameas.result.storing import read_csv, read_frame, read_run, reading_result, write_frame, write_json
+from sameas.result.storing import read_csv, read_frame, read_run, reading_result, write_frame, write_json, write_result
 from sameas.runtime.progress import Progress
 from sameas.screening.changes import NOTHING, Screened, list_changes
 from sameas.screening.clearances import decide, with_status
@@ -111,9 +111,7 @@ class Alerts:
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the result into a folder, whole or not at all, in place of any earlier result there."""
         result = self.for_folder(folder)
-        files = result.files()
-        files[MANIFEST] = lambda path: write_json(path, {**result.run_for(folder), "files": list(files)})
-        write_folder(folder, files, inputs=self.inputs)
+        write_result(folder, result.files(), result.run_for(folder), self.inputs)
 
     def for_folder(self, folder: str | os.PathLike[str]) -> "Alerts":
         """If no decision store was named, the clearances that go with a folder apply to what is written there."""
@@ -205,7 +203,6 @@ def kept_store(folder: Path) -> Path | None:
 
 def load_alerts(folder: str | os.PathLike[str]) -> Alerts:
     """Read a saved screening. The status of each alert is what the decision store says now."""
-
     path = Path(folder)
     with reading_result(folder):
         run = read_run(path, "screen")

@@ -65,7 +65,7 @@ class Explainer:
         """The first of `pairs`, from the rows at these sorted `positions`."""
         rows = self._rows
         few = [replace(table, frame=own) for table, (own, _) in zip(rows.tables, rows.of(positions), strict=True)]
-        itemiser, records = _bind(few, self._plan, self._settings, self._model)
+        itemiser, records = bind_model(few, self._plan, self._settings, self._model)
 
         def record_of(some: Array) -> Ints:
             return records[np.searchsorted(positions, some)]
@@ -136,7 +136,7 @@ class Explainer:
         ], crowded
 
 
-def _bind(tables: Sequence[Table], plan: Plan, settings: Settings, model: Model | None) -> tuple[Itemiser, Ints]:
+def bind_model(tables: Sequence[Table], plan: Plan, settings: Settings, model: Model | None) -> tuple[Itemiser, Ints]:
     """The saved model applied to these rows, and the record of each of their ids."""
     if model is None:
         corpus, options = make_corpus(tables, plan, settings.embedding), settings.embedding

@@ -14,14 +14,14 @@ from sameas.evaluate.evaluation import Evaluation
 from sameas.fields.ids import read_ids
 from sameas.fields.infer import infer_plan
 from sameas.files.folder import MANIFEST, write_folder
-from sameas.files.tables import Source, Table
+from sameas.files.tables import Source
 from sameas.model.saved import PARAMETERS_FILE, Model, load_model
 from sameas.result import aggregates
 from sameas.result.alerts import Alerts, load_alerts
 from sameas.result.decisions import Rule
-from sameas.result.inputs import kept_file, read_again
+from sameas.result.inputs import kept_file
 from sameas.result.links import Tables
-from sameas.result.result import AGGREGATES_FILE, Result
+from sameas.result.result import AGGREGATES_FILE, Result, input_tables
 from sameas.result.review_set import LEGEND_FILE, ReviewSet, load_review_set
 from sameas.result.run import input_paths
 from sameas.result.sampling import Rows, draw_review_set
@@ -56,8 +56,7 @@ def load_linkage(
     path = Path(folder)
     with reading_result(folder):
         run = read_run(path, "link", "dedupe")
-        files, count = run["files"], len(run["inputs"])
-        del run["files"]
+        files, count = run.pop("files"), len(run["inputs"])
         links = _read_table(path / "links.csv", "left_id", "right_id", "probability", "weight", "decision")
         clusters = _read_table(path / "clusters.csv", "id", "cluster_id") if run["job"] == "dedupe" else None
         model = load_model(path) if PARAMETERS_FILE in files else None
@@ -82,15 +81,9 @@ def load_linkage(
         )
 
 
-def input_tables(result: Result) -> list[Table]:
-    """The inputs of a result, read again and checked."""
-    described = result.run["inputs"]
-    return read_again(described, result._moved or result._kept or [None] * len(described), result._encoding)
-
-
 def review_set_of_links(result: Result) -> ReviewSet:
     """For a folder that holds no review set. The pairs that were not listed are gone, so none of them is sampled."""
-    from sameas.result.explaining import _bind as bind
+    from sameas.result.explaining import bind_model
 
     tables, settings = input_tables(result), settings_from_dict(result.run["settings"])
     plan = result.model.plan_for(tables, settings) if result.model else infer_plan(tables, settings)
@@ -99,7 +92,7 @@ def review_set_of_links(result: Result) -> ReviewSet:
     rule = Rule(outcome.get("match_probability", 1.0), outcome.get("review_probability", 1.0))
     scored = scored_links(result.links, ends, sum(map(len, rows.ids)))
     listed = Tables(result.links, result.clusters, np.empty(0, np.int64), 0.0, rule=rule, ends=ends, scored=scored)
-    return draw_review_set(rows, listed, *bind(tables, plan, settings, result.model))
+    return draw_review_set(rows, listed, *bind_model(tables, plan, settings, result.model))
 
 
 def link_ends(links: pl.DataFrame, ids: Sequence[pl.Series]) -> tuple[Ints, Ints]:
@@ -134,7 +127,7 @@ def add_files(folder: str | os.PathLike[str], files: dict[str, Callable[[Path], 
 
 def _read_table(path: Path, *required: str) -> pl.DataFrame:
     table = read_csv(path)
-    table.select(required)
+    table.select(required)  # raises if one is missing
     return table.with_columns(pl.col(name).cast(pl.Float64) for name in _NUMBERS if name in table)
 
 

@@ -14,7 +14,6 @@ from sameas.evaluate.evaluation import Evaluation
 from sameas.fields.ids import read_ids
 from sameas.fields.plan import Plan
 from sameas.fields.records import Records
-from sameas.files.folder import write_folder
 from sameas.files.tables import Source, Table
 from sameas.labels.imposing import impose, keep_apart
 from sameas.labels.pairs import NO_LABELS, Labels
@@ -32,7 +31,7 @@ from sameas.result.review_set import ReviewSet
 from sameas.result.run import describe_input, describe_run, input_paths
 from sameas.result.sampling import Rows, draw_review_set
 from sameas.result.scored import Scored
-from sameas.result.storing import write_frame, write_json
+from sameas.result.storing import write_frame, write_json, write_result
 from sameas.result.summary import summarise
 from sameas.runtime.arrays import Array
 from sameas.runtime.progress import Progress
@@ -114,8 +113,7 @@ class Result:
             kept_file(at): partial(write_frame, frame=own) for at, own in enumerate(self._kept) if own is not None
         }
         files |= self.report_files()
-        files["run.json"] = lambda path: write_json(path, {**self.run, "files": list(files)})
-        write_folder(folder, files, inputs=self._inputs)
+        write_result(folder, files, self.run, self._inputs)
 
     def report_files(self) -> dict[str, Callable[[Path], Any]]:
         """What `save` writes of the report."""
@@ -136,9 +134,13 @@ class Result:
     def _explainer(self) -> Callable[[str, str], Explanation]:
         from sameas.result.explaining import Explainer
 
-        described = self.run["inputs"]
-        tables = read_again(described, self._moved or self._kept or [None] * len(described), self._encoding)
-        return Explainer(tables, self.run, self.model, self.links, self.clusters, self._scored)
+        return Explainer(input_tables(self), self.run, self.model, self.links, self.clusters, self._scored)
+
+
+def input_tables(result: Result) -> list[Table]:
+    """The inputs of a result, read again and checked."""
+    described = result.run["inputs"]
+    return read_again(described, result._moved or result._kept or [None] * len(described), result._encoding)
 
 
 def make_result(

@@ -9,9 +9,8 @@ from typing import Any
 import polars as pl
 
 from sameas.errors import InputError
-from sameas.files.folder import MANIFEST, write_folder
 from sameas.files.spreadsheet_text import inert
-from sameas.result.storing import write_json
+from sameas.result.storing import write_result
 from sameas.result.summary import warning_lines
 
 
@@ -61,5 +60,4 @@ class SelfTest:
             "alert_rates.csv": lambda path: self.alert_rates.write_csv(path, float_precision=4),
             "cases.csv": self.cases.with_columns(inert(pl.col(pl.String))).write_csv,
         }
-        files[MANIFEST] = lambda path: write_json(path, {**self.run, "files": list(files)})
-        write_folder(folder, files, inputs=self.inputs)
+        write_result(folder, files, self.run, self.inputs)

@@ -2,16 +2,28 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from sameas.errors import InputError
-from sameas.files.folder import MANIFEST
+from sameas.files.folder import MANIFEST, write_folder
 from sameas.version import FORMAT
+
+
+def write_result(
+    folder: str | os.PathLike[str],
+    files: Mapping[str, Callable[[Path], Any]],
+    run: dict[str, Any],
+    inputs: Sequence[Path],
+) -> None:
+    """These files and a run.json that lists them, whole or not at all. None of `inputs` is replaced."""
+    manifest = partial(write_json, document=run | {"files": [*files, MANIFEST]})
+    write_folder(folder, {**files, MANIFEST: manifest}, inputs=inputs)
 
 
 def write_json(path: Path, document: dict[str, Any]) -> None:

@@ -10,9 +10,8 @@ from typing import Any
 import polars as pl
 
 from sameas.errors import InputError
-from sameas.files.folder import write_folder
 from sameas.result.ranges import F1_TOLERANCE, best_ranges, show_value
-from sameas.result.storing import write_json
+from sameas.result.storing import write_result
 from sameas.result.summary import warning_lines
 from sameas.settings.embedding import Method
 from sameas.settings.options import Settings
@@ -83,8 +82,7 @@ class Sweep:
         }
         if self._best_trials():
             files["best.toml"] = lambda path: path.write_text(dump_settings(self.best_settings()), encoding="utf-8")
-        files["run.json"] = lambda path: write_json(path, {**self.run, "files": list(files)})
-        write_folder(folder, files, inputs=self._inputs)
+        write_result(folder, files, self.run, self._inputs)
 
     def _best_trials(self) -> list[dict[str, Any]]:
         """For each method, the first trial with its highest F1."""

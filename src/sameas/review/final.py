@@ -11,8 +11,8 @@ import polars as pl
 
 from sameas.labels.seen import seen_now, whole_records
 from sameas.labels.store import latest_decisions
-from sameas.result.loading import add_files, input_tables
-from sameas.result.result import Result
+from sameas.result.loading import add_files
+from sameas.result.result import Result, input_tables
 from sameas.result.summary import WIDTH, printable
 from sameas.review.applying import DECISION, overlay, settle_clusters, settle_links
 from sameas.review.cases import ENDS
