@@ -82,7 +82,7 @@ class Evaluation:
         rows = []
         for cut in sorted({best, *CURVE_POINTS}, reverse=True):
             for shares in self.curve.filter(pl.col("cut_off") >= cut).tail(1)["precision", "recall", "f1"].rows():
-                rows.append([f"{cut:g}" + " (best)" * (cut == best), *_shares(*shares)])
+                rows.append([f"{cut:g} (best)" if cut == best else f"{cut:g}", *_shares(*shares)])
         yield from text_table(["Cut-off", "precision", "recall", "F1"], rows)
 
     def _calibration(self) -> Iterator[str]:

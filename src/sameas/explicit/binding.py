@@ -50,7 +50,7 @@ class Binding:
         return [name for name, one in self.ladders.items() if not any(map(one.values.subject.overlaps, subjects))]
 
     def check_sizes(self, *, training: bool) -> None:
-        for rules in [self.candidates, *[*self.training, self.prior_rules] * training]:
+        for rules in [self.candidates, *self.training, self.prior_rules] if training else [self.candidates]:
             rules.check_size(self.explicit.most_pairs)
 
     def count_pairs(self, *, training: bool) -> dict[str, Any]:
@@ -96,11 +96,12 @@ def count_lines(counts: dict[str, Any], most: int) -> Iterator[str]:
             continue
         heading = f"{setting}:"
         if "reduction_ratio" in own:
-            about = "about " * any(rule["estimated"] for rule in own["rules"])
+            about = "about " if any(rule["estimated"] for rule in own["rules"]) else ""
             heading += f" {about}{own['pairs']:,} of {counts['all_pairs']:,} pairs"
             heading += f", reduction ratio {own['reduction_ratio']:.6f}"
         yield heading
         for rule in own["rules"]:
-            new = f", {'about ' * rule['estimated']}{rule['new_pairs']:,} new" * (rule["new_pairs"] != rule["pairs"])
-            excess = f"; REFUSED, as most_pairs is {most:,}" * (rule["pairs"] > most)
+            about = "about " if rule["estimated"] else ""
+            new = f", {about}{rule['new_pairs']:,} new" if rule["new_pairs"] != rule["pairs"] else ""
+            excess = f"; REFUSED, as most_pairs is {most:,}" if rule["pairs"] > most else ""
             yield f"  {rule['rule']}: {rule['pairs']:,} pairs{new}; largest block {rule['largest_block']:,}{excess}"

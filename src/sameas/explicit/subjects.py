@@ -59,7 +59,8 @@ def _known(plan: Plan) -> dict[str, Subject]:
     columns: dict[str, Subject] = {}
     part_of = {role: part for part, role in NAME_PARTS.items()}
     for field in plan.fields:
-        parts = list(NAME_PARTS) if field.kind == "name" else [NUMBER] * (field.kind in _NUMERIC_KINDS)
+        numbers = [NUMBER] if field.kind in _NUMERIC_KINDS else []
+        parts = list(NAME_PARTS) if field.kind == "name" else numbers
         named = {"": Subject(field)} | {f".{part}": Subject(field, part) for part in parts}
         fields |= {field.name + ending: subject for ending, subject in named.items()}
         for side in field.columns:

@@ -88,7 +88,9 @@ def run_screening(
         now = now._replace(hits=pl.concat([hits, now.still_true(before.hits)]))
     run = describe_screening(table, plan, settings, model, parties, tally, screener.changed if earlier else None)
     run |= {"encoding": inputs.encoding, "list_encoding": inputs.list_encoding}
-    paths = [path for one in parties.lists for path in one.paths] + [Path(table.name)] * bool(table.sha256)
+    paths = [path for one in parties.lists for path in one.paths]
+    if table.sha256:
+        paths.append(Path(table.name))
     return make_alerts(now, unscreened.sort("row", "customer_id"), model, run, earlier, store, paths, progress), parties
 
 
@@ -138,9 +140,8 @@ def merge_found(found: list[Found]) -> Found:
 
 
 def _check_ids(name: str, plan: Plan, parties: Parties, earlier: Alerts) -> None:
-    numbered = [name] * (plan.tables[0].id is None) + [
-        one.table.name for one in parties.lists if not one.plan.tables[0].id
-    ]
+    numbered = [name] if plan.tables[0].id is None else []
+    numbered += [one.table.name for one in parties.lists if not one.plan.tables[0].id]
     numbered += [f"{one['name']}, in the earlier run," for one in earlier.run["inputs"] if not one["id"]]
     if numbered:
         raise InputError(

@@ -57,7 +57,8 @@ def read_labels(source: Source | None, encoding: str | None) -> pl.DataFrame:
         raise InputError(
             f"{source_name(source, 'labels')}: a labelled pair has no {blank[0]}. Fill it in, or remove the row."
         )
-    return decided.select(*_ENDS, (pl.col("decision") == "match").alias("match"), *{"seen"} & set(decided.columns))
+    seen = ["seen"] if "seen" in decided else []
+    return decided.select(*_ENDS, (pl.col("decision") == "match").alias("match"), *seen)
 
 
 def still_true(labels: pl.DataFrame, tables: Sequence[Table], plan: Plan) -> tuple[pl.DataFrame, Plan]:
@@ -67,12 +68,8 @@ def still_true(labels: pl.DataFrame, tables: Sequence[Table], plan: Plan) -> tup
     records = [whole_records(table.frame, own.id) for table, own in zip(tables, plan.tables, strict=True)]
     same = pl.lit(seen_now(labels, records)).str.starts_with(pl.col("seen"))  # a workbook has only its start
     kept = labels.filter(same | pl.col("seen").is_null()).drop("seen")
-    if (
-        lapsed := labels.join(kept, _ENDS, "anti", maintain_order="left")
-        .select(_ENDS)
-        .unique(maintain_order=True)
-        .rows()
-    ):
+    dropped = labels.join(kept, _ENDS, "anti", maintain_order="left")
+    if lapsed := dropped.select(_ENDS).unique(maintain_order=True).rows():
         about = f"records that have since changed or gone, such as {lapsed[0][0]!r} and {lapsed[0][1]!r}"
         if kept.is_empty():
             raise InputError(f"all the labels are about {about}. Give the inputs that were reviewed, or no labels.")
@@ -82,8 +79,10 @@ def still_true(labels: pl.DataFrame, tables: Sequence[Table], plan: Plan) -> tup
 
 def labelled_ids(labels: pl.DataFrame, tables: int) -> list[pl.Series]:
     """For each table, the ids that the labels speak of."""
+    if labels.is_empty():
+        return []
     ends = [labels[end] for end in _ENDS]
-    return [] if labels.is_empty() else ends if tables == 2 else [pl.concat(ends)]
+    return ends if tables == 2 else [pl.concat(ends)]
 
 
 def find_labels(labels: pl.DataFrame, records: Records) -> Labels:

@@ -47,13 +47,12 @@ def explain_alert(alert: dict[str, Any], prior: float) -> Explanation:
         return Term(label, label, left, right, level, float(bits))
 
     terms = tuple(term(*parts) for parts in _REASON.findall(alert["reasons"]))
-    notes = [
-        f"The party is on {alert['list']}"
-        + f", under {', '.join(alert['programmes'])}" * bool(alert["programmes"])
-        + "."
-    ]
-    notes += ["The same name alerts whatever its probability."] * alert["same_name"]
-    notes += ["Other details contradict the name."] * alert["contradicted"]
+    programmes = f", under {', '.join(alert['programmes'])}" if alert["programmes"] else ""
+    notes = [f"The party is on {alert['list']}{programmes}."]
+    if alert["same_name"]:
+        notes.append("The same name alerts whatever its probability.")
+    if alert["contradicted"]:
+        notes.append("Other details contradict the name.")
     if alert.get("time"):
         notes.append("{reviewer} decided it at {time}: {reason}".format(**alert))
     if alert["status"] is None and not alert["listed_name"]:

@@ -178,9 +178,8 @@ def make_alerts(
     if store and not store.exists() and earlier and earlier.run["outcome"]["cleared"]:
         run["warnings"] = [*run["warnings"], f"{store} does not exist, so the alerts that were cleared are open again."]
     progress.close()
-    return Alerts(alerts, unscreened, changes, model, run | {"seconds": progress.seconds}, store, screened).sparing(
-        *inputs
-    )
+    run["seconds"] = progress.seconds
+    return Alerts(alerts, unscreened, changes, model, run, store, screened).sparing(*inputs)
 
 
 def _judged(hits: pl.DataFrame, store: Path | None) -> pl.DataFrame:

@@ -32,8 +32,11 @@ def choose_rule(settings: Settings, chances: Floats, counts: Floats, lost: float
             lost_matches=lost,
             preferred=review if false_rate is not None else match,
         )
-        match = match if false_rate is None else cuts.match_probability if cuts.matches else 1 + LEAST
-        review, warnings = review if missed_rate is None else cuts.review_probability, cuts.warnings
+        warnings = cuts.warnings
+        if false_rate is not None:
+            match = cuts.match_probability if cuts.matches else 1 + LEAST
+        if missed_rate is not None:
+            review = cuts.review_probability
     if settings.conditional_mu is not None or settings.conditional_lambda is not None:
         upper, lower = _conditional(settings, chances, counts, total)
         match = match if settings.conditional_mu is None else upper

@@ -131,9 +131,8 @@ class Explainer:
             return ["They are in different clusters."], False
         size = int((self._clusters["cluster_id"] == ours).sum())
         crowded = size > LARGE_CLUSTER
-        return [
-            f"Both are in cluster {ours!r}, of {size:,} records{', which need not list every pair' * crowded}."
-        ], crowded
+        remark = ", which need not list every pair" if crowded else ""
+        return [f"Both are in cluster {ours!r}, of {size:,} records{remark}."], crowded
 
 
 def bind_model(tables: Sequence[Table], plan: Plan, settings: Settings, model: Model | None) -> tuple[Itemiser, Ints]:

@@ -80,7 +80,7 @@ class Explanation:
 
     def headline(self) -> str:
         """The outcome in one line."""
-        figures = [self.decision] + [self.status] * (self.status not in ("scored", "unknown"))
+        figures = [self.decision] if self.status in ("scored", "unknown") else [self.decision, self.status]
         if self.similarity is not None:
             figures.append(f"similarity {self.similarity:.6g}")
         elif self.weight is not None:
@@ -114,7 +114,7 @@ class Explanation:
         sections = [
             [self.headline()],
             text_table(
-                ["", printable(self.left_id), printable(self.right_id), "level", "bits" * (self.weight is not None)],
+                ["", printable(self.left_id), printable(self.right_id), "level", "" if self.weight is None else "bits"],
                 self._rows(),
                 4,
             ),

@@ -140,16 +140,18 @@ def _sections(run: dict[str, Any], tables: Aggregates) -> Iterator[Section]:
             tables=list(_column_listings(run, tables["columns"])),
         )
     if "weights" in tables:
-        lines = (
-            " The dashed lines mark where a pair reaches each cut-off by its weight alone. Rivals, look-alikes and "
-            "clusters move pairs across them, which is why the colours overlap."
-        )
-        yield Section(
-            "Pairs by weight",
+        text = (
             "The weight is the evidence that two records are the same, in bits: each bit doubles the odds. The deeper "
             "the valley between non-matches and matches, the better the data tell them apart."
-            + lines
-            * ("cut_offs" in tables),
+        )
+        if "cut_offs" in tables:
+            text += (
+                " The dashed lines mark where a pair reaches each cut-off by its weight alone. Rivals, look-alikes and "
+                "clusters move pairs across them, which is why the colours overlap."
+            )
+        yield Section(
+            "Pairs by weight",
+            text,
             [plots.weights(tables["weights"], tables.get("cut_offs", {}))],
             listed("weights", "cut_offs"),
         )
@@ -197,7 +199,8 @@ def _sections(run: dict[str, Any], tables: Aggregates) -> Iterator[Section]:
             for on, rounds, settled in fits
         ]
         figures = [plots.convergence(tables["convergence"])] if "convergence" in tables else []
-        sentences += ["The curve counts pairs of distinct records, before rivals and clusters."] * len(figures)
+        if figures:
+            sentences.append("The curve counts pairs of distinct records, before rivals and clusters.")
         yield Section("Convergence", " ".join(sentences), figures, listed("convergence"))
 
 
@@ -205,8 +208,9 @@ def _column_listings(run: dict[str, Any], columns: Columns) -> Iterator[Listing]
     for number, table in enumerate(run["inputs"], 1):
         rows = [at for at, own in enumerate(columns["table"]) if own == number]
         own = {name: [cells[at] for at in rows] for name, cells in columns.items() if name != "table"}
-        blank = table["blank_rows_set_aside"]
-        caption = printable(file_name(table)) + f", with {counted(blank, 'blank row')} set aside" * bool(blank)
+        caption = printable(file_name(table))
+        if blank := table["blank_rows_set_aside"]:
+            caption += f", with {counted(blank, 'blank row')} set aside"
         yield listing({name: cells for name, cells in own.items() if any(cells)}, caption)
 
 
@@ -223,7 +227,7 @@ def listing(table: Columns, caption: str = "") -> Listing:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def _brief(expected: float) -> str:

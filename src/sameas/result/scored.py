@@ -23,9 +23,8 @@ PROBABILITY_DIGITS, WEIGHT_DIGITS = 6, 2
 class Scored(NamedTuple):
     """A position counts the ids of the inputs, one table after the other. Identical rows are one record."""
 
-    pairs: (
-        pl.DataFrame
-    )  # `left` and `right` records, `probability` (NaN if set aside), `weight`, `decision`, `labelled`
+    pairs: pl.DataFrame
+    """`left` and `right` records, `probability` (NaN if set aside), `weight`, `decision` and `labelled`."""
     record_of: Ints  # for each position
 
     def ends(self) -> tuple[Ints, Ints]:

@@ -27,7 +27,9 @@ class SelfTest:
 
     def summary(self) -> str:
         outcome, width = self.run["outcome"], max(map(len, self.recall["alteration"])) + 2
-        cut_offs = [f"{cut:g}" + "*" * (cut == outcome["alert_probability"]) for cut in self.alert_rates["cut_off"]]
+        cut_offs = [
+            f"{cut:g}*" if cut == outcome["alert_probability"] else f"{cut:g}" for cut in self.alert_rates["cut_off"]
+        ]
 
         def line(label: str, count: str, cells: list[str]) -> str:
             return f"{label:{width}}{count:>7}" + "".join(f"{cell:>8}" for cell in cells)

@@ -61,7 +61,8 @@ class Sweep:
             ]
             for name, *values in ranges.select("parameter", "best", "low", "high").iter_rows():
                 best, low, high = (show_value(name, value) for value in values)
-                lines.append(f"  {name:22}{best:12}{low}" + f" to {high}" * (high != low))
+                span = low if low == high else f"{low} to {high}"
+                lines.append(f"  {name:22}{best:12}{span}")
         return "\n".join([*lines, *warning_lines(self.run["warnings"])])
 
     def __repr__(self) -> str:

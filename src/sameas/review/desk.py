@@ -41,7 +41,11 @@ class Desk:
         cases = self._cases
         waiting = cases.waiting(queue, self._verdicts)["case"]
         held = hold_first(cases.store, window, (f"{cases.mark}-{case}" for case in waiting))
-        case = int(held.partition("-")[2]) if held else waiting[0] if held_too and len(waiting) else None
+        case = None
+        if held:
+            case = int(held.partition("-")[2])
+        elif held_too and len(waiting):
+            case = waiting[0]
         return self._state() | {"case": None if case is None else self._describe(case)}
 
     def show(self, case: int) -> Data:
@@ -109,9 +113,9 @@ class Desk:
 
     def _standing(self, case: int) -> pl.DataFrame:
         about = self._about(case)
-        return (
-            self._cases.current(standing_decisions(about, self._cases.job)).filter(case=case) if about.height else about
-        )
+        if about.is_empty():
+            return about
+        return self._cases.current(standing_decisions(about, self._cases.job)).filter(case=case)
 
     def _describe(self, case: int) -> Data:
         """A sample that has no decision yet is shown blind: with nothing that the run made of it."""
@@ -161,10 +165,10 @@ class Desk:
 
     def _others(self, others: Sequence[Other], across: Sequence[str], *, blind: bool) -> list[Data]:
         """Each is marked where it differs from the record `across`."""
+        if not others:
+            return []
         cases, found = self._cases, []
-        for other, texts in zip(
-            others, cases.other_texts(others, others[0].side).rows() if others else (), strict=True
-        ):
+        for other, texts in zip(others, cases.other_texts(others, others[0].side).rows(), strict=True):
             lines = zip(cases.lines, texts, across, strict=True)
             values = [mark_differences(own, theirs)[0] for line, own, theirs in lines if own and line.compared]
             outcome: Data = {}

@@ -80,4 +80,5 @@ def _same_id(theirs: pl.Expr, ours: pl.Expr) -> pl.Expr:
 
 def _named(pairs: pl.DataFrame) -> str:
     left, right = pairs.select(ENDS).row(0)
-    return f"{left[:80]!r} and {right[:80]!r}" + f" (one of {pairs.height:,} such rows)" * (pairs.height > 1)
+    others = f" (one of {pairs.height:,} such rows)" if pairs.height > 1 else ""
+    return f"{left[:80]!r} and {right[:80]!r}{others}"

@@ -68,9 +68,8 @@ class LinkedCases(Cases):
             bits = pl.format(" ({})", pl.col(BITS + name).cast(pl.Float64).round(1)) if BITS + name in reasons else ""
             return pl.when(level != MISSING_LEVEL).then(f"{name}: " + level + bits)
 
-        return reasons.select(pl.concat_str(map(term, self._set.legend["terms"]), separator="; ", ignore_nulls=True))[
-            :, 0
-        ]
+        terms = map(term, self._set.legend["terms"])
+        return reasons.select(pl.concat_str(terms, separator="; ", ignore_nulls=True)).to_series()
 
     def rivals(self, case: int) -> list[Other]:
         ids, found = self.pairs.select(ENDS).row(case), list[Other]()

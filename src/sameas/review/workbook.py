@@ -102,7 +102,7 @@ def _write_field(sheet: Any, start: int, both: list[pl.Series], names: list[str]
     for row, texts in enumerate(zip(*both, strict=True), 1):
         for column, pieces, cell in zip((start, start + 1), mark_differences(*texts), styles.cells, strict=True):
             if len(pieces) > 1:
-                parts = [part for text, differs in pieces for part in (*[styles.part] * differs, text)]
+                parts = [part for text, differs in pieces for part in ((styles.part, text) if differs else (text,))]
                 sheet.write_rich_string(row, column, *parts, cell)
             else:
                 text, differs = pieces[0] if pieces else ("", False)

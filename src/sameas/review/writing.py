@@ -51,7 +51,8 @@ def new_sheet(path: Path, title: str) -> Iterator[tuple[Any, Any]]:
 
 def write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
     if text.startswith("<r>"):  # XlsxWriter would copy it into the file as markup
-        sheet.write_rich_string(row, column, text[0], text[1], text[2:], *[style] * bool(style))
+        styles = [style] if style else []
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], *styles)
     else:
         sheet.write_string(row, column, text, style)
 

@@ -24,9 +24,12 @@ def check_applicable(settings: Settings, tables: int, *, with_model: bool = Fals
                 "or leave them out."
             )
         return
-    stated = _decisions(settings)
-    stated += ["a saved model"] * with_model + ["a file of labels"] * with_labels
-    stated += ["embedding.candidates"] * (embedding.candidates is not None)
+    others = {
+        "a saved model": with_model,
+        "a file of labels": with_labels,
+        "embedding.candidates": embedding.candidates is not None,
+    }
+    stated = _decisions(settings) + [name for name, given in others.items() if given]
     if stated:
         raise InputError(
             f"{stated[0]} applies only to the probabilistic model, which the method {method} replaces. "
@@ -56,12 +59,16 @@ def _decisions(settings: Settings) -> list[str]:
 def _idle(settings: Settings, explicit: Explicit, with_labels: bool) -> Iterator[tuple[str, str]]:
     """Each setting that an explicit model would have no use for, and why."""
     stated = [f"explicit.{name}" for name in changed(explicit)]
-    others = ["method"] * (settings.method is not None) + ["[embedding]"] * (settings.embedding != Embedding())
-    yield from ((name, "the explicit settings replace it") for name in others)
+    if settings.method is not None:
+        yield "method", "the explicit settings replace it"
+    if settings.embedding != Embedding():
+        yield "[embedding]", "the explicit settings replace it"
     if explicit.match_rules:
         idle = [name for name in stated if name not in ("explicit.match_rules", "explicit.most_pairs")]
         idle += [name for name in _decisions(settings) if getattr(settings, name) != "many-to-many"]
-        yield from ((name, "match_rules decide alone") for name in idle + ["a file of labels"] * with_labels)
+        if with_labels:
+            idle.append("a file of labels")
+        yield from ((name, "match_rules decide alone") for name in idle)
         return
     if explicit.pairwise and settings.cardinality not in ("auto", "many-to-many"):
         yield "cardinality", "pairwise judges each pair alone"

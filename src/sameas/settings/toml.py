@@ -180,7 +180,8 @@ def _value(value: object) -> str:
 
 def _printable(text: str) -> str:
     """Escape what TOML forbids, and what a reader could not see."""
-    return "".join(
-        letter if letter.isprintable() else f"\\u{code:04X}" if (code := ord(letter)) <= 0xFFFF else f"\\U{code:08X}"
-        for letter in text
-    )
+    return "".join(letter if letter.isprintable() else _escaped(ord(letter)) for letter in text)
+
+
+def _escaped(code: int) -> str:
+    return f"\\u{code:04X}" if code <= 0xFFFF else f"\\U{code:08X}"
