@@ -72,9 +72,11 @@ def screen(
     if session is not None:
         check_supported(chosen, threads)
     from sameas.jobs.screening import run_screening
-    from sameas.result.alerts import load_alerts
+    from sameas.result.alerts import Alerts, load_alerts
 
     earlier = load_alerts(since) if isinstance(since, str | os.PathLike) else getattr(since, "local", since)
+    if earlier is not None and not isinstance(earlier, Alerts):
+        raise InputError(f"since is a {type(since).__name__}, but must be an earlier screening or its folder.")
     saved, screening = screening_model(earlier.model if earlier and model is None else model, prior, alert_probability)
     store = Path(decisions).absolute() if decisions is not None else earlier.decisions if earlier else None
     inputs = _inputs(customers, lists, chosen, encoding, list_encoding, session)

@@ -60,7 +60,11 @@ HISTORY = pl.Schema(
 
 def reviewer_name(given: str | None) -> str:
     """By default that of the user's account."""
-    if not (name := getpass.getuser() if given is None else given.strip()):
+    try:
+        name = getpass.getuser() if given is None else given.strip()
+    except (KeyError, OSError, ImportError):  # as in a container that runs under a bare number
+        raise InputError("your account has no name to sign decisions with. Give one with --reviewer.") from None
+    if not name:
         raise InputError("the reviewer's name is empty. Give a name, or leave it out for that of your account.")
     return name
 
@@ -152,7 +156,7 @@ def _opened(path: Path, *, writing: bool) -> Iterator[sqlite3.Connection]:
             os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
         with closing(sqlite3.connect(path.absolute(), PATIENCE, isolation_level=None)) as store:
             yield store
-    except (OSError, sqlite3.Error) as error:
+    except (OSError, UnicodeEncodeError, sqlite3.Error) as error:
         raise InputError(f"the decisions in {path} cannot be {'written' if writing else 'read'}: {error}.") from error
 
 
