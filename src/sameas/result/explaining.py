@@ -65,7 +65,7 @@ class Explainer:
         """The first of `pairs`, from the rows at these sorted `positions`."""
         rows = self._rows
         few = [replace(table, frame=own) for table, (own, _) in zip(rows.tables, rows.of(positions), strict=True)]
-        itemiser, records = _bind(few, self._plan, self._settings, self._model)
+        itemiser, records = bind_model(few, self._plan, self._settings, self._model)
 
         def record_of(some: Array) -> Ints:
             return records[np.searchsorted(positions, some)]
@@ -131,12 +131,11 @@ class Explainer:
             return ["They are in different clusters."], False
         size = int((self._clusters["cluster_id"] == ours).sum())
         crowded = size > LARGE_CLUSTER
-        return [
-            f"Both are in cluster {ours!r}, of {size:,} records{', which need not list every pair' * crowded}."
-        ], crowded
+        remark = ", which need not list every pair" if crowded else ""
+        return [f"Both are in cluster {ours!r}, of {size:,} records{remark}."], crowded
 
 
-def _bind(tables: Sequence[Table], plan: Plan, settings: Settings, model: Model | None) -> tuple[Itemiser, Ints]:
+def bind_model(tables: Sequence[Table], plan: Plan, settings: Settings, model: Model | None) -> tuple[Itemiser, Ints]:
     """The saved model applied to these rows, and the record of each of their ids."""
     if model is None:
         corpus, options = make_corpus(tables, plan, settings.embedding), settings.embedding

@@ -1,6 +1,5 @@
 """The report of a run, as a page or as text. It shows whichever of the `aggregates` there are."""
 
-import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -9,10 +8,10 @@ from sameas.evaluate.evaluation import text_table
 from sameas.result import report_plots as plots
 from sameas.result.aggregates import Aggregates, file_name
 from sameas.result.page import Figure, render_with_plots
+from sameas.result.redaction import redacted_warnings
 from sameas.result.report_plots import Columns
 from sameas.result.summary import WIDTH, about, printable
 
-_PLACEHOLDER = re.compile(r", \d{4}-\d\d-\d\d (?=\([\d,]+ rows\))")  # the one warning that quotes a value
 _FORMATS = {"filled": ".1%", "weight": ",.2f", "common": ".2f", "rare": ".2f", "m": ".3g", "u": ".3g"}
 _FORMATS |= dict.fromkeys(("precision", "recall", "f1", "mean_probability", "share_true"), ".4f")
 _FORMATS |= dict.fromkeys(("expected_false", "expected_missed", "expected_matches"), ",.1f")
@@ -49,7 +48,7 @@ def report_page(
     return render_with_plots(
         "report.html",
         lead=lead or _lead(run, aggregates),
-        warnings=[_without_data(warning, run) for warning in run["warnings"]],
+        warnings=redacted_warnings(run),
         sections=[*first, *_sections(run, aggregates)],
         version=run["versions"]["sameas"],
     )
@@ -67,13 +66,6 @@ def report_text(run: dict[str, Any], aggregates: Aggregates) -> str:
 
 def describe_inputs(run: dict[str, Any]) -> str:
     return " against ".join(f"{file_name(table)} ({counted(table['rows'], 'row')})" for table in run["inputs"])
-
-
-def _without_data(warning: str, run: dict[str, Any]) -> str:
-    for table in sorted(run["inputs"], key=lambda table: -len(table["name"])):
-        if re.search(r"\w.*[/\\]|[/\\].*\w", table["name"]):
-            warning = warning.replace(table["name"], file_name(table))
-    return _PLACEHOLDER.sub(", one date ", warning)
 
 
 def _lead(run: dict[str, Any], aggregates: Aggregates) -> Lead:
@@ -148,16 +140,18 @@ def _sections(run: dict[str, Any], tables: Aggregates) -> Iterator[Section]:
             tables=list(_column_listings(run, tables["columns"])),
         )
     if "weights" in tables:
-        lines = (
-            " The dashed lines mark where a pair reaches each cut-off by its weight alone. Rivals, look-alikes and "
-            "clusters move pairs across them, which is why the colours overlap."
-        )
-        yield Section(
-            "Pairs by weight",
+        text = (
             "The weight is the evidence that two records are the same, in bits: each bit doubles the odds. The deeper "
             "the valley between non-matches and matches, the better the data tell them apart."
-            + lines
-            * ("cut_offs" in tables),
+        )
+        if "cut_offs" in tables:
+            text += (
+                " The dashed lines mark where a pair reaches each cut-off by its weight alone. Rivals, look-alikes and "
+                "clusters move pairs across them, which is why the colours overlap."
+            )
+        yield Section(
+            "Pairs by weight",
+            text,
             [plots.weights(tables["weights"], tables.get("cut_offs", {}))],
             listed("weights", "cut_offs"),
         )
@@ -205,7 +199,8 @@ def _sections(run: dict[str, Any], tables: Aggregates) -> Iterator[Section]:
             for on, rounds, settled in fits
         ]
         figures = [plots.convergence(tables["convergence"])] if "convergence" in tables else []
-        sentences += ["The curve counts pairs of distinct records, before rivals and clusters."] * len(figures)
+        if figures:
+            sentences.append("The curve counts pairs of distinct records, before rivals and clusters.")
         yield Section("Convergence", " ".join(sentences), figures, listed("convergence"))
 
 
@@ -213,8 +208,9 @@ def _column_listings(run: dict[str, Any], columns: Columns) -> Iterator[Listing]
     for number, table in enumerate(run["inputs"], 1):
         rows = [at for at, own in enumerate(columns["table"]) if own == number]
         own = {name: [cells[at] for at in rows] for name, cells in columns.items() if name != "table"}
-        blank = table["blank_rows_set_aside"]
-        caption = printable(file_name(table)) + f", with {counted(blank, 'blank row')} set aside" * bool(blank)
+        caption = printable(file_name(table))
+        if blank := table["blank_rows_set_aside"]:
+            caption += f", with {counted(blank, 'blank row')} set aside"
         yield listing({name: cells for name, cells in own.items() if any(cells)}, caption)
 
 
@@ -231,7 +227,7 @@ def listing(table: Columns, caption: str = "") -> Listing:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def _brief(expected: float) -> str:

@@ -14,7 +14,6 @@ from sameas.evaluate.evaluation import Evaluation
 from sameas.fields.ids import read_ids
 from sameas.fields.plan import Plan
 from sameas.fields.records import Records
-from sameas.files.folder import write_folder
 from sameas.files.tables import Source, Table
 from sameas.labels.imposing import impose, keep_apart
 from sameas.labels.pairs import NO_LABELS, Labels
@@ -27,11 +26,12 @@ from sameas.result.findings import count_outcome, doubts, find_warnings, list_un
 from sameas.result.inputs import frames_to_keep, kept_file, lasting_path, read_again
 from sameas.result.itemising import Itemiser
 from sameas.result.links import Tables, tabulate
+from sameas.result.redaction import redacted_aggregates
 from sameas.result.review_set import ReviewSet
 from sameas.result.run import describe_input, describe_run, input_paths
 from sameas.result.sampling import Rows, draw_review_set
 from sameas.result.scored import Scored
-from sameas.result.storing import write_frame, write_json
+from sameas.result.storing import write_frame, write_json, write_result
 from sameas.result.summary import summarise
 from sameas.runtime.arrays import Array
 from sameas.runtime.progress import Progress
@@ -67,7 +67,7 @@ class Result:
     @property
     def tables(self) -> dict[str, pl.DataFrame]:
         """The figures behind the report, by name. They hold no id and no value."""
-        return {name: pl.DataFrame(columns) for name, columns in self.aggregates.items()}
+        return {name: pl.DataFrame(columns) for name, columns in self._redacted().items()}
 
     def summary(self, *, full: bool = False) -> str:
         """What each column was taken for, what was found, and the errors to expect. If `full`, all the report too."""
@@ -113,28 +113,34 @@ class Result:
             kept_file(at): partial(write_frame, frame=own) for at, own in enumerate(self._kept) if own is not None
         }
         files |= self.report_files()
-        files["run.json"] = lambda path: write_json(path, {**self.run, "files": list(files)})
-        write_folder(folder, files, inputs=self._inputs)
+        write_result(folder, files, self.run, self._inputs)
 
     def report_files(self) -> dict[str, Callable[[Path], Any]]:
         """What `save` writes of the report."""
         return {
-            AGGREGATES_FILE: partial(write_json, document=self.aggregates),
+            AGGREGATES_FILE: partial(write_json, document=self._redacted()),
             REPORT_FILE: lambda path: path.write_bytes(self._page()),
         }
 
     def _page(self) -> bytes:
         from sameas.result.report import report_page
 
-        return report_page(self.run, self.aggregates)
+        return report_page(self.run, self._redacted())
+
+    def _redacted(self) -> Aggregates:
+        return redacted_aggregates(self.aggregates, self.run)
 
     @cached_property
     def _explainer(self) -> Callable[[str, str], Explanation]:
         from sameas.result.explaining import Explainer
 
-        described = self.run["inputs"]
-        tables = read_again(described, self._moved or self._kept or [None] * len(described), self._encoding)
-        return Explainer(tables, self.run, self.model, self.links, self.clusters, self._scored)
+        return Explainer(input_tables(self), self.run, self.model, self.links, self.clusters, self._scored)
+
+
+def input_tables(result: Result) -> list[Table]:
+    """The inputs of a result, read again and checked."""
+    described = result.run["inputs"]
+    return read_again(described, result._moved or result._kept or [None] * len(described), result._encoding)
 
 
 def make_result(

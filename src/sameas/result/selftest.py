@@ -9,9 +9,8 @@ from typing import Any
 import polars as pl
 
 from sameas.errors import InputError
-from sameas.files.folder import MANIFEST, write_folder
 from sameas.files.spreadsheet_text import inert
-from sameas.result.storing import write_json
+from sameas.result.storing import write_result
 from sameas.result.summary import warning_lines
 
 
@@ -28,7 +27,9 @@ class SelfTest:
 
     def summary(self) -> str:
         outcome, width = self.run["outcome"], max(map(len, self.recall["alteration"])) + 2
-        cut_offs = [f"{cut:g}" + "*" * (cut == outcome["alert_probability"]) for cut in self.alert_rates["cut_off"]]
+        cut_offs = [
+            f"{cut:g}*" if cut == outcome["alert_probability"] else f"{cut:g}" for cut in self.alert_rates["cut_off"]
+        ]
 
         def line(label: str, count: str, cells: list[str]) -> str:
             return f"{label:{width}}{count:>7}" + "".join(f"{cell:>8}" for cell in cells)
@@ -61,5 +62,4 @@ class SelfTest:
             "alert_rates.csv": lambda path: self.alert_rates.write_csv(path, float_precision=4),
             "cases.csv": self.cases.with_columns(inert(pl.col(pl.String))).write_csv,
         }
-        files[MANIFEST] = lambda path: write_json(path, {**self.run, "files": list(files)})
-        write_folder(folder, files, inputs=self.inputs)
+        write_result(folder, files, self.run, self.inputs)
