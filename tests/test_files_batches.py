@@ -9,7 +9,7 @@ import pytest
 from test_files_text import PACKERS, written
 
 from sameas.errors import InputError
-from sameas.files import batches, delimited, limits, typed
+from sameas.files import batches, delimited, jsonlines, limits, typed
 from sameas.files.batches import read_batches
 from sameas.files.tables import read_table
 
@@ -127,6 +127,12 @@ def test_the_first_batch_comes_before_the_end_is_read(tmp_path):
     table = read_batches(saved(tmp_path, PLAIN + "8\n"), label="left", rows=10)
     assert next(iter(table)).frame.height == 10
     assert table.sha256 is None
+
+
+def test_json_schemas_are_not_inferred_again(tmp_path, monkeypatch):
+    table = read_batches(saved(tmp_path, LINES), label="left")
+    monkeypatch.delattr(jsonlines, "_infer_schema")
+    assert [batch.frame.rows() for batch in table] == [[("1", "a", None)] * 300]
 
 
 def test_limits_hold(tmp_path, monkeypatch):

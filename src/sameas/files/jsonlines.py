@@ -4,7 +4,7 @@ import io
 import json
 import re
 from collections.abc import Callable, Collection, Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 import polars as pl
 
@@ -13,25 +13,32 @@ from sameas.files.decoding import decode
 from sameas.files.header import Frames
 from sameas.files.limits import MAX_NESTING, check_cell_count, check_columns, check_nesting
 from sameas.files.typed import as_text
+from sameas.runtime.threads import each_as_read, thread_count
 
-_PIECE = 1 << 16
+_Schema: TypeAlias = dict[str, pl.DataType] | None
+"""The shape of each key, with text at the leaves. None for text that must be read line by line."""
+
+_PIECE = 1 << 16  # bytes whose schema is inferred at a time
 _ADVICE = "Write one complete JSON object on each line."
 
 
-def read_json_lines(data: bytes, name: str, lines_before: int = 0) -> pl.DataFrame:
-    if not lines_before and re.match(rb"\s*\[", data):
-        raise InputError(f"{name} is a JSON array, not JSON lines. {_ADVICE}")
-    frame = _read_regular(data, name)
-    return as_text(_read_by_line(data, name, lines_before), name) if frame is None else frame
+def read_json_lines(data: bytes, name: str) -> pl.DataFrame:
+    _check_not_array(data, name)
+    return _read(data, _infer_schema(data, name), name, 0)
 
 
 def json_batches(pieces: Callable[[], Iterator[bytes]], name: str) -> Frames:
     """Read text in pieces of whole lines. It is read through once at the start, as any line may bring a new key."""
+    schemas: dict[int, _Schema] = {}  # by the hash of each piece, so that later readings only parse
 
     def read() -> Iterator[pl.DataFrame]:
         lines_before = 0
         for piece in pieces():
-            yield read_json_lines(piece, name, lines_before)
+            if not lines_before:
+                _check_not_array(piece, name)
+            if (digest := hash(piece)) not in schemas:
+                schemas[digest] = _infer_schema(piece, name)
+            yield _read(piece, schemas[digest], name, lines_before)
             lines_before += piece.count(b"\n") or piece.count(b"\r")
 
     is_list: dict[str, bool] = {}
@@ -59,33 +66,52 @@ def _without_parents(keys: Collection[str], is_used: Callable[[str], bool]) -> l
     return [key for key in keys if key not in parents or is_used(key)]
 
 
-def _read_regular(data: bytes, name: str) -> pl.DataFrame | None:
+def _check_not_array(start: bytes, name: str) -> None:
+    if re.match(rb"\s*\[", start):
+        raise InputError(f"{name} is a JSON array, not JSON lines. {_ADVICE}")
+
+
+def _read(data: bytes, schema: _Schema, name: str, lines_before: int) -> pl.DataFrame:
+    frame = _read_regular(data, schema, name) if schema else None
+    return as_text(_read_by_line(data, name, lines_before), name) if frame is None else frame
+
+
+def _read_regular(data: bytes, schema: _Schema, name: str) -> pl.DataFrame | None:
     """Read at full speed if each key keeps one shape (value, list or object), else return None."""
     try:
-        if not (schema := _infer_schema(data, name)):
-            return None
         frame = as_text(pl.read_ndjson(data, schema=schema), name)
     except pl.exceptions.PolarsError:
         return None
     # Polars leaves a list or an object among plain values as JSON text.
     texts = (column.explode() if column.dtype == pl.List else column for column in frame)
-    return None if any(text.str.contains(r"^[\[{]").any() for text in texts) else frame
+    return None if any(text.str.starts_with(mark).any() for text in texts for mark in "[{") else frame
 
 
-def _infer_schema(data: bytes, name: str) -> dict[str, pl.DataType] | None:
+def _infer_schema(data: bytes, name: str) -> _Schema:
     """Infer a piece at a time, because Polars takes quadratic time over keys that keep changing."""
     shapes: dict[str, pl.DataType | None] = {}
     stream = io.BytesIO(data)
-    while piece := stream.read(_PIECE) + stream.readline():
-        if len(piece) > 2 * _PIECE:
+    pieces = iter(lambda: stream.read(_PIECE) + stream.readline(), b"")
+    for inferred in each_as_read(_infer_piece, pieces, thread_count()):
+        if inferred is None:
             return None
-        for key, dtype in pl.scan_ndjson(piece, infer_schema_length=None).collect_schema().items():
+        for key, dtype in inferred.items():
             shape = shapes.get(key) if dtype == pl.Null else _textual(dtype, 0, name)
             if shapes.get(key) is not None and shapes[key] != shape:
                 return None
             shapes[key] = shape
         check_columns(shapes, name)
     return {key: pl.String() if shape is None else shape for key, shape in shapes.items()}
+
+
+def _infer_piece(piece: bytes) -> pl.Schema | None:
+    """None if a line is very long, or Polars cannot read it."""
+    if len(piece) > 2 * _PIECE:
+        return None
+    try:
+        return pl.scan_ndjson(piece, infer_schema_length=None).collect_schema()
+    except pl.exceptions.PolarsError:
+        return None
 
 
 def _textual(dtype: pl.DataType | pl.datatypes.DataTypeClass, depth: int, name: str) -> pl.DataType:
