@@ -106,6 +106,12 @@ def test_an_omitted_part_costs_less_than_a_conflicting_one():
     assert alerts[0].weight > alerts[1].weight + 4
 
 
+def test_details_may_come_from_an_iterator():
+    screener = sameas.Screener(pl.DataFrame({"id": ["L"], "name": ["Ilya Vornakov"], "dob": ["1961-02-23"]}))
+    (alert,) = screener.screen("Ilya Vornakov", birth_date=iter(["1961-02-23"]))
+    assert "birth date: exact" in alert.reasons
+
+
 def test_every_single_typo_in_a_long_name_is_found():
     """Against an edit distance that is not ours, and with so few others listed that chance finds nothing."""
     draw, name = Random(2), "kravetsky mordaunt"

@@ -37,7 +37,7 @@ def record_profile(given: dict[Detail, Given], order: DateOrder | None) -> Profi
 
 
 def _texts(given: Given) -> list[str]:
-    values = given if isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping) else [given]
+    values = list(given) if isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping) else [given]
     if wrong := [value for value in values if not isinstance(value, Value | float) or isinstance(value, bool)]:
         raise InputError(f"{wrong[0]!r} cannot be screened. Give text, a number, a date, or a list of those.")
     return [text for value in values if value is not None and value == value and (text := str(value).strip())]
