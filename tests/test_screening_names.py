@@ -14,6 +14,7 @@ from rapidfuzz.distance import OSA
 
 import sameas
 from sameas.fields.parse.folding import fold
+from sameas.screening.details import detail_words
 from sameas.screening.names.search import ListedNames
 from sameas.screening.scripts import plain_lines, split_words
 
@@ -104,6 +105,11 @@ def test_an_omitted_part_costs_less_than_a_conflicting_one():
     alerts = sameas.Screener(listed, alert_probability=1e-6).screen("Oleg Petrovich Lanin")
     assert [alert.list_id for alert in alerts] == ["omits", "conflicts"]
     assert alerts[0].weight > alerts[1].weight + 4
+
+
+def test_an_identifier_is_one_word_however_it_is_punctuated():
+    spellings = ["24681350", "2468135-0", "2468 135 0", "24681350.0", "24681350,0", "0-024681350"]
+    assert detail_words("identifiers", np.array(spellings, object))[1] == ["24681350"]
 
 
 def test_details_may_come_from_an_iterator():

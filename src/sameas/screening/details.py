@@ -38,7 +38,8 @@ IN_USE = 100  # about one in so many of the numbers of a given length is somebod
 _DATE_BITS = np.array([*(log2(level.m / level.u) for level in SCALE.levels), 0.0])  # the last is for MISSING
 _DATE_CONFLICTS = np.array([*(level.conflicts for level in SCALE.levels), False])
 _DATE_TEXTS = np.array([*(f"birth date: {level.name}" for level in SCALE.levels), ""], object)
-_SPREADSHEET = re.compile(r"(?m)^0+| 0$")  # a leading zero that it drops, and the ".0" that it adds
+_DECIMAL = re.compile(r"[.,]0\s*$")  # which a spreadsheet adds to a number
+_LEADING_ZEROS = re.compile(r"(?m)^0+")  # which it drops
 
 
 class Evidence(NamedTuple):
@@ -66,7 +67,8 @@ def detail_words(detail: Detail, values: Array) -> tuple[Bags, list[str]]:
     """The words of each value, and the distinct words. An identifier is one word, however it is punctuated."""
     texts = values.tolist()
     if detail == "identifiers" and texts:
-        texts = _SPREADSHEET.sub("", "\n".join(plain_lines(texts))).replace(" ", "").split("\n")
+        lines = plain_lines(list(map(_DECIMAL.sub, repeat(""), texts)))
+        texts = _LEADING_ZEROS.sub("", "\n".join(lines).replace(" ", "")).split("\n")
     wording = split_words(texts)
     return wording.texts, wording.words
 
