@@ -17,13 +17,21 @@ import polars as pl
 
 from sameas.errors import InputError
 from sameas.files.decoding import decode
-from sameas.files.header import SAMPLE_ROWS, Unnamed, check_single_header, filled, find_header, name_columns
+from sameas.files.header import (
+    SAMPLE_ROWS,
+    Unnamed,
+    check_single_header,
+    empty_table,
+    filled,
+    find_header,
+    name_columns,
+)
 from sameas.files.headless import check_is_header
 from sameas.files.limits import MAX_VALUE_LENGTH, check_cell_count, check_columns
 
 SEPARATORS = "\t;|,"  # on a tie the first wins: it is the least likely inside a value
 _SAMPLE_LINES = 10_000  # empty ones included
-_BATCH_CELLS = 200_000
+_BATCH_CELLS = 200_000  # held as Python strings at a time, when reading row by row
 _ZLIB_MARKS = (b"x\x01", b"x^", b"x\xda")  # Polars would try to unpack text that starts so
 
 
@@ -79,21 +87,31 @@ def _find_layout(data: bytes, name: str) -> Layout:
     samples = {mark: sample_rows(data, mark, bool(stated)) for mark in (stated[1].decode() if stated else SEPARATORS)}
     separator = max(samples, key=lambda mark: _fit(samples[mark], mark))
     if not (sample := samples[separator]):
-        list(islice(_rows(_lines(data), separator, False, 0, name), _SAMPLE_LINES))  # raises if the first row is broken
-        raise InputError(f"{name} is empty. A table needs a header row, and then a row for each record.")
+        _check_first_rows(data, separator, False, _SAMPLE_LINES, name)
+        raise empty_table(name)
     header_line = min(sample) if _is_one_column(sample) else find_header(sample)
     if spaced := _is_spaced([row for line, row in sample.items() if line >= header_line]):
         sample |= sample_rows(data, separator, bool(stated), spaced)
     headers, *records = (row for line, row in sorted(sample.items()) if line >= header_line)
     if any("\n" in header or "\r" in header for header in headers):  # wrapped text, or a quote that swallowed rows
-        list(islice(_rows(_lines(data), separator, spaced, 0, name), header_line))
+        _check_first_rows(data, separator, spaced, header_line, name)
     check_columns(headers, name)
     check_is_header(headers, records, name)
-    named = filled(headers)[-1] + 1
-    widths = Counter(len(row) for row in records if len(row) >= named and filled(row)[-1] < len(headers)).most_common()
-    width = max(widths, key=lambda entry: (entry[1], entry[0] == len(headers)))[0] if widths else len(headers)
+    width = _usual_width(headers, records)
     check_columns(range(width), name)
     return Layout(separator, spaced, headers, header_line, width)
+
+
+def _check_first_rows(data: bytes, separator: str, spaced: bool, count: int, name: str) -> None:
+    """Raise for a broken row among so many. `sample_rows` passes over those."""
+    list(islice(_rows(_lines(data), separator, spaced, 0, name), count))
+
+
+def _usual_width(headers: list[str], records: list[list[str]]) -> int:
+    """The commonest number of cells in the records that fit the header. On a tie, the header's own."""
+    named = filled(headers)[-1] + 1
+    widths = Counter(len(row) for row in records if len(row) >= named and filled(row)[-1] < len(headers))
+    return max(widths, key=lambda width: (widths[width], width == len(headers)), default=len(headers))
 
 
 def sample_rows(data: bytes, separator: str, skip_first: bool, spaced: bool = False) -> dict[int, list[str]]:

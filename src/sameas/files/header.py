@@ -29,6 +29,10 @@ def filled(row: Sequence[str]) -> list[int]:
     return [position for position, cell in enumerate(row) if cell.strip()]
 
 
+def empty_table(name: str) -> InputError:
+    return InputError(f"{name} is empty. A table needs a header row, and then a row for each record.")
+
+
 def find_header(rows: Mapping[int, Sequence[str]]) -> int:
     """The line of the header, given a table's first rows that are not empty, by line.
 

@@ -54,9 +54,8 @@ def json_batches(pieces: Callable[[], Iterator[bytes]], name: str) -> Frames:
 def _column(frame: pl.DataFrame, key: str, is_list: bool) -> pl.Series:
     column = frame.get_column(key, default=pl.repeat(None, frame.height, dtype=pl.String, eager=True))
     if is_list and column.dtype != pl.List:
-        column = (
-            column.to_frame().select(pl.when(pl.first().is_not_null()).then(pl.concat_list(pl.first()))).to_series()
-        )
+        as_list = pl.when(pl.first().is_not_null()).then(pl.concat_list(pl.first()))
+        column = column.to_frame().select(as_list).to_series()
     return column.alias(key)
 
 

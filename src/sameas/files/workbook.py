@@ -8,7 +8,7 @@ import fastexcel
 import polars as pl
 
 from sameas.errors import InputError
-from sameas.files.header import SAMPLE_ROWS, check_single_header, find_header, name_columns
+from sameas.files.header import SAMPLE_ROWS, check_single_header, empty_table, find_header, name_columns
 from sameas.files.headless import check_is_header
 from sameas.files.limits import MAX_SHEET_CELLS, check_columns
 from sameas.files.packing import ZIP, unpacking
@@ -34,7 +34,7 @@ def read_workbook(data: bytes, name: str) -> pl.DataFrame:
         raise InputError(f"{name} cannot be read as a workbook: {cause}. Save it again, with no password.") from error
     is_used = frame.select(pl.all().str.contains(r"\S")).max_horizontal() if frame.width else pl.Series([False])
     if not len(used := is_used.arg_true().head(SAMPLE_ROWS)):
-        raise InputError(f"{name} is empty. A table needs a header row, and then a row for each record.")
+        raise empty_table(name)
     rows = dict(zip(used, frame[used].fill_null("").rows(), strict=True))
     index = find_header(rows)
     check_is_header(rows[index], [row for line, row in rows.items() if line > index], name)
@@ -55,7 +55,8 @@ def _check_extent(data: bytes, name: str) -> None:
                 continue
             column, row = b"A", 1  # formatting alone widens the stated range, so look at the cells that hold something
             for cell in re.finditer(rb'c r="([A-Z]{1,3})(\d{1,9})"[^<>/]*>', archive.read(member)):
-                column, row = max(column, cell[1], key=lambda letters: (len(letters), letters)), max(row, int(cell[2]))
+                column = max(column, cell[1], key=lambda letters: (len(letters), letters))
+                row = max(row, int(cell[2]))
             if _area(column, row) > MAX_SHEET_CELLS:
                 raise InputError(
                     f"{name} has values as far as column {column.decode()} and row {row:,}, and the limit is "

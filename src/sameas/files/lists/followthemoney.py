@@ -122,6 +122,8 @@ def _record(party: _Entity, attached: list[_Entity], addresses: dict[str, _Entit
     if kind != "person":
         countries += [country for place in places for country in place.get("country")]
     sanctions = [entity for entity in attached if entity.schema == "sanction"]
+    numbers = [number for entity in attached for number in entity.get("number", "passportNumber")]
+    programmes = [programme for entity in sanctions for programme in entity.get("programId") or entity.get("program")]
     return {
         "id": party.id,
         "kind": kind,
@@ -131,11 +133,9 @@ def _record(party: _Entity, attached: list[_Entity], addresses: dict[str, _Entit
         "birth_places": party.get("birthPlace"),
         "countries": countries,
         "sex": party.get("gender"),
-        "identifiers": party.get(*_NUMBERS)
-        + [n for entity in attached for n in entity.get("number", "passportNumber")],
+        "identifiers": party.get(*_NUMBERS) + numbers,
         "addresses": party.get("address") + [address for place in places for address in _addresses(place)],
-        "programmes": party.get("programId")
-        + [programme for entity in sanctions for programme in entity.get("programId") or entity.get("program")],
+        "programmes": party.get("programId") + programmes,
     }
 
 

@@ -35,6 +35,7 @@ _COLUMNS = {
     "add": ["id", "number", "street", "city", "country", "remarks"],
     "comments": ["id", "rest"],
 }
+_COMPANIONS = ("alt", "add", "comments")
 _KINDS = {"individual": "person", "vessel": "vessel", "aircraft": "aircraft", "entity": "organisation"}
 _NULL = "-0-"
 _END_MARK = re.compile(rb'(?:"\x1a"|\x1a)[\s",;|]*\Z')  # with the cells that a spreadsheet adds to its row
@@ -67,7 +68,7 @@ def main_files(folder: Path) -> list[Path]:
 
 def is_main_file(text: bytes, name: str) -> bool:
     """Whether this is a set's main file. Any of its other files is refused."""
-    for part in ("alt", "add", "comments"):
+    for part in _COMPANIONS:
         if (part != "comments" or part in _stem(Path(name))) and _layout(text, part):
             raise InputError(f"{name} is only a part of OFAC's list. Name its folder, or sdn.csv or cons_prim.csv.")
     return _layout(text, "main") is not None
@@ -77,7 +78,7 @@ def read_ofac(mains: Sequence[Path], name: str, encoding: str | None) -> WatchLi
     """Read sets as one list. An entry that is in several of them has the same number in each."""
     frames, notes, read = list[pl.DataFrame](), list[str](), list[_File]()
     for main in mains:
-        paths = {"main": main} | {part: _companion(main, part) for part in ("alt", "add", "comments")}
+        paths = {"main": main} | {part: _companion(main, part) for part in _COMPANIONS}
         files = {part: _read_file(path, part, encoding) for part, path in paths.items() if path}
         check_not_empty(files["main"].rows, str(main))
         if "alt" not in files:
