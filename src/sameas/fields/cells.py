@@ -41,6 +41,12 @@ class Cells:
     owners: Ints  # for each row
     count: int  # of records; fewer than rows when rows that share an id are one record
 
+    @staticmethod
+    def of_rows(*frames: pl.DataFrame) -> "Cells":
+        """With each row a record of its own."""
+        count = sum(frame.height for frame in frames)
+        return Cells(frames, np.arange(count, dtype=np.int32), count)
+
     def strand(self, table: int, column: ColumnPlan, cells: pl.Series | None = None) -> Strand:
         """One column or, in its name, `cells` made from several."""
         cells = self.frames[table][column.name] if cells is None else cells

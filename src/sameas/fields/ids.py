@@ -23,10 +23,14 @@ def read_ids(tables: Sequence[Table], plan: Plan) -> tuple[list[pl.Series], Ints
     return ids, np.concatenate(owners)
 
 
-def check_ids(ids: pl.Series, table: str, first_row: int | None = 1) -> None:
-    """Refuse a column of lists, or with a gap. `first_row` is None where rows have no order."""
+def check_not_lists(ids: pl.Series, table: str) -> None:
     if ids.dtype != pl.String:
         raise InputError(f"{table}: the id column {ids.name!r} holds lists. Name another column with --id.")
+
+
+def check_ids(ids: pl.Series, table: str, first_row: int | None = 1) -> None:
+    """Refuse a column of lists, or with a gap. `first_row` is None where rows have no order."""
+    check_not_lists(ids, table)
     if ids.has_nulls():
         where = "some rows" if first_row is None else f"data row {ids.is_null().arg_true()[0] + first_row}"
         raise InputError(

@@ -15,7 +15,7 @@ from sameas.files.tables import Table
 from sameas.runtime.arrays import Longs
 from sameas.runtime.bags import look_up, scramble
 
-_TRIAL_YEAR = 2000
+_TRIAL_YEAR = 2000  # any year would do: the gaps are measured from it
 LEAST_WITNESSES, LEAST_SHARE = 5, 0.25  # of the people whose name is on one row of each table, those who must agree
 
 
@@ -33,13 +33,13 @@ def _settled(field: FieldPlan, plan: Plan, tables: Sequence[Table]) -> FieldPlan
     ]
     if not open_:
         return field
-    (table, column), names = open_[0], [other for other in plan.fields if other.name == "name"]
-    gaps: Longs = (
-        _gaps(_with_year(field, _TRIAL_YEAR), names[0], tables, table)
-        if names and len(tables) == 2
-        else np.empty(0, np.int64)
-    )
+    table, column = open_[0]
+    name = next((other for other in plan.fields if other.name == "name"), None)
+    gaps: Longs = np.empty(0, np.int64)
+    if name is not None and len(tables) == 2:
+        gaps = _gaps(_with_year(field, _TRIAL_YEAR), name, tables, table)
     gap, counts = np.unique(gaps, return_counts=True)
+    # The birthday may be still to come, so each gap counts together with the next.
     around = counts + np.where(np.append(np.diff(gap) == 1, False)[: len(gap)], np.roll(counts, -1), 0)
     if around.max(initial=0) < max(LEAST_WITNESSES, LEAST_SHARE * len(gaps)):
         raise InputError(
@@ -61,7 +61,7 @@ def _with_year(field: FieldPlan, year: int) -> FieldPlan:
 def _gaps(field: FieldPlan, name: FieldPlan, tables: Sequence[Table], aged: int) -> Longs:
     """For each such person, the birth year less the latest one that the age allows."""
     heights = [table.frame.height for table in tables]
-    cells = Cells([table.frame for table in tables], np.arange(sum(heights), dtype=np.int32), sum(heights))
+    cells = Cells.of_rows(*(table.frame for table in tables))
     names, dates = split_names(name, cells).bags, clean_dates(field, cells, None)
     rows = pl.DataFrame(
         {

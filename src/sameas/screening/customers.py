@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from sameas.errors import InputError
 from sameas.fields.cells import Cells
+from sameas.fields.ids import check_not_lists
 from sameas.fields.parse.folding import fold, is_placeholder
 from sameas.fields.plan import Plan
 from sameas.files.tables import Table
@@ -61,16 +61,13 @@ def read_customers(batch: Table, before: int, plan: Plan, habits: Mapping[str, p
     frame, id_column = batch.frame, plan.tables[0].id
     numbers = pl.int_range(before + 1, before + 1 + frame.height, eager=True)
     ids = numbers.cast(pl.String) if id_column is None else frame[id_column]
-    if ids.dtype != pl.String:
-        raise InputError(f"{batch.name}: the id column {id_column!r} holds lists. Name another column with --id.")
+    check_not_lists(ids, batch.name)
     if ids.has_nulls():
         ids = ids.fill_null("row " + numbers.cast(pl.String))
     used = frame.select(sorted({column.name for field in plan.fields for column in field.columns[0]}))
     keys = pl.DataFrame({"id": ids, "cells": used.hash_rows()}).hash_rows().reinterpret(signed=True)
-    cells = Cells([frame], np.arange(frame.height, dtype=np.int32), frame.height)
-    return CustomerBatch(
-        pl.DataFrame({"customer_id": ids, "row": numbers, "row_key": keys}), *read_profiles(cells, plan, habits)
-    )
+    rows = pl.DataFrame({"customer_id": ids, "row": numbers, "row_key": keys})
+    return CustomerBatch(rows, *read_profiles(Cells.of_rows(frame), plan, habits))
 
 
 def unscreened_rows(customers: CustomerBatch) -> pl.DataFrame:

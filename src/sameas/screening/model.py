@@ -3,7 +3,6 @@
 import json
 from dataclasses import asdict, replace
 
-import numpy as np
 import polars as pl
 
 from sameas.errors import InputError
@@ -47,7 +46,7 @@ def _with_columns_of(saved: Model, sample: Table, settings: Settings) -> Setting
 
 
 def _count(sample: pl.DataFrame, plan: Plan, parties: Profiles) -> pl.DataFrame:
-    cells = Cells([sample], np.arange(sample.height, dtype=np.int32), sample.height)
+    cells = Cells.of_rows(sample)
     habits = {field.name: clean_dates(field, cells, None).habits for field in plan.fields if field.kind == "date"}
     counts = count_words(read_profiles(cells, plan, habits)[0], parties).table
     tables = [own.with_columns(field=pl.lit(field)) for field, own in habits.items()]

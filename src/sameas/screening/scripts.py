@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.fields.parse.folding import byte_table, code_point, in_ascii
+from sameas.fields.parse.folding import BREAK, byte_table, code_point, in_ascii
 from sameas.fields.parse.vocabulary import rules
 from sameas.runtime.arrays import Bools, Bytes
 from sameas.runtime.bags import Bags, starts_of
@@ -18,7 +18,6 @@ from sameas.runtime.bags import Bags, starts_of
 LATIN, ARABIC, HAN, HANGUL, OTHER_SCRIPT = range(5)
 _SCRIPTS = {"ARABIC": ARABIC, "HEBREW": ARABIC, "HANGUL": HANGUL, "LATIN": LATIN, "CJK": HAN}
 _MARKS = "\x01\x02\x03\x04"  # a word holds the character whose number is its script
-_BREAK = "\x1e"  # between texts
 _END, _PUNCTUATION = ";", ",()"
 _FOREIGN = re.compile(r"[^\x00-\x7f]+")
 
@@ -65,9 +64,9 @@ def split_words(texts: Sequence[str]) -> Wording:
 
 def _romanise(texts: Sequence[str]) -> str:
     """The texts end to end, each followed by _END."""
-    text = _BREAK.join([*texts, ""])
-    if text.count(_BREAK) != len(texts) or any(mark in text for mark in _MARKS):
-        return _romanise([re.sub(f"[{_BREAK}{_MARKS}]", " ", one) for one in texts])
+    text = BREAK.join([*texts, ""])
+    if text.count(BREAK) != len(texts) or any(mark in text for mark in _MARKS):
+        return _romanise([re.sub(f"[{BREAK}{_MARKS}]", " ", one) for one in texts])
     if not text.isascii():
         # NFKC would turn an acute accent typed for an apostrophe into a space.
         text = _FOREIGN.sub(lambda run: _spell(run[0]), unicodedata.normalize("NFKC", text.replace("´", "'")))

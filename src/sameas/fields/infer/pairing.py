@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from sameas.fields.infer.columns import NAME_KINDS, SOMEONE_ELSE
+from sameas.fields.infer.columns import FALLBACK_KINDS, NAME_KINDS, SOMEONE_ELSE
 from sameas.fields.infer.groups import Group
 from sameas.fields.infer.recognise import HARDLY_ANY, MOST, SOME
 
@@ -11,7 +11,6 @@ Pair = tuple[Group, Group]
 SHARED_VALUES = 0.2  # of a sample found in the other column's sample shows one vocabulary; chance gives far less
 GENERATION = 35  # years; the typical dates of one event differ by less, even between tables of the young and the old
 
-_OPEN_KINDS = ("identifier", "category", "text")  # having one of these kinds in common says nothing
 _POSTCODE_INSIDE = (
     r"[a-z].*[ ,]([0-9]{4,6}|[0-9]{3} [0-9]{2}|[0-9]{2}-[0-9]{3}|[a-z]{1,2}[0-9][0-9a-z]? ?[0-9][a-z]{2})"
 )
@@ -98,7 +97,7 @@ def _by_role(one: Group, other: Group) -> float:
             overlap = 1 - abs(years[0] - years[1]) / GENERATION
             if overlap < 0:
                 return 0
-    if one.kind in _OPEN_KINDS and not same_topic and overlap < SHARED_VALUES:
+    if one.kind in FALLBACK_KINDS and not same_topic and overlap < SHARED_VALUES:
         # Samples of two large tables hold different people, so their identifiers are looked up in full.
         long_codes = one.kind == "identifier" and min(a.values.share(".{6}"), b.values.share(".{6}")) >= MOST
         if not (long_codes and a.values.shares_a_value(b.values)):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, get_args
 
 from sameas.errors import InputError
-from sameas.fields.infer.columns import NAME_KINDS, Draft, TableDraft, draft_tables, kind_of
+from sameas.fields.infer.columns import FALLBACK_KINDS, NAME_KINDS, Draft, TableDraft, draft_tables, kind_of
 from sameas.fields.infer.date_orders import settle_date_orders
 from sameas.fields.infer.first_row import check_first_row
 from sameas.fields.infer.groups import Group, group_columns
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from sameas.files.tables import Table
 
 _ADDRESS_ORDER = ("house_number", "address", "postcode", "place", "country")
-_FALLBACK_KINDS = ("identifier", "category", "text")
 
 
 def infer_plan(tables: "Sequence[Table]", settings: Settings) -> Plan:
@@ -102,7 +101,7 @@ def _agree_on_kind(sides: tuple[Group, ...]) -> Kind:
     if "address" in kinds and kinds <= set(_ADDRESS_ORDER):
         return "address"
     surest = max(
-        columns, key=lambda c: (c.stated.role is not None, c.recognised, c.role not in _FALLBACK_KINDS, c.values.count)
+        columns, key=lambda c: (c.stated.role is not None, c.recognised, c.role not in FALLBACK_KINDS, c.values.count)
     )
     kind = kind_of(surest.role)
     role: Role = "full_name" if kind == "name" else "organisation_name" if kind == "organisation" else kind
@@ -130,7 +129,7 @@ def _field_name(sides: tuple[Group, ...], kind: Kind, taken: set[str]) -> str:
         name = "name"
     elif name == "name":
         name = f"name_{kind}"  # "name" is kept for the record's own name
-    elif group.lead.header.automatic and name == group.lead.header.label and kind not in _FALLBACK_KINDS:
+    elif group.lead.header.automatic and name == group.lead.header.label and kind not in FALLBACK_KINDS:
         name = kind
     return next(free for free in (name, *(f"{name}_{n}" for n in range(2, len(taken) + 3))) if free not in taken)
 

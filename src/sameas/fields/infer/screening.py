@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from sameas.errors import InputError
-from sameas.fields.infer.columns import NAME_KINDS, NAME_ROLES, Draft, TableDraft, draft_tables
+from sameas.fields.infer.columns import ANY_NAME_ROLES, NAME_KINDS, NAME_ROLES, Draft, TableDraft, draft_tables
 from sameas.fields.infer.date_orders import settle_date_orders
 from sameas.fields.infer.first_row import check_first_row
 from sameas.fields.infer.groups import Group, group_columns
@@ -91,8 +91,8 @@ def _read_list_headers(draft: TableDraft, *, find_id: bool) -> None:
 def _trust_name_header(column: Draft) -> None:
     """Names must be screened however odd they look."""
     role = next(iter(column.header.roles), "")
-    named = role in (*NAME_ROLES, "organisation_name") and not column.header.rest
-    if named and not column.stated.role and column.role not in (*NAME_ROLES, "organisation_name"):
+    named = role in ANY_NAME_ROLES and not column.header.rest
+    if named and not column.stated.role and column.role not in ANY_NAME_ROLES:
         column.role = role  # type: ignore[assignment]
 
 

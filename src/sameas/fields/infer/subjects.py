@@ -1,6 +1,6 @@
 """What a table's rows describe (people, organisations or works), and so whose each name is."""
 
-from sameas.fields.infer.columns import EMPLOYER, NAME_ROLES, SOMEONE_ELSE, Draft, TableDraft
+from sameas.fields.infer.columns import ANY_NAME_ROLES, EMPLOYER, NAME_ROLES, SOMEONE_ELSE, Draft, TableDraft
 from sameas.fields.infer.recognise import HARDLY_ANY, MOST, SOME, fallback_role
 from sameas.fields.infer.sample import as_text
 
@@ -14,7 +14,7 @@ def settle_subject(table: TableDraft) -> None:
     """Decide which name is the record's own, and set the others apart."""
     if _describes_works(table):
         for column in table.live:
-            if column.role in (*NAME_ROLES, _ORGANISATION) and not column.stated.role:
+            if column.role in ANY_NAME_ROLES and not column.stated.role:
                 column.role = "text"
         table.about_people = False
         return
@@ -22,7 +22,7 @@ def settle_subject(table: TableDraft) -> None:
         for column in table.live:  # a few institutions beside a varied column are not what the rows are about
             if column.role == _ORGANISATION and not _names_itself(column) and _few_labels(column):
                 column.role = "text"
-    names = [column for column in table.live if column.role in (*NAME_ROLES, _ORGANISATION)]
+    names = [column for column in table.live if column.role in ANY_NAME_ROLES]
     for owner in (_CREATOR, EMPLOYER):  # a list of authors, or of employers
         if not any(not column.owner for column in names):
             for column in table.live:

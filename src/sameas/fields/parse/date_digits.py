@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from sameas.fields.parse.date_text import Flags, Integers, Numbers
+from sameas.fields.parse.date_text import Numbers
+from sameas.runtime.arrays import Bools, Longs
 
 _LAST_SERIAL = 73_050  # the end of 2099
 _SERIAL_ZERO = np.datetime64("1899-12-30")
@@ -18,7 +19,7 @@ def split_digits(numbers: Numbers) -> Numbers:
         return numbers
     value, width = numbers.value.copy(), numbers.width.copy()
 
-    def split(rows: Flags, widths: tuple[int, int, int], whole: Integers) -> None:
+    def split(rows: Bools, widths: tuple[int, int, int], whole: Longs) -> None:
         _, middle, last = widths
         value[:, rows] = whole // 10 ** (middle + last), whole // 10**last % 10**middle, whole % 10**last
         width[:, rows] = np.array(widths)[:, None]
@@ -40,7 +41,7 @@ def split_digits(numbers: Numbers) -> Numbers:
     return Numbers(value, width, numbers.dotted)
 
 
-def _year_last(number: Integers, digits: Integers) -> Flags:
+def _year_last(number: Longs, digits: Longs) -> Bools:
     """Which numbers are ddmmyyyy or mmddyyyy. Their years cannot be mistaken for a month and day."""
     long = digits >= 7
     first, second = number // 1_000_000, number // 10_000 % 100
@@ -52,7 +53,7 @@ def _year_last(number: Integers, digits: Integers) -> Flags:
     return np.asarray(long & ~starts_with_year)
 
 
-def _serials(number: Integers, digits: Integers, *, dates: int) -> Flags:
+def _serials(number: Longs, digits: Longs, *, dates: int) -> Bools:
     """Which numbers count days. One like 1975 is a day in 1905 only where the days around it are in use too."""
     late = (digits == 5) & _between(number, 10_000, _LAST_SERIAL)
     if late.sum() <= _STRAY_SHARE * dates:
@@ -63,7 +64,7 @@ def _serials(number: Integers, digits: Integers, *, dates: int) -> Flags:
     return np.asarray(late | (small if early.sum() > like_years.sum() else early))
 
 
-def _from_serials(serials: Integers) -> Integers:
+def _from_serials(serials: Longs) -> Longs:
     """Serials as YYYYMMDD."""
     days = _SERIAL_ZERO + (serials + (serials < _PHANTOM_LEAP_DAY)).astype("timedelta64[D]")
     months = days.astype("datetime64[M]")
@@ -71,9 +72,9 @@ def _from_serials(serials: Integers) -> Integers:
     return np.asarray((year + 1970) * 10_000 + (month + 1) * 100 + (days - months).astype(np.int64) + 1)
 
 
-def _between(number: Integers, low: int, high: int) -> Flags:
+def _between(number: Longs, low: int, high: int) -> Bools:
     return (number >= low) & (number <= high)
 
 
-def _most(holds: Flags, among: Flags) -> bool:
+def _most(holds: Bools, among: Bools) -> bool:
     return bool(2 * (holds & among).sum() > among.sum())

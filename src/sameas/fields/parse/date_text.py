@@ -6,14 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from sameas.fields.parse.folding import fold
 from sameas.fields.parse.masking import null_where, rewrite_where
 from sameas.fields.parse.vocabulary import vocabulary
-
-Integers = NDArray[np.int64]
-Flags = NDArray[np.bool_]
+from sameas.runtime.arrays import Bools, Longs
 
 MONTH_NAME = -1  # the width of a number that was written as a name
 
@@ -48,17 +45,17 @@ _LONGEST_DATE = 100  # characters: room for a range of two timestamps in words
 class Numbers(NamedTuple):
     """The numbers in each of n dates, in the order written."""
 
-    value: Integers  # (3, n)
-    width: Integers  # (3, n): digits written, MONTH_NAME, or 0 for no number
-    dotted: Flags  # (n,): written like 12.3.1975
+    value: Longs  # (3, n)
+    width: Longs  # (3, n): digits written, MONTH_NAME, or 0 for no number
+    dotted: Bools  # (n,): written like 12.3.1975
 
 
 class Wording(NamedTuple):
     """What n values say: their dates or the starts of their ranges, then the ends of those ranges."""
 
     numbers: Numbers  # n + len(ranges) dates
-    ranges: Integers  # the rows that are ranges
-    about: Flags  # (n,): qualified with "circa" or the like
+    ranges: Longs  # the rows that are ranges
+    about: Bools  # (n,): qualified with "circa" or the like
 
 
 def read_wording(values: pl.Series) -> Wording:
@@ -98,7 +95,7 @@ def _signs() -> Mapping[str, str]:
     return {word: sign[meaning] for word, meaning in vocabulary("date_words").items()} | months
 
 
-def _numbers(text: pl.Series, dotted: Flags) -> Numbers:
+def _numbers(text: pl.Series, dotted: Bools) -> Numbers:
     words = text.str.extract_all("m?[0-9]+").to_frame("words")
     three = words.select(pl.col("words").list.get(place, null_on_oob=True).alias(str(place)) for place in range(3))
     word = pl.concat(three.get_columns())

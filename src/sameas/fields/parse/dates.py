@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 
 from sameas.fields.parse.date_digits import split_digits
-from sameas.fields.parse.date_text import MONTH_NAME, Flags, Integers, Numbers, read_wording
+from sameas.fields.parse.date_text import MONTH_NAME, Numbers, read_wording
 from sameas.fields.parse.folding import fold
 from sameas.fields.parse.masking import rewrite_where
 from sameas.fields.parse.vocabulary import look_up, vocabulary
+from sameas.runtime.arrays import Bools, Longs
 from sameas.settings.options import DateOrder
 
 # The latest year that two digits can mean. It is fixed, and not read from the clock, so that results never change.
@@ -127,7 +128,7 @@ def _whole_number(values: pl.Series) -> pl.Series:
     return (number.cast(pl.Int64) // per_year.cast(pl.Int64)).cast(pl.String)
 
 
-def _assemble(numbers: Numbers, order: DateOrder | None) -> tuple[Integers, Flags]:
+def _assemble(numbers: Numbers, order: DateOrder | None) -> tuple[Longs, Bools]:
     """Each date as YYYYMMDD, or 0 where its numbers make none, and whether the calendar has it."""
     value, width, _ = numbers
     named = width == MONTH_NAME
@@ -165,14 +166,14 @@ def _assemble(numbers: Numbers, order: DateOrder | None) -> tuple[Integers, Flag
     return np.where(filler, 0, _join(year, month, day)), valid & ~filler
 
 
-def _needs_order(numbers: Numbers) -> Flags:
+def _needs_order(numbers: Numbers) -> Bools:
     """Which dates are three numbers, the first of them not plainly a year."""
     width = numbers.width
     short = (width == 1) | (width == 2)
     return np.asarray(short[0] & short[1] & ((width[2] == 2) | (width[2] == 4)))
 
 
-def _is_read(numbers: Numbers, order: DateOrder, stated: DateOrder | None) -> Flags:
+def _is_read(numbers: Numbers, order: DateOrder, stated: DateOrder | None) -> Bools:
     """Which dates are read in this order and not day first."""
     can_start_with_year = numbers.width[2] != 4
     if stated is None:
@@ -182,21 +183,21 @@ def _is_read(numbers: Numbers, order: DateOrder, stated: DateOrder | None) -> Fl
     return np.full(len(can_start_with_year), order == stated)
 
 
-def _fits(numbers: Numbers, order: DateOrder) -> Flags:
+def _fits(numbers: Numbers, order: DateOrder) -> Bools:
     """Which dates have a possible month and day when read in this order."""
     year, month, day = _PLACES[order]
     value, width, _ = numbers
     return np.asarray((width[year] >= 2) & (value[month] <= 12) & (value[day] <= 31) & (width[day] <= 2))
 
 
-def _in_order(numbers: Numbers, order: DateOrder) -> tuple[Integers, Integers, Integers]:
+def _in_order(numbers: Numbers, order: DateOrder) -> tuple[Longs, Longs, Longs]:
     year, month, day = _PLACES[order]
     return _full_year(numbers.value[year], numbers.width[year]), numbers.value[month], numbers.value[day]
 
 
-def _full_year(year: Integers, width: Integers) -> Integers:
+def _full_year(year: Longs, width: Longs) -> Longs:
     return np.where(width == 2, LATEST_SHORT_YEAR - (LATEST_SHORT_YEAR - year) % 100, year)
 
 
-def _join(year: Integers, month: Integers, day: Integers) -> Integers:
+def _join(year: Longs, month: Longs, day: Longs) -> Longs:
     return year * 10_000 + month * 100 + day

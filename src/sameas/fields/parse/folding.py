@@ -21,7 +21,7 @@ _LATIN = [character for character in map(chr, range(0x80, 0x180)) if character n
 _BEYOND_LATIN = r"[^\x00-\u017f]|[¼½¾]"
 _FIRST_LEAD_BYTE = 0xC0  # in UTF-8, bytes from here on begin a character outside ASCII
 _NOTHING = b"\xff"  # never found in UTF-8
-_BREAK = "\x1e"  # between values
+BREAK = "\x1e"  # between values that are joined into one text; `byte_table` makes it a line end
 _SPACE = ord(" ")
 
 # Shorter runs are real values: sex X, category 0, house 99, postcode 9999.
@@ -66,10 +66,10 @@ def placeholders(names: bool) -> list[str]:
 
 def _as_ascii(values: pl.Series, keep: str) -> bytearray:
     """The values end to end, in ASCII. Latin letters are respelled in place; other scripts take the long way."""
-    text = bytearray(values.fill_null("").str.join(_BREAK).cast(pl.Binary).item())
+    text = bytearray(values.fill_null("").str.join(BREAK).cast(pl.Binary).item())
     octets = np.frombuffer(text, np.uint8)
-    if np.count_nonzero(octets == ord(_BREAK)) >= len(values):
-        return _as_ascii(values.str.replace_all(_BREAK, " ", literal=True), keep)
+    if np.count_nonzero(octets == ord(BREAK)) >= len(values):
+        return _as_ascii(values.str.replace_all(BREAK, " ", literal=True), keep)
     leads = np.flatnonzero(octets >= _FIRST_LEAD_BYTE)
     spelled = _latin_table(keep)[octets[leads].astype(np.intp) << 8 | octets[leads + 1]]
     if not spelled.all():
@@ -94,7 +94,7 @@ def byte_table(keep: str) -> tuple[bytes, bytes]:
     table = bytearray(b" " * 256)
     for character in string.ascii_letters + string.digits + keep:
         table[ord(character)] = ord(character.lower())
-    table[ord(_BREAK)] = ord("\n")
+    table[ord(BREAK)] = ord("\n")
     return bytes(table), _NOTHING + bytes(ord(mark) for mark in _APOSTROPHES if mark not in keep)
 
 

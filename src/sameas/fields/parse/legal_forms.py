@@ -28,7 +28,7 @@ def take_legal_forms(fenced: pl.Series, as_written: pl.Series) -> tuple[pl.Serie
         some, stated = names.gather(rows), forms.gather(rows)
         first = some.str.extract(r"^\^([a-z]+) ")
         bilingual = some.str.starts_with(_BILINGUAL) & found.gather(rows).str.contains("^ oyj?\\$")
-        is_form = (first.is_in(_leading_words()) & (stated.is_null() | bilingual)).fill_null(False)
+        is_form = (first.is_in(leading_forms()) & (stated.is_null() | bilingual)).fill_null(False)
         names = names.clone().scatter(rows, some.str.replace(r"^\^[a-z]+ ", "^").zip_with(is_form, some))
         forms.scatter(rows, stated.fill_null(look_up(first, vocabulary("legal_forms"))))
 
@@ -56,13 +56,14 @@ def _codes() -> Mapping[str, str]:
 
 
 @cache
-def _leading_words() -> list[str]:
+def leading_forms() -> list[str]:
+    """Words that may be a legal form at the start of a name."""
     return spellings("legal_form_places", "first", "first or last")
 
 
 @cache
 def _leading() -> str:
-    return f"^(?:{'|'.join(_leading_words())}) "
+    return f"^(?:{'|'.join(leading_forms())}) "
 
 
 @cache

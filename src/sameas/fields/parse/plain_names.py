@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from sameas.fields.parse.legal_forms import placed_forms
 from sameas.fields.parse.phrases import FIRST, LAST
 from sameas.fields.parse.vocabulary import vocabulary
+from sameas.runtime.arrays import Ints
 
 _TROUBLE = 2  # what a word that some rule is about counts; a single letter counts 1, since it takes two to join
 
@@ -22,9 +22,9 @@ class _Lexicon(NamedTuple):
     """The words that rules are about. Each array has an entry for each word, and entry 0 stands for all others."""
 
     words: pl.Enum
-    trouble: NDArray[np.int32]
-    cut_first: NDArray[np.int32]  # the length of a form and its space, if it may stand first; otherwise 0
-    cut_last: NDArray[np.int32]
+    trouble: Ints
+    cut_first: Ints  # the length of a form and its space, if it may stand first; otherwise 0
+    cut_last: Ints
     forms: pl.Series
 
 

@@ -13,7 +13,7 @@ import numba
 import numpy as np
 
 from sameas.fields.names.vocabulary import affixes
-from sameas.fields.parse.legal_forms import placed_forms
+from sameas.fields.parse.legal_forms import leading_forms, placed_forms
 from sameas.fields.parse.phrases import FIRST, INSIDE, LAST
 from sameas.fields.parse.vocabulary import spellings
 from sameas.runtime.arrays import Array, Bools, Bytes, Ints, Longs, Singles, Words
@@ -218,7 +218,7 @@ def extend_key(key: np.uint64, chars: Bytes) -> np.uint64:
 @cache
 def _legal_forms() -> tuple[Words, Bytes]:
     """The sorted key of each form, and a bit for each place where it is one: first, inside and last."""
-    leading = [(form, FIRST) for form in spellings("legal_form_places", "first", "first or last")]
+    leading = [(form, FIRST) for form in leading_forms()]
     places: dict[int, int] = {}
     for form, place in (*placed_forms(), *leading):
         key = 0
