@@ -61,6 +61,8 @@ SCALE = Scale(
     }
 )
 
+VAGUE_SHARE = 0.1  # when more of the dates than this have no day, year and month are a search key too
+
 
 class _Dictionary(NamedTuple):
     """Every array has an entry for each value."""
@@ -93,7 +95,7 @@ class Date(Field):
         year, month, day = first // 10000, first // 100 % 100, first % 100
         birthday = np.where(day > 0, np.minimum(month, day) * 100 + np.maximum(month, day), MISSING)
         vague, dates = total(f"dates of {self.plan.name}", [int(np.sum(day[values] == 0)), len(values)])
-        days_unknown = vague > 0.1 * dates
+        days_unknown = vague > VAGUE_SHARE * dates
         by_month = [Keys(records, np.where(month > 0, year * 100 + month, MISSING)[values], 0)] if days_unknown else []
         return [
             Keys(records, np.where(day[values] > 0, values, MISSING), 0, (self.comparisons[0].dictionary, values)),

@@ -73,6 +73,12 @@ class Comparison:
     sketch: Sketch | None = None
 
 
+def valueless_comparison(name: str, role: str, scope: Scope, scale: Scale, records: int) -> Comparison:
+    """One whose weight depends on the level alone, such as the order of a name's words."""
+    nothing = Bags(np.zeros(records + 1, np.int64), np.empty(0, np.int32))
+    return Comparison(name, role, scope, scale, pl.Series(dtype=pl.String), nothing.firsts(), nothing, 1)
+
+
 class Keys(NamedTuple):
     """One way of grouping records for the search. A record may have any number of keys."""
 

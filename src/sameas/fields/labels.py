@@ -7,7 +7,7 @@ from sameas.fields.parse.folding import fold, is_placeholder
 from sameas.fields.parse.sexes import sex_codes
 from sameas.fields.spelled import CONTAINED, EQUAL, ONE_EDIT, TWO_EDITS, SpelledField, Spelling
 
-YEARS = 0.2  # the share of a column's distinct values that must be years of four digits
+YEAR_SHARE = 0.2  # of a column's distinct values must be years of four digits for it to be a column of years
 
 
 def clean_label(texts: pl.Series) -> pl.Series:
@@ -19,7 +19,7 @@ def clean_label(texts: pl.Series) -> pl.Series:
 def _clean_category(texts: pl.Series) -> pl.Series:
     """In a column of years, `2006`, `'06` and `06` are one value."""
     labels = clean_label(texts)
-    if len(labels) and labels.str.contains("^(?:19|20)[0-9]{2}$").sum() >= YEARS * len(labels):
+    if len(labels) and labels.str.contains("^(?:19|20)[0-9]{2}$").sum() >= YEAR_SHARE * len(labels):
         return labels.str.replace("^(?:19|20)?0?([0-9]{1,2})$", "$1")
     return labels
 

@@ -71,5 +71,6 @@ class Plan:
             # A person's name has parts, which give EM more to go on than an organisation's does.
             whole = any(column.role == "full_name" for side in telling[0].columns for column in side)
             only = len(self.fields) == 1
-            return telling[0] if ((whole or only) if len(self.tables) == 2 else (whole and only)) else None
-        return telling[0] if len(telling) == 1 and telling[0].kind in ("name", "organisation", "text") else None
+            is_lone = (whole or only) if len(self.tables) == 2 else (whole and only)
+            return telling[0] if is_lone else None
+        return telling[0] if len(telling) == 1 and telling[0].kind in ("organisation", "text") else None

@@ -120,7 +120,8 @@ class Records:
         shape = len(self.comparisons), len(left)
         compared, row = Compared(np.full(shape, MISSING, np.int8), np.empty(shape, np.int32)), 0
         for field in self.fields:
-            rows = slice(row, row := row + len(field.comparisons))
+            rows = slice(row, row + len(field.comparisons))
+            row = rows.stop
             if wanted is None or wanted[rows].any():
                 field.compare(left, right, Compared(compared.levels[rows], compared.values[rows]))
         return compared
@@ -227,8 +228,7 @@ def _fingerprints(fields: Sequence[tuple[FieldPlan, type[Field], Cleaned]], left
 
     last = np.empty(len(fields[0][2].bags.starts) - 1, np.uint64)
     content = reduce(np.add, each(of_field, range(len(fields)))) + marks
-    fingerprints: Words = (
-        last >> _CONTENT_BITS + np.uint64(1) << _CONTENT_BITS | content >> np.uint64(64) - _CONTENT_BITS
-    )
+    family = last >> (_CONTENT_BITS + np.uint64(1))
+    fingerprints: Words = (family << _CONTENT_BITS) | (content >> (np.uint64(64) - _CONTENT_BITS))
     fingerprints[left:] |= np.uint64(1) << TABLE_BIT
     return fingerprints

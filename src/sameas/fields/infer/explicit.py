@@ -9,7 +9,11 @@ from sameas.settings.options import Column, Role, Settings, TableSettings
 def plan_settings(plan: Plan, settings: Settings) -> Settings:
     """Settings that give the same fields and ids as the plan. Options that are not about columns are kept."""
     tables = [_table_settings(plan, index) for index in range(len(plan.tables))]
-    shared, left, right = (TableSettings(), *tables) if len(tables) > 1 else (*tables, TableSettings(), TableSettings())
+    shared = left = right = TableSettings()
+    if len(tables) > 1:
+        left, right = tables
+    else:
+        (shared,) = tables
     return replace(
         settings,
         id=shared.id,

@@ -15,15 +15,15 @@ from sameas.fields.infer.groups import Group, group_columns
 from sameas.fields.infer.planner import column_plans
 from sameas.fields.infer.roles import assign_roles
 from sameas.fields.infer.unusable import drop_after_roles, drop_before_roles
-from sameas.fields.plan import ColumnPlan, FieldPlan, Plan, TablePlan
-from sameas.settings.options import Column, Settings, TableSettings
+from sameas.fields.plan import FieldPlan, Plan, TablePlan
+from sameas.settings.options import Column, Role, Settings, TableSettings
 
 if TYPE_CHECKING:
     from sameas.files.tables import Table
 
 # The fields that only a list has
 WEAK_ALIAS, PROGRAMME, KIND, NAME_QUALITY = "weak_alias", "programme", "kind", "name_quality"
-_HEADERS = {
+_HEADERS: dict[str, tuple[str, Role]] = {
     WEAK_ALIAS: (r"(weak|lowquality)(alias|aka|name)(es|s)?", "full_name"),
     PROGRAMME: (r"(sanctions?)?(program|programme|regime)s?(name)?", "category"),
     KIND: (r"(entity|party|subject|group|sdn)?(type|kind|schema)", "category"),
@@ -45,8 +45,8 @@ def infer_screening_plan(table: "Table", settings: Settings, *, listed: bool) ->
     (draft,) = draft_tables([table], Settings(left=stated))
     if listed:
         _read_list_headers(draft, find_id=own.id is None)
-    for doubt in check_first_row(draft):  # a first row that is lost would be a customer or a party unscreened
-        raise InputError(f"{doubt} If it has one, give that column a `role` in the settings.")
+    if doubts := check_first_row(draft):  # a first row that is lost would be a customer or a party unscreened
+        raise InputError(f"{doubts[0]} If it has one, give that column a `role` in the settings.")
     drop_before_roles(draft)
     assign_roles(draft)
     for column in draft.live:
@@ -58,14 +58,13 @@ def infer_screening_plan(table: "Table", settings: Settings, *, listed: bool) ->
 
     groups, fields, warnings = group_columns(draft), list[FieldPlan](), []
     for group in sorted(groups, key=lambda group: (not group.stated, group.lead.header.key)):
-        if reason := _idle(group, groups):
+        if reason := _why_not_compared(group, groups):
             for column in group.columns:
                 column.ignored = reason
             continue
         warnings += settle_date_orders([draft], [group.columns], guess=False)
         name = group.name if all(field.name != group.name for field in fields) else f"{group.name}_{len(fields)}"
-        columns: tuple[ColumnPlan, ...] = column_plans(group.columns, group.kind)
-        fields.append(FieldPlan(name, group.kind, (columns,)))
+        fields.append(FieldPlan(name, group.kind, (column_plans(group.columns, group.kind),)))
     if not any(field.kind in NAME_KINDS and field.name != WEAK_ALIAS for field in fields):
         raise InputError(
             f"{table.name} has no column of names among {table.frame.columns}. "
@@ -82,7 +81,7 @@ def _read_list_headers(draft: TableDraft, *, find_id: bool) -> None:
             continue
         for field, (pattern, role) in _HEADERS.items():
             if re.fullmatch(pattern, column.header.key):
-                column.stated = replace(column.stated, field=field, role=role)  # type: ignore[arg-type]
+                column.stated = replace(column.stated, field=field, role=role)
         if find_id and draft.id is None and _REFERENCE.fullmatch(column.header.key) and not column.column.has_nulls():
             draft.id = column.name
             draft.columns.remove(column)
@@ -105,15 +104,16 @@ def _find_name_parts(draft: TableDraft) -> None:
     single = [column for column in whole if column.values.count and column.values.several_words < ONE_WORD]
     parts = [column for column in single if column.header.topic != "alias"]
     if len(parts) > 1 and len(whole) == len(names):
-        for column in sorted(parts, key=lambda column: column.header.key):
+        *given, family = sorted(parts, key=lambda column: column.header.key)
+        for column in given:
             column.role = "given_name"
-        column.role = "family_name"
+        family.role = "family_name"
     if any(column.role == "given_name" for column in names):
         for column in single:
             column.role = "family_name" if column.header.topic == "alias" else column.role
 
 
-def _idle(group: Group, groups: list[Group]) -> str:
+def _why_not_compared(group: Group, groups: list[Group]) -> str:
     """Why a group of columns is not compared with the lists; empty if it is."""
     if group.name in (PROGRAMME, KIND, NAME_QUALITY):
         return ""

@@ -4,7 +4,19 @@ import numpy as np
 import polars as pl
 
 from sameas.fields.cells import Cells
-from sameas.fields.field import Cleaned, Compared, Comparison, Field, Keys, Level, Scale, Scope, Sketch, count_rows
+from sameas.fields.field import (
+    Cleaned,
+    Compared,
+    Comparison,
+    Field,
+    Keys,
+    Level,
+    Scale,
+    Scope,
+    Sketch,
+    count_rows,
+    valueless_comparison,
+)
 from sameas.fields.masks import text_masks
 from sameas.fields.names import words as likeness
 from sameas.fields.names.alignment import AS_LONG, IN_ORDER, SHIFTED, compare_names
@@ -75,7 +87,6 @@ class Name(Field):
         letters, pairs = text_masks(texts)
         self._lexicon = make_lexicon(self._dictionary, texts, letters, self._spelled, rows)
         count, prefix = len(self._names.starts) - 1, "" if plan.name == "name" else f"{plan.name}: "
-        nobody = gather(self._records[:0], self._words[:0], count)
         # A word has two frequencies: in the place in question and, under its code plus the number of words, in any.
         doubled = pl.concat([self._dictionary, self._dictionary + _ANY_PLACE])
         anywhere = self._words + np.int32(len(self._dictionary))
@@ -84,17 +95,16 @@ class Name(Field):
             here = self._in(self._places == place)
             sketch = Sketch(here.fold(np.bitwise_or, pairs[here.items]), 0.5, movable=True)
             if place == MIDDLE:
-                values, dictionary, held = here.firsts(), self._dictionary, self._in(None)
+                dictionary, held = self._dictionary, Bags(self._names.starts, self._words)
             else:
                 both = np.stack([np.where(self._places == place, self._words, MISSING), anywhere], axis=1).ravel()
-                values, dictionary, held = here.firsts(), doubled, Bags(2 * self._names.starts, both)
+                dictionary, held = doubled, Bags(2 * self._names.starts, both)
             return Comparison(
-                prefix + name, name.replace(" ", "_"), scope, scale, dictionary, values, held, variety, sketch
+                prefix + name, name.replace(" ", "_"), scope, scale, dictionary, here.firsts(), held, variety, sketch
             )
 
         def form(name: str, scope: Scope, scale: Scale) -> Comparison:
-            role = name.replace(" ", "_")
-            return Comparison(prefix + name, role, scope, scale, self._dictionary.clear(), nobody.firsts(), nobody, 1)
+            return valueless_comparison(prefix + name, name.replace(" ", "_"), scope, scale, count)
 
         own: Scope = "person" if plan.name == "name" else "household"  # brothers and sisters have one mother
         self.comparisons = (
@@ -105,9 +115,7 @@ class Name(Field):
             form("name length", own, _LENGTH),
         )
 
-    def _in(self, which: Bools | None) -> Bags:
-        if which is None:
-            return Bags(self._names.starts, self._words)
+    def _in(self, which: Bools) -> Bags:
         return gather(self._records[which], self._words[which], len(self._names.starts) - 1)
 
     def keys(self) -> list[Keys]:

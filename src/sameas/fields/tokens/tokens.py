@@ -4,7 +4,19 @@ import numpy as np
 import polars as pl
 
 from sameas.fields.cells import Cells
-from sameas.fields.field import HABITS, Cleaned, Compared, Comparison, Field, Keys, Level, Scale, Sketch, count_rows
+from sameas.fields.field import (
+    HABITS,
+    Cleaned,
+    Compared,
+    Comparison,
+    Field,
+    Keys,
+    Level,
+    Scale,
+    Sketch,
+    count_rows,
+    valueless_comparison,
+)
 from sameas.fields.masks import MASK_BITS, text_masks
 from sameas.fields.names.words import make_lexicon, respell
 from sameas.fields.parse.vocabulary import spellings
@@ -29,6 +41,7 @@ from sameas.strings.texts import pack
 
 FEWEST_RECORDS = 200  # rarity in a smaller table is judged as if it had this many
 KEY_WORDS = 4  # a name's rarest words that are search keys
+LEAST_RARITY = 0.03  # of a word, so that even one that is in every name has some weight
 SOLE_TRADER = "sole trader"
 MOST_BITS = 40  # of rarity that the search credits to one field
 ALIASED = 1.05  # names a record, from which a table is one that lists aliases
@@ -67,10 +80,8 @@ class Tokens(Field):
         headings, before = np.flatnonzero(~is_word), starts_of(is_word)
         self.names = Bags(np.append(before[headings], before[-1]), self._bags.items[is_word] >> 1)
         self.owners = self._bags.owners()[headings]  # the record of each name
-        self.named, self.has_aliases = (
-            self._bags.sizes() > 0,
-            len(headings) > ALIASED * np.count_nonzero(self._bags.sizes()),
-        )
+        self.named = self._bags.sizes() > 0
+        self.has_aliases = len(headings) > ALIASED * np.count_nonzero(self.named)
         corporate = np.append(False, self.dictionary != FORM_MARK + SOLE_TRADER)[self._bags.items[headings] >> 1]
         self.companies = np.bincount(self.owners[corporate], minlength=count) > 0
         self._words = Bags(before[self._bags.starts], self.names.items)
@@ -78,7 +89,7 @@ class Tokens(Field):
         total = pl.DataFrame([("rows", "", max(len(self.owners), FEWEST_RECORDS))], HABITS, orient="row")
         rows, self.habits = count_rows(cleaned._replace(habits=total), self.names.items, saved)
         self.unit = float(np.log2(self.habits.filter(habit="rows", value="")["count"][0]))
-        self.rarities = np.maximum(1 - np.log2(rows - 1) / self.unit, 0.03).astype(np.float32)
+        self.rarities = np.maximum(1 - np.log2(rows - 1) / self.unit, LEAST_RARITY).astype(np.float32)
         self._marks = self.dictionary.is_in(spellings("sibling_words", "sibling")).to_numpy(writable=True)
         self.texts, spelled = pack(self.dictionary), respell(self.dictionary)
         self._spelled, self._heads = spelled, spelled.str.head(4)
@@ -89,22 +100,14 @@ class Tokens(Field):
         sketch = Sketch(
             self._words.fold(np.bitwise_or, bit[self.names.items]), 0.45, bits=self.bits.clip(max=MOST_BITS)
         )
-        role, nobody = "text" if plan.kind == "text" else "organisation", Bags(np.zeros(count + 1, np.int64), rows[:0])
+        role, firsts = "text" if plan.kind == "text" else "organisation", self._words.firsts()
         self.comparisons = (
-            Comparison(
-                plan.name, role, "person", _WORDS, self.dictionary, self._words.firsts(), self._words, 2000, sketch
-            ),
-            Comparison(
-                f"{plan.name}: legal form",
-                "legal_form",
-                "person",
-                _FORM,
-                self.dictionary.clear(),
-                nobody.firsts(),
-                nobody,
-                1,
-            ),
-        )[: 1 + (plan.kind == "organisation")]
+            Comparison(plan.name, role, "person", _WORDS, self.dictionary, firsts, self._words, 2000, sketch),
+        )
+        if plan.kind == "organisation":
+            self.comparisons += (
+                valueless_comparison(f"{plan.name}: legal form", "legal_form", "person", _FORM, count),
+            )
 
     def keys(self) -> list[Keys]:
         """The rarest words of each name, and how they start."""
