@@ -13,9 +13,16 @@ _NAME, _DATE = pl.col("name"), pl.col("birth_date")
 _WORDS, _LENGTH = _NAME.str.split(" "), _NAME.str.len_chars()
 _PERSON = pl.col("kind").fill_null("person") == "person"
 _ORGANISATION = pl.col("kind").fill_null("organisation") == "organisation"
+_TYPOS = 4
+_CHANGE, _DROP, _ADD, _SWAP = range(_TYPOS)
 # How other languages and systems write the same sounds. These are not the rules that screening goes by.
-_ROMANISATIONS = {"mohammed": "muhammad", "muhammad": "mohamed", "abdul": "abdoul", "ou": "u", "u": "ou", "kh": "ch"}
-_ROMANISATIONS |= {
+_ROMANISATIONS = {
+    "mohammed": "muhammad",
+    "muhammad": "mohamed",
+    "abdul": "abdoul",
+    "ou": "u",
+    "u": "ou",
+    "kh": "ch",
     "sh": "ch",
     "ch": "tsch",
     "q": "k",
@@ -29,12 +36,12 @@ _ROMANISATIONS |= {
 
 
 def _draw(salt: int, below: pl.Expr | int) -> pl.Expr:
+    """A number for each party and `salt`. It is plain arithmetic, since Polars' hashes differ between versions."""
     mixed = (pl.col("draw") + salt * 7919) * 48271 % (2**31 - 1) * 48271 % (2**31 - 1)
     return mixed // 16 % below
 
 
 def _typo(name: pl.Expr, kind: pl.Expr, salt: int) -> pl.Expr:
-    """0 changes a letter, 1 drops one, 2 adds one and 3 swaps two."""
     at = _draw(salt, (name.str.len_chars() - 1).clip(1))
     letter = pl.lit(ascii_lowercase).str.slice(_draw(salt + 1, 26), 1)
     one, two = name.str.slice(at, 1), name.str.slice(at + 1, 1)
@@ -56,11 +63,11 @@ def _ymd(order: str) -> pl.Expr:
 
 
 NAME_ALTERATIONS: dict[str, Callable[[], pl.Expr]] = {
-    "one letter changed": lambda: _typo(_NAME, pl.lit(0), 1),
-    "one letter dropped": lambda: _typo(_NAME, pl.lit(1), 3),
-    "one letter added": lambda: _typo(_NAME, pl.lit(2), 5),
-    "two letters swapped": lambda: _typo(_NAME, pl.lit(3), 7),
-    "two typos": lambda: _typo(_typo(_NAME, _draw(9, 4), 10), _draw(12, 4), 13),
+    "one letter changed": lambda: _typo(_NAME, pl.lit(_CHANGE), 1),
+    "one letter dropped": lambda: _typo(_NAME, pl.lit(_DROP), 3),
+    "one letter added": lambda: _typo(_NAME, pl.lit(_ADD), 5),
+    "two letters swapped": lambda: _typo(_NAME, pl.lit(_SWAP), 7),
+    "two typos": lambda: _typo(_typo(_NAME, _draw(9, _TYPOS), 10), _draw(12, _TYPOS), 13),
     "words in reverse order": lambda: _WORDS.list.reverse().list.join(" "),
     "two words run together": lambda: _NAME.str.replace(" ", ""),
     "a middle word dropped": lambda: pl.when(_WORDS.list.len() > 2).then(
@@ -87,14 +94,13 @@ def alter(parties: pl.DataFrame) -> pl.DataFrame:
     name, since the same name alerts whatever the date. An alteration that changes nothing is left out.
     """
     written = parties["names"].list.first()
+    turned = written.str.replace(r"^([^,]+),(.+)$", "$2 $1")
     base = parties.select(
         "party",
         "kind",
         "draw",
         written=written,
-        name=fold(
-            written.str.replace(r"^([^,]+),(.+)$", "$2 $1").zip_with(parties["kind"].eq_missing("person"), written)
-        ),
+        name=fold(turned.zip_with(parties["kind"].eq_missing("person"), written)),
         birth_date=pl.col("birth_dates").list.first().str.replace(" to .*", ""),
     )
     named = [base.with_columns(name="written", alteration=pl.lit("none"))]
@@ -104,7 +110,7 @@ def alter(parties: pl.DataFrame) -> pl.DataFrame:
     dated = [names.drop_nulls("birth_date")]
     for alteration, change in DATE_ALTERATIONS.items():
         label = pl.lit(f"a typo, and the date: {alteration}")
-        typo = _typo(_NAME, _draw(16, 4), 17)
+        typo = _typo(_NAME, _draw(16, _TYPOS), 17)
         dated.append(
             base.filter(change() != _DATE, typo != _NAME).with_columns(name=typo, birth_date=change(), alteration=label)
         )

@@ -33,7 +33,8 @@ SHARED: dict[Detail, Sharing] = {
 }
 COUNTED: tuple[Detail, ...] = ("countries", "places")  # their values' frequencies are part of the model
 PLACE_WORDS = 0.6  # the share of a customer's place or address that must be among the party's
-SHORTEST_IDENTIFIER = 5
+UNSEEN_SHARE = 1e-9  # so small that a word which was never counted has its detail's `most_bits`
+SHORTEST_IDENTIFIER = 5  # characters
 IN_USE = 100  # about one in so many of the numbers of a given length is somebody's
 _DATE_BITS = np.array([*(log2(level.m / level.u) for level in SCALE.levels), 0.0])  # the last is for MISSING
 _DATE_CONFLICTS = np.array([*(level.conflicts for level in SCALE.levels), False])
@@ -84,7 +85,7 @@ class SharedDetail:
             usable = [len(word) >= SHORTEST_IDENTIFIER and len(set(word)) > 2 and not word.isalpha() for word in words]
             rarity = np.array([len(word) * log2(10) - log2(IN_USE) for word in words])
         else:
-            usable, rarity = [True] * len(words), -np.log2([shares.get(word, 1e-9) for word in words])
+            usable, rarity = [True] * len(words), -np.log2([shares.get(word, UNSEEN_SHARE) for word in words])
         self._codes = {word: code for code, word in enumerate(words) if usable[code]}
         self._bits = np.clip(rarity + log2(self._sharing.m), 0, self._sharing.most_bits).astype(np.float32)
         owners, codes = values.owners()[bags.owners()], self._code(words)[bags.items]

@@ -9,13 +9,13 @@ from sameas.runtime.arrays import Array, Bools, Bytes, Floats, Ints, Longs
 from sameas.runtime.bags import MISSING, distinct, run_starts
 from sameas.runtime.pairs import among
 from sameas.runtime.threads import both
-from sameas.screening.cells import with_parts
 from sameas.screening.details import SHARED, Evidence, SharedDetail, weigh_birth_dates
 from sameas.screening.frequencies import WordCounts
 from sameas.screening.names.alignment import ADDED, MISSPELLED, OMITTED, RESPELLED, SAME, SHORTENED
 from sameas.screening.names.search import ListedNames
 from sameas.screening.names.terms import ORGANISATION
 from sameas.screening.profiles import Profiles
+from sameas.screening.several_names import with_parts
 from sameas.settings.screening import Screening
 
 OTHER_NAME = -7.0  # bits of a name that is no hit, when an identifier is
@@ -32,7 +32,9 @@ _TRAITS = {
 
 def _name_text(flags: int) -> str:
     traits = [text for flag, text in _TRAITS.items() if flags & flag]
-    return "name: " + ", ".join(["same"] * (flags & SAME) + traits or ["same but for a title or particle"])
+    if flags & SAME:
+        traits.insert(0, "same")
+    return "name: " + (", ".join(traits) or "same but for a title or particle")
 
 
 _NAME_TEXTS = np.array([*map(_name_text, range(2 * ADDED)), "name: different"], object)
@@ -86,15 +88,14 @@ class Matcher:
             dates = customers["birth_dates"].take(left), self._parties["birth_dates"].take(right)
             evidence.append(weigh_birth_dates(*dates))
         firsts = run_starts(left)
+        paired, among_paired = left[firsts], firsts.cumsum(dtype=np.int32) - 1
         for name, detail in self._details.items():
             if len(pairs) and len(customers[name].items):
-                evidence.append(
-                    detail.weigh(customers[name].take(left[firsts]), firsts.cumsum(dtype=np.int32) - 1, right)
-                )
+                evidence.append(detail.weigh(customers[name].take(paired), among_paired, right))
 
         # Each term is rounded as it is shown, so that the reasons add up to the weight.
         terms = np.array([one.bits for one in evidence], np.float64).round(1)
-        weights = terms.sum(0).round(1) + 0.0
+        weights = terms.sum(0).round(1) + 0.0  # which turns -0.0 into 0.0
         contradicted = np.any([one.contradicts for one in evidence], axis=0)
         # Many names can be spelled alike, so that alone is enough only while nothing speaks against it.
         same &= (found["flags"] == SAME) | ~contradicted
@@ -121,9 +122,8 @@ class Matcher:
         if len(customers["identifiers"].items) or every_pair:
             left, right = self._details["identifiers"].holders(customers["identifiers"])
             if every_pair:
-                left, right = np.indices((len(customers["names"].starts) - 1, len(self._kinds)), np.int32).reshape(
-                    2, -1
-                )
+                shape = len(customers["names"].starts) - 1, len(self._kinds)
+                left, right = np.indices(shape, np.int32).reshape(2, -1)
             unnamed = np.full(len(left), np.array((MISSING, MISSING, OTHER_NAME, MISSING), found.dtype))
             found, pairs = np.append(found, unnamed), np.append(pairs, left.astype(np.int64) << 32 | right)
             same = np.append(same, np.zeros(len(left), np.bool_))

@@ -18,10 +18,10 @@ from sameas.files.lists.parties import check_not_empty
 from sameas.files.tables import Source, Table
 from sameas.runtime.arrays import Array, Bytes
 from sameas.runtime.threads import each
-from sameas.screening.cells import with_parts
 from sameas.screening.list_tables import party_kinds, weak_rows, without_names
 from sameas.screening.names.terms import ORGANISATION, PERSON
 from sameas.screening.profiles import Profiles, join_profiles, profile_frame, read_profiles, take_profiles
+from sameas.screening.several_names import with_parts
 from sameas.settings.options import Role, Settings
 
 _PUBLISHED: dict[str, tuple[str, Kind, Role]] = {  # the field, its kind and the role of each column of a WatchList
@@ -111,15 +111,14 @@ def _read(given: WatchList | Table, settings: Settings) -> ReadList:
     cells = Cells([table.frame], owners, len(ids))
     # With no habits, no date is taken for a placeholder, so a party is read alike whatever else is listed.
     if format_:
-        (profiles, unread), kinds = (
-            read_profiles(cells, plan, {}),
-            table.frame.unique("id", maintain_order=True)["kind"],
-        )
+        profiles, unread = read_profiles(cells, plan, {})
+        kinds = table.frame.unique("id", maintain_order=True)["kind"]
     else:
         weak, kinds = weak_rows(cells, plan), party_kinds(cells, plan)
         profiles, unread = read_profiles(without_names(cells, plan, weak), plan, {})
-        marked = read_profiles(without_names(cells, plan, ~weak), plan, {})[0]["names"] if weak.any() else None
-        profiles["weak_names"] = profiles["weak_names"].beside(marked) if marked else profiles["weak_names"]
+        if weak.any():
+            marked, _ = read_profiles(without_names(cells, plan, ~weak), plan, {})
+            profiles["weak_names"] = profiles["weak_names"].beside(marked["names"])
         profiles["names"] = with_parts(profiles["names"], brackets=False)
     parties = pl.select(list_id=ids, kind=pl.lit(kinds, pl.String)).hstack(profile_frame(profiles))
     if len(nameless := parties.filter(pl.col("names").list.len() == 0)["list_id"]):

@@ -71,8 +71,8 @@ def read_profiles(
     unread = [UNREAD.to_frame()]
     for field in (field for field in plan.fields if field.name not in (KIND, NAME_QUALITY)):
         detail = _OF_NAME.get(field.name) or _OF_KIND[field.kind]
-        if kind := {"birth_dates": clean_dates, "sex": Sex.clean, "countries": Country.clean}.get(detail):
-            cleaned = kind(field, cells, habits.get(field.name, HABITS.to_frame()))
+        if clean := {"birth_dates": clean_dates, "sex": Sex.clean, "countries": Country.clean}.get(detail):
+            cleaned = clean(field, cells, habits.get(field.name, HABITS.to_frame()))
             known = cleaned.dictionary.cast(pl.Int64) if field.kind == "date" else cleaned.dictionary
             parts[detail].append((cleaned.bags.owners(), known.to_numpy()[cleaned.bags.items]))
             unread.append(cleaned.unread)
@@ -100,24 +100,26 @@ def _strands(field: FieldPlan, cells: Cells) -> Iterator[Strand]:
         return [column for role in roles for column in columns if column.role == role]
 
     before, families = of("given_name", "middle_name"), of("family_name")
-    for position, family in enumerate([[column] for column in families] or [[]] * bool(before)):
-        yield _joined(cells, before + family, family if position else [])
+    if before or families:
+        yield _joined(cells, before + families[:1], None)
+    for family in families[1:]:
+        yield _joined(cells, [*before, family], family)
     yield from (cells.strand(0, column) for column in columns if column not in before + families)
     lines = [one for one in of("full_name", "organisation_name") if read_header(one.name).words[-1:] in _LINES]
     if len(lines) > 1:
-        yield _joined(cells, sorted(lines, key=lambda column: column.name), lines)
+        yield _joined(cells, sorted(lines, key=lambda column: column.name), lines[-1])
 
 
-def _joined(cells: Cells, parts: list[ColumnPlan], needed: list[ColumnPlan]) -> Strand:
-    """Every way of taking one value from each part, in the rows that fill the last of `needed`."""
+def _joined(cells: Cells, parts: list[ColumnPlan], needed: ColumnPlan | None) -> Strand:
+    """Every way of taking one value from each part, in the rows that fill `needed`."""
     frame = cells.frames[0].select(column.name for column in parts).with_row_index("\0")
-    frame = frame.drop_nulls([column.name for column in needed[-1:]]) if needed else frame
+    frame = frame if needed is None else frame.drop_nulls(needed.name)
     for column in parts:
         values = pl.col(column.name).str.split(column.separator) if column.separator else pl.col(column.name)
-        if (frame := frame.with_columns(values)).schema[column.name] != pl.String:
-            frame = frame.with_columns(pl.col(column.name).list.head(MOST_PARTS)).explode(
-                column.name, empty_as_null=True
-            )
+        frame = frame.with_columns(values)
+        if frame.schema[column.name] != pl.String:
+            frame = frame.with_columns(pl.col(column.name).list.head(MOST_PARTS))
+            frame = frame.explode(column.name, empty_as_null=True)
     texts = frame.select(pl.concat_str(pl.exclude("\0"), separator=" ", ignore_nulls=True)).to_series()
     strand = cells.strand(0, ColumnPlan(parts[0].name, "full_name"), texts)
     return strand._replace(rows=frame["\0"].to_numpy()[strand.rows])

@@ -13,6 +13,7 @@ _LISTED = re.compile(r"[^,]*\w \w[^,]*(?:,[^,]*\w \w[^,]*){2,}")  # one comma wo
 # What any of those needs. It starts with one set of characters, which is several times faster to look for.
 _SIGN = re.compile(r"[;|\n\r(/, ](?:(?<![, ])|(?<=,).*,|(?<= )(?i:or|formerly|[afnd]\.?[kb]\.?a\.?) )")
 LONGEST = 5000  # characters that are looked through
+LONGEST_COMMA_LIST = 500  # characters that show whether commas part whole names
 
 
 def with_parts(names: Values, *, brackets: bool) -> Values:
@@ -25,6 +26,7 @@ def with_parts(names: Values, *, brackets: bool) -> Values:
 
 
 def _parts(text: str, brackets: bool) -> list[str]:
-    parts = text.split(",") if _LISTED.fullmatch(text[:500]) else _BETWEEN.split(text)
-    parts += _BRACKETS.findall(text) * brackets
+    parts = text.split(",") if _LISTED.fullmatch(text[:LONGEST_COMMA_LIST]) else _BETWEEN.split(text)
+    if brackets:
+        parts += _BRACKETS.findall(text)
     return [part for part in map(str.strip, parts) if part and part != text.strip()]
