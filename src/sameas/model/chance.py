@@ -24,6 +24,7 @@ from sameas.runtime.threads import each
 
 FEWEST_PAIRS, MOST_PAIRS = 20_000, 80_000
 STRATUM_PAIRS = 200  # a level that is commoner within strata shows it after this many pairs, however rare it is overall
+TYPICAL_RECORDS = 2000  # the most that are sampled for a mean frequency
 PRIOR_HITS = 1.0  # a level's built-in u counts for as many random pairs as it takes to expect this many hits
 
 
@@ -46,7 +47,8 @@ class Strangers:
 
         def sample(parent: int) -> Evidence:
             left, right = self._draw(parent)
-            left, right = left[entities[left] != entities[right]], right[entities[left] != entities[right]]
+            apart = entities[left] != entities[right]
+            left, right = left[apart], right[apart]
             wanted = (
                 None if parent == MISSING else (rarities.parents == parent) | (np.arange(len(comparisons)) == parent)
             )
@@ -78,10 +80,8 @@ class Strangers:
         records = self._records
         values = np.zeros(len(records), np.int32) if parent == MISSING else records.comparisons[parent].values
         split = records.sizes[0] if records.linking else 0
-        firsts, seconds = (
-            np.arange(split or len(records), dtype=np.int32),
-            np.arange(split, len(records), dtype=np.int32),
-        )
+        firsts = np.arange(split or len(records), dtype=np.int32)
+        seconds = np.arange(split, len(records), dtype=np.int32)
         seconds = seconds[values[seconds] != MISSING]
         strata = gather(values[seconds], seconds, int(values.max(initial=0)) + 1)
         partners = np.append(strata.sizes(), 0)[values[firsts]]
@@ -105,7 +105,7 @@ def _estimate(evidence: Evidence, row: int, contexts: Sequence[int], prior: Floa
 
 def _typical(comparison: Comparison, counted: Frequencies, power: Floats) -> Floats:
     """The mean of frequency ** power over records."""
-    values = comparison.values[:: 1 + len(comparison.values) // 2000]
+    values = comparison.values[:: 1 + len(comparison.values) // TYPICAL_RECORDS]
     shares = np.append(counted.shares()[values[values != MISSING]], 1 / comparison.variety)
     typical: Floats = np.mean(shares[:, None] ** power, axis=0)
     return typical

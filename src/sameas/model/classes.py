@@ -14,6 +14,7 @@ MATCH = 0
 CHANCE = -1
 RARE_RELATIVES = 0.02  # twins, and sons named after their fathers, are each at most about this share of housemates
 
+_HOUSEMATES = 1  # their place among the classes of people
 _GIVEN = ("given_name", "name_length")
 _NAME = (*_GIVEN, "middle_name", "family_name", "name_order")
 
@@ -66,12 +67,11 @@ def _of_people(comparisons: Sequence[Comparison]) -> Iterator[_Kind]:
 
     shared = {comparison for comparison in comparisons if comparison.scope != "person"}
     located = {comparison for comparison in comparisons if comparison.scope == "location"}
-    yield _Kind(
-        "housemates", shared, having("middle_name", "age")
-    )  # partners are of an age; children share a patronymic
+    # Partners are of an age, and children share a patronymic.
+    yield _Kind("housemates", shared, having("middle_name", "age"))
     if birth := having("date", "age"):
-        yield _Kind("twins", shared, as_match=birth, part_of=1)
-        yield _Kind("parent and child of one name", shared, as_match=having(*_GIVEN, "sex"), part_of=1)
+        yield _Kind("twins", shared, as_match=birth, part_of=_HOUSEMATES)
+        yield _Kind("parent and child of one name", shared, as_match=having(*_GIVEN, "sex"), part_of=_HOUSEMATES)
         yield _Kind("namesakes", having(*_NAME, "country"), having("email"))  # emails are made from names
     if having("email") and located - having("country"):
         yield _Kind("relatives", shared - located)
@@ -90,7 +90,4 @@ def _of_things(comparisons: Sequence[Comparison]) -> Iterator[_Kind]:
     rest = set(comparisons) - name - site
     yield _Kind("related", site, rest)  # two businesses at one address, or two works of one author
     yield _Kind("namesakes", frozenset(), name | {one for one in rest if one.role != "text"})
-    if site:
-        yield _Kind("branches", frozenset(), name | rest)
-    else:
-        yield _Kind("of one kind", frozenset(), name | rest)
+    yield _Kind("branches" if site else "of one kind", frozenset(), name | rest)

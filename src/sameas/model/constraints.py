@@ -11,10 +11,10 @@ from sameas.model.weights import LEVELS, level_table
 from sameas.runtime.arrays import Floats
 
 PRIOR_PAIRS = 30.0  # the built-in m of a comparison counts for this many pairs
-
-LEANING = 0.6  # how far a look-alike's prior m lies from the matches' towards chance, where it leans
 CONTEXT_PAIRS = 10.0  # and its m over all contexts for this many, within each
+LEANING = 0.6  # how far a look-alike's prior m lies from the matches' towards chance, where it leans
 MOST_CONFLICTS = 0.15  # the share of matches in which a name or a date may plainly disagree
+_LONGEST_CHAIN = 3  # of levels below one another
 
 
 class Constraints:
@@ -64,7 +64,7 @@ class Constraints:
         pooled = (held >= held[:, :1]) & (self._above[self._rows, self._above] == 0) & self._ordered
         pooled[:, 0] = True
         held[:, 0] = (held * self._u * pooled).sum(1) / (self._u * pooled).sum(1)
-        for _ in range(3):  # the longest chain of levels below one another
+        for _ in range(_LONGEST_CHAIN):
             held = np.minimum(held, held[self._rows, self._above])
         return np.divide(ratios, held, out=np.ones_like(m), where=self._used)
 

@@ -13,6 +13,8 @@ from sameas.runtime.bags import MISSING, look_up, run_starts
 VARIETY_SPREAD = 2.0  # the standard deviation, in natural logarithms, of the prior around a role's built-in variety
 OWN_SMOOTHING = 4.0  # bits by which a stratum must gain to depart from the usual smoothing
 LEAST_RARITY = 0.7  # of the bits that a role's variety stands for
+MOST_CELLS = 30_000  # that are sampled to choose the smoothings
+MORE_PEOPLE = 20  # than were counted share the gain, so that a handful of people show little
 _VARIETY_STEPS = np.linspace(-9, 9, 73)
 _SMOOTHINGS = 4.0 ** np.arange(-2, 9)
 
@@ -105,7 +107,7 @@ def count_strata(
     # Each stratum takes the smoothing that best predicts its own people, unless it is too small to tell.
     some = np.flatnonzero(totals[cells >> 32] > 1)
     share, others, strata = shares[cells[some] & 0xFFFFFFFF], counts[some] - 1, cells[some] >> 32
-    step = 1 + len(some) // 30_000
+    step = 1 + len(some) // MOST_CELLS
     share, others, strata = share[::step], others[::step], strata[::step]
     used, strata = np.unique(strata, return_inverse=True)
     gains = np.array(
@@ -121,9 +123,8 @@ def count_strata(
     smoothings = np.full(len(totals), _SMOOTHINGS[usual])
     smoothings[used] = _SMOOTHINGS[choice]
     common = counts > FEW_ROWS
-    return Strata(parent, smoothings, float(_SMOOTHINGS[usual]), totals, cells[common], counts[common]), float(
-        gains[usual].sum() / (np.sum(others + 1) + 20)
-    )
+    gain = float(gains[usual].sum() / (np.sum(others + 1) + MORE_PEOPLE))
+    return Strata(parent, smoothings, float(_SMOOTHINGS[usual]), totals, cells[common], counts[common]), gain
 
 
 def record_rarities(comparison: Comparison, counted: Frequencies | None = None) -> Bytes:

@@ -69,7 +69,9 @@ class Model:
             zip(tables, (settings.left, settings.right), saved, strict=False)
         ):
             id_ = next(stated for stated in (own.id, settings.id, before["id"] or "") if stated is not None)
-            used = [column.name for field in fields for column in field.columns[position]] + [id_] * bool(id_)
+            used = [column.name for field in fields for column in field.columns[position]]
+            if id_:
+                used.append(id_)
             if absent := [name for name in used if name not in table.frame.columns]:
                 raise InputError(f"{table.name} has no column {absent[0]!r}, which the model uses. Add or rename it.")
             several = (own.several_rows_per_id, settings.several_rows_per_id, before["several_rows_per_id"])
@@ -80,22 +82,21 @@ class Model:
     def check(self) -> None:
         """Raise KeyError, TypeError or ValueError unless every part of the model is there."""
         saved = self.parameters
+        fields = self._fields()
+        _check_keys(saved["tables"], _TABLE_KEYS)
         if "screening" in saved:
-            self._fields(), Screening(**saved["screening"]), itemgetter(*_TABLE_KEYS)(saved["tables"][0])
-            return
-        if (explicit := self.explicit()) is not None:
-            self._fields(), [itemgetter(*_TABLE_KEYS)(table) for table in saved["tables"]]
+            Screening(**saved["screening"])
+        elif (explicit := self.explicit()) is not None:
             if explicit.comparisons:
                 self.learned()
-            return
-        if Plan(tuple(saved["tables"]), self._fields()).lone_name:
+        elif Plan(tuple(saved["tables"]), fields).lone_name:
             self.name_model()
-            return
-        self._parameters(), self.levels(), np.array(saved["least_bounds"], int).reshape(4), float(saved["lost_share"])
-        for entry, keys in [(table, _TABLE_KEYS) for table in saved["tables"]] + [
-            (c, _COUNT_KEYS) for c in saved["comparisons"]
-        ]:
-            itemgetter(*keys)(entry)
+        else:
+            self._parameters()
+            self.levels()
+            np.array(saved["least_bounds"], int).reshape(4)
+            float(saved["lost_share"])
+            _check_keys(saved["comparisons"], _COUNT_KEYS)
 
     def explicit(self) -> Explicit | None:
         """The model or the rules as the user stated them. None for an inferred model."""
@@ -152,6 +153,11 @@ class Model:
             constants,
             **self.parameters["fit"],
         )
+
+
+def _check_keys(entries: Sequence[dict[str, Any]], keys: Sequence[str]) -> None:
+    for entry in entries:
+        itemgetter(*keys)(entry)
 
 
 def _fill(table: Any, contexts: dict[str, list[float]]) -> None:

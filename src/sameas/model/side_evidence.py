@@ -12,7 +12,7 @@ from sameas.fields.field import Comparison, Field
 from sameas.fields.records import Records
 from sameas.runtime.arrays import Array, Floats, Ints
 
-PRIOR_PAIRS = 10.0
+PRIOR_PAIRS = 10.0  # the built-in m and u each count for this many pairs
 CHANCE_FLOOR = 0.05  # of m: how often a near miss is taken to reach a level before any is seen
 OVERLAP = 0.75  # each weight is scaled by this, since an address and its town say much the same
 
