@@ -33,12 +33,14 @@ SHARED: dict[Detail, Sharing] = {
 }
 COUNTED: tuple[Detail, ...] = ("countries", "places")  # their values' frequencies are part of the model
 PLACE_WORDS = 0.6  # the share of a customer's place or address that must be among the party's
-SHORTEST_IDENTIFIER = 5
+UNSEEN_SHARE = 1e-9  # so small that a word which was never counted has its detail's `most_bits`
+SHORTEST_IDENTIFIER = 5  # characters
 IN_USE = 100  # about one in so many of the numbers of a given length is somebody's
 _DATE_BITS = np.array([*(log2(level.m / level.u) for level in SCALE.levels), 0.0])  # the last is for MISSING
 _DATE_CONFLICTS = np.array([*(level.conflicts for level in SCALE.levels), False])
 _DATE_TEXTS = np.array([*(f"birth date: {level.name}" for level in SCALE.levels), ""], object)
-_SPREADSHEET = re.compile(r"(?m)^0+| 0$")  # a leading zero that it drops, and the ".0" that it adds
+_DECIMAL = re.compile(r"[.,]0\s*$")  # which a spreadsheet adds to a number
+_LEADING_ZEROS = re.compile(r"(?m)^0+")  # which it drops
 
 
 class Evidence(NamedTuple):
@@ -66,7 +68,8 @@ def detail_words(detail: Detail, values: Array) -> tuple[Bags, list[str]]:
     """The words of each value, and the distinct words. An identifier is one word, however it is punctuated."""
     texts = values.tolist()
     if detail == "identifiers" and texts:
-        texts = _SPREADSHEET.sub("", "\n".join(plain_lines(texts))).replace(" ", "").split("\n")
+        lines = plain_lines(list(map(_DECIMAL.sub, repeat(""), texts)))
+        texts = _LEADING_ZEROS.sub("", "\n".join(lines).replace(" ", "")).split("\n")
     wording = split_words(texts)
     return wording.texts, wording.words
 
@@ -82,7 +85,7 @@ class SharedDetail:
             usable = [len(word) >= SHORTEST_IDENTIFIER and len(set(word)) > 2 and not word.isalpha() for word in words]
             rarity = np.array([len(word) * log2(10) - log2(IN_USE) for word in words])
         else:
-            usable, rarity = [True] * len(words), -np.log2([shares.get(word, 1e-9) for word in words])
+            usable, rarity = [True] * len(words), -np.log2([shares.get(word, UNSEEN_SHARE) for word in words])
         self._codes = {word: code for code, word in enumerate(words) if usable[code]}
         self._bits = np.clip(rarity + log2(self._sharing.m), 0, self._sharing.most_bits).astype(np.float32)
         owners, codes = values.owners()[bags.owners()], self._code(words)[bags.items]
