@@ -15,6 +15,9 @@ from sameas.cli.main import cli
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "examples" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+CANNOT_RUN = re.compile(
+    r"--spark|^sameas review \S+\s*(#|$)| left.csv "
+)  # they need a cluster, a reviewer or other data
 
 
 def blocks(page, language):
@@ -38,7 +41,7 @@ def test_the_examples_of_a_page_run_in_order(page, tmp_path, monkeypatch):
     started = False
     for line in (line for block in blocks(page, "sh") for line in block.splitlines()):
         started |= line.startswith("sameas ") and "examples/" in line
-        if started and line.startswith("sameas ") and not WAITS.search(line):
+        if started and line.startswith("sameas ") and not CANNOT_RUN.search(line):
             run_command(line)
     names, sessions = {}, []
     for block in blocks(page, "python") if page.name != "spark.md" else ():
@@ -49,9 +52,6 @@ def test_the_examples_of_a_page_run_in_order(page, tmp_path, monkeypatch):
     test = doctest.DocTestParser().get_doctest("\n".join(sessions), names, page.name, str(page), 0)
     with redirect_stdout(sys.stderr):
         assert doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(test).failed == 0
-
-
-WAITS = re.compile(r"--spark|^sameas review \S+\s*(#|$)")  # for a cluster or a reviewer
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

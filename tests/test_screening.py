@@ -301,3 +301,9 @@ def test_an_ordinary_list_may_state_kinds_and_weak_rows():
     customers = pl.DataFrame({"name": ["Ilya Vornakov", "Abu Zafir", "Ada Quill"], "sex": ["M", "M", "F"]})
     alerts = sameas.screen(customers, listed).alerts
     assert alerts.select("customer_id", "contradicted").rows() == [("1", False), ("3", True)]
+
+
+def test_two_family_names_together_are_the_same_name():
+    customers = pl.DataFrame({"first_name": ["Juan"], "last_name_1": ["Garcia"], "last_name_2": ["Lopez"]})
+    listed = pl.DataFrame({"id": ["L"], "name": ["GARCIA LOPEZ, Juan"]})
+    assert sameas.screen(customers, listed, prior=1e-30).alerts["same_name"].to_list() == [True]

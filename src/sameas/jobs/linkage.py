@@ -105,6 +105,8 @@ def _weigh_fields(
     advance = progress.begin("searching")
     search = Search(records, each(record_rarities, records.comparisons))
     candidates = search.across(advance)
+    around = search.around if records.linking else None
+    del search  # its keys and sketches take about as much memory as the records
 
     advance = progress.begin("fitting")
     if model:
@@ -116,12 +118,13 @@ def _weigh_fields(
     progress.begin("scoring")
     score = heeding(labels, Scorer(records, rarities, fitted.parameters))
     pairs = candidates.pairs[candidates.reaches(fitted.least_bounds)]
+    del candidates
     scores = score(distinct(np.append(pairs, further)) if len(further) else pairs)
 
     progress.begin("resolving")
     share = float(fitted.parameters.shares[MATCH])
-    if records.linking:
-        people = resolve_tables(records, scores, score, search.around, share, cut, settings.cardinality)
+    if around is not None:
+        people = resolve_tables(records, scores, score, around, share, cut, settings.cardinality)
     else:
         people = resolve_table(records, scores, score, share, cut)
     return people, fitted, scores, FieldItemiser(records, rarities, fitted.parameters)

@@ -90,7 +90,7 @@ def _values(detail: Detail, parts: Sequence[tuple[Ints, Array]], count: int) -> 
 
 
 def _strands(field: FieldPlan, cells: Cells) -> Iterator[Strand]:
-    """Each further family name, such as a maiden name, makes a whole name of its own.
+    """Each further family name, such as a maiden name, makes a whole name in place of the first and one beside it.
 
     Numbered columns are also read as one, since a long name may go on in the next.
     """
@@ -104,6 +104,7 @@ def _strands(field: FieldPlan, cells: Cells) -> Iterator[Strand]:
         yield _joined(cells, before + families[:1], None)
     for family in families[1:]:
         yield _joined(cells, [*before, family], family)
+        yield _joined(cells, [*before, families[0], family], family)
     yield from (cells.strand(0, column) for column in columns if column not in before + families)
     lines = [one for one in of("full_name", "organisation_name") if read_header(one.name).words[-1:] in _LINES]
     if len(lines) > 1:
