@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+import sameas
 from sameas.cli.main import cli
 
 ROOT = Path(__file__).parent.parent
@@ -43,11 +44,11 @@ def test_the_examples_of_a_page_run_in_order(page, tmp_path, monkeypatch):
         started |= line.startswith("sameas ") and "examples/" in line
         if started and line.startswith("sameas ") and not CANNOT_RUN.search(line):
             run_command(line)
-    names, sessions = {}, []
+    names, sessions = {"sameas": sameas}, []
     for block in blocks(page, "python") if page.name != "spark.md" else ():
         if block.startswith(">>>"):
             sessions.append(block)
-        elif started or "examples/" in block:
+        elif "examples/" in block:
             exec(block, names)
     test = doctest.DocTestParser().get_doctest("\n".join(sessions), names, page.name, str(page), 0)
     with redirect_stdout(sys.stderr):
