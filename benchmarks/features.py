@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 from timing import timed
 
-SIZES = {"small": 5_000, "large": 400_000}  # rows
+SIZES = {"small": 5_000, "large": 200_000}  # rows
 FLOOR = "import sys, numba, polars; [polars.read_csv(path, infer_schema=False) for path in sys.argv[1:]]"
 EXPLICIT = """[explicit]
 blocking = [["dob"], ["last_name", "postcode"]]
@@ -60,9 +60,9 @@ FEATURES = {
     "tfidf": link("companies.csv", "suppliers.csv", method="tfidf"),
     "word2vec": link("companies.csv", "suppliers.csv", method="word2vec"),
     "sweep, 10 trials": Feature(
-        "sweep companies.csv suppliers.csv --truth true_pairs.csv --trials 10 --out swept",
-        "sameas.sweep('companies.csv', 'suppliers.csv', truth='true_pairs.csv', trials=10)",
-        "companies.csv suppliers.csv",
+        "sweep some_companies.csv some_suppliers.csv --truth true_pairs.csv --trials 10 --out swept",
+        "sameas.sweep('some_companies.csv', 'some_suppliers.csv', truth='true_pairs.csv', trials=10)",
+        "some_companies.csv some_suppliers.csv",
     ),
     "screen": Feature(
         "screen people.csv --list listed.csv --out alerts", "sameas.screen('people.csv', 'listed.csv')", "people.csv"
@@ -84,6 +84,11 @@ FEATURES = {
     "evaluate": Feature(
         "evaluate deduped --truth entities.csv", "sameas.evaluate_result('deduped', 'entities.csv')", "entities.csv"
     ),
+    "review, its status": Feature("review deduped --status", "sameas.review_status('deduped')", "listed.csv"),
+    "review, a workbook": Feature(
+        None, "sameas.export_review('deduped', f'{uuid4()}.xlsx')", "", "from uuid import uuid4"
+    ),
+    "merge": Feature("merge deduped --out merged.csv", "sameas.merge('deduped')", "people.csv"),
     "report": Feature(None, "result.report()", "people.csv", LOADED),
     "save": Feature(None, "result.save('out')", "people.csv", LOADED),
     "gzip": dedupe("people.csv.gz", "people.csv"),
@@ -115,6 +120,8 @@ def write_inputs(rows: int, seed: int) -> None:
     words = maker.words(20_000, 150 * 100)
     notes = pl.lit(pl.Series(words.reshape((100, 150)).arr.join(" ")).gather(tenth["entity"] % 100))
     others = [pl.lit(maker.words(1500, tenth.height)) + " " + pl.col("last_name") for _ in range(20)]
+    some = companies.head(rows // 10)  # a sweep's loosest trials compare nearly every pair
+    some_suppliers = maker.retell(some, rows // 200, "s")
     tables = {
         "people": people,
         "register": with_ids(everyone.head(rows // 4), "r"),
@@ -125,7 +132,9 @@ def write_inputs(rows: int, seed: int) -> None:
         "long": tenth.with_columns(notes=notes),
         "aliases": tenth.with_columns(aliases=pl.concat_str(others, separator="|")),
         "crowds": maker.retell(everyone.head(5), rows, "p"),
-        "true_pairs": companies.join(suppliers, "entity").select(left_id="id", right_id="id_right"),
+        "some_companies": some,
+        "some_suppliers": some_suppliers,
+        "true_pairs": some.join(some_suppliers, "entity").select(left_id="id", right_id="id_right"),
     }
     for name, table in tables.items():
         table.drop("entity", strict=False).write_csv(f"{name}.csv")
