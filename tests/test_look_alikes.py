@@ -144,3 +144,12 @@ def test_five_people_retold_many_times_are_five_clusters():
     random = Random(33)
     rows = [retell(row, random, Noise(move=0)) for row in people(5, seed=32, sizes=[1]) * 300]
     assert sameas.dedupe(table(rows)).clusters["cluster_id"].value_counts()["count"].to_list() == [300] * 5
+
+
+def test_a_huge_cluster_lists_about_as_many_links_as_it_has_rows():
+    random, (person,) = Random(1), people(1, seed=2)
+    rows = table([retell(person, random) for _ in range(4000)] + people(300, seed=3), "r")
+    result = sameas.dedupe(rows)
+    assert result.clusters["cluster_id"].unique_counts().max() > 3800
+    assert result.links.height < 15 * rows.height
+    assert pl.concat([result.links["left_id"], result.links["right_id"]]).n_unique() > 3800

@@ -62,7 +62,11 @@ def tabulate(
     positions = np.flatnonzero(needed[records.record_of])[id_order]
     record_of = records.record_of[positions]
     rows = gather(record_of, np.arange(len(record_of)), len(records))
-    pair, a, b = expand(rows, left, right, large[left] | large[right])
+    # A record's copies are listed with each other, so they need not all meet each of its many partners too.
+    bound = records.copies == 1
+    bound[left[left == right]] = True
+    once = large[left] & (roots[left] == roots[right]) & (left != right) & bound[left] & bound[right]
+    pair, a, b = expand(rows, left, right, large[left] | large[right], once & (not records.linking))
     order = np.argsort(pack_pairs(a, b))
     pair, a, b = np.flatnonzero(listed)[pair[order]], a[order], b[order]
     links = pl.DataFrame(

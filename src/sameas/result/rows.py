@@ -29,12 +29,13 @@ def count_expanded(rows: Bags, left: Ints, right: Ints, large: Bools) -> Longs:
     return np.where(large, height + width - 1, height * width)
 
 
-def expand(rows: Bags, left: Ints, right: Ints, large: Bools) -> tuple[Longs, Ints, Ints]:
+def expand(rows: Bags, left: Ints, right: Ints, large: Bools, once: Bools | bool = False) -> tuple[Longs, Ints, Ints]:
     """Every pair of rows of each pair of groups, with the position of that pair.
 
     Where `large`, only the pairs with the first row of either group, which are enough to hold a cluster together.
+    Where `once`, only the two first rows.
     """
-    counts = count_expanded(rows, left, right, large)
+    counts = np.where(once, 1, count_expanded(rows, left, right, large))
     pair = np.repeat(np.arange(len(left)), counts)
     step, width = np.arange(len(pair)) - starts_of(counts)[pair], rows.sizes()[right][pair]
     down, across = np.divmod(step, width)
