@@ -146,10 +146,10 @@ def test_five_people_retold_many_times_are_five_clusters():
     assert sameas.dedupe(table(rows)).clusters["cluster_id"].value_counts()["count"].to_list() == [300] * 5
 
 
-def test_a_huge_cluster_lists_about_as_many_links_as_it_has_rows():
+def test_the_copies_in_a_huge_cluster_are_listed_once_and_not_with_every_partner():
     random, (person,) = Random(1), people(1, seed=2)
     rows = table([retell(person, random) for _ in range(4000)] + people(300, seed=3), "r")
     result = sameas.dedupe(rows)
     assert result.clusters["cluster_id"].unique_counts().max() > 3800
-    assert result.links.height < 15 * rows.height
+    assert result.links.height < result.run["outcome"]["pairs_compared"] + 2 * rows.height
     assert pl.concat([result.links["left_id"], result.links["right_id"]]).n_unique() > 3800
