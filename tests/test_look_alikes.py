@@ -151,5 +151,5 @@ def test_the_copies_in_a_huge_cluster_are_listed_once_and_not_with_every_partner
     rows = table([retell(person, random) for _ in range(4000)] + people(300, seed=3), "r")
     result = sameas.dedupe(rows)
     assert result.clusters["cluster_id"].unique_counts().max() > 3800
-    assert result.links.height < result.run["outcome"]["pairs_compared"] + 2 * rows.height
+    assert result.links.height < 1.2 * result.run["outcome"]["pairs_compared"]
     assert pl.concat([result.links["left_id"], result.links["right_id"]]).n_unique() > 3800
