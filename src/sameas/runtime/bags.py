@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from sameas.runtime.arrays import Array, Ints, Longs, Words
-from sameas.runtime.kernel import kernel, prefetch
+from sameas.runtime.kernel import inlined, kernel, prefetch
 
 MISSING = -1
 _SPREAD, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)  # Fibonacci hashing
@@ -183,3 +183,12 @@ def scramble(values: Array) -> Words:
         mixed ^= mixed >> np.uint64(shift)
         mixed *= np.uint64(factor)
     return mixed ^ (mixed >> np.uint64(31))
+
+
+@inlined
+def next_flagged(bags: Bags, start: int, bag: int, flag: int) -> int:
+    """The position of the bag's first item after `start` that has the bit `flag`, or else the bag's end."""
+    end = start + 1
+    while end < bags.starts[bag + 1] and not bags.items[end] & flag:
+        end += 1
+    return end

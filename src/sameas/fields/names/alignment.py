@@ -21,7 +21,7 @@ from sameas.fields.names.words import (
     word_likeness,
 )
 from sameas.runtime.arrays import Array, Ints, Words
-from sameas.runtime.bags import MISSING, Bags
+from sameas.runtime.bags import MISSING, Bags, next_flagged
 from sameas.runtime.kernel import inlined, kernel, popcount, step
 
 # The rows of the outcome.
@@ -48,9 +48,9 @@ def compare_names(
         best = -1000
         i = names.starts[low]
         while i < names.starts[low + 1]:
-            i_end, j = _name_end(names, i, low), names.starts[high]
+            i_end, j = next_flagged(names, i, low, STARTS_NAME), names.starts[high]
             while j < names.starts[high + 1]:
-                j_end = _name_end(names, j, high)
+                j_end = next_flagged(names, j, high, STARTS_NAME)
                 merit = _align(lexicon, names.items[i:i_end], names.items[j:j_end], trial, scratch)
                 if merit > best:
                     best = merit
@@ -58,14 +58,6 @@ def compare_names(
                         outcomes[row, pair], values[row, pair] = trial[0, row], trial[1, row]
                 j = j_end
             i = i_end
-
-
-@inlined
-def _name_end(names: Bags, start: int, record: int) -> int:
-    end = start + 1
-    while end < names.starts[record + 1] and not names.items[end] & STARTS_NAME:
-        end += 1
-    return end
 
 
 @step

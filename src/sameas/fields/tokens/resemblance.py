@@ -21,7 +21,7 @@ from sameas.fields.names.words import (
 )
 from sameas.fields.tokens.splitting import HEADING, MOST_WORDS
 from sameas.runtime.arrays import Bools, Chars, Floats, Ints, Singles, Words
-from sameas.runtime.bags import MISSING, Bags
+from sameas.runtime.bags import MISSING, Bags, next_flagged
 from sameas.runtime.kernel import inlined, kernel, step
 from sameas.strings.edits import osa_distance
 from sameas.strings.grams import qgram_similarity
@@ -144,9 +144,9 @@ def _resemble(
         many = (names.starts[low + 1] - names.starts[low]) * (names.starts[high + 1] - names.starts[high]) > MANY
         best, i, shared = -np.inf, names.starts[low], 0
         while i < names.starts[low + 1]:
-            i_end, j = _name_end(names, i, low), names.starts[high]
+            i_end, j = next_flagged(names, i, low, HEADING), names.starts[high]
             while j < names.starts[high + 1]:
-                j_end = _name_end(names, j, high)
+                j_end = next_flagged(names, j, high, HEADING)
                 a, b = names.items[i + 1 : i_end], names.items[j + 1 : j_end]
                 if many and best > -np.inf and not _hopeful(lexicon, rarities, a, b):
                     j = j_end
@@ -178,14 +178,6 @@ def _hopeful(lexicon: Lexicon, rarities: Singles, a: Ints, b: Ints) -> bool:
             if lexicon.entries[x >> 1]["sound"] == lexicon.entries[y >> 1]["sound"]:
                 shared += rarities[x >> 1]
     return shared > 0.4 * min(a_all, b_all) or len(a) + len(b) <= 3
-
-
-@inlined
-def _name_end(names: Bags, start: int, record: int) -> int:
-    end = start + 1
-    while end < names.starts[record + 1] and not names.items[end] & HEADING:
-        end += 1
-    return end
 
 
 @inlined
