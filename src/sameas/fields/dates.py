@@ -24,7 +24,7 @@ from sameas.fields.field import (
 )
 from sameas.fields.plan import FieldPlan
 from sameas.runtime.arrays import Array, Ints, Words
-from sameas.runtime.bags import MISSING, Bags, scramble
+from sameas.runtime.bags import MISSING, Bags, fetch_bags, scramble
 from sameas.runtime.kernel import inlined, kernel, popcount
 from sameas.runtime.parts import total
 
@@ -136,6 +136,7 @@ def _masks(dates: Ints) -> Words:
 def _compare(bags: Bags, dictionary: _Dictionary, left: Ints, right: Ints, outcomes: Array, values: Ints) -> None:
     """The closest likeness between any date of one record and any of the other."""
     for pair in range(len(left)):
+        fetch_bags(bags, left, right, pair)
         best, value = MISSING, MISSING
         for i in range(bags.starts[left[pair]], bags.starts[left[pair] + 1]):
             for j in range(bags.starts[right[pair]], bags.starts[right[pair] + 1]):

@@ -25,7 +25,7 @@ from sameas.fields.field import (
 from sameas.fields.masks import text_masks
 from sameas.fields.plan import FieldPlan
 from sameas.runtime.arrays import Array, Ints, Words
-from sameas.runtime.bags import MISSING, Bags, encode
+from sameas.runtime.bags import MISSING, Bags, encode, fetch_bags
 from sameas.runtime.kernel import inlined, kernel, popcount, prefetch
 from sameas.strings.edits import osa_distance
 from sameas.strings.scratch import new_scratch
@@ -131,9 +131,8 @@ def _compare(
     """The closest likeness between any value of one record and any of the other, and of equals the rarest."""
     rows = dictionary.rows
     for pair in range(len(left)):
-        for ends in (left, right):  # on a large table this mostly waits for memory
-            prefetch(bags.starts, np.int64(ends[min(pair + 24, len(left) - 1)]))
-            prefetch(bags.items, bags.starts[ends[min(pair + 16, len(left) - 1)]])
+        fetch_bags(bags, left, right, pair)
+        for ends in (left, right):
             item = bags.starts[ends[min(pair + 8, len(left) - 1)]]
             if item < len(bags.items):
                 prefetch(dictionary.pairs, np.int64(bags.items[item]))

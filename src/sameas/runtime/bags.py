@@ -186,6 +186,16 @@ def scramble(values: Array) -> Words:
 
 
 @inlined
+def fetch_bags(bags: Bags, left: Ints, right: Ints, pair: int) -> None:
+    """Ask for the bags of the pairs that come soon after this one. On a large table a kernel mostly waits for them."""
+    later, soon = min(pair + 24, len(left) - 1), min(pair + 16, len(left) - 1)
+    prefetch(bags.starts, np.int64(left[later]))
+    prefetch(bags.starts, np.int64(right[later]))
+    prefetch(bags.items, bags.starts[left[soon]])
+    prefetch(bags.items, bags.starts[right[soon]])
+
+
+@inlined
 def next_flagged(bags: Bags, start: int, bag: int, flag: int) -> int:
     """The position of the bag's first item after `start` that has the bit `flag`, or else the bag's end."""
     end = start + 1

@@ -21,7 +21,7 @@ from sameas.fields.names.words import (
     word_likeness,
 )
 from sameas.runtime.arrays import Array, Ints, Words
-from sameas.runtime.bags import MISSING, Bags, next_flagged
+from sameas.runtime.bags import MISSING, Bags, fetch_bags, next_flagged
 from sameas.runtime.kernel import inlined, kernel, popcount, step
 
 # The rows of the outcome.
@@ -42,6 +42,7 @@ def compare_names(
 ) -> None:
     """The best alignment of any name of one record with any of the other. `trial` has shape (2, 5)."""
     for pair in range(len(left)):
+        fetch_bags(names, left, right, pair)
         low, high = min(left[pair], right[pair]), max(left[pair], right[pair])
         for row in range(5):
             outcomes[row, pair], values[row, pair] = MISSING, MISSING
@@ -131,21 +132,29 @@ def _placed(name: Ints, place: int) -> int:
     return words
 
 
-@step
+@inlined
 def _closest(
     lexicon: Lexicon, a: Ints, a_set: int, b: Ints, b_set: int, scratch: Words, faint: np.bool_
 ) -> tuple[int, int, int, int]:
     """The closest and then rarest pair of words from two sets: the likeness, the two words and the commoner one."""
     best, a_word, b_word, value, fewest = MISSING, 0, 0, MISSING, 0
-    for i in range(len(a)):
-        for j in range(len(b) if a_set >> i & 1 else 0):
-            if b_set >> j & 1:
-                x, y = a[i] >> WORD_SHIFT, b[j] >> WORD_SHIFT
-                outcome = word_likeness(lexicon, x, y, scratch, faint)
-                word, rows = commoner_of(x, lexicon.entries[x]["rows"], y, lexicon.entries[y]["rows"])
-                if best == MISSING or outcome < best or (outcome == best and rows < fewest):
-                    best, a_word, b_word, value, fewest = outcome, 1 << i, 1 << j, word, rows
+    while a_set:
+        x, b_rest = a[_first(a_set)] >> WORD_SHIFT, b_set
+        while b_rest:
+            y = b[_first(b_rest)] >> WORD_SHIFT
+            outcome = word_likeness(lexicon, x, y, scratch, faint)
+            word, rows = commoner_of(x, lexicon.entries[x]["rows"], y, lexicon.entries[y]["rows"])
+            if best == MISSING or outcome < best or (outcome == best and rows < fewest):
+                best, a_word, b_word, value, fewest = outcome, a_set & -a_set, b_rest & -b_rest, word, rows
+            b_rest &= b_rest - 1
+        a_set &= a_set - 1
     return best, a_word, b_word, value
+
+
+@inlined
+def _first(words: int) -> int:
+    """The position of the first of a set of words."""
+    return popcount(np.uint64((words & -words) - 1))
 
 
 @step

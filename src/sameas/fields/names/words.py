@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from sameas.fields.names.vocabulary import nicknames
-from sameas.runtime.arrays import Array, Chars, Ints, Words
+from sameas.runtime.arrays import Array, Chars, Ints, Longs, Words
 from sameas.runtime.bags import MISSING, encode, gather_sets
 from sameas.runtime.kernel import inlined, popcount, step
 from sameas.strings.edits import osa_distance
@@ -32,6 +32,7 @@ from sameas.strings.texts import Texts
 ) = range(13)
 
 NAME_IN_USE = 50  # a word on more than one record for every so many of a word one edit away is no mere typo of it
+RECENT = 1 << 17  # pairs of words whose likeness is remembered: about what a core's own cache holds
 SIMILAR_FROM = 0.78  # Jaro-Winkler; about one random pair of names in a hundred reaches it
 
 SPELLINGS = {"tch": "ch", "ae": "a", "oe": "o", "ue": "u", "ph": "f", "ck": "k", "kh": "h", "ks": "x", "ou": "u"}
@@ -59,10 +60,11 @@ _ENTRY = np.dtype(
 
 
 class Lexicon(NamedTuple):
-    """Two arrays only, since Numba copies every array's description in each call; and one cache line for a word."""
+    """Few arrays, since Numba copies every array's description in each call; and one cache line for a word."""
 
     entries: Array  # an _ENTRY for each word
     chars: Chars
+    recent: Longs  # pairs of words above their likeness. Each is written in one piece, so threads can share them
 
 
 def respell(words: pl.Series) -> pl.Series:
@@ -92,12 +94,26 @@ def make_lexicon(words: pl.Series, texts: Texts, letters: Words, spelled: pl.Ser
     entries["spelling"], entries["stem"] = spellings.reshape(2, -1)
     entries["sound"], entries["vague"] = encode(sounds.replace("", None))[0], sounds.str.len_bytes() < 3
     entries["bare"] = ~words.str.contains("[aeiou]")
-    return Lexicon(entries, np.insert(texts.chars, texts.starts[others.owners() + 1], others.items))
+    chars = np.insert(texts.chars, texts.starts[others.owners() + 1], others.items)
+    return Lexicon(entries, chars, np.full(RECENT, MISSING, np.int64))
 
 
 @inlined
 def word_likeness(lexicon: Lexicon, x: int, y: int, scratch: Words, faint: np.bool_) -> int:
-    """`faint` asks for the likenesses that only count between words in the same place."""
+    """`faint` asks for the likenesses that only count between words in the same place.
+
+    Common names meet again and again, so the answer is often still at hand.
+    """
+    question = (x << 29 | y) << 1 | faint
+    slot = np.uint64((x * 40503 + y) * 2 + faint & RECENT - 1)
+    answer: int = lexicon.recent[slot]
+    if answer >> 4 != question:
+        answer = lexicon.recent[slot] = question << 4 | _likeness(lexicon, x, y, scratch, faint)
+    return answer & 15
+
+
+@step
+def _likeness(lexicon: Lexicon, x: int, y: int, scratch: Words, faint: np.bool_) -> int:
     one, other = lexicon.entries[x], lexicon.entries[y]
     shorter, longer = min(one["length"], other["length"]), max(one["length"], other["length"])
     if x == y and shorter > 1:
