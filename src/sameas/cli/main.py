@@ -27,6 +27,7 @@ def cli() -> None:
 def main() -> None:
     """Exit with 0 for success, and with 2 and one message for bad input or usage."""
     gc.disable()  # the work is in a few large arrays, and collecting only slows the imports
+    sys.setswitchinterval(2e-4)  # or a thread between two short kernels waits 5 ms for one that runs Python
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on the cores that kernels need
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]

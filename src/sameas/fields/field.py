@@ -45,7 +45,7 @@ class Scale:
 
     def grade(self, outcomes: Array) -> None:
         """Turn outcomes into levels, in place."""
-        outcomes[:] = self._of_outcome[outcomes]
+        self._of_outcome.take(outcomes, out=outcomes, mode="wrap")
 
 
 @dataclass(frozen=True)

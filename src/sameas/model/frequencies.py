@@ -7,8 +7,8 @@ from math import lgamma
 import numpy as np
 
 from sameas.fields.field import FEW_ROWS, Comparison
-from sameas.runtime.arrays import Array, Bools, Bytes, Floats, Ints, Longs
-from sameas.runtime.bags import MISSING, look_up, run_starts
+from sameas.runtime.arrays import Array, Bools, Bytes, Floats, Ints, Longs, Singles
+from sameas.runtime.bags import MISSING, cross_tally, look_up, number_as_met, run_starts
 
 VARIETY_SPREAD = 2.0  # the standard deviation, in natural logarithms, of the prior around a role's built-in variety
 OWN_SMOOTHING = 4.0  # bits by which a stratum must gain to depart from the usual smoothing
@@ -44,20 +44,20 @@ class Frequencies:
         """For each value, the chance that a stranger has it too."""
         return np.minimum(_beside(self.counts) / (self.people + self.variety), 1.0)
 
-    def lifts(self, values: Ints, parent_values: Ints) -> Floats:
+    def lifts(self, values: Ints, parent_values: Ints) -> Singles:
         """For each record, the bits by which its value is commoner within its stratum than overall."""
         assert self.strata is not None
-        strata, share = self.strata, look_up(self.shares(), values, 1.0)
-        cells = parent_values.astype(np.int64) << 32 | values
-        counts = np.zeros(len(values), np.int64)
-        counted = np.flatnonzero(look_up(self.counts, values, 0) > FEW_ROWS)
-        position = np.searchsorted(strata.cells, cells[counted])
-        hit = np.append(strata.cells, MISSING)[position] == cells[counted]
-        counts[counted[hit]] = strata.counts[position[hit]]
-        totals = look_up(strata.totals, parent_values, 0)
-        smoothing = look_up(strata.smoothings, parent_values, strata.smoothing)
+        strata, known = self.strata, len(self.strata.cells)
+        # Each cell is worked out once. Those that were counted come first, so a cell's number says where its count is.
+        cells = np.append(strata.cells, _cells(parent_values, values))
+        codes, firsts = number_as_met(cells)
+        cells = cells[firsts]
+        share, parents = look_up(self.shares(), cells.astype(np.int32), 1.0), cells >> 32
+        totals, smoothing = look_up(strata.totals, parents, 0), look_up(strata.smoothings, parents, strata.smoothing)
+        counts = np.pad(strata.counts, (0, len(cells) - known))
         within = (_beside(counts) + smoothing * share) / (_beside(totals) + 1 + smoothing)
-        return np.where((values == MISSING) | (parent_values == MISSING), 0.0, np.log2(within / share))
+        lifts: Singles = np.where(cells < 0, 0.0, np.log2(within / share)).astype(np.float32).take(codes[known:])
+        return lifts
 
 
 def _beside(counts: Array) -> Array:
@@ -76,19 +76,29 @@ def count_values(comparison: Comparison, people: Bools) -> Frequencies:
 
 def tally_values(comparison: Comparison, people: Bools) -> tuple[Longs, Longs, int]:
     """The people who hold each value, those whose main value it is, and those with any. Tallies of parts add up."""
-    held, size = comparison.held.items[np.repeat(people, comparison.held.sizes())], len(comparison.dictionary) + 1
-    counts, main = (np.bincount(codes + 1, minlength=size)[1:] for codes in (held, comparison.values[people]))
-    return counts, main, int(np.count_nonzero(comparison.held.sizes()[people]))
+    held, size = comparison.held, len(comparison.dictionary)
+    if not len(held.items):
+        return np.zeros(size, np.int64), np.zeros(size, np.int64), 0
+    counts, main = (
+        cross_tally(codes, size, records, people, 2)[:, 1].astype(np.int64)
+        for codes, records in ((held.items, held.owners()), (comparison.values, np.arange(len(people), dtype=np.int32)))
+    )
+    return counts, main, int(np.count_nonzero(people & (held.starts[1:] > held.starts[:-1])))
 
 
-def tally_cells(child: Comparison, parent: Comparison, people: Array) -> tuple[Longs, Longs, Longs]:
+def tally_cells(child: Comparison, parent: Comparison, people: Bools) -> tuple[Longs, Longs, Longs]:
     """The sorted `parent value << 32 | value` that occur, the people with each, and the people in each stratum."""
-    values, parent_values = child.values[people], parent.values[people]
-    both = (values != MISSING) & (parent_values != MISSING)
-    packed = np.sort(parent_values[both].astype(np.int64) << 32 | values[both])
+    packed = _cells(parent.values, child.values).compress(people & (np.minimum(child.values, parent.values) != MISSING))
+    packed.sort()
     starts = np.flatnonzero(run_starts(packed))
-    totals = np.bincount(parent_values[both], minlength=len(parent.dictionary))
-    return packed[starts], np.diff(starts, append=len(packed)), totals
+    cells, counts = packed[starts], np.diff(starts, append=len(packed))
+    return cells, counts, np.bincount(cells >> 32, counts, len(parent.dictionary)).astype(np.int64)
+
+
+def _cells(parent_values: Ints, values: Ints) -> Longs:
+    cells: Longs = np.left_shift(parent_values, 32, dtype=np.int64)
+    cells |= values
+    return cells
 
 
 def estimate_variety(kinds: int, total: int, expected: float) -> float:
@@ -99,7 +109,7 @@ def estimate_variety(kinds: int, total: int, expected: float) -> float:
 
 
 def count_strata(
-    comparisons: Sequence[Comparison], child: int, parent: int, shares: Floats, people: Array
+    comparisons: Sequence[Comparison], child: int, parent: int, shares: Floats, people: Bools
 ) -> tuple[Strata, float]:
     """The strata, and the bits by which they improve the prediction of each left-out person's value."""
     cells, counts, totals = tally_cells(comparisons[child], comparisons[parent], people)

@@ -1,19 +1,17 @@
 """Group the records of each person, scoring the pairs inside a cluster that the search missed."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from sameas.resolve.components import components
-from sameas.resolve.merging import Clusters, attachments, make_graph, merge, weakest_seams
+from sameas.resolve.merging import Clusters, Graph, attachments, make_graph, merge, weakest_seams
 from sameas.runtime.arrays import Bytes, Floats, Ints, Longs
 from sameas.runtime.bags import Bags, distinct, gather, scramble
 from sameas.runtime.pairs import among, pack_pairs, unpack_pairs
 from sameas.runtime.parts import total
-from sameas.runtime.threads import both
-from sameas.scoring.scorer import Scores, join_scores
+from sameas.scoring.scorer import Scores
 
 LARGE_CLUSTER = 100  # beyond this many members, not every pair is scored or listed
 PARTNERS = 12  # and each member meets only so many others
@@ -51,17 +49,18 @@ def cluster(
     if share is not None:  # a first guess at the sizes saves a round
         guess = components(len(exclusive), scores.pairs[log_odds(scores) > LIKELY])
         bonus = _size_bonus(total("likely sizes", _count_sizes(guess)), share)
+    bits = log_odds(scores)
+    graph = make_graph(len(exclusive), *unpack_pairs(scores.pairs), bits, power)
     for round_ in range(ROUNDS + 1):
-        (left, right), bits = unpack_pairs(scores.pairs), log_odds(scores)
-        graph, links = both(
-            partial(make_graph, len(exclusive), left, right, bits, power), partial(_links, bits, bonus.max(), cut)
-        )
-        clusters = merge(graph, left[links], right[links], int(np.sum(bits == np.inf)), bonus, exclusive, cut)
+        links = scores.pairs[_links(bits, bonus.max(), cut)]
+        clusters = merge(graph, *unpack_pairs(links), np.count_nonzero(bits == np.inf), bonus, exclusive, cut)
         missed = _pairs_inside(clusters)
         missed = missed[~among(missed, scores.pairs)]
         if len(missed):
-            scores = join_scores([scores, score(missed)])
-            scores = scores.take(np.argsort(scores.pairs, kind="stable"))
+            del graph
+            scores = scores.with_more(score(missed))
+            bits = log_odds(scores)
+            graph = make_graph(len(exclusive), *unpack_pairs(scores.pairs), bits, power)
         if round_ == ROUNDS:
             break
         before = bonus
@@ -71,18 +70,19 @@ def cluster(
         if counts[0] * 1000 <= counts[1] and np.abs(bonus - before)[:6].max() < 0.5:
             bonus = before
             break
-    return _with_probabilities(scores, log_odds(scores), clusters, bonus, cut, power)
+    return _with_probabilities(scores, bits, graph, clusters, bonus, cut)
 
 
 def _links(bits: Floats, bonus: float, cut: float) -> Longs:
     """The pairs that could lead to a merge, strongest first. Very strong ones keep their order, to spare the cache."""
     links = np.flatnonzero(bits + bonus >= cut)
-    strengths = np.where(bits[links] == np.inf, 2 * STRONGEST, bits[links].clip(max=STRONGEST))
+    strengths = bits[links]
+    strengths = np.where(strengths == np.inf, 2 * STRONGEST, strengths.clip(max=STRONGEST))
     return links[np.argsort((-4 * strengths).astype(np.int16), kind="stable")]
 
 
 def _pairs_inside(clusters: Clusters) -> Longs:
-    grouped = np.flatnonzero(clusters.sizes[clusters.roots] > 2)
+    grouped = np.flatnonzero(clusters.sizes.take(clusters.roots) > 2)
     groups = gather(clusters.roots[grouped], grouped, len(clusters.roots))
     owners, position = groups.owners(), np.arange(len(grouped))
     starts, ends = groups.starts[owners], groups.starts[owners + 1]
@@ -114,19 +114,17 @@ def _size_bonus(counts: Longs, share: float) -> Floats:
 
 
 def _with_probabilities(
-    scores: Scores, bits: Floats, clusters: Clusters, bonus: Floats, cut: float, power: float
+    scores: Scores, bits: Floats, graph: Graph, clusters: Clusters, bonus: Floats, cut: float
 ) -> Resolved:
     """Judge each pair by the merges that join it and by its records' rivals. A record torn between clusters leaves."""
     left, right = unpack_pairs(scores.pairs)
-    graph = make_graph(len(clusters.roots), left, right, bits, power)
-    own, towards = attachments(graph, clusters, bonus)
+    own, probabilities = attachments(graph, clusters, bonus)
     own[left[bits == np.inf]] = own[right[bits == np.inf]] = 1
-    together = clusters.roots[left] == clusters.roots[right]
-    probabilities = np.empty(len(left))
-    seams = probability(weakest_seams(clusters, left[together], right[together]))
-    probabilities[together] = np.minimum(seams, np.minimum(own[left[together]], own[right[together]]))
-    moves = towards[graph.entries[~together]]
-    probabilities[~together] = np.minimum(moves.max(1, initial=0), APART)
+    np.minimum(probabilities, APART, out=probabilities)
+    together = np.flatnonzero(clusters.roots.take(left) == clusters.roots.take(right))
+    left, right = left[together], right[together]
+    seams = probability(weakest_seams(clusters, left, right))
+    probabilities[together] = np.minimum(seams, np.minimum(own.take(left), own.take(right)))
     torn = own < probability(np.array(cut))
     roots = np.where(torn, np.arange(len(own)) + len(own), clusters.roots).astype(np.int32)
     return Resolved(scores, probabilities, bits, roots)

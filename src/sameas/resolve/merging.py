@@ -7,24 +7,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.runtime.arrays import Bytes, Floats, Ints, Longs
-from sameas.runtime.bags import starts_of
+from sameas.resolve.components import components
+from sameas.runtime.arrays import Bools, Bytes, Floats, Ints, Longs
+from sameas.runtime.bags import gather
 from sameas.runtime.kernel import inlined, kernel, prefetch
+from sameas.runtime.pairs import pack_pairs
+from sameas.runtime.threads import both, in_batches, thread_count
 
 WITNESSES = 64  # members of the smaller group whose pairs are consulted
 CERTAIN = 30.0  # bits; more than this is no more convincing
 OUTVOTED = 4.0  # bits by which the best pairs can at most lift a merge above the mean of its log odds
 UNSCORED = -10.0  # the bits assumed for a pair with a rival's member that the search did not keep
+STRETCH, TASKS = 2048, 4  # records; and the tasks for each thread, enough for them to finish together
 
 
 class Graph(NamedTuple):
     """Each record's scored pairs."""
 
     starts: Longs
+    pairs: Ints  # twice the pair's position, and one more where the record is on its right
     others: Ints
     odds: Floats  # raised to the power
     power: float
-    entries: Longs  # (pairs, 2): where each pair stands among its left and its right record's
 
 
 class Clusters(NamedTuple):
@@ -37,21 +41,13 @@ class Clusters(NamedTuple):
 
 
 def make_graph(count: int, left: Ints, right: Ints, log_odds: Floats, power: float) -> Graph:
-    starts = starts_of(np.bincount(left, minlength=count) + np.bincount(right, minlength=count))
-    graph = Graph(
-        starts, np.empty(starts[-1], np.int32), np.empty(starts[-1]), power, np.empty((len(left), 2), np.int64)
-    )
-    _file(left, right, np.exp2(power * np.minimum(log_odds, CERTAIN)), graph, starts.copy())
-    return graph
+    def odds() -> Floats:
+        raised: Floats = np.exp2(power * np.minimum(log_odds, CERTAIN))
+        return raised
 
-
-@kernel
-def _file(left: Ints, right: Ints, odds: Floats, graph: Graph, ends: Longs) -> None:
-    for pair in range(len(left)):
-        for side in range(2):
-            a, b = (right[pair], left[pair]) if side else (left[pair], right[pair])
-            graph.others[ends[a]], graph.odds[ends[a]], graph.entries[pair, side] = b, odds[pair], ends[a]
-            ends[a] += 1
+    ends = np.stack([left, right], axis=1).ravel()
+    (starts, pairs), of_pair = both(lambda: gather(ends, np.arange(len(ends), dtype=np.int32), count), odds)
+    return Graph(starts, pairs, *both(lambda: ends.take(pairs ^ 1), lambda: of_pair.take(pairs >> 1)), power)
 
 
 def merge(graph: Graph, left: Ints, right: Ints, forced: int, bonus: Floats, exclusive: Bytes, cut: float) -> Clusters:
@@ -62,8 +58,18 @@ def merge(graph: Graph, left: Ints, right: Ints, forced: int, bonus: Floats, exc
     """
     records = np.arange(len(graph.starts) - 1, dtype=np.int32)
     clusters = Clusters(records, np.ones_like(records), np.full_like(records, -1), np.zeros(len(records)))
-    refused = np.full((1 << int(len(left) // 8).bit_length(), 2), -1, np.int64)
-    _merge(graph, left, right, forced, bonus, exclusive.copy(), cut, clusters, records.copy(), refused)
+    # Links that no chain connects have no bearing on each other. So they are tried for one stretch of records at a
+    # time, which fits the cache, and on several threads.
+    stretches = components(len(records), pack_pairs(left, right)).take(left) // STRETCH
+    links = gather(stretches, np.arange(len(left), dtype=np.int32), 1 + len(records) // STRETCH)
+    flags, last = exclusive.copy(), records.copy()
+
+    def merge_some(some: slice) -> None:
+        own = links.items[links.starts[some.start] : links.starts[some.stop]]
+        refused = np.full((1 << int(len(own) // 8).bit_length(), 2), -1, np.int64)
+        _merge(graph, left.take(own), right.take(own), own < forced, bonus, flags, cut, clusters, last, refused)
+
+    in_batches(merge_some, len(links.starts) - 1, 1 + len(links.starts) // (TASKS * thread_count()))
     return clusters
 
 
@@ -72,7 +78,7 @@ def _merge(
     graph: Graph,
     left: Ints,
     right: Ints,
-    forced: int,
+    forced: Bools,
     bonus: Floats,
     exclusive: Bytes,
     cut: float,
@@ -87,7 +93,7 @@ def _merge(
         prefetch(graph.others, graph.starts[left[ahead]])
         prefetch(graph.odds, graph.starts[left[ahead]])
         small, large = roots[left[link]], roots[right[link]]
-        if small == large or (exclusive[small] & exclusive[large] and link >= forced):
+        if small == large or (exclusive[small] & exclusive[large] and not forced[link]):
             continue
         if sizes[small] > sizes[large]:
             small, large = large, small
@@ -104,7 +110,7 @@ def _merge(
                         bits, product = bits + np.log2(product), 1.0
             member = following[member]
         log_odds, bits = np.inf, bits + np.log2(product)
-        if link >= forced:
+        if not forced[link]:
             log_odds = (
                 min(np.log2(total / pairs) / graph.power, bits / pairs / graph.power + OUTVOTED) if pairs else -np.inf
             )
@@ -128,40 +134,56 @@ def _bonus(bonus: Floats, size: int) -> float:
 def attachments(graph: Graph, clusters: Clusters, bonus: Floats) -> tuple[Floats, Floats]:
     """The chance that each record, taken out, belongs in each cluster that it has pairs with.
 
-    Returns that for each record's own cluster, and for the cluster at the far end of each entry of the graph.
+    Returns that for each record's own cluster; and for each pair, the larger of its records' chances of belonging in
+    the other's cluster.
     """
     count = len(clusters.roots)
     own, towards = np.ones(count), np.empty(len(graph.others))
-    _attach(graph, clusters, bonus, own, towards, np.zeros((count, 2)))
-    return own, towards
+
+    def attach(some: slice) -> None:
+        slots, tally = np.full(count, -1, np.int32), np.empty((np.diff(graph.starts).max(initial=0), 3))
+        _attach(graph, clusters, bonus, some.start, some.stop, own, towards, slots, tally)
+
+    in_batches(attach, count, max(STRETCH, 1 + count // thread_count()))
+    return own, np.maximum(towards[::2], towards[1::2])
 
 
 @kernel
-def _attach(graph: Graph, clusters: Clusters, bonus: Floats, own: Floats, towards: Floats, tally: Floats) -> None:
-    """`tally` has shape (records, 2): the sum of log odds and the pairs with each cluster. It is left as zeros."""
-    for record in range(len(own)):
-        start, end, home = graph.starts[record], graph.starts[record + 1], clusters.roots[record]
+def _attach(
+    graph: Graph,
+    clusters: Clusters,
+    bonus: Floats,
+    first: int,
+    last: int,
+    own: Floats,
+    towards: Floats,
+    slots: Ints,
+    tally: Floats,
+) -> None:
+    """`slots` gives each cluster that a record meets a row of `tally`: a sum of odds, the pairs in it, and the root."""
+    for record in range(first, last):
+        start, end, home, met = graph.starts[record], graph.starts[record + 1], clusters.roots[record], 0
         for position in range(start, end):
             root = clusters.roots[graph.others[position]]
-            tally[root, 0] += graph.odds[position]
-            tally[root, 1] += 1
+            if slots[root] < 0:
+                slots[root], tally[met, 0], tally[met, 1], tally[met, 2] = met, 0.0, 0.0, root
+                met += 1
+            tally[slots[root], 0] += graph.odds[position]
+            tally[slots[root], 1] += 1
         total = 1.0
-        for position in range(start, end):
-            root = clusters.roots[graph.others[position]]
-            size, pairs = clusters.sizes[root] - (root == home), tally[root, 1]
+        for slot in range(met):
+            root = int(tally[slot, 2])
+            size, pairs = clusters.sizes[root] - (root == home), tally[slot, 1]
             unscored = 0 if root == home else size - pairs
-            mean = (
-                np.log2((tally[root, 0] + unscored * 2.0 ** (graph.power * UNSCORED)) / (pairs + unscored))
-                / graph.power
-            )
-            towards[position] = 2.0 ** min(mean + _bonus(bonus, size), 200.0)
-            total += towards[position] / pairs
+            mean = np.log2((tally[slot, 0] + unscored * 2.0 ** (graph.power * UNSCORED)) / (pairs + unscored))
+            tally[slot, 0] = 2.0 ** min(mean / graph.power + _bonus(bonus, size), 200.0)
+            total += tally[slot, 0]
         for position in range(start, end):
-            root = clusters.roots[graph.others[position]]
-            tally[root, 0] = tally[root, 1] = 0
-            towards[position] /= total
-            if root == home:
-                own[record] = towards[position]
+            towards[graph.pairs[position]] = tally[slots[clusters.roots[graph.others[position]]], 0] / total
+        if slots[home] >= 0:
+            own[record] = tally[slots[home], 0] / total
+        for slot in range(met):
+            slots[int(tally[slot, 2])] = -1
 
 
 def weakest_seams(clusters: Clusters, left: Ints, right: Ints) -> Floats:

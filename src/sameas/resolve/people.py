@@ -72,7 +72,7 @@ def resolve_table(
     vague[unpack_pairs(copies.pairs)[0][alike < probability(np.array(cut))]] = True
     left, right = unpack_pairs(scores.pairs)
     scores = scores.take(
-        may_matter(scores, share, linking=False) & ~vague[left] & ~vague[right] | np.isinf(scores.support)
+        may_matter(scores, share, linking=False) & ~(vague.take(left) | vague.take(right)) | np.isinf(scores.support)
     )
     resolved = cluster(
         scores,

@@ -1,4 +1,4 @@
-"""Names for the array types that kernels take."""
+"""The types of array that kernels take."""
 
 from typing import Any
 
@@ -14,3 +14,13 @@ Words = NDArray[np.uint64]
 Singles = NDArray[np.float32]
 Floats = NDArray[np.float64]
 Array = NDArray[Any]
+
+
+def positions_of(which: Array) -> Array:
+    """Marks as positions, with which indexing is several times faster. Positions stay as they are."""
+    return np.flatnonzero(which) if which.dtype == np.bool_ else which
+
+
+def as_ints(values: Array) -> Ints:
+    """Writable and contiguous, since Numba would compile a kernel again for any other kind of array."""
+    return np.require(values, np.int32, "CW")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from sameas.runtime.arrays import Array, Ints, Longs, Words
+from sameas.runtime.arrays import Array, Bytes, Ints, Longs, Words, as_ints
 from sameas.runtime.kernel import inlined, kernel, prefetch
 
 MISSING = -1
@@ -23,11 +23,15 @@ class Bags(NamedTuple):
 
     def owners(self) -> Ints:
         """For each item, the bag that it is in."""
-        return np.repeat(np.arange(len(self.starts) - 1, dtype=np.int32), self.sizes())
+        owners = np.zeros(self.starts[-1] + 1, np.int32)
+        _mark_owners(np.require(self.starts, np.int64, "CW"), owners)
+        return owners[:-1]
 
     def places(self) -> Longs:
         """For each item, how many come before it in its bag."""
-        return np.arange(len(self.items)) - np.repeat(self.starts[:-1], self.sizes())
+        places = np.arange(len(self.items))
+        places -= self.starts.take(self.owners())
+        return places
 
     def fingerprints(self) -> Words:
         """A hash of each bag's items that does not depend on their order."""
@@ -35,8 +39,8 @@ class Bags(NamedTuple):
 
     def firsts(self) -> Ints:
         """The first item of each bag, or MISSING."""
-        firsts = np.full(len(self.starts) - 1, MISSING, np.int32)
-        firsts[self.starts[1:] > self.starts[:-1]] = self.items[self.starts[:-1][self.starts[1:] > self.starts[:-1]]]
+        firsts = np.append(self.items, np.int32(MISSING)).take(self.starts[:-1])
+        firsts[self.starts[1:] == self.starts[:-1]] = MISSING
         return firsts
 
     def take(self, which: Array) -> "Bags":
@@ -55,10 +59,27 @@ class Bags(NamedTuple):
     def fold(self, operation: np.ufunc, per_item: Array) -> Array:
         """`operation` over each bag's share of `per_item`. An empty bag gives 0."""
         folded = np.zeros(len(self.starts) - 1, per_item.dtype)
-        filled = self.starts[1:] > self.starts[:-1]
-        single = len(per_item) == np.count_nonzero(filled)
-        folded[filled] = per_item if single else operation.reduceat(per_item, self.starts[:-1][filled])
+        if per_item.dtype == np.uint64 and operation in (np.add, np.bitwise_or):  # hashes and masks, in most runs
+            _fold_words(self.owners(), np.require(per_item, None, "CW"), operation is np.add, folded)
+        else:
+            filled = np.flatnonzero(self.starts[1:] > self.starts[:-1])
+            folded[filled] = operation.reduceat(per_item, self.starts[filled])
         return folded
+
+
+@kernel
+def _mark_owners(starts: Longs, owners: Ints) -> None:
+    """A running count of the bags that have ended, since a loop over each bag could not predict its end."""
+    for bag in range(1, len(starts)):
+        owners[starts[bag]] += 1
+    for i in range(1, len(owners)):
+        owners[i] += owners[i - 1]
+
+
+@kernel
+def _fold_words(owners: Ints, words: Words, adding: bool, folded: Words) -> None:
+    for i in range(min(len(owners), len(words))):
+        folded[owners[i]] = folded[owners[i]] + words[i] if adding else folded[owners[i]] | words[i]
 
 
 @kernel
@@ -86,15 +107,50 @@ def starts_of(sizes: Array) -> Longs:
 
 def gather(owners: Array, items: Array, count: int) -> Bags:
     """`count` bags, each with its owner's items in the order given."""
-    if np.any(owners[1:] < owners[:-1]):
-        items = items[np.sort(owners.astype(np.int64) << 32 | np.arange(len(owners))) & 0xFFFFFFFF]
-    return Bags(starts_of(np.bincount(owners, minlength=count)), items.astype(np.int32))
+    owners = as_ints(owners)
+    if len(owners) != len(items) or owners.min(initial=0) < 0 or owners.max(initial=MISSING) >= count:
+        raise ValueError(f"Expected {len(items)} owners from 0 to below {count}.")
+    bags = Bags(np.zeros(count + 2, np.int64), np.empty(len(items), np.int32))
+    _sort_by_counting(owners, as_ints(items), bags)
+    return Bags(bags.starts[:-1], bags.items)
+
+
+@kernel
+def _sort_by_counting(owners: Ints, items: Ints, into: Bags) -> None:
+    """Each bag's start is first kept one place further on, where it moves up to the bag's end as items are filed."""
+    starts, last = into.starts, len(owners) - 1
+    for i in range(len(owners)):
+        prefetch(starts, np.int64(owners[min(i + 16, last)]))
+        starts[owners[i] + 2] += 1
+    for bag in range(2, len(starts)):
+        starts[bag] += starts[bag - 1]
+    for i in range(len(owners)):
+        prefetch(starts, np.int64(owners[min(i + 24, last)]))
+        prefetch(into.items, starts[owners[min(i + 8, last)] + 1])
+        into.items[starts[owners[i] + 1]] = items[i]
+        starts[owners[i] + 1] += 1
+
+
+def cross_tally(codes: Ints, size: int, others: Ints, kind_of: Array, kinds: int) -> Ints:
+    """(size, kinds): how often each code stands beside one of `others` of each kind. MISSING codes are left out."""
+    if len(codes) != len(others) or codes.max(initial=MISSING) >= size:
+        raise ValueError(f"Expected {len(others)} codes below {size}.")
+    counts = np.zeros((size + 1, kinds), np.int32)
+    _cross_tally(as_ints(codes), as_ints(others), np.require(kind_of.view(np.uint8), None, "CW"), counts)
+    return counts[:-1]
+
+
+@kernel
+def _cross_tally(codes: Ints, others: Ints, kind_of: Bytes, counts: Ints) -> None:
+    for i in range(len(codes)):
+        counts[codes[i], kind_of[others[i]]] += 1
 
 
 def gather_sets(owners: Array, items: Array, count: int) -> Bags:
     """Like `gather`, but each bag is sorted and holds an item once. MISSING is left out."""
     present = items != MISSING
-    owners, items = owners[present], items[present]
+    if not present.all():
+        owners, items = owners[present], items[present]
     if np.any(owners[1:] <= owners[:-1]):
         packed = distinct(owners.astype(np.int64) << 32 | items)
         owners, items = packed >> 32, packed.astype(np.int32)
@@ -111,14 +167,14 @@ def run_starts(values: Array) -> Array:
 def distinct(values: Array) -> Array:
     """The distinct integers in order. Sorting is several times faster than `np.unique`'s hash table."""
     ordered = np.sort(values)
-    return ordered[run_starts(ordered)]
+    return ordered.compress(run_starts(ordered))
 
 
 def number_as_met(values: Array) -> tuple[Ints, Longs]:
     """Codes from 0 for integers, in the order of their first appearance; and the position of each of those."""
     codes, firsts = np.empty(len(values), np.int32), np.empty(len(values), np.int64)
     slots = np.zeros(1 << int(1.5 * len(values) + 1).bit_length(), np.int32)
-    count = _number(values.astype(np.uint64), slots, codes, firsts)
+    count = _number(np.require(values, np.uint64, "CW"), slots, codes, firsts)
     return codes, firsts[:count]
 
 
@@ -145,7 +201,7 @@ def number(values: Array) -> tuple[Ints, Longs]:
     order = _order(values[firsts])
     ranks = np.empty(len(order), np.int32)
     ranks[order] = np.arange(len(order), dtype=np.int32)
-    return ranks[codes], firsts[order]
+    return ranks.take(codes), firsts[order]
 
 
 def _order(values: Array) -> Longs:
@@ -173,16 +229,23 @@ def encode(values: pl.Series) -> tuple[Ints, pl.Series]:
 
 def look_up(table: Array, codes: Array, missing: float = MISSING) -> Array:
     """`table[codes]`, with `missing` for the code MISSING."""
-    return np.append(table, np.array(missing, table.dtype))[codes]
+    return np.append(table, np.array(missing, table.dtype)).take(codes)
 
 
 def scramble(values: Array) -> Words:
     """A well-mixed 64-bit hash of each integer (the SplitMix64 finaliser)."""
-    mixed: Words = values.astype(np.uint64) + _SPREAD
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        mixed ^= mixed >> np.uint64(shift)
-        mixed *= np.uint64(factor)
-    return mixed ^ (mixed >> np.uint64(31))
+    mixed: Words = values.astype(np.uint64, order="C")
+    _mix(mixed.reshape(-1))
+    return mixed
+
+
+@kernel
+def _mix(words: Words) -> None:
+    for i in range(len(words)):
+        word = words[i] + _SPREAD
+        word = (word ^ word >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+        word = (word ^ word >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+        words[i] = word ^ word >> np.uint64(31)
 
 
 @inlined

@@ -3,6 +3,7 @@
 import numpy as np
 
 from sameas.runtime.arrays import Array, Bools, Ints, Longs
+from sameas.runtime.kernel import kernel
 
 RECORD_BITS = 28
 MOST_RECORDS = 1 << RECORD_BITS
@@ -10,17 +11,34 @@ MOST_RECORDS = 1 << RECORD_BITS
 
 def pack_pairs(a: Array, b: Array) -> Longs:
     """The lower record number in the high bits, and the higher in the low."""
-    pairs: Longs = np.minimum(a, b).astype(np.int64) << RECORD_BITS | np.maximum(a, b)
+    pairs: Longs = np.left_shift(np.minimum(a, b), RECORD_BITS, dtype=np.int64)
+    pairs |= np.maximum(a, b)
     return pairs
 
 
 def unpack_pairs(pairs: Longs) -> tuple[Ints, Ints]:
-    return (pairs >> RECORD_BITS).astype(np.int32), (pairs & MOST_RECORDS - 1).astype(np.int32)
+    left, right = np.empty(len(pairs), np.int32), pairs.astype(np.int32)
+    np.right_shift(pairs, RECORD_BITS, out=left, casting="unsafe")
+    right &= MOST_RECORDS - 1
+    return left, right
 
 
 def among(pairs: Longs, known: Longs) -> Bools:
     """Which pairs are in the sorted array `known`."""
-    if len(known) == 0:
-        return np.zeros(len(pairs), np.bool_)
-    found: Bools = known[np.searchsorted(known, pairs).clip(max=len(known) - 1)] == pairs
+    found = np.zeros(len(pairs), np.bool_)
+    if len(known):
+        _find(np.require(pairs, np.int64, "CW"), np.require(known, np.int64, "CW"), found)
     return found
+
+
+@kernel
+def _find(pairs: Longs, known: Longs, found: Bools) -> None:
+    """Pairs mostly come in order, so each search gallops on from where the one before ended."""
+    low = 0
+    for i in range(len(pairs)):
+        low, stride = low if known[low] <= pairs[i] else 0, 1
+        while low + stride < len(known) and known[low + stride] <= pairs[i]:
+            low, stride = low + stride, 2 * stride
+        while stride := stride // 2:
+            low += stride * (known[min(low + stride, len(known) - 1)] <= pairs[i] and low + stride < len(known))
+        found[i] = known[low] == pairs[i]

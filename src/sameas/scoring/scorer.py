@@ -9,7 +9,7 @@ from sameas.fields.records import Records
 from sameas.model.classes import MATCH
 from sameas.model.em import Parameters
 from sameas.model.weights import Rarities, gather_evidence
-from sameas.runtime.arrays import Array, Ints, Longs, Singles
+from sameas.runtime.arrays import Array, Ints, Longs, Singles, positions_of
 from sameas.runtime.pairs import unpack_pairs
 from sameas.runtime.threads import in_batches
 
@@ -22,7 +22,13 @@ class Scores(NamedTuple):
     support: Singles  # the same against strangers and look-alikes together
 
     def take(self, which: Array) -> "Scores":
+        which = positions_of(which)
         return Scores(self.pairs[which], self.weights[which], self.support[which])
+
+    def with_more(self, more: "Scores") -> "Scores":
+        """Both are sorted by pair, and so is the outcome."""
+        places = np.searchsorted(self.pairs, more.pairs)
+        return Scores(*(np.insert(own, places, new) for own, new in zip(self, more, strict=True)))
 
 
 def join_scores(parts: list[Scores]) -> Scores:

@@ -7,14 +7,25 @@ import numpy as np
 
 from sameas.fields.field import Comparison
 from sameas.fields.masks import MASK_BITS
-from sameas.runtime.arrays import Bytes, Ints, Words
+from sameas.runtime.arrays import Array, Bytes, Ints, Words
 from sameas.runtime.kernel import inlined, popcount
 
 _RARITY_BITS = np.uint64(64 - MASK_BITS)
 _RARITY = np.uint64((1 << 64 - MASK_BITS) - 1)
 _SCOPES = ("person", "household", "location")
 CONFLICT = -3  # bits; milder than fitted models find, so that the search also keeps the look-alikes that EM must see
+_CACHED_ROWS = 1 << 14  # whose words stay in the cache until all their columns are written
 FURTHER_LOCATION = 2  # bits at most for each location field after the best, since they mostly say the same thing
+
+
+def near_bits(rarity: Array) -> Array:
+    """What two values that are alike but not equal may be worth."""
+    bits: Array = 0.75 * rarity - 1
+    return bits
+
+
+_RARITIES = np.arange(1 << 64 - MASK_BITS)
+_GAINS = np.array([0 * _RARITIES + CONFLICT, near_bits(_RARITIES).clip(0), _RARITIES], np.int8)  # unlike, near, equal
 
 
 class Sketches(NamedTuple):
@@ -32,8 +43,10 @@ def make_sketches(comparisons: Sequence[Comparison], rarities: Sequence[Bytes]) 
     columns = [(one, one.sketch, bits) for one, bits in zip(comparisons, rarities, strict=True) if one.sketch]
     columns.sort(key=lambda column: (not column[1].movable, _SCOPES.index(column[0].scope) * (not column[1].movable)))
     words = np.empty((len(rarities[0]), len(columns)), np.uint64)
-    for position, (_, sketch, bits) in enumerate(columns):
-        words[:, position] = np.where(sketch.masks, sketch.masks << _RARITY_BITS | bits.astype(np.uint64), 0)
+    for start in range(0, len(words), _CACHED_ROWS):
+        rows = slice(start, start + _CACHED_ROWS)
+        for position, (_, sketch, bits) in enumerate(columns):
+            words[rows, position] = sketch.masks[rows] << _RARITY_BITS | bits[rows] * (sketch.masks[rows] > 0)
     return Sketches(
         words,
         np.array([round(16 * sketch.overlap) for _, sketch, _ in columns], np.int32),
@@ -55,20 +68,22 @@ def bound(sketches: Sketches, a: int, b: int) -> tuple[int, int]:
         overlap = sketches.overlaps[0]
         given, family = _gain(ours[0], theirs[0], overlap), _gain(ours[2], theirs[2], overlap)
         middle = max(0, _gain(ours[1], theirs[1], overlap))
-        if given <= 0 or family <= 0:
+        if min(given, family) <= 0:
             ahead, behind = _gain(ours[0], theirs[2], overlap), _gain(ours[2], theirs[0], overlap)
-            if ours[1] or theirs[1]:
+            if ours[1] | theirs[1]:
                 given = max(given, _moved(ours[0], theirs[1], overlap), _moved(ours[1], theirs[0], overlap))
                 family = max(family, _moved(ours[2], theirs[1], overlap), _moved(ours[1], theirs[2], overlap))
                 ahead, behind = max(ahead, behind), max(min(ahead, behind), given)
             if ahead + behind > given + family:
                 given, family = ahead, behind
         total, conflicts = given + middle + family, (given < 0) + (family < 0)
-    for column in range(sketches.movable, sketches.locations):
+    # Unsigned, so that Numba need not allow for indices from the end.
+    movable, locations, width = np.uint64(sketches.movable), np.uint64(sketches.locations), np.uint64(len(ours))
+    for column in range(movable, locations):
         gain = _gain(ours[column], theirs[column], sketches.overlaps[column])
-        total, conflicts = total + gain, conflicts + (gain < 0 and column < sketches.households)
+        total, conflicts = total + gain, conflicts + ((gain < 0) & (np.int64(column) < sketches.households))
     best, further = 0, 0
-    for column in range(sketches.locations, len(ours)):
+    for column in range(locations, width):
         gain = _gain(ours[column], theirs[column], sketches.overlaps[column])
         further += max(-1, min(gain, best, FURTHER_LOCATION))
         best = max(best, gain)
@@ -78,14 +93,13 @@ def bound(sketches: Sketches, a: int, b: int) -> tuple[int, int]:
 @inlined
 def _moved(a: np.uint64, b: np.uint64, overlap: int) -> int:
     """A middle name can stand in for another word, but the lack of one excuses no conflict."""
-    return _gain(a, b, overlap) if a and b else CONFLICT
+    return _gain(a, b, overlap) + CONFLICT * (min(a, b) == 0)
 
 
 @inlined
 def _gain(a: np.uint64, b: np.uint64, overlap: int) -> int:
-    """Written without branches, which a processor could not predict."""
+    """Without branches, which a processor could not predict. A missing value is near anything, and has no rarity."""
     a_mask, b_mask = a >> _RARITY_BITS, b >> _RARITY_BITS
     fewer = min(popcount(a_mask), popcount(b_mask))
-    rarity: int = np.int64(min(a & _RARITY, b & _RARITY))  # type: ignore[assignment]
-    near = max((3 * rarity >> 2) - 1, 0) if 16 * popcount(a_mask & b_mask) >= overlap * fewer else CONFLICT
-    return 0 if fewer == 0 else rarity if a_mask == b_mask else near
+    likeness = (16 * popcount(a_mask & b_mask) >= overlap * fewer) + np.int64(a_mask == b_mask)
+    return int(_GAINS[np.uint64(likeness), min(a & _RARITY, b & _RARITY)])

@@ -8,9 +8,9 @@ import numpy as np
 
 from sameas.fields.field import Keys
 from sameas.fields.records import Extent, Records
-from sameas.runtime.arrays import Array, Bools, Bytes, Longs
+from sameas.runtime.arrays import Array, Bools, Bytes, Longs, positions_of
 from sameas.runtime.bags import distinct, run_starts
-from sameas.runtime.pairs import MOST_RECORDS
+from sameas.runtime.pairs import MOST_RECORDS, RECORD_BITS
 from sameas.runtime.threads import both, each
 from sameas.search.blocks import MOST_PROMISE, NOTE_BITS, PROMISE_BITS, search_keys
 from sameas.search.bound import Sketches, make_sketches
@@ -21,6 +21,7 @@ LEAST_LIMIT, LIMIT_TIMES_RECORDS = 6.0, 1.5e6
 SLACK = 6  # bits by which a pair's bound may fall short of even odds, were every record to have a partner
 AROUND = 2000  # the largest group in which to look for the duplicates of a linked record
 LOPSIDED = 20  # from this ratio of two tables' sizes, a group's pairs for each member are about its seekers
+MERGED = 1 << 17  # pairs that are sorted at a time
 TASKS = 48  # enough for the threads to finish together
 
 
@@ -33,11 +34,14 @@ class Candidates(NamedTuple):
     loose: bool  # loose keys were used
 
     def take(self, which: Array) -> "Candidates":
+        which = positions_of(which)
         return self._replace(pairs=self.pairs[which], promise=self.promise[which], conflicts=self.conflicts[which])
 
     def reaches(self, least_bounds: Sequence[int]) -> Bools:
         """Whether each pair's bound is at least the one given for its number of conflicts."""
-        enough: Bools = self.promise >= (np.array(least_bounds) - self.threshold)[self.conflicts]
+        enough = np.zeros(len(self.pairs), np.bool_)
+        for conflicts, least in enumerate(least_bounds):
+            enough |= (self.conflicts == conflicts) & (self.promise >= least - self.threshold)
         return enough
 
 
@@ -97,9 +101,24 @@ def search_index(
         advance(1 / (len(cuts) - 1))
         return found
 
-    found = np.sort(np.concatenate([np.empty(0, np.int64), *each(run, map(slice, cuts[:-1], cuts[1:]))]))
-    found = found[run_starts(found >> NOTE_BITS)]
-    return found >> NOTE_BITS, found.astype(np.uint8) & np.uint8((1 << NOTE_BITS) - 1)
+    return _merged(each(run, map(slice, cuts[:-1], cuts[1:])), len(index.flags))
+
+
+def _merged(found: Sequence[Longs], records: int) -> tuple[Longs, Bytes]:
+    """Each of `found` is sorted. They are merged for a range of records at a time, in the cache and side by side."""
+    ranges = 1 + sum(map(len, found)) // MERGED
+    edges = np.linspace(0, records, ranges + 1).astype(np.int64) << RECORD_BITS + NOTE_BITS
+    cuts = [np.searchsorted(own, edges[1:-1]) for own in found]
+
+    def merge(pieces: Sequence[Longs]) -> Longs:
+        merged = np.sort(np.concatenate(pieces))
+        return merged.compress(run_starts(merged >> NOTE_BITS))
+
+    pieces = zip(*map(np.split, found, cuts), strict=True)
+    pairs = np.concatenate([np.empty(0, np.int64), *each(merge, pieces)])
+    notes = pairs.astype(np.uint8) & np.uint8((1 << NOTE_BITS) - 1)
+    pairs >>= NOTE_BITS
+    return pairs, notes
 
 
 def make_candidates(pairs: Longs, notes: Bytes, extent: Extent, loose: bool) -> Candidates:

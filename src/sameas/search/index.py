@@ -7,7 +7,7 @@ import numpy as np
 
 from sameas.fields.field import Keys
 from sameas.runtime.arrays import Array, Bools, Bytes, Floats, Ints, Longs
-from sameas.runtime.bags import MISSING, Bags, starts_of
+from sameas.runtime.bags import MISSING, Bags, cross_tally, gather, starts_of
 from sameas.runtime.kernel import kernel, prefetch
 from sameas.runtime.parts import total
 from sameas.runtime.threads import each
@@ -59,7 +59,7 @@ def make_index(key_sets: Sequence[Keys], flags: Bytes, reach: Reach) -> tuple[In
         (key_sets[position], np.append(table, np.int32(MISSING)))
         for position, table in zip(chosen, tables, strict=True)
     ]
-    ranked = each(lambda task: (task[0].records, task[1][task[0].keys]), tasks)
+    ranked = each(lambda task: (task[0].records, task[1].take(task[0].keys)), tasks)
     first_large = int(np.searchsorted(load[useful], reach.limit, "right"))
     starting = np.ones(len(useful), np.bool_)
     if len(flags) > MOST_MEMBERS:
@@ -74,16 +74,13 @@ def file_index(
 ) -> Index:
     """`ranked` holds records and the ranks of their keys."""
     members = file_items(ranked, len(starting))
-    keys = file_items([(members.owners(), members.items)], len(flags))
+    keys = gather(members.items, members.owners(), len(flags))
     return Index(members, keys, flags, first_large, starting, reach.limit, reach.lopsided)
 
 
 def tally_keys(keys: Keys, flags: Bytes) -> Longs:
     """(keys, 3): the records that only seek, that are only sought, and that are both. Tallies of parts add up."""
-    kinds = np.bincount(
-        (keys.keys + 1).astype(np.int64) * 4 + flags[keys.records], minlength=4 * (keys.keys.max(initial=0) + 2)
-    )
-    return kinds[4:].reshape(-1, 4)[:, 1:]
+    return cross_tally(keys.keys, keys.keys.max(initial=0) + 1, keys.records, flags, 4)[:, 1:].astype(np.int64)
 
 
 def key_loads(tallies: Longs, reach: Reach) -> Floats:
@@ -106,12 +103,12 @@ def affordable_keys(key_sets: Sequence[Keys], large: Sequence[Bools], count: int
     """The positions of the sets to use, from the tightest. `large` marks the keys of each whose groups get split."""
     tiers = sorted({keys.looseness for keys in key_sets})
     most = max(STEPS, STEPS_PER_RECORD * reach.records)
-    common, steps = np.zeros(count), np.zeros(len(tiers))
+    common, steps = np.zeros(count, np.int64), np.zeros(len(tiers))
     for tier, looseness in enumerate(tiers if len(tiers) > 1 else ()):
         for keys, marks in zip(key_sets, large, strict=True):
-            if keys.looseness == looseness:
-                common += np.bincount(keys.records[np.append(marks, False)[keys.keys]], minlength=count)
-        steps[tier:] = (common * (common - 1)).sum() / 2
+            if keys.looseness == looseness and marks.any():
+                common += cross_tally(keys.records, count, keys.keys, np.append(marks, False), 2)[:, 1]
+        steps[tier:] = (np.dot(common, common) - common.sum()) / 2
         if steps[tier] > most:
             break
     used = tiers[: max(1, int(np.sum(total("steps of splitting", steps) <= most)))] if len(tiers) > 1 else tiers

@@ -9,7 +9,7 @@ from sameas.model.weights import level_table
 from sameas.runtime.arrays import Floats, Ints
 from sameas.runtime.bags import MISSING
 from sameas.search.blocks import DEPTH
-from sameas.search.bound import CONFLICT
+from sameas.search.bound import CONFLICT, near_bits
 from sameas.search.candidates import Candidates
 
 LOOSE_BITS = 6.0  # about what a name's first letters or a date's year are worth as a key
@@ -28,6 +28,6 @@ def share_lost(comparisons: Sequence[Comparison], candidates: Candidates, levels
     keys = np.where(levels == 0, bits, np.where(near & loose[:, None], LOOSE_BITS, 0))
     met = np.sort(keys, axis=0)[-DEPTH:].sum(0) >= candidates.block_bits
     bound = np.where(
-        levels == MISSING, 0, np.where(unlike, CONFLICT, np.where(near, np.maximum(0.75 * bits - 1, 2), bits))
+        levels == MISSING, 0, np.where(unlike, CONFLICT, np.where(near, np.maximum(near_bits(bits), 2), bits))
     )
     return float(np.mean(~met | (bound.sum(0) < candidates.threshold)))

@@ -27,7 +27,8 @@ def pack(values: pl.Series) -> Texts:
     strings = values.cast(pl.String).fill_null("")
     starts = np.zeros(len(strings) + 1, np.int64)
     np.cumsum(strings.str.len_chars().to_numpy(), dtype=np.int64, out=starts[1:])
-    return Texts(_code_points(strings.str.join("").item()), starts)
+    text = strings.str.join("").item()
+    return Texts(np.frombuffer(text.encode(), np.uint8).astype(np.uint32) if text.isascii() else _code_points(text), starts)
 
 
 def pack_one(value: str) -> Texts:
