@@ -1,6 +1,5 @@
 """The `sameas` command: a thin layer over the functions of the same names."""
 
-import gc
 import os
 import sys
 
@@ -9,6 +8,7 @@ import click
 from sameas.cli.evaluate import evaluate
 from sameas.cli.explain import explain
 from sameas.cli.linkage import dedupe, inspect, link, sweep
+from sameas.cli.process import tune_process
 from sameas.cli.review import finalise, join, merge, review
 from sameas.cli.screening import clear, screen, selftest
 from sameas.errors import InputError
@@ -26,9 +26,7 @@ def cli() -> None:
 
 def main() -> None:
     """Exit with 0 for success, and with 2 and one message for bad input or usage."""
-    gc.disable()  # the work is in a few large arrays, and collecting only slows the imports
-    sys.setswitchinterval(2e-4)  # or a thread between two short kernels waits 5 ms for one that runs Python
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on the cores that kernels need
+    tune_process()
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

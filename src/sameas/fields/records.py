@@ -102,8 +102,11 @@ class Records:
 
     def row_pairs(self, left: Ints, right: Ints) -> Floats:
         """How many pairs of rows each pair of records stands for."""
-        ours = self.copies[left].astype(np.float64)
-        return ours * np.where(left == right, (ours - 1) / 2, self.copies[right])
+        copies, itself = self.copies.astype(np.float64), np.flatnonzero(left == right)
+        pairs: Floats = copies.take(right)
+        pairs[itself] = (pairs[itself] - 1) / 2
+        pairs *= copies.take(left)
+        return pairs
 
     @cached_property
     def comparisons(self) -> tuple[Comparison, ...]:

@@ -105,7 +105,7 @@ def resolve_tables(
 
     many = np.array([cardinality.startswith("many"), cardinality.endswith("many")])
     table = np.repeat([0, 1], records.sizes)
-    seekers = _in_pairs(records, scores.pairs[scores.support + prior > NEGLIGIBLE / 2]) & many[table]
+    seekers = in_pairs(records, scores.pairs[scores.support + prior > NEGLIGIBLE / 2]) & many[table]
     pairs = search(seekers, many[table])
     left, right = unpack_pairs(pairs)
     within = score(pairs[table[left] == table[right]])
@@ -124,7 +124,7 @@ def resolve_tables(
     resolved = cluster(scores.take(np.argsort(scores.pairs)), score, log_odds, exclusive, cut, None, LINK_POWER)
 
     # A partner is the same person as all the copies of a record if they are one person, and otherwise as one of them.
-    copies, alike = _copies(records, (records.copies > 1) & _in_pairs(records, scores.pairs), score, share)
+    copies, alike = _copies(records, (records.copies > 1) & in_pairs(records, scores.pairs), score, share)
     repeated = unpack_pairs(copies.pairs)[0]
     alike = np.where(many[table[repeated]], alike, 0.0)
     reach = np.ones(len(records))
@@ -144,7 +144,8 @@ def _strong(records: Records, scores: Scores, prior: float) -> Longs:
     return strong
 
 
-def _in_pairs(records: Records, pairs: Longs) -> Bools:
+def in_pairs(records: Records, pairs: Longs) -> Bools:
+    """Marks the records that are in any of the pairs."""
     marks = np.zeros(len(records), np.bool_)
     for ends in unpack_pairs(pairs):
         marks[ends] = True

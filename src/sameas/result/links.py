@@ -8,14 +8,15 @@ import polars as pl
 from sameas.fields.records import Records
 from sameas.labels.pairs import NO_LABELS, Labels
 from sameas.resolve.clusters import LARGE_CLUSTER, probability
-from sameas.resolve.people import People
+from sameas.resolve.people import People, in_pairs
 from sameas.result.decisions import Rule, choose_rule
 from sameas.result.rows import cluster_table, expand, sort_ids
-from sameas.result.scored import PROBABILITY_DIGITS, WEIGHT_DIGITS, Scored, score_table
+from sameas.result.scored import DECISIONS, PROBABILITY_DIGITS, REVIEW, WEIGHT_DIGITS, Scored, score_table
 from sameas.runtime.arrays import Array, Floats, Ints, Longs
-from sameas.runtime.bags import gather
+from sameas.runtime.bags import gather, number_as_met
 from sameas.runtime.pairs import among, pack_pairs, unpack_pairs
 from sameas.runtime.parts import total
+from sameas.runtime.threads import both
 from sameas.scoring.scorer import Scores, join_scores
 from sameas.settings.options import CUT_OFFS, Settings
 
@@ -33,56 +34,100 @@ class Tables(NamedTuple):
     scored: Scored | None = None
 
 
+class _Decided(NamedTuple):
+    """The pairs of records that the job asks about. Each array has an entry for each."""
+
+    scores: Scores
+    chances: Floats
+    decisions: Array
+    rule: Rule
+    unlisted: float
+    lost: float
+
+
+class _Rows(NamedTuple):
+    """Rows of the input, in the order of their ids."""
+
+    ids: pl.Series
+    positions: Longs
+    records: Ints
+
+
 def tabulate(
     records: Records, people: People, settings: Settings, lost_share: float = 0.0, labels: Labels = NO_LABELS
 ) -> Tables:
     """Both tables are sorted by id, and in a deduplication the lower id is on the left."""
+    decided = _decide(records, people, settings, lost_share)
+    (scores, chances, decisions), listed = decided[:3], np.flatnonzero(decided.decisions)
+    rows = _rows_in_order(records, scores.pairs[listed])
+
+    def list_links() -> tuple[pl.DataFrame, tuple[Array, Array]]:
+        pair, a, b = _row_pairs(records, people.resolved.roots, rows, scores.pairs[listed], chances[listed])
+        pair = listed.take(pair)
+        links = {
+            "left_id": rows.ids.gather(np.minimum(a, b)),
+            "right_id": rows.ids.gather(np.maximum(a, b)),
+            "probability": chances[pair],
+            "weight": scores.weights[pair].astype(np.float64).round(WEIGHT_DIGITS) + 0.0,  # no -0.0
+            "decision": DECISIONS.gather(decisions[pair]),
+        }
+        return pl.DataFrame(links), (rows.positions.take(a), rows.positions.take(b))
+
+    def list_the_rest() -> tuple[Scored, pl.DataFrame | None, Longs]:
+        table = score_table(scores.pairs, chances, scores.weights, decisions, among(scores.pairs, labels.pairs))
+        if records.linking:
+            return Scored(table, records.record_of), None, np.empty(0, np.int64)
+        return Scored(table, records.record_of), *cluster_table(rows.ids, _lowest_rows(rows.records, people, settings))
+
+    (links, ends), (scored, clusters, sizes) = both(list_links, list_the_rest)
+    return Tables(links, clusters, sizes, decided.unlisted, decided.lost, decided.rule, ends, scored)
+
+
+def _decide(records: Records, people: People, settings: Settings, lost_share: float) -> _Decided:
     scores, chances, unopposed = _record_pairs(records, people)
     left, right = unpack_pairs(scores.pairs)
-
-    row_pairs = records.row_pairs(left, right)
+    row_pairs, roots = records.row_pairs(left, right), people.resolved.roots
     # The more records a person has, the likelier it is that the cluster brings back a pair that the search lost.
-    others = np.maximum(np.bincount(people.resolved.roots)[people.resolved.roots[left]] - 1, 1)
+    others = np.maximum(np.bincount(roots) - 1, 1).take(roots).take(left)
     lost = lost_share / (1 - lost_share) * float(np.dot(chances * (left != right), row_pairs / others))
     rule = _rule(settings, chances, row_pairs, lost, records.all_row_pairs)
     listed = chances >= rule.review_probability
     if settings.missed_match_rate is None and settings.conditional_lambda is None:
         # A pair that would be a match but for a rival is worth a look, whatever its probability.
-        listed |= unopposed >= max(settings.match_probability, rule.match_probability)
-    unlisted = float(np.dot(chances[~listed], row_pairs[~listed]))
-    decisions = listed * (1 + (chances >= rule.match_probability).astype(np.int8))
-    table = score_table(scores.pairs, chances, scores.weights, decisions, among(scores.pairs, labels.pairs))
+        rest = np.flatnonzero(~listed)
+        listed[rest] = probability(unopposed[rest]) >= max(settings.match_probability, rule.match_probability)
+    decisions = listed * (REVIEW + (chances >= rule.match_probability).astype(np.int8))
+    return _Decided(scores, chances, decisions, rule, float(np.dot(chances * ~listed, row_pairs)), lost)
 
-    left, right, roots = left[listed], right[listed], people.resolved.roots
-    large = (np.bincount(roots, records.copies) > LARGE_CLUSTER)[roots]
-    needed = np.full(len(records), not records.linking)  # sorting a register's ids would cost more than the links
-    needed[left] = needed[right] = True
-    wanted = np.split(needed[records.record_of], [len(records.ids[0])])
-    ids, id_order = sort_ids([own.filter(some) for own, some in zip(records.ids, wanted, strict=False)])
-    positions = np.flatnonzero(needed[records.record_of])[id_order]
-    record_of = records.record_of[positions]
-    rows = gather(record_of, np.arange(len(record_of)), len(records))
-    # A record's copies are listed with each other, so they need not all meet each of its many partners too.
-    bound = records.copies == 1
-    bound[left[left == right]] = True
-    once = large[left] & (roots[left] == roots[right]) & (left != right) & bound[left] & bound[right]
-    pair, a, b = expand(rows, left, right, large[left] | large[right], once & (not records.linking))
+
+def _rows_in_order(records: Records, listed: Longs) -> _Rows:
+    """In a link, only those of the `listed` pairs: sorting a register's ids would cost more than the links."""
+    if not records.linking:
+        ids, positions = sort_ids(records.ids)
+        return _Rows(ids, positions, records.record_of[positions])
+    needed = in_pairs(records, listed).take(records.record_of)
+    wanted = np.split(needed, [len(records.ids[0])])
+    ids, order = sort_ids([own.filter(some) for own, some in zip(records.ids, wanted, strict=True)])
+    positions = np.flatnonzero(needed)[order]
+    return _Rows(ids, positions, records.record_of[positions])
+
+
+def _row_pairs(records: Records, roots: Ints, rows: _Rows, pairs: Longs, chances: Floats) -> tuple[Ints, Ints, Ints]:
+    """The pairs of `rows` to list for these pairs of records, in order: which pair each is for, and its two rows."""
+    left, right = unpack_pairs(pairs)
+    large = (np.bincount(roots, records.copies) > LARGE_CLUSTER).take(roots)
+    large = large.take(left) | large.take(right)
+    # Inside a large cluster, a record's copies are listed for one of its pairs, and not with each of its many partners.
+    inside = np.flatnonzero(large)
+    inside = inside[roots[left[inside]] == roots[right[inside]]]
+    inside = inside[np.lexsort((pairs[inside], -chances[inside], left[inside] != right[inside]))]
+    codes, firsts = number_as_met(np.stack([left[inside], right[inside]], axis=1).ravel())
+    spared = np.zeros((len(pairs), 2), np.bool_)
+    spared[inside] = (firsts[codes] // 2).reshape(-1, 2) != np.arange(len(inside))[:, None]
+    copies = gather(rows.records, np.arange(len(rows.records), dtype=np.int32), len(records))
+    pair, a, b = expand(copies, left, right, large, (spared[:, 0], spared[:, 1]))
     order = np.argsort(pack_pairs(a, b))
-    pair, a, b = np.flatnonzero(listed)[pair[order]], a[order], b[order]
-    links = pl.DataFrame(
-        {
-            "left_id": ids.gather(np.minimum(a, b)),
-            "right_id": ids.gather(np.maximum(a, b)),
-            "probability": chances[pair],
-            "weight": scores.weights[pair].astype(np.float64).round(WEIGHT_DIGITS) + 0.0,  # no -0.0
-            "decision": pl.Series(["review", "match"]).gather((chances[pair] >= rule.match_probability).astype(int)),
-        }
-    )
-    ends, scored = (positions[a], positions[b]), Scored(table, records.record_of)
-    if records.linking:
-        return Tables(links, None, np.empty(0, np.int64), unlisted, lost, rule, ends, scored)
-    clusters, sizes = cluster_table(ids, _lowest_rows(record_of, people, settings))
-    return Tables(links, clusters, sizes, unlisted, lost, rule, ends, scored)
+    return pair[order], a[order], b[order]
 
 
 def _rule(settings: Settings, chances: Floats, row_pairs: Floats, lost: float, all_row_pairs: int) -> Rule:
@@ -97,19 +142,16 @@ def _rule(settings: Settings, chances: Floats, row_pairs: Floats, lost: float, a
 
 
 def _record_pairs(records: Records, people: People) -> tuple[Scores, Floats, Floats]:
-    """The pairs that the job asks about, their probabilities, and what those would be with no rivals."""
-    scores, chances, unopposed = (
-        people.resolved.scores,
-        people.resolved.probabilities,
-        probability(people.resolved.unopposed),
-    )
+    """The pairs that the job asks about, their probabilities, and their log odds with no rivals."""
+    scores, chances, unopposed, _ = people.resolved
     if records.linking:
         left, right = unpack_pairs(scores.pairs)
         across = (left < records.sizes[0]) & (right >= records.sizes[0])
         scores, chances, unopposed = scores.take(across), chances[across], unopposed[across]
     else:
         scores = join_scores([scores, people.copies])
-        chances, unopposed = (np.append(own, people.copy_probabilities) for own in (chances, unopposed))
+        chances = np.append(chances, people.copy_probabilities)
+        unopposed = np.append(unopposed, np.full(len(people.copies.pairs), -np.inf))  # copies have no rivals
     return scores, chances.round(PROBABILITY_DIGITS), unopposed
 
 
@@ -118,7 +160,7 @@ def _lowest_rows(record_of: Ints, people: People, settings: Settings) -> Longs:
     roots = people.resolved.roots
     apart = np.zeros(len(roots), np.bool_)
     apart[unpack_pairs(people.copies.pairs)[0]] = people.copy_probabilities < max(settings.review_probability, 0.5)
-    rows, labels = np.arange(len(record_of)), roots[record_of]
+    rows, labels = np.arange(len(record_of)), roots.take(record_of)
     lowest = np.full(2 * len(roots), len(rows))
     np.minimum.at(lowest, labels, rows)
-    return np.where(apart[record_of], rows, lowest[labels])
+    return np.where(apart.take(record_of), rows, lowest.take(labels))

@@ -35,6 +35,7 @@ from sameas.result.storing import write_frame, write_json, write_result
 from sameas.result.summary import summarise
 from sameas.runtime.arrays import Array
 from sameas.runtime.progress import Progress
+from sameas.runtime.threads import both
 from sameas.scoring.scorer import Scores
 from sameas.settings.options import Settings
 
@@ -99,9 +100,8 @@ class Result:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the result into a folder, whole or not at all, in place of any earlier result there."""
-        files: dict[str, Callable[[Path], Any]] = {
-            "links.csv": lambda path: self.links.write_csv(path, float_scientific=False)
-        }
+        files = self.report_files()  # which takes Python, so it is made while Polars writes the rest
+        files["links.csv"] = lambda path: self.links.write_csv(path, float_scientific=False)
         if self.clusters is not None:
             files["clusters.csv"] = self.clusters.write_csv
         if (model := self.model) is not None:
@@ -112,7 +112,6 @@ class Result:
         files |= {
             kept_file(at): partial(write_frame, frame=own) for at, own in enumerate(self._kept) if own is not None
         }
-        files |= self.report_files()
         write_result(folder, files, self.run, self._inputs)
 
     def report_files(self) -> dict[str, Callable[[Path], Any]]:
@@ -197,12 +196,15 @@ def make_result(
         return finish_result(tables, tabulated, model, run, progress, encoding=encoding)
 
     scored = tabulated.scored if scores is None else tabulated.scored.with_set_aside(scores)
-    tabulated, counts = tabulated._replace(scored=scored), records.row_pairs(*scored.ends())
-    figures = aggregates.of_pairs(scored, counts, run["outcome"], unkept)
-    figures |= aggregates.of_model(itemiser, scored, counts, run["outcome"])
+    tabulated = tabulated._replace(scored=scored)
+
+    def aggregate() -> Aggregates:
+        counts, shown = records.row_pairs(*scored.ends()), run["outcome"]
+        return aggregates.of_pairs(scored, counts, shown, unkept) | aggregates.of_model(itemiser, scored, counts, shown)
+
     one_row_each = sum(table.frame.height for table in tables) == len(records.record_of)
     owners = np.arange(len(records.record_of), dtype=np.int32) if one_row_each else read_ids(tables, plan)[1]
-    review = draw_review_set(Rows(tables, records.ids, owners), tabulated, itemiser)
+    review, figures = both(lambda: draw_review_set(Rows(tables, records.ids, owners), tabulated, itemiser), aggregate)
     return finish_result(tables, tabulated, model, run, progress, figures=figures, review=review, encoding=encoding)
 
 

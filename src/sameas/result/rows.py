@@ -6,44 +6,54 @@ import numpy as np
 import polars as pl
 
 from sameas.runtime.arrays import Array, Bools, Ints, Longs
-from sameas.runtime.bags import Bags, starts_of
+from sameas.runtime.bags import Bags, run_starts, starts_of
 
 
 def sort_ids(ids: Sequence[pl.Series]) -> tuple[pl.Series, Longs]:
     """Each table's ids in order, one table after the other, and where each of them was before."""
-    orders = [_id_order(own) for own in ids]
-    ordered = pl.concat([own.gather(order) for own, order in zip(ids, orders, strict=True)])
-    return ordered, np.concatenate([orders[0], *(order + len(orders[0]) for order in orders[1:])])
+    ordered, orders = zip(*map(_in_order, ids), strict=True)
+    return pl.concat(ordered), np.concatenate([orders[0], *(order + len(orders[0]) for order in orders[1:])])
 
 
-def _id_order(ids: pl.Series) -> Longs:
+def _in_order(ids: pl.Series) -> tuple[pl.Series, Longs]:
     """Shorter ids first, so that numbers come in their usual order."""
-    frame = pl.DataFrame({"length": ids.str.len_bytes(), "id": ids})
-    return frame.select(pl.arg_sort_by("length", "id")).to_series().to_numpy().astype(np.int64)
+    lengths = ids.str.len_bytes()
+    if lengths.is_sorted() and ((ids[1:] > ids[:-1]) | (lengths[1:] > lengths[:-1])).all():
+        return ids, np.arange(len(ids))
+    order = pl.select(pl.arg_sort_by(pl.lit(lengths).alias("length"), pl.lit(ids))).to_series()
+    return ids.gather(order), order.to_numpy().astype(np.int64)
 
 
 def count_expanded(rows: Bags, left: Ints, right: Ints, large: Bools) -> Longs:
     """How many pairs of rows `expand` goes through for each pair of groups."""
-    sizes = rows.sizes()
-    height, width = sizes[left], sizes[right]
+    return _count(rows.sizes().take(left), rows.sizes().take(right), large)
+
+
+def _count(height: Longs, width: Longs, large: Bools) -> Longs:
     return np.where(large, height + width - 1, height * width)
 
 
-def expand(rows: Bags, left: Ints, right: Ints, large: Bools, once: Bools | bool = False) -> tuple[Longs, Ints, Ints]:
+def expand(
+    rows: Bags, left: Ints, right: Ints, large: Bools, spared: tuple[Bools, Bools] | None = None
+) -> tuple[Ints, Ints, Ints]:
     """Every pair of rows of each pair of groups, with the position of that pair.
 
     Where `large`, only the pairs with the first row of either group, which are enough to hold a cluster together.
-    Where `once`, only the two first rows.
+    Where the left or the right group is `spared`, its first row stands for all of them.
     """
-    counts = np.where(once, 1, count_expanded(rows, left, right, large))
-    pair = np.repeat(np.arange(len(left)), counts)
-    step, width = np.arange(len(pair)) - starts_of(counts)[pair], rows.sizes()[right][pair]
-    down, across = np.divmod(step, width)
-    star = large[pair] & (step >= width)
-    down[star], across[star] = (step - width + 1)[star], 0
-    keep = (left != right)[pair] | (down < across)
-    pair, down, across = pair[keep], down[keep], across[keep]
-    return pair, rows.items[rows.starts[left[pair]] + down], rows.items[rows.starts[right[pair]] + across]
+    height, width = rows.sizes().take(left), rows.sizes().take(right)
+    if spared is not None:
+        height[spared[0]], width[spared[1]] = 1, 1
+    steps = Bags(starts_of(_count(height, width, large)), np.empty(0, np.int32))
+    pair = steps.owners()
+    a, b = rows.starts.take(left).take(pair), rows.starts.take(right).take(pair)
+    later = np.flatnonzero(~run_starts(pair))  # most groups have one row
+    step, across = later - steps.starts[pair[later]], width[pair[later]]
+    star = large[pair[later]] & (step >= across)
+    a[later] += np.where(star, step - across + 1, step // across)
+    b[later] += np.where(star, 0, step % across)
+    kept = np.flatnonzero((left != right).take(pair) | (a < b))
+    return pair[kept], rows.items[a[kept]], rows.items[b[kept]]
 
 
 def cluster_table(ids: pl.Series, lowest: Array) -> tuple[pl.DataFrame, Longs]:

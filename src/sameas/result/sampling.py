@@ -32,7 +32,7 @@ class Rows(NamedTuple):
         marks = np.zeros(sum(map(len, self.ids)), np.bool_)
         marks[positions] = True
         for table, owners in zip(self.tables, np.split(self.owners, [self.tables[0].frame.height]), strict=False):
-            rows = np.flatnonzero(marks[owners])
+            rows = np.flatnonzero(marks.take(owners))
             yield table.frame[rows], owners[rows]
 
 

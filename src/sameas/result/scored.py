@@ -10,7 +10,9 @@ import polars as pl
 
 from sameas.result.review_set import RIVALS
 from sameas.result.storing import read_frame, write_frame
-from sameas.runtime.arrays import Array, Bools, Ints, Longs
+from sameas.runtime.arrays import Array, Bools, Floats, Ints, Longs
+from sameas.runtime.bags import MISSING, distinct
+from sameas.runtime.kernel import kernel
 from sameas.runtime.pairs import among, pack_pairs, unpack_pairs
 from sameas.scoring.scorer import Scores
 
@@ -18,6 +20,7 @@ SCORED_FILES = "scored_pairs.parquet", "scored_records.parquet"
 DECISIONS = pl.Series("decision", ["non-match", "review", "match"])
 NON_MATCH, REVIEW, MATCH = range(3)
 PROBABILITY_DIGITS, WEIGHT_DIGITS = 6, 2
+_MOST_BITS = 1000  # of a weight that settles which of two equally probable partners comes first
 
 
 class Scored(NamedTuple):
@@ -43,7 +46,9 @@ class Scored(NamedTuple):
 
     def members(self, records: Array, ids: pl.Series) -> pl.DataFrame:
         """The `record` and `position` of the rows of these records, by record and then by id."""
-        positions = np.flatnonzero(self._marks(records)[self.record_of]).astype(np.int32)
+        marks = np.zeros(len(self.record_of), np.bool_)
+        marks[records] = True
+        positions = np.flatnonzero(marks.take(self.record_of)).astype(np.int32)
         rows = pl.DataFrame({"record": self.record_of[positions], "position": positions, "id": ids.gather(positions)})
         return rows.sort("record", pl.col("id").str.len_bytes(), "id").drop("id")
 
@@ -51,35 +56,53 @@ class Scored(NamedTuple):
         """The `wanted` pairs of positions `a` and `b`, then the likeliest other pairs of their rows, with outcomes."""
         positions = pl.concat([wanted["a"], wanted["b"]]).unique(maintain_order=True).to_numpy()
         rows = pl.DataFrame({"a": positions, "left": self.record_of[positions]})
-        marks, (left, right) = self._marks(rows["left"].to_numpy()), self.ends()
-        near = self.pairs.filter(marks[left] | marks[right])
-        turned = near.filter(pl.col("left") != pl.col("right")).with_columns(left="right", right="left")
-        near = pl.concat([near, turned]).filter(pl.col("left").is_in(rows["left"].implode()))
 
         def first(frame: pl.DataFrame, key: str, count: int) -> pl.DataFrame:
             return frame.filter(pl.int_range(pl.len()).over(key) < count)
 
         # One more than RIVALS, since the pair in hand may be among them, and for a record one more for the row itself.
-        ranked = near.filter(pl.col("probability").is_not_nan()).sort(
-            "left", "probability", "weight", "right", descending=[False, True, True, False]
-        )
-        best = first(ranked, "left", RIVALS + 2).select("left", record="right")
+        best = self._likeliest(distinct(rows["left"].to_numpy()), RIVALS + 2)
         partners = first(self.members(best["record"].to_numpy(), ids), "record", RIVALS + 2)
         rivals = best.join(partners, on="record", maintain_order="left_right")
         rivals = rivals.join(rows, on="left", maintain_order="left_right").select("a", b="position")
         pairs = pl.concat([wanted, first(rivals.filter(pl.col("a") != pl.col("b")), "a", RIVALS + 1)], how="diagonal")
         pairs = pairs.filter(pl.Series(pack_pairs(pairs["a"].to_numpy(), pairs["b"].to_numpy())).is_first_distinct())
-        pairs = pairs.with_columns(left=self.record_of[pairs["a"]], right=self.record_of[pairs["b"]])
-        outcomes = pairs.join(near, on=["left", "right"], how="left", maintain_order="left").drop("left", "right")
+        asked, known = pack_pairs(self.record_of[pairs["a"]], self.record_of[pairs["b"]]), pack_pairs(*self.ends())
+        found = np.flatnonzero(among(known, distinct(asked)))
+        near = self.pairs[found].select(pl.exclude("left", "right"), pair=known[found])
+        outcomes = pairs.with_columns(pair=asked).join(near, on="pair", how="left", maintain_order="left").drop("pair")
         return outcomes.with_columns(
             pl.col("probability").cast(pl.Float64).round(PROBABILITY_DIGITS),
             pl.col("weight").cast(pl.Float64).round(WEIGHT_DIGITS).fill_nan(None),
         )
 
-    def _marks(self, records: Array) -> Bools:
-        marks = np.zeros(len(self.record_of), np.bool_)
-        marks[records] = True
-        return marks
+    def _likeliest(self, records: Ints, count: int) -> pl.DataFrame:
+        """For each of these records as `left`, the `record` of its likeliest partners in order."""
+        row_of = np.full(len(self.record_of), MISSING, np.int32)
+        row_of[records] = np.arange(len(records))
+        chances, (left, right) = self.pairs["probability"].to_numpy(), self.ends()
+        near = np.flatnonzero((np.maximum(row_of.take(left), row_of.take(right)) != MISSING) & ~np.isnan(chances))
+        weights = np.nan_to_num(self.pairs["weight"].to_numpy()[near]).clip(-_MOST_BITS, _MOST_BITS)
+        merits = np.rint(chances[near] * np.float64(10**PROBABILITY_DIGITS)) * 4 * _MOST_BITS + weights
+        best = np.full((len(records), count + 1), -np.inf)
+        partners = np.full(best.shape, MISSING, np.int32)
+        _rank_partners(left[near], right[near], merits, row_of, best, partners)
+        row, place = np.nonzero(partners[:, :count] != MISSING)
+        return pl.DataFrame({"left": records[row], "record": partners[row, place]})
+
+
+@kernel
+def _rank_partners(left: Ints, right: Ints, merits: Floats, row_of: Ints, best: Floats, partners: Ints) -> None:
+    """An insertion sort into each record's row of `best` and `partners`, whose last column is a spare."""
+    for pair in range(len(left)):
+        for side in range(1 + (left[pair] != right[pair])):
+            row, other = (row_of[right[pair]], left[pair]) if side else (row_of[left[pair]], right[pair])
+            if row != MISSING:
+                place = best.shape[1] - 1
+                while place and merits[pair] > best[row, place - 1]:
+                    best[row, place], partners[row, place] = best[row, place - 1], partners[row, place - 1]
+                    place -= 1
+                best[row, place], partners[row, place] = merits[pair], other
 
 
 def score_table(pairs: Longs, chances: Array, weights: Array, decisions: Array, labelled: Bools) -> pl.DataFrame:

@@ -31,7 +31,7 @@ def write_json(path: Path, document: dict[str, Any]) -> None:
 
 
 def write_frame(path: Path, frame: pl.DataFrame) -> None:
-    frame.write_parquet(path, compression="lz4", statistics=False)
+    frame.write_parquet(path, compression="lz4", statistics=False, row_group_size=1 << 15)
 
 
 def read_frame(path: Path) -> pl.DataFrame:

@@ -28,7 +28,9 @@ def pack(values: pl.Series) -> Texts:
     starts = np.zeros(len(strings) + 1, np.int64)
     np.cumsum(strings.str.len_chars().to_numpy(), dtype=np.int64, out=starts[1:])
     text = strings.str.join("").item()
-    return Texts(np.frombuffer(text.encode(), np.uint8).astype(np.uint32) if text.isascii() else _code_points(text), starts)
+    return Texts(
+        np.frombuffer(text.encode(), np.uint8).astype(np.uint32) if text.isascii() else _code_points(text), starts
+    )
 
 
 def pack_one(value: str) -> Texts:
