@@ -4,7 +4,6 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +19,7 @@ from sameas.files.limits import check_cells
 from sameas.files.memory import read_memory
 from sameas.files.packing import ZIP, unpack
 from sameas.files.parquet import PARQUET, read_parquet, read_parquet_folder, stored_sha256
-from sameas.runtime.threads import each
+from sameas.runtime.threads import each, meanwhile
 
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
@@ -108,8 +107,7 @@ def _read_path(name: str, encoding: str | None) -> tuple[pl.DataFrame, str]:
         return pl.concat(read_parquet_folder(Path(name), name, whole=True)), stored_sha256(Path(name))
     # Parsers get bytes and never the path, which they might take for a URL or a pattern.
     data = Path(name).read_bytes()
-    with ThreadPoolExecutor(1) as pool:
-        digest = pool.submit(hashlib.sha256, data)
+    with meanwhile(lambda: hashlib.sha256(data)) as digest:
         return parse_table(unpack(data, name), name, encoding), digest.result().hexdigest()
 
 

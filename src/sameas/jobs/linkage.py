@@ -8,8 +8,6 @@ import numpy as np
 from sameas.fields.records import Records, prepare
 from sameas.fields.tokens.tokens import Tokens
 from sameas.files.tables import Source, Table
-from sameas.jobs.lone_name_groups import dedupe_names
-from sameas.jobs.lone_names import link_names
 from sameas.jobs.reading import read_and_plan
 from sameas.jobs.training import train
 from sameas.labels.imposing import heeding, oust_rivals
@@ -21,11 +19,11 @@ from sameas.model.saved import Model, describe_model, describe_name_model
 from sameas.model.weights import make_rarities
 from sameas.resolve.people import People, cluster_cut, resolve_table, resolve_tables
 from sameas.result.itemising import FieldItemiser, Itemiser, NameItemiser
-from sameas.result.result import Result, make_result
+from sameas.result.result import Result, make_result, prepare_report
 from sameas.runtime.arrays import Longs
 from sameas.runtime.bags import distinct
 from sameas.runtime.progress import Progress
-from sameas.runtime.threads import each
+from sameas.runtime.threads import each, meanwhile
 from sameas.scoring.scorer import Scorer, Scores
 from sameas.search.candidates import Search
 from sameas.settings.options import Settings
@@ -55,6 +53,9 @@ def run(
     cut = cluster_cut(settings)
     itemiser: Itemiser
     if plan.lone_name:
+        from sameas.jobs.lone_name_groups import dedupe_names
+        from sameas.jobs.lone_names import link_names
+
         progress.begin("searching")
         (field,) = (field for field in records.fields if isinstance(field, Tokens))
         saved = model.name_model() if model else None
@@ -123,8 +124,9 @@ def _weigh_fields(
 
     progress.begin("resolving")
     share = float(fitted.parameters.shares[MATCH])
-    if around is not None:
-        people = resolve_tables(records, scores, score, around, share, cut, settings.cardinality)
-    else:
-        people = resolve_table(records, scores, score, share, cut)
+    with meanwhile(prepare_report):
+        if around is not None:
+            people = resolve_tables(records, scores, score, around, share, cut, settings.cardinality)
+        else:
+            people = resolve_table(records, scores, score, share, cut)
     return people, fitted, scores, FieldItemiser(records, rarities, fitted.parameters)

@@ -4,8 +4,9 @@
 u is known, and pairs that are not candidates are strangers. The estimators on pattern counts are another mixture.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -17,8 +18,11 @@ from sameas.model.constraints import Constraints
 from sameas.model.weights import CONTEXTS, LEVELS, NO_CELL, Evidence, class_weights
 from sameas.runtime.arrays import Array, Floats, Ints, Singles
 from sameas.runtime.kernel import kernel
+from sameas.runtime.threads import each
 
 ITERATIONS = 60
+PART = 13_000  # pairs: a quarter of the usual sample, and about what the cache holds
+MOST_BITS = 900  # of a weight, either way: sums of such odds still fit a float
 TOLERANCE = 0.003  # EM has settled when no count of matches, overall or at a level, changes by more than this share
 
 
@@ -34,12 +38,13 @@ class Parameters:
 
     def weigh(self, evidence: Evidence) -> Singles:
         """Each class's weight against strangers, with shape (classes, pairs)."""
-        return class_weights(evidence, self._table(), self.classes.sources != CHANCE)
+        return class_weights(evidence, self._table, self.classes.sources != CHANCE)
 
     def itemise(self, evidence: Evidence) -> Singles:
         """The terms of the matches' weight, with shape (comparisons, pairs)."""
-        return term_weights(evidence, self._table()[MATCH])
+        return term_weights(evidence, self._table[MATCH])
 
+    @cached_property
     def _table(self) -> Floats:
         table = np.zeros((*self.m.shape[:2], NO_CELL + 1))
         table[..., :NO_CELL] = np.log2(np.maximum(self.m, 1e-12) / self.constants).reshape(*self.m.shape[:2], -1)
@@ -47,7 +52,10 @@ class Parameters:
 
     def odds(self, weights: Singles) -> Floats:
         """Each class's odds against strangers."""
-        odds: Floats = np.exp2(np.minimum(weights, 900), dtype=np.float64)
+        # Only NumPy's single-precision exp uses vector instructions everywhere, and only an eighth root fits that.
+        odds: Floats = np.exp(weights.clip(-MOST_BITS, MOST_BITS) * np.float32(np.log(2) / 8)).astype(np.float64)
+        for _ in range(3):
+            odds *= odds
         odds *= (self.shares / max(1 - self.shares.sum(), 0.5))[:, None]
         return odds
 
@@ -79,13 +87,25 @@ class Mixture(Protocol):
         """The M-step, from the pairs that each class is expected to have in each cell and column. True once settled."""
 
 
-def iterate(mixture: Mixture, evidence: Evidence, counts: Counts, iterations: int) -> tuple[int, bool]:
-    """Improve the mixture in place. Returns the number of rounds, and whether it settled."""
-    for iteration in range(1, iterations + 1):
-        members = _members(mixture.odds(evidence), mixture.strangers, counts)
+def iterate(mixture: Mixture, evidence: Evidence, counts: Counts, iterations: int, parts: int = 1) -> tuple[int, bool]:
+    """Improve the mixture in place. Returns the number of rounds, and whether it settled.
+
+    A mixture that can judge any columns of the evidence by themselves may be given them in several `parts` at once.
+    """
+
+    def split(arrays: Sequence[Array]) -> Iterator[tuple[Array, ...]]:
+        return zip(*(map(np.ascontiguousarray, np.array_split(one, parts, -1)) for one in arrays), strict=True)
+
+    def expect(task: tuple[Evidence, Counts]) -> tuple[Floats, Floats]:
+        members = _members(mixture.odds(task[0]), mixture.strangers, task[1])
         tallies = np.zeros((*mixture.sources.shape, mixture.cells))
-        _tally(evidence, members, mixture.sources, tallies)
-        if mixture.learn(tallies, members):
+        _tally(task[0], members, mixture.sources, tallies)
+        return tallies, members
+
+    tasks = list(zip(map(Evidence._make, split(evidence)), map(Counts._make, split(counts)), strict=True))
+    for iteration in range(1, iterations + 1):
+        tallies, members = zip(*each(expect, tasks), strict=True)
+        if mixture.learn(np.sum(tallies, axis=0), np.hstack(members)):
             return iteration, True
     return iterations, False
 
@@ -111,9 +131,8 @@ def fit(
         raise ValueError(f"Expected a label of 1, 0 or -1 for each of the {len(counts)} sampled pairs.")
     own = np.minimum(counts, 1) * (labels >= 0)
     mixture = _CrossProduct(comparisons, chances, total, share)
-    rounds, settled = iterate(
-        mixture, evidence, Counts(counts - own, own * (labels == 1), own * (labels == 0)), ITERATIONS
-    )
+    known = Counts(counts - own, own * (labels == 1), own * (labels == 0))
+    rounds, settled = iterate(mixture, evidence, known, ITERATIONS, 1 + len(counts) // PART)
     return replace(mixture.parameters, iterations=rounds, converged=settled, history=tuple(mixture.history))
 
 

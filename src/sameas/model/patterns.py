@@ -7,7 +7,7 @@ import numpy as np
 from sameas.fields.field import Compared, Comparison
 from sameas.model.classes import MATCH
 from sameas.model.em import Parameters
-from sameas.model.weights import LEVELS, NO_CELL, Rarities, gather_evidence, level_table
+from sameas.model.weights import CONTEXTS, LEVELS, NO_CELL, Rarities, gather_evidence, level_table
 from sameas.runtime.arrays import Floats, Ints
 from sameas.runtime.bags import MISSING, scramble
 
@@ -26,11 +26,14 @@ def draw_patterns(
     values = np.array([np.where(one.values[right] == MISSING, MISSING, one.values[left]) for one in comparisons])
     exact = Compared(np.where(values == MISSING, MISSING, 0).astype(np.int8), values.clip(0))
     draws = (scramble(np.arange(values.size)) / 2.0**64).reshape(values.shape)
-    ladders = np.cumsum(parameters.m[MATCH], axis=-1)
+    # The shares of each comparison's levels in each context, added up and laid end to end, two apart.
+    ladders = np.cumsum(parameters.m[MATCH, ..., : LEVELS - 1], axis=-1) * (1 + 1e-9)
+    rungs = (ladders.reshape(-1, LEVELS - 1) + 2 * np.arange(ladders[..., 0].size)[:, None]).ravel()
     drawn, rows = Compared(exact.levels.copy(), exact.values), np.arange(len(comparisons))[:, None]
     for _ in range(3):  # each round settles the contexts one parent further down
         contexts = gather_evidence(rarities, drawn, left, right).cells % NO_CELL // LEVELS
-        levels = (ladders[rows, contexts, : LEVELS - 1] * (1 + 1e-9) < draws[..., None]).sum(-1)
+        ladder = rows * len(CONTEXTS) + contexts
+        levels = np.searchsorted(rungs, draws + 2 * ladder) - ladder * (LEVELS - 1)
         drawn.levels[:] = np.where(values == MISSING, MISSING, levels)
     powers = level_table(comparisons, "rarity")[rows, drawn.levels]
     return drawn.levels.astype(np.int32), gather_evidence(rarities, drawn, left, right).bits / np.maximum(powers, 0.1)

@@ -16,7 +16,7 @@ from sameas.fields.field import Compared, Comparison
 from sameas.model.frequencies import Frequencies
 from sameas.runtime.arrays import Array, Bools, Bytes, Floats, Ints, Longs, Singles
 from sameas.runtime.bags import MISSING, starts_of
-from sameas.runtime.kernel import kernel
+from sameas.runtime.kernel import kernel, prefetch
 from sameas.runtime.threads import each
 
 CONTEXTS = ("alone", "parent agrees", "parent differs")
@@ -78,24 +78,27 @@ def gather_evidence(rarities: Rarities, compared: Compared, left: Ints, right: I
 @kernel
 def _gather(rarities: Rarities, compared: Compared, left: Ints, right: Ints, evidence: Evidence) -> None:
     for row in range(len(compared.levels)):
+        levels, values, parent = compared.levels[row], compared.values[row], rarities.parents[row]
+        of_value, powers, lifts = rarities.bits[rarities.starts[row] :], rarities.powers[row], rarities.lifts[row]
+        cells, all_bits = evidence.cells[row], evidence.bits[row]
         for pair in range(len(left)):
-            level, bits, context = compared.levels[row, pair], np.float32(0), ALONE
+            prefetch(of_value, np.int64(values[min(pair + 16, len(left) - 1)]))
+            level, bits, context = levels[pair], np.float32(0), ALONE
             if level == MISSING:
-                evidence.cells[row, pair], evidence.bits[row, pair] = NO_CELL, 0
+                cells[pair], all_bits[pair] = NO_CELL, 0
                 continue
-            above = rarities.parents[row]
+            above = parent
             while above != MISSING and compared.levels[above, pair] == MISSING:
                 above = rarities.parents[above]
             if above != MISSING and not rarities.agrees[above, compared.levels[above, pair]]:
                 context = PARENT_DIFFERS
-            elif above != MISSING and above == rarities.parents[row]:
+            elif above != MISSING and above == parent:
                 context = PARENT_AGREES
-            if rarities.powers[row, level] > 0:
-                bits = rarities.bits[rarities.starts[row] + compared.values[row, pair]]
+            if powers[level] > 0:
+                bits = of_value[values[pair]]
                 if context == PARENT_AGREES:
-                    bits -= min(bits, min(rarities.lifts[row, left[pair]], rarities.lifts[row, right[pair]]))
-            evidence.cells[row, pair] = context * LEVELS + level
-            evidence.bits[row, pair] = bits * rarities.powers[row, level]
+                    bits -= min(bits, min(lifts[left[pair]], lifts[right[pair]]))
+            cells[pair], all_bits[pair] = context * LEVELS + level, bits * powers[level]
 
 
 def class_weights(evidence: Evidence, table: Array, free: Bools) -> Singles:

@@ -15,6 +15,12 @@ _TEMPLATES = jinja2.Environment(
 )
 
 
+def compile_templates(*templates: str) -> None:
+    """Do now what `render` would do first."""
+    for template in (*templates, "page.html"):
+        _TEMPLATES.get_template(template)
+
+
 def render(template: str, **values: Any) -> str:
     return _TEMPLATES.get_template(template).render(values)
 

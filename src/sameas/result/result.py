@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -134,6 +135,12 @@ class Result:
         from sameas.result.explaining import Explainer
 
         return Explainer(input_tables(self), self.run, self.model, self.links, self.clusters, self._scored)
+
+
+def prepare_report() -> None:
+    """Loading the report takes only Python, so a job can do it while kernels run."""
+    import_module("sameas.result.report")
+    import_module("sameas.result.page").compile_templates("report.html")
 
 
 def input_tables(result: Result) -> list[Table]:

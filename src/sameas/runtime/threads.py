@@ -31,12 +31,24 @@ def using_threads(count: int | None) -> Iterator[None]:
         _THREADS.reset(token)
 
 
+def _pool(threads: int) -> ThreadPoolExecutor:
+    """Work that is shared out further from one of its threads keeps to the same number."""
+    return ThreadPoolExecutor(threads, initializer=_THREADS.set, initargs=(thread_count(),))
+
+
+@contextmanager
+def meanwhile(work: Callable[[], Outcome]) -> Iterator[Future[Outcome]]:
+    """Start `work` beside the block, which ends only when both have."""
+    with _pool(1) as pool:
+        yield pool.submit(work)
+
+
 def each(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
     """`work` applied to every item, in the items' order whatever the number of threads."""
     tasks = list(items)
     if len(tasks) < 2 or thread_count() == 1:
         return [work(task) for task in tasks]
-    pool = ThreadPoolExecutor(thread_count())
+    pool = _pool(thread_count())
     try:
         return list(pool.map(work, tasks))
     finally:
@@ -52,7 +64,7 @@ def both(first: Callable[[], Item], second: Callable[[], Outcome]) -> tuple[Item
 def each_as_read(work: Callable[[Item], Outcome], items: Iterable[Item], most: int) -> Iterator[Outcome]:
     """Like `each`, for items that do not all fit in memory. One is read ahead of at most `most` that are worked on."""
     threads, pending = min(thread_count(), most), deque[Future[Outcome]]()
-    pool = ThreadPoolExecutor(threads)
+    pool = _pool(threads)
     try:
         for item in items:
             pending.append(pool.submit(work, item))

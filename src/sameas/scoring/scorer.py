@@ -47,7 +47,7 @@ class Scorer:
             left, right = unpack_pairs(pairs[batch])
             return Scores(pairs[batch], *self.weigh(self._records.compare(left, right), left, right))
 
-        return join_scores(in_batches(score, len(pairs), 1 << 13))
+        return join_scores(in_batches(score, len(pairs), 1 << 14))
 
     def weigh(self, compared: Compared, left: Ints, right: Ints) -> tuple[Singles, Singles]:
         """The weights and the support of pairs that are already compared."""
