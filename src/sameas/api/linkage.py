@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast, get_args
 from sameas.api.options import PathLike, check_threads, chosen_settings, saved_model
 from sameas.errors import InputError
 from sameas.runtime.progress import Progress
-from sameas.runtime.threads import both, using_threads
+from sameas.runtime.threads import meanwhile, using_threads
 from sameas.settings.applicable import check_applicable, with_saved_explicit
 from sameas.settings.checks import check_choice, check_type, check_whole, refuse
 from sameas.settings.embedding import MOST_SEED, MOST_TRIALS, TRIALS, Method
@@ -217,11 +217,12 @@ def _run(
 
             result = run_explicit(sources, chosen, chosen.explicit, saved, labels, encoding, progress)
         else:
-            from sameas.files.tables import read_tables
+            from sameas.jobs.reading import read_and_plan
 
-            progress.begin("reading")  # which needs no Python, so the engine loads meanwhile
-            tables, job = both(lambda: read_tables(sources, encoding), lambda: import_module("sameas.jobs.linkage"))
-            result = job.run(tables, chosen, saved, labels, encoding, progress)
+            progress.begin("reading")  # which needs little Python, so the engine loads meanwhile
+            with meanwhile(lambda: import_module("sameas.jobs.linkage")) as job:
+                tables, plan = read_and_plan(sources, chosen, saved, encoding)
+            result = job.result().run(tables, plan, chosen, saved, labels, encoding, progress)
     return result.sparing(labels, settings)
 
 

@@ -1,5 +1,6 @@
 """The `sameas` command: a thin layer over the functions of the same names."""
 
+import gc
 import os
 import sys
 
@@ -8,10 +9,10 @@ import click
 from sameas.cli.evaluate import evaluate
 from sameas.cli.explain import explain
 from sameas.cli.linkage import dedupe, inspect, link, sweep
-from sameas.cli.process import tune_process
 from sameas.cli.review import finalise, join, merge, review
 from sameas.cli.screening import clear, screen, selftest
 from sameas.errors import InputError
+from sameas.runtime.memory import share_one_heap
 from sameas.version import __version__
 
 
@@ -26,7 +27,10 @@ def cli() -> None:
 
 def main() -> None:
     """Exit with 0 for success, and with 2 and one message for bad input or usage."""
-    tune_process()
+    gc.disable()  # the work is in a few large arrays, and collecting only slows the imports
+    sys.setswitchinterval(2e-4)  # or a thread between two short kernels waits 5 ms for one that runs Python
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on the cores that kernels need
+    share_one_heap()
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

@@ -57,7 +57,8 @@ class Cells:
         if cells.dtype != pl.String:
             entries = pl.DataFrame({"row": rows, "text": cells}).explode("text")
             rows, cells = entries["row"].to_numpy(), entries["text"]
-        rows, cells = rows[cells.is_not_null().to_numpy()], cells.drop_nulls()
+        if cells.has_nulls():
+            rows, cells = rows.compress(cells.is_not_null().to_numpy()), cells.drop_nulls()
         codes, firsts = number_as_met(cells.hash().to_numpy())
         return Strand(table, column, rows, codes, cells.gather(firsts))
 
@@ -82,6 +83,6 @@ class Cells:
         """Each record's set of values and their dictionary, given what each strand's texts were cleaned into."""
         codes, dictionary = encode(pl.concat(cleaned))
         tables = np.split(codes, np.cumsum([len(values) for values in cleaned])[:-1])
-        items = np.concatenate([table[strand.codes] for table, strand in zip(tables, strands, strict=True)])
-        owners = self.owners[np.concatenate([strand.rows for strand in strands])]
+        items = np.concatenate([table.take(strand.codes) for table, strand in zip(tables, strands, strict=True)])
+        owners = self.owners.take(np.concatenate([strand.rows for strand in strands]))
         return gather_sets(owners, items, self.count), dictionary

@@ -83,7 +83,7 @@ class Date(Field):
         rows, self.habits = count_rows(cleaned, cleaned.bags.items, saved)
         self.plan, self._bags = plan, cleaned.bags
         self._dictionary = _dictionary(first, last, rows)
-        sketch = Sketch(self._bags.fold(np.bitwise_or, (_masks(first) | _masks(last))[self._bags.items]), 0.65)
+        sketch = Sketch(self._bags.fold(np.bitwise_or, (_masks(first) | _masks(last)).take(self._bags.items)), 0.65)
         self.comparisons = (
             Comparison(
                 plan.name, "date", "person", SCALE, cleaned.dictionary, self._bags.firsts(), self._bags, 2e4, sketch
@@ -94,14 +94,18 @@ class Date(Field):
         records, values, first = self._bags.owners(), self._bags.items, self._dictionary.first
         year, month, day = first // 10000, first // 100 % 100, first % 100
         birthday = np.where(day > 0, np.minimum(month, day) * 100 + np.maximum(month, day), MISSING)
-        vague, dates = total(f"dates of {self.plan.name}", [int(np.sum(day[values] == 0)), len(values)])
+        vague, dates = total(f"dates of {self.plan.name}", [int(np.sum((day == 0).take(values))), len(values)])
         days_unknown = vague > VAGUE_SHARE * dates
-        by_month = [Keys(records, np.where(month > 0, year * 100 + month, MISSING)[values], 0)] if days_unknown else []
+        by_month = (
+            [Keys(records, np.where(month > 0, year * 100 + month, MISSING).take(values), 0)] if days_unknown else []
+        )
         return [
-            Keys(records, np.where(day[values] > 0, values, MISSING), 0, (self.comparisons[0].dictionary, values)),
+            Keys(
+                records, np.where((day > 0).take(values), values, MISSING), 0, (self.comparisons[0].dictionary, values)
+            ),
             *by_month,
-            Keys(records, year[values], 0),
-            Keys(records, birthday[values], 1),
+            Keys(records, year.take(values), 0),
+            Keys(records, birthday.take(values), 1),
         ]
 
     def compare(self, left: Ints, right: Ints, into: Compared) -> None:

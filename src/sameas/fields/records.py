@@ -26,7 +26,7 @@ from sameas.files.tables import Table
 from sameas.runtime.arrays import Bools, Floats, Ints, Longs, Words
 from sameas.runtime.bags import MISSING, number, scramble
 from sameas.runtime.pairs import MOST_RECORDS
-from sameas.runtime.threads import each
+from sameas.runtime.threads import each, each_longest_first
 
 KINDS: dict[Kind, type[Field]] = {
     "name": Name,
@@ -184,7 +184,12 @@ def clean_rows(
         kind = Tokens if field == as_words else KINDS[field.kind]
         return field, kind, kind.clean(field, cells, habits[field.name] if habits else None)
 
-    fields = each(clean, sorted(plan.fields, key=lambda field: (list(KINDS).index(field.kind), field.name)))
+    def size(field: FieldPlan) -> float:
+        columns = zip(tables, field.columns, strict=True)
+        return sum(table.frame[column.name].estimated_size() for table, own in columns for column in own)
+
+    in_order = sorted(plan.fields, key=lambda field: (list(KINDS).index(field.kind), field.name))
+    fields = each_longest_first(clean, in_order, list(map(size, in_order)))
     return CleanRows(fields, ids, _fingerprints(fields, len(ids[0]), _marks(ids, apart)))
 
 
@@ -197,7 +202,9 @@ def make_records(rows: CleanRows, habits: Mapping[str, pl.DataFrame] | None, par
 
     left = int(np.count_nonzero(examples < len(rows.ids[0])))
     sizes = (left, len(examples) - left)[: len(rows.ids)]
-    fields, unread = tuple(each(make, rows.fields)), pl.concat([values.unread for _, _, values in rows.fields])
+    costs = [values.dictionary.estimated_size() + values.bags.items.nbytes for _, _, values in rows.fields]
+    fields = tuple(each_longest_first(make, rows.fields, costs))
+    unread = pl.concat([values.unread for _, _, values in rows.fields])
     return Records(fields, tuple(rows.ids), record_of, sizes, unread, rows.fingerprints[examples], part_of)
 
 
@@ -221,7 +228,7 @@ def _fingerprints(fields: Sequence[tuple[FieldPlan, type[Field], Cleaned]], left
             codes, flags = bags.items >> WORD_SHIFT, bags.items & (1 << WORD_SHIFT) - 1  # type: ignore[assignment]
         elif kind is Tokens:
             codes, flags = (bags.items >> 1) - (bags.items & HEADING), bags.items & HEADING  # type: ignore[assignment]
-        texts = np.append(dictionary.hash().to_numpy(), np.uint64(0))[codes]
+        texts = np.append(dictionary.hash().to_numpy(), np.uint64(0)).take(codes)
         content = bags.fold(
             np.add, scramble(texts + ((bags.places() << 32) + flags + (position << 48)).view(np.uint64))
         )

@@ -87,7 +87,7 @@ class SpelledField(Field):
         rows, self.habits = count_rows(cleaned, cleaned.bags.items, saved)
         self.plan, self._bags, self._longest = plan, cleaned.bags, longest_text(texts)
         self._dictionary = _Dictionary(texts, pairs, parts, digits, rows, kind.fuzzy)
-        sketch = Sketch(self._bags.fold(np.bitwise_or, pairs[self._bags.items]), 0.7 if kind.fuzzy else 1.0)
+        sketch = Sketch(self._bags.fold(np.bitwise_or, pairs.take(self._bags.items)), 0.7 if kind.fuzzy else 1.0)
         self.comparisons = (
             Comparison(
                 plan.name,
@@ -106,7 +106,7 @@ class SpelledField(Field):
         records, values = self._bags.owners(), self._bags.items
         keys = [Keys(records, values, 0, (self.comparisons[0].dictionary, values))]
         if self.spelling.part_is_key:
-            parts = self._dictionary.parts[values]
+            parts = self._dictionary.parts.take(values)
             keys.append(Keys(records, parts, 1, (self._parts, parts)))
         return keys
 

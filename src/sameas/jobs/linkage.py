@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from sameas.fields.plan import Plan
 from sameas.fields.records import Records, prepare
 from sameas.fields.tokens.tokens import Tokens
 from sameas.files.tables import Source, Table
-from sameas.jobs.reading import read_and_plan
 from sameas.jobs.training import train
 from sameas.labels.imposing import heeding, oust_rivals
 from sameas.labels.pairs import Labels, find_labels, labelled_ids, read_labels, still_true
@@ -22,6 +22,7 @@ from sameas.result.itemising import FieldItemiser, Itemiser, NameItemiser
 from sameas.result.result import Result, make_result, prepare_report
 from sameas.runtime.arrays import Longs
 from sameas.runtime.bags import distinct
+from sameas.runtime.memory import release_memory
 from sameas.runtime.progress import Progress
 from sameas.runtime.threads import each, meanwhile
 from sameas.scoring.scorer import Scorer, Scores
@@ -30,15 +31,14 @@ from sameas.settings.options import Settings
 
 
 def run(
-    sources: Sequence[Source | Table],
+    tables: Sequence[Table],
+    plan: Plan,
     settings: Settings,
     model: Model | None,
     labelled: Source | None,
     encoding: str | None,
     progress: Progress,
 ) -> Result:
-    tables, plan = read_and_plan(sources, settings, model, encoding)
-
     progress.begin("cleaning")
     known, plan = still_true(read_labels(labelled, encoding), tables, plan)
     habits = model.habits() if model else None
@@ -75,6 +75,7 @@ def run(
         lost = fitted.lost
 
     progress.begin("tabulating")
+    release_memory()
     compared = len((scores or people.resolved.scores).pairs)
     return make_result(
         tables,

@@ -14,7 +14,7 @@ from sameas.result.review_set import FELLOWS, ReviewSet
 from sameas.result.scored import DECISIONS, NON_MATCH, Scored
 from sameas.runtime.arrays import Array, Bools, Ints, Longs
 from sameas.runtime.bags import starts_of
-from sameas.runtime.threads import in_batches
+from sameas.runtime.threads import both, in_batches
 
 SAMPLE, SEED = 100, 0  # pairs of each stratum: enough to tell an error rate of 1% from one of 10%
 EDGES = (0.01, 0.1, 0.5, 0.9, 0.99, 0.999)  # of the strata, besides the cut-offs
@@ -52,9 +52,12 @@ def draw_review_set(rows: Rows, tabulated: Tables, itemiser: Itemiser, record_of
         strata.append(stratum | {"sampled": len(a)})
         ends = pl.DataFrame({"a": a.astype(np.int32), "b": b.astype(np.int32)})
         drawn.append(ends.with_columns(stratum=pl.lit(stratum["stratum"])))
-    pairs = scored.with_rivals(pl.concat(drawn), ids)
-    records, reviewed = scored.record_of if record_of is None else record_of, pairs.filter(stratum="review")
-    fellows = _fellows(np.append(reviewed["a"], reviewed["b"]), ids, tabulated.clusters)
+    wanted, records = pl.concat(drawn), scored.record_of if record_of is None else record_of
+    reviewed = wanted.filter(stratum="review")
+    pairs, fellows = both(
+        lambda: scored.with_rivals(wanted, ids),
+        lambda: _fellows(np.append(reviewed["a"], reviewed["b"]), ids, tabulated.clusters),
+    )
     return describe_pairs(rows, pairs, itemiser, lambda positions: records[positions], strata, fellows)
 
 

@@ -11,7 +11,7 @@ import polars as pl
 from sameas.result.review_set import RIVALS
 from sameas.result.storing import read_frame, write_frame
 from sameas.runtime.arrays import Array, Bools, Floats, Ints, Longs
-from sameas.runtime.bags import MISSING, distinct
+from sameas.runtime.bags import MISSING, distinct, gather, number_as_met
 from sameas.runtime.kernel import kernel
 from sameas.runtime.pairs import among, pack_pairs, unpack_pairs
 from sameas.scoring.scorer import Scores
@@ -57,15 +57,14 @@ class Scored(NamedTuple):
         positions = pl.concat([wanted["a"], wanted["b"]]).unique(maintain_order=True).to_numpy()
         rows = pl.DataFrame({"a": positions, "left": self.record_of[positions]})
 
-        def first(frame: pl.DataFrame, key: str, count: int) -> pl.DataFrame:
-            return frame.filter(pl.int_range(pl.len()).over(key) < count)
-
         # One more than RIVALS, since the pair in hand may be among them, and for a record one more for the row itself.
         best = self._likeliest(distinct(rows["left"].to_numpy()), RIVALS + 2)
-        partners = first(self.members(best["record"].to_numpy(), ids), "record", RIVALS + 2)
+        partners = first_of_each(self.members(best["record"].to_numpy(), ids), "record", RIVALS + 2)
         rivals = best.join(partners, on="record", maintain_order="left_right")
         rivals = rivals.join(rows, on="left", maintain_order="left_right").select("a", b="position")
-        pairs = pl.concat([wanted, first(rivals.filter(pl.col("a") != pl.col("b")), "a", RIVALS + 1)], how="diagonal")
+        pairs = pl.concat(
+            [wanted, first_of_each(rivals.filter(pl.col("a") != pl.col("b")), "a", RIVALS + 1)], how="diagonal"
+        )
         pairs = pairs.filter(pl.Series(pack_pairs(pairs["a"].to_numpy(), pairs["b"].to_numpy())).is_first_distinct())
         asked, known = pack_pairs(self.record_of[pairs["a"]], self.record_of[pairs["b"]]), pack_pairs(*self.ends())
         found = np.flatnonzero(among(known, distinct(asked)))
@@ -89,6 +88,13 @@ class Scored(NamedTuple):
         _rank_partners(left[near], right[near], merits, row_of, best, partners)
         row, place = np.nonzero(partners[:, :count] != MISSING)
         return pl.DataFrame({"left": records[row], "record": partners[row, place]})
+
+
+def first_of_each(frame: pl.DataFrame, key: str, count: int) -> pl.DataFrame:
+    """So many rows for each value of an integer column, in their order."""
+    codes, firsts = number_as_met(frame[key].to_numpy())
+    rows = gather(codes, np.arange(len(codes)), len(firsts))
+    return frame[np.sort(rows.items[rows.places() < count])]
 
 
 @kernel

@@ -2,8 +2,8 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar, cast
@@ -38,9 +38,11 @@ def _pool(threads: int) -> ThreadPoolExecutor:
 
 @contextmanager
 def meanwhile(work: Callable[[], Outcome]) -> Iterator[Future[Outcome]]:
-    """Start `work` beside the block, which ends only when both have."""
+    """Start `work` beside the block, which ends only when both have. With one thread, the block waits its turn."""
     with _pool(1) as pool:
-        yield pool.submit(work)
+        future = pool.submit(work)
+        wait([future] if thread_count() == 1 else [])
+        yield future
 
 
 def each(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
@@ -53,6 +55,13 @@ def each(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome
         return list(pool.map(work, tasks))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def each_longest_first(work: Callable[[Item], Outcome], items: Sequence[Item], costs: Sequence[float]) -> list[Outcome]:
+    """`each` for a few unequal tasks, which finish soonest if no thread is left with a long one at the end."""
+    order = sorted(range(len(items)), key=lambda position: -costs[position])
+    outcomes = dict(zip(order, each(lambda position: work(items[position]), order), strict=True))
+    return [outcomes[position] for position in range(len(items))]
 
 
 def both(first: Callable[[], Item], second: Callable[[], Outcome]) -> tuple[Item, Outcome]:

@@ -16,8 +16,9 @@ from sameas.search.blocks import MOST_PROMISE, NOTE_BITS, PROMISE_BITS, search_k
 from sameas.search.bound import Sketches, make_sketches
 from sameas.search.index import SEEKS, SOUGHT, Index, Reach, make_index
 
-# A group is compared in full if it yields at most this many pairs a member. Small inputs can afford more.
-LEAST_LIMIT, LIMIT_TIMES_RECORDS = 6.0, 1.5e6
+# A group is compared in full if it yields at most this many pairs a member. Small inputs can afford more. One table
+# needs less than two, since its clusters bring back most of the pairs that the search loses.
+LEAST_LIMIT, LIMIT_TIMES_RECORDS = 6.0, (1e6, 1.5e6)
 SLACK = 6  # bits by which a pair's bound may fall short of even odds, were every record to have a partner
 AROUND = 2000  # the largest group in which to look for the duplicates of a linked record
 LOPSIDED = 20  # from this ratio of two tables' sizes, a group's pairs for each member are about its seekers
@@ -72,7 +73,7 @@ class Search:
 def make_reach(extent: Extent, largest: int = MOST_RECORDS**2) -> Reach:
     sizes = extent.records
     return Reach(
-        max(LEAST_LIMIT, LIMIT_TIMES_RECORDS / max(sum(sizes), 1)),
+        max(LEAST_LIMIT, LIMIT_TIMES_RECORDS[len(sizes) - 1] / max(sum(sizes), 1)),
         largest,
         int(np.log2(max(*sizes, 1))) - SLACK,
         sum(sizes),

@@ -25,6 +25,7 @@ from sameas.fields.names.words import make_lexicon, respell
 from sameas.fields.plan import FieldPlan
 from sameas.runtime.arrays import Bools, Ints
 from sameas.runtime.bags import MISSING, Bags, encode, gather
+from sameas.runtime.threads import meanwhile
 from sameas.strings.scratch import new_scratch
 from sameas.strings.texts import pack
 
@@ -85,7 +86,6 @@ class Name(Field):
         rows, self.habits = count_rows(cleaned, self._words, saved)
         texts, self._spelled = pack(self._dictionary), respell(self._dictionary)
         letters, pairs = text_masks(texts)
-        self._lexicon = make_lexicon(self._dictionary, texts, letters, self._spelled, rows)
         count, prefix = len(self._names.starts) - 1, "" if plan.name == "name" else f"{plan.name}: "
         # A word has two frequencies: in the place in question and, under its code plus the number of words, in any.
         doubled = pl.concat([self._dictionary, self._dictionary + _ANY_PLACE])
@@ -93,7 +93,7 @@ class Name(Field):
 
         def placed(place: int, name: str, scope: Scope, scale: Scale, variety: float) -> Comparison:
             here = self._in(self._places == place)
-            sketch = Sketch(here.fold(np.bitwise_or, pairs[here.items]), 0.5, movable=True)
+            sketch = Sketch(here.fold(np.bitwise_or, pairs.take(here.items)), 0.5, movable=True)
             if place == MIDDLE:
                 dictionary, held = self._dictionary, Bags(self._names.starts, self._words)
             else:
@@ -107,25 +107,27 @@ class Name(Field):
             return valueless_comparison(prefix + name, name.replace(" ", "_"), scope, scale, count)
 
         own: Scope = "person" if plan.name == "name" else "household"  # brothers and sisters have one mother
-        self.comparisons = (
-            placed(GIVEN, "given name", own, _GIVEN, 150),
-            placed(MIDDLE, "middle name", "household", _MIDDLE, 150),
-            placed(FAMILY, "family name", "household", _FAMILY, 2000),
-            form("name order", "household", _ORDER),
-            form("name length", own, _LENGTH),
-        )
+        with meanwhile(lambda: make_lexicon(self._dictionary, texts, letters, self._spelled, rows)) as lexicon:
+            self.comparisons = (
+                placed(GIVEN, "given name", own, _GIVEN, 150),
+                placed(MIDDLE, "middle name", "household", _MIDDLE, 150),
+                placed(FAMILY, "family name", "household", _FAMILY, 2000),
+                form("name order", "household", _ORDER),
+                form("name length", own, _LENGTH),
+            )
+        self._lexicon = lexicon.result()
 
     def _in(self, which: Bools) -> Bags:
-        return gather(self._records[which], self._words[which], len(self._names.starts) - 1)
+        return gather(self._records.compress(which), self._words.compress(which), len(self._names.starts) - 1)
 
     def keys(self) -> list[Keys]:
         """Every word, wherever it stands; and the ends of given and family names, which a typo leaves one of."""
         spelled, ends = self._spelled, self._places != MIDDLE
-        records, words = self._records[ends], self._words[ends]
+        records, words = self._records.compress(ends), self._words.compress(ends)
         parts = spelled.str.head(3), spelled.str.tail(3), spelled.str.head(1)
         return [
-            Keys(self._records, self._lexicon.entries["spelling"][self._words], 0, (spelled, self._words)),
-            *(Keys(records, encode(part)[0][words], tier, (part, words)) for tier, part in enumerate(parts, 1)),
+            Keys(self._records, self._lexicon.entries["spelling"].take(self._words), 0, (spelled, self._words)),
+            *(Keys(records, encode(part)[0].take(words), tier, (part, words)) for tier, part in enumerate(parts, 1)),
         ]
 
     def compare(self, left: Ints, right: Ints, into: Compared) -> None:

@@ -17,7 +17,8 @@ from sameas.fields.parse.masking import rewrite_where
 from sameas.fields.plan import FieldPlan
 from sameas.runtime.arrays import Array, Bools, Ints, Longs
 from sameas.runtime.bags import Bags, encode, gather, run_starts, scramble, starts_of
-from sameas.runtime.threads import in_batches
+from sameas.runtime.kernel import kernel
+from sameas.runtime.threads import each, in_batches
 
 GIVEN, MIDDLE, FAMILY, PLACE = 0, 1, 2, 3  # a word's place is `item & PLACE`
 STARTS_NAME = 4
@@ -46,37 +47,44 @@ class _Tokens(NamedTuple):
 
 def split_names(plan: FieldPlan, cells: Cells) -> Cleaned:
     strands = list(cells.strands(plan))
-    pieces = [_tokenise_in_batches(strand) for strand in strands]
-    flat = [piece.filter(piece.list.len() > 0).explode() for piece in pieces]
+    pieces = each(_tokenise_in_batches, strands)
+    flat = [piece.explode(empty_as_null=False, keep_nulls=False) for piece in pieces]
     codes, dictionary = encode(pl.concat(flat))
     if len(dictionary) >> 31 - WORD_SHIFT:
         raise InputError(
             f"the field {plan.name!r} has {len(dictionary):,} different words, too many for names. Ignore it."
         )
     kinds = {",": "comma", "-": "hyphen", **affixes()}
-    kind_of = dictionary.replace_strict({word: _KINDS.index(kind) for word, kind in kinds.items()}, default=_WORD)
-    names, items, rows = [], [], []
-    count = len(cells.owners)  # each row has one name made of parts; whole names are numbered after those
-    for strand, piece, words in zip(
-        strands, pieces, np.split(codes, np.cumsum([len(part) for part in flat])[:-1]), strict=True
-    ):
-        texts = np.repeat(np.arange(len(piece), dtype=np.int32), piece.list.len().fill_null(0).to_numpy())
-        placed = _place(_Tokens(texts, words, kind_of.to_numpy()[words]), strand).take(strand.codes)
-        if strand.column.role == "full_name":
-            numbers = np.arange(count, count + len(strand.rows))
-        else:  # a second value in a cell is a further name of the same place
-            numbers = strand.rows.astype(np.int64)
-        count += len(strand.rows)
-        names.append(np.repeat(numbers, placed.sizes()))
-        rows.append(np.repeat(strand.rows, placed.sizes()))
-        items.append(placed.items)
-    bags = _assemble(np.concatenate(names), np.concatenate(rows), np.concatenate(items), cells, dictionary)
+    kind_of = (
+        dictionary.replace_strict({word: _KINDS.index(kind) for word, kind in kinds.items()}, default=_WORD)
+        .to_numpy()
+        .astype(np.int8)
+    )
+    words = np.split(codes, np.cumsum([len(part) for part in flat])[:-1])
+    # Each row has one name made of parts, and a second value in a cell is a further word of the same place. Whole names
+    # are numbered after those.
+    firsts = len(cells.owners) + starts_of(np.array([len(strand.rows) for strand in strands]))
+
+    def place(column: int) -> tuple[Longs, Ints, Ints]:
+        strand, sizes = strands[column], pieces[column].list.len().fill_null(0).to_numpy()
+        tokens = _Tokens(Bags(starts_of(sizes), words[column]).owners(), words[column], kind_of.take(words[column]))
+        placed = _place(tokens, strand).take(strand.codes)
+        entries = placed.owners()
+        rows = strand.rows.take(entries)
+        return (
+            firsts[column] + entries if strand.column.role == "full_name" else rows.astype(np.int64),
+            rows,
+            placed.items,
+        )
+
+    names, rows, items = map(np.concatenate, zip(*each(place, range(len(strands))), strict=True))
+    bags = _assemble(names, rows, items, cells, dictionary)
     return _without_unused_words(bags, dictionary.str.head(WORD_LENGTH))
 
 
 def _tokenise_in_batches(strand: Strand) -> pl.Series:
     whole = strand.column.role == "full_name"
-    batches = in_batches(lambda batch: _tokenise(strand.texts[batch], whole), len(strand.texts), 1 << 16)
+    batches = in_batches(lambda batch: _tokenise(strand.texts[batch], whole), len(strand.texts), 1 << 15)
     return pl.concat(batches) if batches else _tokenise(strand.texts, whole)
 
 
@@ -110,16 +118,18 @@ def _place(tokens: _Tokens, strand: Strand) -> Bags:
 
     # A comma turns a name round only when words stand on both sides of it, which "Smith, Jr." no longer has.
     is_word = (tokens.kind != _COMMA) & (tokens.kind != _HYPHEN)
-    before, after = _others(tokens.text, is_word & (tokens.kind != _HONOUR), count)
-    commas_before, commas_after = _others(tokens.text, (tokens.kind == _COMMA) & (before > 0) & (after > 0), count)
+    before, after = _others(tokens.text, is_word & (tokens.kind != _HONOUR))
+    commas_before, commas_after = _others(tokens.text, (tokens.kind == _COMMA) & (before > 0) & (after > 0))
     turned = commas_before + commas_after > 0
     joined = np.append(tokens.kind[1:] == _HYPHEN, False) & (after > 0)  # to the next word
 
-    leading = _others(tokens.text, is_word & (tokens.kind != _TITLE), count)[0] == 0
+    leading = _others(tokens.text, is_word & (tokens.kind != _TITLE))[0] == 0
     surname = (role == "family_name") | (turned & (commas_before == 0))
     ends_surname = np.append(tokens.kind[1:] == _COMMA, False)
     title = (tokens.kind == _TITLE) & ~ends_surname & (after > 0) & (leading | (commas_before > 0))
-    title |= (tokens.kind == _TITLE) & (role == "given_name") & (before + after == 0) & _is_abbreviation(tokens, strand)
+    if role == "given_name":
+        lone = np.flatnonzero((tokens.kind == _TITLE) & (before + after == 0))
+        title[lone] |= _is_abbreviation(strand.texts.gather(tokens.text[lone]))
     particle = (tokens.kind == _PARTICLE) & (after > 0) & ~ends_surname & (surname | joined | (before > 0))
     keep = is_word & ~title & ~particle & ~((tokens.kind == _HONOUR) & (before + after > 0))
     tokens, surname, turned, joined = tokens.where(keep), surname[keep], turned[keep], joined[keep]
@@ -132,58 +142,75 @@ def _place(tokens: _Tokens, strand: Strand) -> Bags:
         places = np.full(len(tokens.word), _PLACE_OF_ROLE[role])
     halves = (places == GIVEN) & np.roll(joined, 1) & ~run_starts(tokens.text)
     places += SECOND_HALF * halves
-    return gather(tokens.text, tokens.word << WORD_SHIFT | generation[tokens.text] << GENERATION_SHIFT | places, count)
+    return gather(
+        tokens.text, tokens.word << WORD_SHIFT | generation.take(tokens.text) << GENERATION_SHIFT | places, count
+    )
 
 
-def _is_abbreviation(tokens: _Tokens, strand: Strand) -> Bools:
-    """Whether a token's text ends in a full stop or has no vowel: `Dr.` alone is no name, but `Lady` may be."""
-    return strand.texts.str.contains(r"(?i)\.\s*$|^[^aeiouy]*$|^sir$").to_numpy()[tokens.text]
+def _is_abbreviation(texts: pl.Series) -> Bools:
+    """Whether each text ends in a full stop or has no vowel: `Dr.` alone is no name, but `Lady` may be."""
+    return texts.str.contains(r"(?i)\.\s*$|^[^aeiouy]*$|^sir$").to_numpy()
 
 
-def _others(text: Ints, flags: Bools, count: int) -> tuple[Longs, Longs]:
+def _others(text: Ints, flags: Bools) -> tuple[Ints, Ints]:
     """For each token, how many flagged tokens of the same text come before it, and how many after."""
-    running = starts_of(flags)
-    bounds = running[starts_of(np.bincount(text, minlength=count))]
-    return running[:-1] - bounds[text], bounds[text + 1] - running[1:]
+    before, after = np.empty((2, len(text)), np.int32)
+    _count_others(text, flags, before, after)
+    return before, after
+
+
+@kernel
+def _count_others(text: Ints, flags: Bools, before: Ints, after: Ints) -> None:
+    seen = 0
+    for i in range(len(text)):
+        before[i] = seen = seen * (text[i] == text[i - 1])
+        seen += flags[i]
+    seen = 0
+    for i in range(len(text) - 1, -1, -1):
+        after[i] = seen
+        seen = (seen + flags[i]) * (text[i] == text[i - 1])
 
 
 def _assemble(names: Longs, rows: Ints, items: Ints, cells: Cells, dictionary: pl.Series) -> Bags:
     """Put each name's words in the order given, middle, family; then each record's names in an order of content."""
     order = np.argsort(names * 4 + (items & PLACE), kind="stable")
-    names, records, items = names[order], cells.owners[rows[order]], items[order]
+    names, records, items = names[order], cells.owners.take(rows[order]), items[order]
     first = run_starts(names)
-    each = Bags(np.append(np.flatnonzero(first), len(items)), items)
-    generation = each.fold(np.maximum, items & GENERATION)
-    position = each.places()
+    held = Bags(np.append(np.flatnonzero(first), len(items)), items)
+    generation, marked = np.zeros(len(held.starts) - 1, np.int32), np.flatnonzero(items & GENERATION)
+    np.maximum.at(generation, np.searchsorted(held.starts, marked, "right") - 1, items[marked] & GENERATION)
+    position = held.places()
     items = (items & ~GENERATION) + (~first & (items & PLACE == GIVEN)) * np.int32(MIDDLE)
-    items[first] |= generation | STARTS_NAME
-    owners = records[first]
-    each = Bags(each.starts, items)
+    items[held.starts[:-1]] |= generation | STARTS_NAME
+    owners = records[held.starts[:-1]]
+    held = Bags(held.starts, items)
+    if np.all(owners[1:] > owners[:-1]) and position.max(initial=0) < MOST_WORDS:
+        return gather(records, items, cells.count)
     if np.bincount(owners).max(initial=0) > 1:
-        chosen = _distinct_names(each, owners, position, names[first] >= len(cells.owners), dictionary)
+        chosen = _distinct_names(held, owners, position, names[first] >= len(cells.owners), dictionary)
     else:
         chosen = np.argsort(owners, kind="stable")
-    positions = each.positions(chosen).items
+    positions = held.positions(chosen).items
     positions = positions[position[positions] < MOST_WORDS]
     return gather(records[positions], items[positions], cells.count)
 
 
-def _distinct_names(each: Bags, owners: Ints, position: Longs, whole: Bools, dictionary: pl.Series) -> Longs:
+def _distinct_names(held: Bags, owners: Ints, position: Longs, whole: Bools, dictionary: pl.Series) -> Longs:
     """The names to keep, by record and longest first, without those that only repeat the ends of a longer one.
 
     A name that came in parts goes before one that came `whole`, since the places of its words are not guessed.
     """
-    words, sizes = each.items >> WORD_SHIFT, each.sizes()
-    roles = ((each.items & (1 << WORD_SHIFT) - 1) * 64 + position).astype(np.uint64)
-    content = each.fold(np.add, scramble(dictionary.hash().to_numpy()[words] + roles))  # codes depend on other records
+    words, sizes = held.items >> WORD_SHIFT, held.sizes()
+    roles = ((held.items & (1 << WORD_SHIFT) - 1) * 64 + position).astype(np.uint64)
+    content = held.fold(np.add, scramble(dictionary.hash().to_numpy()[words] + roles))  # codes depend on other records
     names = pl.DataFrame(
         {
             "owner": owners,
             "size": sizes,
             "whole": whole,
             "content": content,
-            "a": words[each.starts[:-1]],
-            "z": words[each.starts[1:] - 1],
+            "a": words[held.starts[:-1]],
+            "z": words[held.starts[1:] - 1],
         }
     )
     names = names.with_row_index().sort("owner", "size", "whole", "content", descending=[False, True, False, False])
@@ -194,6 +221,6 @@ def _distinct_names(each: Bags, owners: Ints, position: Longs, whole: Bools, dic
 
 def _without_unused_words(bags: Bags, dictionary: pl.Series) -> Cleaned:
     used = np.bincount(bags.items >> WORD_SHIFT, minlength=len(dictionary)) > 0
-    words = (np.cumsum(used, dtype=np.int32) - 1)[bags.items >> WORD_SHIFT]
+    words = (np.cumsum(used, dtype=np.int32) - 1).take(bags.items >> WORD_SHIFT)
     items = words << WORD_SHIFT | bags.items & (1 << WORD_SHIFT) - 1
     return Cleaned(Bags(bags.starts, items), dictionary.filter(used), UNREAD.to_frame(), HABITS.to_frame())
