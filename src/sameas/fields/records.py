@@ -102,11 +102,7 @@ class Records:
 
     def row_pairs(self, left: Ints, right: Ints) -> Floats:
         """How many pairs of rows each pair of records stands for."""
-        copies, itself = self.copies.astype(np.float64), np.flatnonzero(left == right)
-        pairs: Floats = copies.take(right)
-        pairs[itself] = (pairs[itself] - 1) / 2
-        pairs *= copies.take(left)
-        return pairs
+        return count_row_pairs(self.copies, left, right).astype(np.float64)
 
     @cached_property
     def comparisons(self) -> tuple[Comparison, ...]:
@@ -128,6 +124,13 @@ class Records:
             if wanted is None or wanted[rows].any():
                 field.compare(left, right, Compared(compared.levels[rows], compared.values[rows]))
         return compared
+
+
+def count_row_pairs(copies: Longs, left: Ints, right: Ints) -> Longs:
+    """A record may be paired with itself, for the pairs among its `copies`."""
+    pairs, itself = copies.take(left) * copies.take(right), np.flatnonzero(left == right)
+    pairs[itself] = (pairs[itself] - copies[left[itself]]) // 2
+    return pairs
 
 
 def _pairs_among(sizes: tuple[int, ...]) -> int:

@@ -52,8 +52,8 @@ def cluster(
     bits = log_odds(scores)
     graph = make_graph(len(exclusive), *unpack_pairs(scores.pairs), bits, power)
     for round_ in range(ROUNDS + 1):
-        links = scores.pairs[_links(bits, bonus.max(), cut)]
-        clusters = merge(graph, *unpack_pairs(links), np.count_nonzero(bits == np.inf), bonus, exclusive, cut)
+        links = _links(bits, bonus.max(), cut)
+        clusters = merge(graph, *unpack_pairs(scores.pairs[links]), bits[links], bonus, exclusive, cut)
         missed = _pairs_inside(clusters)
         missed = missed[~among(missed, scores.pairs)]
         if len(missed):
@@ -89,12 +89,12 @@ def _pairs_inside(clusters: Clusters) -> Longs:
     large = ends - starts > LARGE_CLUSTER
     partners = Bags(np.append(0, np.cumsum(np.where(large, PARTNERS, ends - position - 1))), groups.items)
     first = partners.owners()
-    step = np.arange(len(first)) - partners.starts[first]
+    step = np.arange(len(first)) - partners.starts.take(first)
     second = first + 1 + step
-    drawn = np.flatnonzero(large[first])
+    drawn = np.flatnonzero(large.take(first))
     chance = scramble((first[drawn] - starts[first[drawn]]) * PARTNERS + step[drawn]) >> np.uint64(1)
     second[drawn] = starts[first[drawn]] + chance.astype(np.int64) % (ends - starts)[first[drawn]]
-    return distinct(pack_pairs(groups.items[first], groups.items[second])[first != second])
+    return distinct(pack_pairs(groups.items.take(first), groups.items[second])[first != second])
 
 
 def _count_sizes(roots: Ints) -> Longs:

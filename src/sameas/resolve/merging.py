@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.resolve.components import components
-from sameas.runtime.arrays import Bools, Bytes, Floats, Ints, Longs
+from sameas.runtime.arrays import Bytes, Floats, Ints, Longs
 from sameas.runtime.bags import gather
 from sameas.runtime.kernel import inlined, kernel, prefetch
 from sameas.runtime.pairs import pack_pairs
@@ -50,8 +50,8 @@ def make_graph(count: int, left: Ints, right: Ints, log_odds: Floats, power: flo
     return Graph(starts, pairs, *both(lambda: ends.take(pairs ^ 1), lambda: of_pair.take(pairs >> 1)), power)
 
 
-def merge(graph: Graph, left: Ints, right: Ints, forced: int, bonus: Floats, exclusive: Bytes, cut: float) -> Clusters:
-    """Try the links `left`-`right` in order. The first `forced` of them are taken as certain.
+def merge(graph: Graph, left: Ints, right: Ints, bits: Floats, bonus: Floats, exclusive: Bytes, cut: float) -> Clusters:
+    """Try the links `left`-`right` in order. One whose log odds in `bits` are infinite is taken as certain.
 
     `bonus[size]` is the change of prior when a lone record joins a group of that size. Two groups whose members'
     `exclusive` flags overlap never merge. Nor do two whose log odds are below `cut`.
@@ -67,7 +67,7 @@ def merge(graph: Graph, left: Ints, right: Ints, forced: int, bonus: Floats, exc
     def merge_some(some: slice) -> None:
         own = links.items[links.starts[some.start] : links.starts[some.stop]]
         refused = np.full((1 << int(len(own) // 8).bit_length(), 2), -1, np.int64)
-        _merge(graph, left.take(own), right.take(own), own < forced, bonus, flags, cut, clusters, last, refused)
+        _merge(graph, left.take(own), right.take(own), bits.take(own), bonus, flags, cut, clusters, last, refused)
 
     in_batches(merge_some, len(links.starts) - 1, 1 + len(links.starts) // (TASKS * thread_count()))
     return clusters
@@ -78,7 +78,7 @@ def _merge(
     graph: Graph,
     left: Ints,
     right: Ints,
-    forced: Bools,
+    strengths: Floats,
     bonus: Floats,
     exclusive: Bytes,
     cut: float,
@@ -93,10 +93,13 @@ def _merge(
         prefetch(graph.others, graph.starts[left[ahead]])
         prefetch(graph.odds, graph.starts[left[ahead]])
         small, large = roots[left[link]], roots[right[link]]
-        if small == large or (exclusive[small] & exclusive[large] and not forced[link]):
+        forced = strengths[link] == np.inf
+        if small == large or (exclusive[small] & exclusive[large] and not forced):
             continue
         if sizes[small] > sizes[large]:
             small, large = large, small
+        if strengths[link] < cut and sizes[small] > 1:  # only a lone record can have a bonus to make up for it
+            continue
         groups, state = np.int64(small) << 32 | large, np.int64(sizes[small]) << 32 | sizes[large]
         memory = refused[(small * 40503 + large) & len(refused) - 1]
         if memory[0] == groups and memory[1] == state:
@@ -110,7 +113,7 @@ def _merge(
                         bits, product = bits + np.log2(product), 1.0
             member = following[member]
         log_odds, bits = np.inf, bits + np.log2(product)
-        if not forced[link]:
+        if not forced:
             log_odds = (
                 min(np.log2(total / pairs) / graph.power, bits / pairs / graph.power + OUTVOTED) if pairs else -np.inf
             )

@@ -59,8 +59,8 @@ def describe_outcome(tally: Tally, rule: Rule, compared: int) -> dict[str, Any]:
     }
 
 
-def count_outcome(tables: Tables, people: People, compared: int) -> dict[str, Any]:
-    outcome = describe_outcome(tally_outcome(tables, people), tables.rule, compared)
+def count_outcome(tables: Tables, people: People, tally: Tally, compared: int) -> dict[str, Any]:
+    outcome = describe_outcome(tally, tables.rule, compared)
     if tables.clusters is None:
         return outcome | {"cardinality": people.cardinality}
     return outcome | count_clusters(tables)
@@ -152,10 +152,6 @@ def _at_their_limit(records: Records, model: Model) -> list[str]:
         )
         > 0.98 * MOST_CONFLICTS
     ]
-
-
-def doubts(tables: Tables, people: People) -> list[str]:
-    return signs_of_misfit(tally_outcome(tables, people), tables.rule)
 
 
 def signs_of_misfit(tally: Tally, rule: Rule) -> list[str]:

@@ -142,7 +142,7 @@ def _level_names(comparisons: Sequence[Comparison]) -> dict[str, list[str]]:
 
 
 def named_levels(names: Sequence[str], levels: Array) -> pl.Series:
-    return pl.Series([None, *names], dtype=pl.String).gather(levels.astype(np.int64) + 1)
+    return pl.Series([None, *names], dtype=pl.String)[pl.Series((levels + 1).astype(np.uint32))]
 
 
 def term_columns(names: Mapping[str, Sequence[str]], levels: Array, bits: Array | Sequence[Array]) -> dict[str, Any]:

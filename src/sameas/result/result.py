@@ -23,7 +23,7 @@ from sameas.resolve.people import People
 from sameas.result import aggregates
 from sameas.result.aggregates import Aggregates
 from sameas.result.explanation import Explanation
-from sameas.result.findings import count_outcome, doubts, find_warnings, list_unread
+from sameas.result.findings import count_outcome, find_warnings, list_unread, signs_of_misfit, tally_outcome
 from sameas.result.inputs import frames_to_keep, kept_file, lasting_path, read_again
 from sameas.result.itemising import Itemiser
 from sameas.result.links import Tables, tabulate
@@ -175,7 +175,8 @@ def make_result(
     """
     decided = impose(labels, people if records.linking else keep_apart(labels, people))
     tabulated = tabulate(records, decided, settings, lost_share or 0.0, labels)
-    outcome = count_outcome(tabulated, people, compared) | {"labelled_pairs": len(labels.pairs)}
+    tally = tally_outcome(tabulated, people)
+    outcome = count_outcome(tabulated, people, tally, compared) | {"labelled_pairs": len(labels.pairs)}
     outcome["expected_matches_never_compared"] = None if lost_share is None else round(tabulated.lost, 1)
     inputs = [
         describe_input(
@@ -194,7 +195,7 @@ def make_result(
         settings,
         inputs,
         outcome,
-        [*find_warnings(tables, plan, records, model, outcome), *doubts(tabulated, people)],
+        [*find_warnings(tables, plan, records, model, outcome), *signs_of_misfit(tally, tabulated.rule)],
     )
     run |= further or {}
     if settings.explicit is not None and settings.explicit.match_rules:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from sameas.fields.records import count_row_pairs
 from sameas.files.tables import Table
 from sameas.result.itemising import PROPOSED, Itemiser
 from sameas.result.links import Tables
@@ -149,7 +150,7 @@ def _unlisted(scored: Scored, ids: pl.Series, cut_off: float) -> Iterator[tuple[
     copies = np.bincount(scored.record_of)
     for low, high, members in _bands(chances, scored.pairs["decision"].to_numpy() == NON_MATCH, 0.0, cut_off):
         a, b = left[members], right[members]
-        starts = starts_of(np.where(a == b, copies[a] * (copies[a] - 1) // 2, copies[a] * copies[b]))
+        starts = starts_of(count_row_pairs(copies, a, b))
         draws = _draw(int(starts[-1]), SAMPLE)
         chosen = np.searchsorted(starts, draws, "right") - 1
         a, b, step = a[chosen], b[chosen], draws - starts[chosen]

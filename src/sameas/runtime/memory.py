@@ -3,12 +3,13 @@
 import ctypes
 import sys
 
-_M_ARENA_MAX = -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # options of mallopt
 
 
 def share_one_heap() -> None:
-    """With a heap for each thread, what one frees is of no use to the others. This holds for the whole process."""
-    _call("mallopt", _M_ARENA_MAX, 1)
+    """Let any thread of the process use again what another has freed, without the system clearing it in between."""
+    for option, value in ((_M_ARENA_MAX, 1), (_M_MMAP_THRESHOLD, 32 << 20), (_M_TRIM_THRESHOLD, 128 << 20)):
+        _call("mallopt", option, value)
 
 
 def release_memory() -> None:
