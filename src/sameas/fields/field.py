@@ -124,6 +124,11 @@ class Field(ABC):
     def clean(cls, plan: FieldPlan, cells: Cells, saved: pl.DataFrame | None) -> Cleaned:
         """Clean each distinct text once."""
 
+    @staticmethod
+    def decode(items: Ints) -> tuple[Ints, Ints | int]:
+        """For the items of cleaned bags: each one's code in the dictionary, or MISSING, and any flags beside it."""
+        return items, 0
+
     @abstractmethod
     def keys(self) -> list[Keys]:
         """The search keys."""

@@ -20,12 +20,18 @@ from sameas.fields.spelled import (
     SpelledField,
     Spelling,
 )
+from sameas.runtime.threads import in_batches
 
 _SPREADSHEET = r"(?-u)\b0+([0-9]+)(?:\.0\b)?|([0-9])\.0\b"
 _VALUE = pl.col("value")
 
 
 def _clean_address(texts: pl.Series) -> pl.Series:
+    """Addresses are many and take many passes, which are fastest over as many as fit the cache."""
+    return pl.concat(in_batches(lambda batch: _clean_some(texts[batch]), len(texts), 1 << 16) or [texts])
+
+
+def _clean_some(texts: pl.Series) -> pl.Series:
     """A postcode may be part of it, without the zeros that a spreadsheet drops and with the ".0" that one adds."""
     plain = rewrite_where(
         texts, texts.str.contains(_SPREADSHEET), lambda some: some.str.replace_all(_SPREADSHEET, "$1$2")

@@ -4,7 +4,7 @@ import numpy as np
 
 from sameas.runtime.arrays import Words
 from sameas.runtime.kernel import kernel
-from sameas.strings.texts import Texts
+from sameas.strings.texts import Texts, text_at
 
 MASK_BITS = 58  # the search keeps a value's rarity in the other six bits of the word
 
@@ -20,9 +20,9 @@ def text_masks(texts: Texts) -> tuple[Words, Words]:
 def _fill_masks(texts: Texts, letters: Words, pairs: Words) -> None:
     """The first character is paired with a blank, so an initial's mask lies inside that of any name it starts."""
     for i in range(len(letters)):
-        before = np.int64(0)
-        for position in range(texts.starts[i], texts.starts[i + 1]):
-            char = np.int64(texts.chars[position])
-            letters[i] |= np.uint64(1 << ((char - 48) % 75 % 63))
-            pairs[i] |= np.uint64(1 << ((((before * 131 + char) * 2654435761) >> 16) % MASK_BITS))
-            before = char
+        before = letter_mask = pair_mask = np.int64(0)
+        for char in text_at(texts, i):
+            letter_mask |= 1 << np.int64(np.uint32(char + 27) % np.uint32(75) % np.uint32(63))
+            pair_mask |= 1 << np.int64(np.uint64((before * 131 + char) * 2654435761 >> 16) % np.uint64(MASK_BITS))
+            before = np.int64(char)
+        letters[i], pairs[i] = letter_mask, pair_mask

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,15 +18,13 @@ from sameas.fields.ids import read_ids
 from sameas.fields.labels import Category, Sex
 from sameas.fields.locations import Address, Country, HouseNumber, Place, Postcode
 from sameas.fields.names.name import Name
-from sameas.fields.names.splitting import WORD_SHIFT
 from sameas.fields.plan import FieldPlan, Kind, Plan
-from sameas.fields.tokens.splitting import HEADING
 from sameas.fields.tokens.tokens import Tokens
 from sameas.files.tables import Table
 from sameas.runtime.arrays import Bools, Floats, Ints, Longs, Words
 from sameas.runtime.bags import MISSING, number, scramble
 from sameas.runtime.pairs import MOST_RECORDS
-from sameas.runtime.threads import each, each_longest_first
+from sameas.runtime.threads import each, each_longest_first, in_batches
 
 KINDS: dict[Kind, type[Field]] = {
     "name": Name,
@@ -224,24 +222,24 @@ def _fingerprints(fields: Sequence[tuple[FieldPlan, type[Field], Cleaned]], left
     lie close together in memory.
     """
 
-    def of_field(position: int) -> Words:
-        _, kind, (bags, dictionary, *_) = fields[position]
-        codes, flags = bags.items, np.int32(0)
-        if kind is Name:
-            codes, flags = bags.items >> WORD_SHIFT, bags.items & (1 << WORD_SHIFT) - 1  # type: ignore[assignment]
-        elif kind is Tokens:
-            codes, flags = (bags.items >> 1) - (bags.items & HEADING), bags.items & HEADING  # type: ignore[assignment]
-        texts = np.append(dictionary.hash().to_numpy(), np.uint64(0)).take(codes)
-        content = bags.fold(
-            np.add, scramble(texts + ((bags.places() << 32) + flags + (position << 48)).view(np.uint64))
-        )
-        if position == 0:
-            last[:] = np.append(texts, np.uint64(0))[bags.starts[1:] - 1] * (bags.sizes() > 0)
-        return content
+    hashes = each(lambda field: np.append(field[2].dictionary.hash().to_numpy(), np.uint64(0)), fields)
 
-    last = np.empty(len(fields[0][2].bags.starts) - 1, np.uint64)
-    content = reduce(np.add, each(of_field, range(len(fields)))) + marks
+    def of_rows(rows: slice) -> tuple[Words, Words]:
+        content = np.zeros(rows.stop - rows.start, np.uint64)
+        for position, (_, kind, cleaned) in enumerate(fields):
+            bags = cleaned.bags.part(rows)
+            codes, flags = kind.decode(bags.items)
+            texts = hashes[position].take(codes)
+            content += bags.fold(
+                np.add, scramble(texts + ((bags.places() << 32) + flags + (position << 48)).view(np.uint64))
+            )
+            if position == 0:
+                last = np.append(texts, np.uint64(0))[bags.starts[1:] - 1] * (bags.sizes() > 0)
+        return content, last
+
+    none = np.empty((2, 0), np.uint64)
+    content, last = np.hstack([none, *in_batches(of_rows, len(fields[0][2].bags.starts) - 1)])
     family = last >> (_CONTENT_BITS + np.uint64(1))
-    fingerprints: Words = (family << _CONTENT_BITS) | (content >> (np.uint64(64) - _CONTENT_BITS))
+    fingerprints: Words = (family << _CONTENT_BITS) | (content + marks >> (np.uint64(64) - _CONTENT_BITS))
     fingerprints[left:] |= np.uint64(1) << TABLE_BIT
     return fingerprints

@@ -46,7 +46,8 @@ def make_graph(count: int, left: Ints, right: Ints, log_odds: Floats, power: flo
         return raised
 
     ends = np.stack([left, right], axis=1).ravel()
-    (starts, pairs), of_pair = both(lambda: gather(ends, np.arange(len(ends), dtype=np.int32), count), odds)
+    filed, of_pair = both(lambda: gather(ends, np.arange(len(ends), dtype=np.int32), count), odds)
+    starts, pairs = filed
     return Graph(starts, pairs, *both(lambda: ends.take(pairs ^ 1), lambda: of_pair.take(pairs >> 1)), power)
 
 

@@ -62,8 +62,8 @@ def tabulate(
     rows = _rows_in_order(records, scores.pairs[listed])
 
     def list_links() -> tuple[pl.DataFrame, tuple[Array, Array]]:
-        pair, a, b = _row_pairs(records, people.resolved.roots, rows, scores.pairs[listed], chances[listed])
-        pair = listed.take(pair)
+        which, a, b = _row_pairs(records, people.resolved.roots, rows, scores.pairs[listed], chances[listed])
+        pair = listed.take(which)
         links = {
             "left_id": rows.ids.gather(np.minimum(a, b)),
             "right_id": rows.ids.gather(np.maximum(a, b)),

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Bools = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
@@ -21,6 +21,6 @@ def positions_of(which: Array) -> Array:
     return np.flatnonzero(which) if which.dtype == np.bool_ else which
 
 
-def as_ints(values: Array) -> Ints:
+def for_kernel(values: Array, dtype: DTypeLike) -> Array:
     """Writable and contiguous, since Numba would compile a kernel again for any other kind of array."""
-    return np.require(values, np.int32, "CW")
+    return np.require(values, dtype, ["C", "W"])

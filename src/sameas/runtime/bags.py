@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from sameas.runtime.arrays import Array, Bytes, Ints, Longs, Words, as_ints
+from sameas.runtime.arrays import Array, Bytes, Ints, Longs, Words, for_kernel
 from sameas.runtime.kernel import inlined, kernel, prefetch
 
 MISSING = -1
@@ -24,7 +24,7 @@ class Bags(NamedTuple):
     def owners(self) -> Ints:
         """For each item, the bag that it is in."""
         owners = np.zeros(self.starts[-1] + 1, np.int32)
-        _mark_owners(np.require(self.starts, np.int64, "CW"), owners)
+        _mark_owners(for_kernel(self.starts, np.int64), owners)
         return owners[:-1]
 
     def places(self) -> Longs:
@@ -52,6 +52,11 @@ class Bags(NamedTuple):
         _copy_bags(self, which, taken)
         return taken
 
+    def part(self, which: slice) -> "Bags":
+        """`take` for consecutive bags, with no copy of their items."""
+        starts = self.starts[which.start : which.stop + 1]
+        return Bags(starts - starts[0], self.items[starts[0] : starts[-1]])
+
     def positions(self, which: Array) -> "Bags":
         """Like `take`, but with where each item is now in place of the item."""
         return Bags(self.starts, np.arange(len(self.items), dtype=np.int32)).take(which)
@@ -60,7 +65,7 @@ class Bags(NamedTuple):
         """`operation` over each bag's share of `per_item`. An empty bag gives 0."""
         folded = np.zeros(len(self.starts) - 1, per_item.dtype)
         if per_item.dtype == np.uint64 and operation in (np.add, np.bitwise_or):  # hashes and masks, in most runs
-            _fold_words(self.owners(), np.require(per_item, None, "CW"), operation is np.add, folded)
+            _fold_words(self.owners(), for_kernel(per_item, np.uint64), operation is np.add, folded)
         else:
             filled = np.flatnonzero(self.starts[1:] > self.starts[:-1])
             folded[filled] = operation.reduceat(per_item, self.starts[filled])
@@ -107,11 +112,11 @@ def starts_of(sizes: Array) -> Longs:
 
 def gather(owners: Array, items: Array, count: int) -> Bags:
     """`count` bags, each with its owner's items in the order given."""
-    owners = as_ints(owners)
+    owners = for_kernel(owners, np.int32)
     if len(owners) != len(items) or owners.min(initial=0) < 0 or owners.max(initial=MISSING) >= count:
         raise ValueError(f"Expected {len(items)} owners from 0 to below {count}.")
     bags = Bags(np.zeros(count + 2, np.int64), np.empty(len(items), np.int32))
-    _sort_by_counting(owners, as_ints(items), bags)
+    _sort_by_counting(owners, for_kernel(items, np.int32), bags)
     return Bags(bags.starts[:-1], bags.items)
 
 
@@ -136,7 +141,7 @@ def cross_tally(codes: Ints, size: int, others: Ints, kind_of: Array, kinds: int
     if len(codes) != len(others) or codes.max(initial=MISSING) >= size:
         raise ValueError(f"Expected {len(others)} codes below {size}.")
     counts = np.zeros((size + 1, kinds), np.int32)
-    _cross_tally(as_ints(codes), as_ints(others), np.require(kind_of.view(np.uint8), None, "CW"), counts)
+    _cross_tally(for_kernel(codes, np.int32), for_kernel(others, np.int32), for_kernel(kind_of, np.uint8), counts)
     return counts[:-1]
 
 
@@ -174,7 +179,7 @@ def number_as_met(values: Array) -> tuple[Ints, Longs]:
     """Codes from 0 for integers, in the order of their first appearance; and the position of each of those."""
     codes, firsts = np.empty(len(values), np.int32), np.empty(len(values), np.int64)
     slots = np.zeros(1 << int(1.5 * len(values) + 1).bit_length(), np.int32)
-    count = _number(np.require(values, np.uint64, "CW"), slots, codes, firsts)
+    count = _number(for_kernel(values, np.uint64), slots, codes, firsts)
     return codes, firsts[:count]
 
 

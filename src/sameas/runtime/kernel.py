@@ -38,6 +38,15 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
 
 
+def pasted(function: Function) -> Function:
+    """Code that is copied into its callers before it is compiled.
+
+    Numba optimises all the steps below a step again with it, so each level of calls that is saved shortens the first
+    run. This is also the only kind that may return a slice.
+    """
+    return cast(Function, numba.njit(inline="always")(function))
+
+
 class _CompilationNotice(event.Listener):  # type: ignore[misc]
     """Says once why the first run is slow."""
 

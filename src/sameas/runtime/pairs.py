@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sameas.runtime.arrays import Array, Bools, Ints, Longs
+from sameas.runtime.arrays import Array, Bools, Ints, Longs, for_kernel
 from sameas.runtime.kernel import kernel
 
 RECORD_BITS = 28
@@ -27,7 +27,7 @@ def among(pairs: Longs, known: Longs) -> Bools:
     """Which pairs are in the sorted array `known`."""
     found = np.zeros(len(pairs), np.bool_)
     if len(known):
-        _find(np.require(pairs, np.int64, "CW"), np.require(known, np.int64, "CW"), found)
+        _find(for_kernel(pairs, np.int64), for_kernel(known, np.int64), found)
     return found
 
 

@@ -28,7 +28,7 @@ class Scores(NamedTuple):
     def with_more(self, more: "Scores") -> "Scores":
         """Both are sorted by pair, and so is the outcome."""
         places = np.searchsorted(self.pairs, more.pairs)
-        return Scores(*(np.insert(own, places, new) for own, new in zip(self, more, strict=True)))
+        return Scores(*map(np.insert, self, [places] * 3, more))
 
 
 def join_scores(parts: list[Scores]) -> Scores:

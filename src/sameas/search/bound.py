@@ -81,7 +81,7 @@ def bound(sketches: Sketches, a: int, b: int) -> tuple[int, int]:
     movable, locations, width = np.uint64(sketches.movable), np.uint64(sketches.locations), np.uint64(len(ours))
     for column in range(movable, locations):
         gain = _gain(ours[column], theirs[column], sketches.overlaps[column])
-        total, conflicts = total + gain, conflicts + ((gain < 0) & (np.int64(column) < sketches.households))
+        total, conflicts = total + gain, conflicts + int((gain < 0) & (np.int64(column) < sketches.households))
     best, further = 0, 0
     for column in range(locations, width):
         gain = _gain(ours[column], theirs[column], sketches.overlaps[column])
@@ -93,7 +93,7 @@ def bound(sketches: Sketches, a: int, b: int) -> tuple[int, int]:
 @inlined
 def _moved(a: np.uint64, b: np.uint64, overlap: int) -> int:
     """A middle name can stand in for another word, but the lack of one excuses no conflict."""
-    return _gain(a, b, overlap) + CONFLICT * (min(a, b) == 0)
+    return _gain(a, b, overlap) + CONFLICT * int(min(a, b) == 0)
 
 
 @inlined

@@ -89,7 +89,7 @@ def index_words(words: pl.Series) -> InvertedIndex:
 
 def name_fingerprints(field: Tokens, names: Bags) -> Words:
     """A hash of each name's words in any order, which is the same in every part of the input."""
-    return names.fold(np.add, scramble(field.dictionary.hash().to_numpy())[names.items])
+    return names.fold(np.add, scramble(field.dictionary.hash().to_numpy()).take(names.items))
 
 
 class NameIndex:
@@ -102,7 +102,7 @@ class NameIndex:
         self._kinds, examples = number(fingerprints)
         names, self.fingerprints = self._every.take(examples), fingerprints[examples]
         self.word_counts = np.bincount(self._every.items, minlength=len(field.dictionary))
-        lengths = names.fold(np.add, field.rarities[names.items].astype(np.float64) ** 2)
+        lengths = names.fold(np.add, (field.rarities.astype(np.float64) ** 2).take(names.items))
         self.index = InvertedIndex(names, lengths**-LENGTH_POWER, len(field.dictionary))
 
     def with_initials(self, codes: Longs) -> pl.DataFrame:

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 import polars as pl
 
 from sameas.runtime.arrays import Chars, Longs
+from sameas.runtime.kernel import pasted
 
 
 class Texts(NamedTuple):
@@ -47,7 +47,7 @@ def longest_text(texts: Texts) -> int:
     return int(np.diff(texts.starts).max(initial=0))
 
 
-@numba.njit(inline="always")  # type: ignore[untyped-decorator]
+@pasted
 def text_at(texts: Texts, i: int) -> Chars:
-    """Text `i`, as a view. Inlined into each kernel, since Numba does not let a `step` return a slice."""
+    """Text `i`, as a view."""
     return texts.chars[texts.starts[i] : texts.starts[i + 1]]

@@ -22,7 +22,7 @@ from sameas.fields.names.words import (
 )
 from sameas.runtime.arrays import Array, Ints, Words
 from sameas.runtime.bags import MISSING, Bags, fetch_bags, next_flagged
-from sameas.runtime.kernel import inlined, kernel, popcount, step
+from sameas.runtime.kernel import inlined, kernel, pasted, popcount, step
 
 # The rows of the outcome.
 GIVEN_ROW, MIDDLE_ROW, FAMILY_ROW, ORDER_ROW, LENGTH_ROW = range(5)
@@ -61,7 +61,7 @@ def compare_names(
             i = i_end
 
 
-@step
+@pasted
 def _align(lexicon: Lexicon, a: Ints, b: Ints, trial: Ints, scratch: Words) -> int:
     """Fill `trial` with outcomes and values, and return the alignment's merit. Sets of words are bit masks."""
     for row in range(5):
@@ -132,7 +132,7 @@ def _placed(name: Ints, place: int) -> int:
     return words
 
 
-@inlined
+@step
 def _closest(
     lexicon: Lexicon, a: Ints, a_set: int, b: Ints, b_set: int, scratch: Words, faint: np.bool_
 ) -> tuple[int, int, int, int]:
@@ -170,7 +170,7 @@ def _joined(lexicon: Lexicon, a: Ints, a_word: int, b: Ints, b_word: int) -> tup
     return MISSING, 0, 0
 
 
-@step
+@pasted
 def _middle(lexicon: Lexicon, a: Ints, a_free: int, b: Ints, b_free: int, scratch: Words) -> tuple[int, int]:
     """The best pair of the remaining words. With a conflict beside it, it counts as merely similar."""
     best, value = MISSING, MISSING

@@ -79,6 +79,10 @@ class Name(Field):
     def clean(cls, plan: FieldPlan, cells: Cells, saved: pl.DataFrame | None) -> Cleaned:
         return split_names(plan, cells)
 
+    @staticmethod
+    def decode(items: Ints) -> tuple[Ints, Ints]:
+        return items >> WORD_SHIFT, items & (1 << WORD_SHIFT) - 1
+
     def __init__(self, plan: FieldPlan, cleaned: Cleaned, saved: pl.DataFrame | None) -> None:
         self.plan, self._names, self._dictionary = plan, cleaned.bags, cleaned.dictionary
         self._records, self._words = self._names.owners(), self._names.items >> WORD_SHIFT

@@ -9,7 +9,7 @@ import polars as pl
 from sameas.fields.names.vocabulary import nicknames
 from sameas.runtime.arrays import Array, Chars, Ints, Longs, Words
 from sameas.runtime.bags import MISSING, encode, gather_sets
-from sameas.runtime.kernel import inlined, popcount, step
+from sameas.runtime.kernel import pasted, popcount, step
 from sameas.strings.edits import osa_distance
 from sameas.strings.jaro import jaro_winkler_similarity
 from sameas.strings.texts import Texts
@@ -98,13 +98,13 @@ def make_lexicon(words: pl.Series, texts: Texts, letters: Words, spelled: pl.Ser
     return Lexicon(entries, chars, np.full(RECENT, MISSING, np.int64))
 
 
-@inlined
+@pasted
 def word_likeness(lexicon: Lexicon, x: int, y: int, scratch: Words, faint: np.bool_) -> int:
     """`faint` asks for the likenesses that only count between words in the same place.
 
     Common names meet again and again, so the answer is often still at hand.
     """
-    question = (x << 29 | y) << 1 | faint
+    question = (x << 29 | y) << 1 | int(faint)
     slot = np.uint64((x * 40503 + y) * 2 + faint & RECENT - 1)
     answer: int = lexicon.recent[slot]
     if answer >> 4 != question:

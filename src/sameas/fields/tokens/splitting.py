@@ -13,7 +13,7 @@ from sameas.fields.names import splitting as personal
 from sameas.fields.parse.organisations import split_organisations, split_text
 from sameas.fields.plan import FieldPlan
 from sameas.runtime.arrays import Ints
-from sameas.runtime.bags import Bags, encode, gather, look_up, run_starts, scramble, starts_of
+from sameas.runtime.bags import Bags, encode, look_up, run_starts, scramble, starts_of
 from sameas.runtime.threads import in_batches
 
 HEADING = 1
@@ -35,12 +35,19 @@ def split_tokens(plan: FieldPlan, cells: Cells) -> Cleaned:
     for position, (strand, piece) in enumerate(zip(strands, pieces, strict=True)):
         sizes = piece["words"].list.len().fill_null(0).to_numpy()
         form = np.append(parts[len(strands) + position] + 1, 0)[forms[position][0]]
-        filled = np.flatnonzero(sizes[strand.codes])
+        filled = np.flatnonzero(sizes.take(strand.codes))
         names.append(_with_headings(Bags(starts_of(sizes), parts[position]), form).take(strand.codes[filled]))
         owners.append(cells.owners[strand.rows[filled]])
-    each = Bags(starts_of(np.concatenate([own.sizes() for own in names])), np.concatenate([own.items for own in names]))
-    bags = _by_record(each, np.concatenate(owners), cells.count, dictionary)
+    every = Bags(
+        starts_of(np.concatenate([own.sizes() for own in names])), np.concatenate([own.items for own in names])
+    )
+    bags = _by_record(every, np.concatenate(owners), cells.count, dictionary)
     return Cleaned(bags, dictionary.str.head(personal.WORD_LENGTH), UNREAD.to_frame(), HABITS.to_frame())
+
+
+def decode_items(items: Ints) -> tuple[Ints, Ints]:
+    """Each item's code in the dictionary, which is MISSING for a heading with no form, and whether it is a heading."""
+    return (items >> 1) - (items & HEADING), items & HEADING
 
 
 def _strands(plan: FieldPlan, cells: Cells) -> list[Strand]:
@@ -65,7 +72,7 @@ def _split(texts: pl.Series, organisations: bool) -> pl.DataFrame:
         )
         return parts.select(pl.col("words").replace("", None).str.split(" ").list.head(MOST_WORDS), "form")
 
-    return pl.concat(in_batches(split, len(texts), 1 << 16) or [split(slice(0, 0))])
+    return pl.concat(in_batches(split, len(texts), 1 << 17) or [split(slice(0, 0))])
 
 
 def _with_headings(words: Bags, forms: Ints) -> Bags:
@@ -76,12 +83,12 @@ def _with_headings(words: Bags, forms: Ints) -> Bags:
 def _by_record(names: Bags, owners: Ints, count: int, dictionary: pl.Series) -> Bags:
     """Each record's distinct names, in an order of their text. Codes would depend on the other records."""
     if np.any(owners[1:] <= owners[:-1]):
-        texts = look_up(dictionary.hash().to_numpy(), (names.items >> 1) - (names.items & HEADING), 0)
+        texts = look_up(dictionary.hash().to_numpy(), decode_items(names.items)[0], 0)
         content = names.fold(np.add, scramble(texts + names.places().astype(np.uint64)))
         order = np.lexsort((content, owners))
         order = order[run_starts(owners[order]) | run_starts(content[order])]
         names, owners = names.take(order), owners[order]
-    return gather(np.repeat(owners, names.sizes()), names.items, count)
+    return Bags(names.starts[starts_of(np.bincount(owners, minlength=count))], names.items)
 
 
 def _from_personal_names(cleaned: Cleaned) -> Cleaned:

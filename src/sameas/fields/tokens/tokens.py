@@ -33,7 +33,7 @@ from sameas.fields.tokens.resemblance import (
     Resemblances,
     resemble,
 )
-from sameas.fields.tokens.splitting import FORM_MARK, HEADING, split_tokens
+from sameas.fields.tokens.splitting import FORM_MARK, HEADING, decode_items, split_tokens
 from sameas.runtime.arrays import Ints
 from sameas.runtime.bags import MISSING, Bags, encode, starts_of
 from sameas.runtime.threads import in_batches
@@ -74,11 +74,15 @@ class Tokens(Field):
     def clean(cls, plan: FieldPlan, cells: Cells, saved: pl.DataFrame | None) -> Cleaned:
         return split_tokens(plan, cells)
 
+    @staticmethod
+    def decode(items: Ints) -> tuple[Ints, Ints]:
+        return decode_items(items)
+
     def __init__(self, plan: FieldPlan, cleaned: Cleaned, saved: pl.DataFrame | None) -> None:
         self.plan, self._bags, self.dictionary = plan, cleaned.bags, cleaned.dictionary
         is_word, count = self._bags.items & HEADING == 0, len(self._bags.starts) - 1
         headings, before = np.flatnonzero(~is_word), starts_of(is_word)
-        self.names = Bags(np.append(before[headings], before[-1]), self._bags.items[is_word] >> 1)
+        self.names = Bags(np.append(before[headings], before[-1]), self._bags.items.compress(is_word) >> 1)
         self.owners = self._bags.owners()[headings]  # the record of each name
         self.named = self._bags.sizes() > 0
         self.has_aliases = len(headings) > ALIASED * np.count_nonzero(self.named)
@@ -96,9 +100,9 @@ class Tokens(Field):
         self._lexicon = make_lexicon(self.dictionary, self.texts, text_masks(self.texts)[0], spelled, rows)
 
         bit = np.uint64(1) << self._heads.hash().to_numpy() % np.uint64(MASK_BITS)
-        self.bits = self._words.fold(np.add, self.rarities[self.names.items]) * self.unit
+        self.bits = self._words.fold(np.add, self.rarities.take(self.names.items)) * self.unit
         sketch = Sketch(
-            self._words.fold(np.bitwise_or, bit[self.names.items]), 0.45, bits=self.bits.clip(max=MOST_BITS)
+            self._words.fold(np.bitwise_or, bit.take(self.names.items)), 0.45, bits=self.bits.clip(max=MOST_BITS)
         )
         role, firsts = "text" if plan.kind == "text" else "organisation", self._words.firsts()
         self.comparisons = (
