@@ -20,7 +20,7 @@ def _in_order(ids: pl.Series) -> tuple[pl.Series, Longs]:
     lengths = ids.str.len_bytes()
     if lengths.is_sorted() and ((ids[1:] > ids[:-1]) | (lengths[1:] > lengths[:-1])).all():
         return ids, np.arange(len(ids))
-    order = pl.select(pl.arg_sort_by(pl.lit(lengths).alias("length"), pl.lit(ids))).to_series()
+    order = pl.DataFrame({"length": lengths, "id": ids}).select(pl.arg_sort_by("length", "id")).to_series()
     return ids.gather(order), order.to_numpy().astype(np.int64)
 
 

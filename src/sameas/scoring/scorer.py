@@ -28,7 +28,11 @@ class Scores(NamedTuple):
     def with_more(self, more: "Scores") -> "Scores":
         """Both are sorted by pair, and so is the outcome."""
         places = np.searchsorted(self.pairs, more.pairs)
-        return Scores(*map(np.insert, self, [places] * 3, more))
+        return Scores(
+            np.insert(self.pairs, places, more.pairs),
+            np.insert(self.weights, places, more.weights),
+            np.insert(self.support, places, more.support),
+        )
 
 
 def join_scores(parts: list[Scores]) -> Scores:
