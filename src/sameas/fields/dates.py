@@ -3,6 +3,7 @@
 A date is the number YYYYMMDD, with 00 for a part that is not known. An interval is its first and its last date.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from sameas.fields.field import (
     commoner_of,
     count_rows,
 )
+from sameas.fields.masks import joint_masks
 from sameas.fields.plan import FieldPlan
 from sameas.runtime.arrays import Array, Ints, Words
 from sameas.runtime.bags import MISSING, Bags, fetch_bags, scramble
@@ -83,7 +85,7 @@ class Date(Field):
         rows, self.habits = count_rows(cleaned, cleaned.bags.items, saved)
         self.plan, self._bags = plan, cleaned.bags
         self._dictionary = _dictionary(first, last, rows)
-        sketch = Sketch(self._bags.fold(np.bitwise_or, (_masks(first) | _masks(last)).take(self._bags.items)), 0.65)
+        sketch = Sketch(partial(joint_masks, self._bags, _masks(first) | _masks(last)), 0.65)
         self.comparisons = (
             Comparison(
                 plan.name, "date", "person", SCALE, cleaned.dictionary, self._bags.firsts(), self._bags, 2e4, sketch

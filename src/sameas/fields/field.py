@@ -1,7 +1,7 @@
 """What every kind of field offers to the later stages."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -52,7 +52,7 @@ class Scale:
 class Sketch:
     """A few bits of each record's value, from which the search can tell that two records are far apart."""
 
-    masks: Words  # one a record; 0 when it has no value
+    masks: Callable[[slice], Words]  # of these records; 0 for one that has no value
     overlap: float  # two values may be alike when this share of the smaller mask is in the larger
     movable: bool = False  # the value may turn up in the place of any other movable one
     bits: Array | None = None  # each record's rarity, where that is not the rarity of its main value

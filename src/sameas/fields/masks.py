@@ -3,10 +3,17 @@
 import numpy as np
 
 from sameas.runtime.arrays import Words
+from sameas.runtime.bags import Bags
 from sameas.runtime.kernel import kernel
 from sameas.strings.texts import Texts, text_at
 
 MASK_BITS = 58  # the search keeps a value's rarity in the other six bits of the word
+
+
+def joint_masks(bags: Bags, of_value: Words, which: slice) -> Words:
+    """For each of these bags, the bits that any of its values has."""
+    some = bags.part(which)
+    return some.fold(np.bitwise_or, of_value.take(some.items))
 
 
 def text_masks(texts: Texts) -> tuple[Words, Words]:

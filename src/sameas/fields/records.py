@@ -21,7 +21,7 @@ from sameas.fields.names.name import Name
 from sameas.fields.plan import FieldPlan, Kind, Plan
 from sameas.fields.tokens.tokens import Tokens
 from sameas.files.tables import Table
-from sameas.runtime.arrays import Bools, Floats, Ints, Longs, Words
+from sameas.runtime.arrays import Bools, Floats, Ints, Longs, Words, elementwise
 from sameas.runtime.bags import MISSING, number, scramble
 from sameas.runtime.pairs import MOST_RECORDS
 from sameas.runtime.threads import each, each_longest_first, in_batches
@@ -100,7 +100,7 @@ class Records:
 
     def row_pairs(self, left: Ints, right: Ints) -> Floats:
         """How many pairs of rows each pair of records stands for."""
-        return count_row_pairs(self.copies, left, right).astype(np.float64)
+        return elementwise(lambda a, b: count_row_pairs(self.copies, a, b).astype(np.float64), left, right)
 
     @cached_property
     def comparisons(self) -> tuple[Comparison, ...]:

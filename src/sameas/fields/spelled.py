@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ from sameas.fields.field import (
     commoner_of,
     count_rows,
 )
-from sameas.fields.masks import text_masks
+from sameas.fields.masks import joint_masks, text_masks
 from sameas.fields.plan import FieldPlan
 from sameas.runtime.arrays import Array, Ints, Words
 from sameas.runtime.bags import MISSING, Bags, encode, fetch_bags
@@ -80,14 +81,15 @@ class SpelledField(Field):
         _, pairs = text_masks(texts)
         parts = digits = np.full(len(values), MISSING, np.int32)
         if kind.part is not None:
-            parts, self._parts = encode(values.to_frame("value").select(kind.part.replace("", None)).to_series())
+            parts, spelled = encode(values.to_frame("value").select(kind.part.replace("", None)).to_series())
+            self._parts = spelled if kind.part_is_key else spelled.clear()
         if kind.numbered:
             digits = np.empty(len(values), np.int32)
             _hash_digits(texts, digits)
         rows, self.habits = count_rows(cleaned, cleaned.bags.items, saved)
         self.plan, self._bags, self._longest = plan, cleaned.bags, longest_text(texts)
         self._dictionary = _Dictionary(texts, pairs, parts, digits, rows, kind.fuzzy)
-        sketch = Sketch(self._bags.fold(np.bitwise_or, pairs.take(self._bags.items)), 0.7 if kind.fuzzy else 1.0)
+        sketch = Sketch(partial(joint_masks, self._bags, pairs), 0.7 if kind.fuzzy else 1.0)
         self.comparisons = (
             Comparison(
                 plan.name,
@@ -138,6 +140,11 @@ def _compare(
                 prefetch(dictionary.pairs, np.int64(bags.items[item]))
                 prefetch(dictionary.parts, np.int64(bags.items[item]))
                 prefetch(dictionary.texts.starts, np.int64(bags.items[item]))
+                prefetch(rows, np.int64(bags.items[item]))
+                prefetch(dictionary.digits, np.int64(bags.items[item]))
+            item = bags.starts[ends[min(pair + 3, len(left) - 1)]]
+            if item < len(bags.items):
+                prefetch(dictionary.texts.chars, dictionary.texts.starts[bags.items[item]])
         best, value = MISSING, MISSING
         for i in range(bags.starts[left[pair]], bags.starts[left[pair] + 1]):
             for j in range(bags.starts[right[pair]], bags.starts[right[pair] + 1]):

@@ -18,7 +18,7 @@ from sameas.model.patterns import draw_patterns
 from sameas.model.weights import Rarities, gather_evidence, make_rarities
 from sameas.resolve.clusters import probability
 from sameas.resolve.components import components
-from sameas.runtime.arrays import Array, Bools, Floats, Ints, Longs
+from sameas.runtime.arrays import Array, Bools, Floats, Ints, Longs, elementwise
 from sameas.runtime.bags import scramble
 from sameas.runtime.pairs import among, unpack_pairs
 from sameas.runtime.threads import in_batches
@@ -70,7 +70,8 @@ def train(
     bands, labelled = bands_of(candidates), among(candidates.pairs, labels.pairs)
     chosen, counts = draw_sample(bands, np.bincount(bands), candidates.pairs, records.affordable)
     chosen |= labelled
-    sample = Sample(candidates.take(chosen), np.where(labelled, 1.0, counts)[chosen], len(chosen))
+    sample = Sample(candidates.take(chosen), np.where(labelled[chosen], 1.0, counts[chosen]), len(chosen))
+    del counts
 
     def count(before: Round | None) -> Counted:
         if before is None:
@@ -176,4 +177,6 @@ def draw_sample(bands: Array, sizes: Longs, pairs: Array, share: float = 1.0) ->
     quotas = np.geomspace(100, SAMPLE, 40)
     quota = quotas[np.minimum(sizes, quotas[:, None]).sum(1) <= max(share * SAMPLE, 100 * len(sizes))][-1]
     rates = np.minimum(1.0, quota / np.maximum(sizes, 1))
-    return (scramble(pairs) >> np.uint64(32)) < (rates * 2.0**32).astype(np.uint64)[bands], (1 / rates)[bands]
+    limits = (rates * 2.0**32).astype(np.uint64)
+    chosen = elementwise(lambda some, own: scramble(some) >> np.uint64(32) < limits.take(own), pairs, bands)
+    return chosen, elementwise((1 / rates).take, bands)

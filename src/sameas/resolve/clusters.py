@@ -7,7 +7,7 @@ import numpy as np
 
 from sameas.resolve.components import components
 from sameas.resolve.merging import Clusters, Graph, attachments, make_graph, merge, weakest_seams
-from sameas.runtime.arrays import Bytes, Floats, Ints, Longs
+from sameas.runtime.arrays import Array, Bytes, Floats, Ints, Longs, elementwise
 from sameas.runtime.bags import Bags, distinct, gather, scramble
 from sameas.runtime.pairs import among, pack_pairs, unpack_pairs
 from sameas.runtime.parts import total
@@ -76,9 +76,12 @@ def cluster(
 def _links(bits: Floats, bonus: float, cut: float) -> Longs:
     """The pairs that could lead to a merge, strongest first. Very strong ones keep their order, to spare the cache."""
     links = np.flatnonzero(bits + bonus >= cut)
-    strengths = bits[links]
-    strengths = np.where(strengths == np.inf, 2 * STRONGEST, strengths.clip(max=STRONGEST))
-    return links[np.argsort((-4 * strengths).astype(np.int16), kind="stable")]
+
+    def band(some: Longs) -> Array:
+        strengths = np.where(bits[some] == np.inf, 2 * STRONGEST, bits[some].clip(max=STRONGEST))
+        return (-4 * strengths).astype(np.int16)
+
+    return links[np.argsort(elementwise(band, links), kind="stable")]
 
 
 def _pairs_inside(clusters: Clusters) -> Longs:
@@ -123,8 +126,12 @@ def _with_probabilities(
     np.minimum(probabilities, APART, out=probabilities)
     together = np.flatnonzero(clusters.roots.take(left) == clusters.roots.take(right))
     left, right = left[together], right[together]
-    seams = probability(weakest_seams(clusters, left, right))
-    probabilities[together] = np.minimum(seams, np.minimum(own.take(left), own.take(right)))
+    probabilities[together] = elementwise(
+        lambda seams, a, b: np.minimum(probability(seams), np.minimum(own.take(a), own.take(b))),
+        weakest_seams(clusters, left, right),
+        left,
+        right,
+    )
     torn = own < probability(np.array(cut))
     roots = np.where(torn, np.arange(len(own)) + len(own), clusters.roots).astype(np.int32)
     return Resolved(scores, probabilities, bits, roots)

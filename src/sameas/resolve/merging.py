@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.resolve.components import components
-from sameas.runtime.arrays import Bytes, Floats, Ints, Longs
+from sameas.runtime.arrays import Bytes, Floats, Ints, Longs, elementwise
 from sameas.runtime.bags import gather
 from sameas.runtime.kernel import inlined, kernel, prefetch
 from sameas.runtime.pairs import pack_pairs
-from sameas.runtime.threads import both, in_batches, thread_count
+from sameas.runtime.threads import in_batches, thread_count
 
 WITNESSES = 64  # members of the smaller group whose pairs are consulted
 CERTAIN = 30.0  # bits; more than this is no more convincing
@@ -41,14 +41,11 @@ class Clusters(NamedTuple):
 
 
 def make_graph(count: int, left: Ints, right: Ints, log_odds: Floats, power: float) -> Graph:
-    def odds() -> Floats:
-        raised: Floats = np.exp2(power * np.minimum(log_odds, CERTAIN))
-        return raised
-
     ends = np.stack([left, right], axis=1).ravel()
-    filed, of_pair = both(lambda: gather(ends, np.arange(len(ends), dtype=np.int32), count), odds)
-    starts, pairs = filed
-    return Graph(starts, pairs, *both(lambda: ends.take(pairs ^ 1), lambda: of_pair.take(pairs >> 1)), power)
+    starts, pairs = gather(ends, np.arange(len(ends), dtype=np.int32), count)
+    odds = elementwise(lambda bits: np.exp2(power * np.minimum(bits, CERTAIN)), log_odds)
+    others = elementwise(lambda some: ends.take(some ^ 1), pairs)
+    return Graph(starts, pairs, others, elementwise(lambda some: odds.take(some >> 1), pairs), power)
 
 
 def merge(graph: Graph, left: Ints, right: Ints, bits: Floats, bonus: Floats, exclusive: Bytes, cut: float) -> Clusters:

@@ -13,6 +13,7 @@ from sameas.result.itemising import Itemiser
 from sameas.result.scored import DECISIONS, NON_MATCH, Scored
 from sameas.result.summary import column_readings
 from sameas.runtime.arrays import Array, Floats
+from sameas.runtime.threads import in_batches
 
 Aggregates: TypeAlias = dict[str, dict[str, list[Any]]]
 
@@ -59,16 +60,21 @@ def of_pairs(scored: Scored, counts: Floats, outcome: dict[str, Any], unkept: Ar
     """Each scored pair stands for `counts` pairs of rows. `unkept` is a `count_weights` of further non-matches."""
     if "expected_false_matches" not in outcome or scored.pairs.is_empty():
         return {}
-    by_weight = count_weights(scored.pairs["weight"].to_numpy(), counts, scored.pairs["decision"].to_numpy()) + unkept
+    weights, decisions, chances = (scored.pairs[name].to_numpy() for name in ("weight", "decision", "probability"))
+
+    def count(some: slice) -> tuple[Array, Array]:
+        return count_weights(weights[some], counts[some], decisions[some]), _count_bands(chances[some], counts[some])
+
+    by_weight, by_band = (np.sum(parts, axis=0) for parts in zip(*in_batches(count, len(counts), 1 << 16), strict=True))
+    by_weight += unkept
     filled = np.flatnonzero(by_weight.sum(1))
     names = DECISIONS.str.replace("-", "_").to_list()
-    chances = scored.pairs["probability"].fill_nan(0).to_numpy()
     return as_aggregates(
         weights=(
             {"weight": at - MOST_BITS} | dict(zip(names, map(round, by_weight[at].tolist()), strict=True))
             for at in range(filled[0], filled[-1] + 1)
         ),
-        trade_off=_trade_off(chances, counts, outcome.get("expected_matches_never_compared") or 0.0),
+        trade_off=_trade_off(*by_band, outcome.get("expected_matches_never_compared") or 0.0),
     )
 
 
@@ -129,10 +135,15 @@ def _cluster_sizes(sizes: Array) -> Iterator[dict[str, Any]]:
         yield {"size": span, "clusters": int(own.sum()), "records": int(own @ np.arange(low, low + len(own)))}
 
 
-def _trade_off(chances: Array, counts: Floats, lost: float) -> Iterator[dict[str, Any]]:
-    """Ever wider review bands around even odds. Review is taken to decide its pairs rightly."""
+def _count_bands(chances: Array, counts: Floats) -> Array:
+    """The pairs between each two of the cuts, and the true ones to expect among them."""
+    chances = np.nan_to_num(chances)
     bands = np.searchsorted(_CUTS.astype(chances.dtype), chances, "right")
-    pairs, true = (np.bincount(bands, amounts, len(_CUTS) + 1) for amounts in (counts, counts * chances))
+    return np.array([np.bincount(bands, amounts, len(_CUTS) + 1) for amounts in (counts, counts * chances)])
+
+
+def _trade_off(pairs: Floats, true: Floats, lost: float) -> Iterator[dict[str, Any]]:
+    """Ever wider review bands around even odds. Review is taken to decide its pairs rightly."""
     for lower in reversed(range(len(_LOWER_CUTS) + 1)):
         upper = len(_CUTS) - 1 - lower
         yield {

@@ -12,11 +12,11 @@ from sameas.resolve.people import People, in_pairs
 from sameas.result.decisions import Rule, choose_rule
 from sameas.result.rows import cluster_table, expand, sort_ids
 from sameas.result.scored import DECISIONS, PROBABILITY_DIGITS, REVIEW, WEIGHT_DIGITS, Scored, score_table
-from sameas.runtime.arrays import Array, Floats, Ints, Longs
+from sameas.runtime.arrays import Array, Floats, Ints, Longs, elementwise
 from sameas.runtime.bags import gather, number_as_met
 from sameas.runtime.pairs import among, pack_pairs, unpack_pairs
 from sameas.runtime.parts import total
-from sameas.runtime.threads import both
+from sameas.runtime.threads import both, each
 from sameas.scoring.scorer import Scores, join_scores
 from sameas.settings.options import CUT_OFFS, Settings
 
@@ -64,11 +64,12 @@ def tabulate(
     def list_links() -> tuple[pl.DataFrame, tuple[Array, Array]]:
         which, a, b = _row_pairs(records, people.resolved.roots, rows, scores.pairs[listed], chances[listed])
         pair = listed.take(which)
+        lower, higher = each(lambda end: rows.ids.gather(end(a, b)), (np.minimum, np.maximum))
         links = {
-            "left_id": rows.ids.gather(np.minimum(a, b)),
-            "right_id": rows.ids.gather(np.maximum(a, b)),
+            "left_id": lower,
+            "right_id": higher,
             "probability": chances[pair],
-            "weight": scores.weights[pair].astype(np.float64).round(WEIGHT_DIGITS) + 0.0,  # no -0.0
+            "weight": elementwise(lambda some: _shown(scores.weights[some]), pair),
             "decision": DECISIONS.gather(decisions[pair]),
         }
         return pl.DataFrame(links), (rows.positions.take(a), rows.positions.take(b))
@@ -88,14 +89,15 @@ def _decide(records: Records, people: People, settings: Settings, lost_share: fl
     left, right = unpack_pairs(scores.pairs)
     row_pairs, roots = records.row_pairs(left, right), people.resolved.roots
     # The more records a person has, the likelier it is that the cluster brings back a pair that the search lost.
-    others = np.maximum(np.bincount(roots) - 1, 1).take(roots).take(left)
-    lost = lost_share / (1 - lost_share) * float(np.dot(chances * (left != right), row_pairs / others))
+    others = np.maximum(np.bincount(roots) - 1, 1).take(roots)
+    exposed = elementwise(lambda a, b, pairs: (a != b) * pairs / others.take(a), left, right, row_pairs)
+    lost = lost_share / (1 - lost_share) * float(np.dot(chances, exposed))
     rule = _rule(settings, chances, row_pairs, lost, records.all_row_pairs)
     listed = chances >= rule.review_probability
     if settings.missed_match_rate is None and settings.conditional_lambda is None:
         # A pair that would be a match but for a rival is worth a look, whatever its probability.
-        rest = np.flatnonzero(~listed)
-        listed[rest] = probability(unopposed[rest]) >= max(settings.match_probability, rule.match_probability)
+        least = max(settings.match_probability, rule.match_probability)
+        listed |= elementwise(lambda bits: probability(bits) >= least, unopposed)
     decisions = listed * (REVIEW + (chances >= rule.match_probability).astype(np.int8))
     return _Decided(scores, chances, decisions, rule, float(np.dot(chances * ~listed, row_pairs)), lost)
 
@@ -127,7 +129,11 @@ def _row_pairs(records: Records, roots: Ints, rows: _Rows, pairs: Longs, chances
     copies = gather(rows.records, np.arange(len(rows.records), dtype=np.int32), len(records))
     pair, a, b = expand(copies, left, right, large, (spared[:, 0], spared[:, 1]))
     order = np.argsort(pack_pairs(a, b))
-    return pair[order], a[order], b[order]
+    return pair.take(order), a.take(order), b.take(order)
+
+
+def _shown(weights: Array) -> Array:
+    return weights.astype(np.float64).round(WEIGHT_DIGITS) + 0.0  # no -0.0
 
 
 def _rule(settings: Settings, chances: Floats, row_pairs: Floats, lost: float, all_row_pairs: int) -> Rule:

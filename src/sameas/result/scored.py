@@ -10,7 +10,7 @@ import polars as pl
 
 from sameas.result.review_set import RIVALS
 from sameas.result.storing import read_frame, write_frame
-from sameas.runtime.arrays import Array, Bools, Floats, Ints, Longs
+from sameas.runtime.arrays import Array, Bools, Floats, Ints, Longs, elementwise
 from sameas.runtime.bags import MISSING, distinct, gather, number_as_met
 from sameas.runtime.kernel import kernel
 from sameas.runtime.pairs import among, pack_pairs, unpack_pairs
@@ -66,9 +66,10 @@ class Scored(NamedTuple):
             [wanted, first_of_each(rivals.filter(pl.col("a") != pl.col("b")), "a", RIVALS + 1)], how="diagonal"
         )
         pairs = pairs.filter(pl.Series(pack_pairs(pairs["a"].to_numpy(), pairs["b"].to_numpy())).is_first_distinct())
-        asked, known = pack_pairs(self.record_of[pairs["a"]], self.record_of[pairs["b"]]), pack_pairs(*self.ends())
-        found = np.flatnonzero(among(known, distinct(asked)))
-        near = self.pairs[found].select(pl.exclude("left", "right"), pair=known[found])
+        asked = pack_pairs(self.record_of[pairs["a"]], self.record_of[pairs["b"]])
+        in_order, (left, right) = distinct(asked), self.ends()
+        found = np.flatnonzero(elementwise(lambda a, b: among(pack_pairs(a, b), in_order), left, right))
+        near = self.pairs[found].select(pl.exclude("left", "right"), pair=pack_pairs(left[found], right[found]))
         outcomes = pairs.with_columns(pair=asked).join(near, on="pair", how="left", maintain_order="left").drop("pair")
         return outcomes.with_columns(
             pl.col("probability").cast(pl.Float64).round(PROBABILITY_DIGITS),
@@ -80,7 +81,10 @@ class Scored(NamedTuple):
         row_of = np.full(len(self.record_of), MISSING, np.int32)
         row_of[records] = np.arange(len(records))
         chances, (left, right) = self.pairs["probability"].to_numpy(), self.ends()
-        near = np.flatnonzero((np.maximum(row_of.take(left), row_of.take(right)) != MISSING) & ~np.isnan(chances))
+        wanted = row_of != MISSING
+        near = np.flatnonzero(
+            elementwise(lambda a, b: wanted.take(a) | wanted.take(b), left, right) & ~np.isnan(chances)
+        )
         weights = np.nan_to_num(self.pairs["weight"].to_numpy()[near]).clip(-_MOST_BITS, _MOST_BITS)
         merits = np.rint(chances[near] * np.float64(10**PROBABILITY_DIGITS)) * 4 * _MOST_BITS + weights
         best = np.full((len(records), count + 1), -np.inf)

@@ -1,9 +1,12 @@
-"""The types of array that kernels take."""
+"""The types of array that kernels take, and quick ways through large ones."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
+
+from sameas.runtime.threads import in_batches
 
 Bools = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
@@ -24,3 +27,17 @@ def positions_of(which: Array) -> Array:
 def for_kernel(values: Array, dtype: DTypeLike) -> Array:
     """Writable and contiguous, since Numba would compile a kernel again for any other kind of array."""
     return np.require(values, dtype, ["C", "W"])
+
+
+def elementwise(function: Callable[..., Array], *arrays: Array) -> Array:
+    """`function(*arrays)`, where each entry of the outcome depends on the same entry of each array alone.
+
+    In batches it uses every thread, and what lies between its steps stays in the cache and takes no new memory.
+    """
+    outcome = np.empty(len(arrays[0]), function(*(array[:0] for array in arrays)).dtype)
+
+    def fill(batch: slice) -> None:
+        outcome[batch] = function(*(array[batch] for array in arrays))
+
+    in_batches(fill, len(outcome), 1 << 16)
+    return outcome

@@ -9,12 +9,12 @@ from sameas.fields.field import Comparison
 from sameas.fields.masks import MASK_BITS
 from sameas.runtime.arrays import Array, Bytes, Ints, Words
 from sameas.runtime.kernel import inlined, popcount
+from sameas.runtime.threads import in_batches
 
 _RARITY_BITS = np.uint64(64 - MASK_BITS)
 _RARITY = np.uint64((1 << 64 - MASK_BITS) - 1)
 _SCOPES = ("person", "household", "location")
 CONFLICT = -3  # bits; milder than fitted models find, so that the search also keeps the look-alikes that EM must see
-_CACHED_ROWS = 1 << 14  # whose words stay in the cache until all their columns are written
 FURTHER_LOCATION = 2  # bits at most for each location field after the best, since they mostly say the same thing
 
 
@@ -43,10 +43,13 @@ def make_sketches(comparisons: Sequence[Comparison], rarities: Sequence[Bytes]) 
     columns = [(one, one.sketch, bits) for one, bits in zip(comparisons, rarities, strict=True) if one.sketch]
     columns.sort(key=lambda column: (not column[1].movable, _SCOPES.index(column[0].scope) * (not column[1].movable)))
     words = np.empty((len(rarities[0]), len(columns)), np.uint64)
-    for start in range(0, len(words), _CACHED_ROWS):
-        rows = slice(start, start + _CACHED_ROWS)
+
+    def fill(rows: slice) -> None:
         for position, (_, sketch, bits) in enumerate(columns):
-            words[rows, position] = sketch.masks[rows] << _RARITY_BITS | bits[rows] * (sketch.masks[rows] > 0)
+            masks = sketch.masks(rows)
+            words[rows, position] = masks << _RARITY_BITS | bits[rows] * (masks > 0)
+
+    in_batches(fill, len(words))
     return Sketches(
         words,
         np.array([round(16 * sketch.overlap) for _, sketch, _ in columns], np.int32),

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.fields.field import Keys
-from sameas.runtime.arrays import Array, Bools, Bytes, Floats, Ints, Longs
+from sameas.runtime.arrays import Array, Bools, Bytes, Floats, Ints, Longs, elementwise
 from sameas.runtime.bags import MISSING, Bags, cross_tally, gather, starts_of
 from sameas.runtime.kernel import kernel, prefetch
 from sameas.runtime.parts import total
@@ -59,7 +59,7 @@ def make_index(key_sets: Sequence[Keys], flags: Bytes, reach: Reach) -> tuple[In
         (key_sets[position], np.append(table, np.int32(MISSING)))
         for position, table in zip(chosen, tables, strict=True)
     ]
-    ranked = each(lambda task: (task[0].records, task[1].take(task[0].keys)), tasks)
+    ranked = [(keys.records, elementwise(table.take, keys.keys)) for keys, table in tasks]
     first_large = int(np.searchsorted(load[useful], reach.limit, "right"))
     starting = np.ones(len(useful), np.bool_)
     if len(flags) > MOST_MEMBERS:

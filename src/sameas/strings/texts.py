@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from sameas.runtime.arrays import Chars, Longs
+from sameas.runtime.arrays import Array, Chars, Longs
 from sameas.runtime.kernel import pasted
+from sameas.runtime.threads import in_batches
 
 
 class Texts(NamedTuple):
@@ -27,19 +28,22 @@ def pack(values: pl.Series) -> Texts:
     strings = values.cast(pl.String).fill_null("")
     starts = np.zeros(len(strings) + 1, np.int64)
     np.cumsum(strings.str.len_chars().to_numpy(), dtype=np.int64, out=starts[1:])
-    text = strings.str.join("").item()
-    return Texts(
-        np.frombuffer(text.encode(), np.uint8).astype(np.uint32) if text.isascii() else _code_points(text), starts
-    )
+    chars = np.empty(starts[-1], np.uint32)
+
+    def fill(some: slice) -> None:
+        chars[starts[some.start] : starts[some.stop]] = _code_points(strings[some].str.join("").item())
+
+    in_batches(fill, len(strings))
+    return Texts(chars, starts)
 
 
 def pack_one(value: str) -> Texts:
     """One string as `Texts`, without the cost of making a Series."""
-    return Texts(_code_points(value), np.array([0, len(value)], np.int64))
+    return Texts(_code_points(value).astype(np.uint32), np.array([0, len(value)], np.int64))
 
 
-def _code_points(text: str) -> Chars:
-    return np.frombuffer(text.encode("utf-32-le"), "<u4").astype(np.uint32)
+def _code_points(text: str) -> Array:
+    return np.frombuffer(text.encode(), np.uint8) if text.isascii() else np.frombuffer(text.encode("utf-32-le"), "<u4")
 
 
 def longest_text(texts: Texts) -> int:

@@ -23,7 +23,7 @@ from sameas.fields.names.alignment import AS_LONG, IN_ORDER, SHIFTED, compare_na
 from sameas.fields.names.splitting import FAMILY, GIVEN, MIDDLE, PLACE, WORD_LENGTH, WORD_SHIFT, split_names
 from sameas.fields.names.words import make_lexicon, respell
 from sameas.fields.plan import FieldPlan
-from sameas.runtime.arrays import Bools, Ints
+from sameas.runtime.arrays import Ints, Words
 from sameas.runtime.bags import MISSING, Bags, encode, gather
 from sameas.runtime.threads import meanwhile
 from sameas.strings.scratch import new_scratch
@@ -85,26 +85,29 @@ class Name(Field):
 
     def __init__(self, plan: FieldPlan, cleaned: Cleaned, saved: pl.DataFrame | None) -> None:
         self.plan, self._names, self._dictionary = plan, cleaned.bags, cleaned.dictionary
-        self._records, self._words = self._names.owners(), self._names.items >> WORD_SHIFT
-        self._places = self._names.items & PLACE
-        rows, self.habits = count_rows(cleaned, self._words, saved)
+        words = self._names.items >> WORD_SHIFT
+        rows, self.habits = count_rows(cleaned, words, saved)
         texts, self._spelled = pack(self._dictionary), respell(self._dictionary)
         letters, pairs = text_masks(texts)
         count, prefix = len(self._names.starts) - 1, "" if plan.name == "name" else f"{plan.name}: "
         # A word has two frequencies: in the place in question and, under its code plus the number of words, in any.
-        doubled = pl.concat([self._dictionary, self._dictionary + _ANY_PLACE])
-        anywhere = self._words + np.int32(len(self._dictionary))
+        doubled, twice = pl.concat([self._dictionary, self._dictionary + _ANY_PLACE]), 2 * self._names.starts
 
         def placed(place: int, name: str, scope: Scope, scale: Scale, variety: float) -> Comparison:
-            here = self._in(self._places == place)
-            sketch = Sketch(here.fold(np.bitwise_or, pairs.take(here.items)), 0.5, movable=True)
+            def masks(which: slice) -> Words:
+                some = self._names.part(which)
+                return some.fold(np.bitwise_or, pairs.take(some.items >> WORD_SHIFT) * (some.items & PLACE == place))
+
+            here = self._names.items & PLACE == place
+            firsts = gather(self._names.owners().compress(here), words.compress(here), count).firsts()
             if place == MIDDLE:
-                dictionary, held = self._dictionary, Bags(self._names.starts, self._words)
+                dictionary, held = self._dictionary, Bags(self._names.starts, words)
             else:
-                both = np.stack([np.where(self._places == place, self._words, MISSING), anywhere], axis=1).ravel()
-                dictionary, held = doubled, Bags(2 * self._names.starts, both)
+                both = np.stack([np.where(here, words, MISSING), words + np.int32(len(self._dictionary))], axis=1)
+                dictionary, held = doubled, Bags(twice, both.ravel())
+            sketch = Sketch(masks, 0.5, movable=True)
             return Comparison(
-                prefix + name, name.replace(" ", "_"), scope, scale, dictionary, here.firsts(), held, variety, sketch
+                prefix + name, name.replace(" ", "_"), scope, scale, dictionary, firsts, held, variety, sketch
             )
 
         def form(name: str, scope: Scope, scale: Scale) -> Comparison:
@@ -121,16 +124,14 @@ class Name(Field):
             )
         self._lexicon = lexicon.result()
 
-    def _in(self, which: Bools) -> Bags:
-        return gather(self._records.compress(which), self._words.compress(which), len(self._names.starts) - 1)
-
     def keys(self) -> list[Keys]:
         """Every word, wherever it stands; and the ends of given and family names, which a typo leaves one of."""
-        spelled, ends = self._spelled, self._places != MIDDLE
-        records, words = self._records.compress(ends), self._words.compress(ends)
+        spelled, owners, every = self._spelled, self._names.owners(), self._names.items >> WORD_SHIFT
+        ends = self._names.items & PLACE != MIDDLE
+        records, words = owners.compress(ends), every.compress(ends)
         parts = spelled.str.head(3), spelled.str.tail(3), spelled.str.head(1)
         return [
-            Keys(self._records, self._lexicon.entries["spelling"].take(self._words), 0, (spelled, self._words)),
+            Keys(owners, self._lexicon.entries["spelling"].take(every), 0, (spelled, every)),
             *(Keys(records, encode(part)[0].take(words), tier, (part, words)) for tier, part in enumerate(parts, 1)),
         ]
 

@@ -1,5 +1,7 @@
 """The token field: its comparisons and its search keys."""
 
+from functools import partial
+
 import numpy as np
 import polars as pl
 
@@ -17,7 +19,7 @@ from sameas.fields.field import (
     count_rows,
     valueless_comparison,
 )
-from sameas.fields.masks import MASK_BITS, text_masks
+from sameas.fields.masks import MASK_BITS, joint_masks, text_masks
 from sameas.fields.names.words import make_lexicon, respell
 from sameas.fields.parse.vocabulary import spellings
 from sameas.fields.plan import FieldPlan
@@ -101,9 +103,7 @@ class Tokens(Field):
 
         bit = np.uint64(1) << self._heads.hash().to_numpy() % np.uint64(MASK_BITS)
         self.bits = self._words.fold(np.add, self.rarities.take(self.names.items)) * self.unit
-        sketch = Sketch(
-            self._words.fold(np.bitwise_or, bit.take(self.names.items)), 0.45, bits=self.bits.clip(max=MOST_BITS)
-        )
+        sketch = Sketch(partial(joint_masks, self._words, bit), 0.45, bits=self.bits.clip(max=MOST_BITS))
         role, firsts = "text" if plan.kind == "text" else "organisation", self._words.firsts()
         self.comparisons = (
             Comparison(plan.name, role, "person", _WORDS, self.dictionary, firsts, self._words, 2000, sketch),
