@@ -36,6 +36,7 @@ class Feature(NamedTuple):
     call: str  # the same in Python
     rows: str  # the CSV files whose reading is its floor
     before: str = ""  # Python that is not timed
+    warm_up: str = ""  # in place of a first call, where that takes long
 
 
 def dedupe(file: str, rows: str | None = None) -> Feature:
@@ -60,9 +61,10 @@ FEATURES = {
     "tfidf": link("companies.csv", "suppliers.csv", method="tfidf"),
     "word2vec": link("companies.csv", "suppliers.csv", method="word2vec"),
     "sweep, 10 trials": Feature(
-        "sweep some_companies.csv some_suppliers.csv --truth true_pairs.csv --trials 10 --out swept",
-        "sameas.sweep('some_companies.csv', 'some_suppliers.csv', truth='true_pairs.csv', trials=10)",
-        "some_companies.csv some_suppliers.csv",
+        "sweep companies.csv suppliers.csv --truth true_pairs.csv --trials 10 --out swept",
+        "sameas.sweep('companies.csv', 'suppliers.csv', truth='true_pairs.csv', trials=10)",
+        "companies.csv suppliers.csv",
+        warm_up="sameas.sweep('companies.csv', 'suppliers.csv', truth='true_pairs.csv', trials=3)",
     ),
     "screen": Feature(
         "screen people.csv --list listed.csv --out alerts", "sameas.screen('people.csv', 'listed.csv')", "people.csv"
@@ -120,8 +122,6 @@ def write_inputs(rows: int, seed: int) -> None:
     words = maker.words(20_000, 150 * 100)
     notes = pl.lit(pl.Series(words.reshape((100, 150)).arr.join(" ")).gather(tenth["entity"] % 100))
     others = [pl.lit(maker.words(1500, tenth.height)) + " " + pl.col("last_name") for _ in range(20)]
-    some = companies.head(rows // 10)  # a sweep's loosest trials compare nearly every pair
-    some_suppliers = maker.retell(some, rows // 200, "s")
     tables = {
         "people": people,
         "register": with_ids(everyone.head(rows // 4), "r"),
@@ -132,9 +132,7 @@ def write_inputs(rows: int, seed: int) -> None:
         "long": tenth.with_columns(notes=notes),
         "aliases": tenth.with_columns(aliases=pl.concat_str(others, separator="|")),
         "crowds": maker.retell(everyone.head(5), rows, "p"),
-        "some_companies": some,
-        "some_suppliers": some_suppliers,
-        "true_pairs": some.join(some_suppliers, "entity").select(left_id="id", right_id="id_right"),
+        "true_pairs": companies.join(suppliers, "entity").select(left_id="id", right_id="id_right"),
     }
     for name, table in tables.items():
         table.drop("entity", strict=False).write_csv(f"{name}.csv")
@@ -153,7 +151,7 @@ def time_call(feature: Feature) -> float:
     import sameas
 
     names = {"sameas": sameas, "pl": pl}
-    exec(f"{feature.before}\n{feature.call}", names)
+    exec(f"{feature.before}\n{feature.warm_up or feature.call}", names)
     start = time.perf_counter()
     exec(feature.call, names)
     return time.perf_counter() - start

@@ -9,10 +9,10 @@ import polars as pl
 import pytest
 
 from sameas import Embedding, Settings
-from sameas.embedding import tokens
+from sameas.embedding import tokens, word2vec
 from sameas.embedding.corpus import make_corpus
 from sameas.embedding.tfidf import embed_tfidf, hash_words
-from sameas.embedding.tokens import clean, spell, tokenise
+from sameas.embedding.tokens import clean, tokenise
 from sameas.embedding.word2vec import embed_word2vec
 from sameas.jobs.reading import read_and_plan
 from sameas.settings.embedding import STOP_WORDS
@@ -23,6 +23,10 @@ NAMES = ["aalto saha", "aalto saha", "saha aalto mylly", "mylly mylly koski", "k
 def corpus_of(*tables):
     frames = [pl.DataFrame({"name": names}) for names in tables]
     return make_corpus(*read_and_plan(frames, Settings(columns={"name": "text"}), None, None), Embedding())
+
+
+def spell(bags, words):
+    return [" ".join(words.gather(own)) for own in np.split(bags.items, bags.starts[1:-1])]
 
 
 def in_full(vectors, i):
@@ -50,17 +54,17 @@ def in_full(vectors, i):
     ],
 )
 def test_the_words_of_an_entity_string(text, words):
-    assert spell(*tokenise(clean(pl.Series([text])), STOP_WORDS)).to_list() == [words]
+    assert spell(*tokenise(clean(pl.Series([text])), STOP_WORDS)) == [words]
 
 
 def test_stop_words_are_cleaned_like_the_strings():
     bags, words = tokenise(clean(pl.Series(["Dr Åke Öhman Oy", "Säätiö Aalto"])), ["DR.", "säätiö"])
-    assert spell(bags, words).to_list() == ["ake ohman oy", "aalto"]
+    assert spell(bags, words) == ["ake ohman oy", "aalto"]
 
 
 def test_batches_share_one_list_of_words(monkeypatch):
     monkeypatch.setattr(tokens, "_BATCH", 2)
-    assert spell(*tokenise(clean(pl.Series(NAMES)), [])).to_list() == [" ".join(sorted(n.split())) for n in NAMES]
+    assert spell(*tokenise(clean(pl.Series(NAMES)), [])) == [" ".join(sorted(n.split())) for n in NAMES]
 
 
 @pytest.mark.parametrize("length", [1, 3, 7, 5_000_000])
@@ -103,6 +107,19 @@ def test_a_word2vec_vector_is_the_mean_of_its_words(sub_words):
     assert vector["koski puu"] == pytest.approx((vector["koski"] + vector["puu"]) / 2)
     assert vector["koski puu puu"] == pytest.approx((vector["koski"] + 2 * vector["puu"]) / 3)
     assert np.abs(vector["koski"] - vector["puu"]).max() > 0
+
+
+@pytest.mark.parametrize("sub_words", [False, True])
+def test_the_vocabulary_is_the_one_that_gensim_would_build(monkeypatch, sub_words):
+    def build(model, sentences):
+        model.build_vocab(sentences)
+        return np.searchsorted(sentences.words, model.wv.index_to_key)
+
+    corpus = corpus_of([f"{name} oy {n % 7} {n % 11}" for n, name in enumerate(NAMES * 9)])
+    monkeypatch.setattr(word2vec, "BATCH", 8)
+    ours = embed_word2vec(corpus, 5, 0, sub_words).values
+    monkeypatch.setattr(word2vec, "_set_vocabulary", build)
+    assert (ours == embed_word2vec(corpus, 5, 0, sub_words).values).all()
 
 
 def test_sub_words_bring_a_misspelling_close():

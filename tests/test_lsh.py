@@ -26,7 +26,7 @@ def sparse_rows(count=500):
 
 def found(vectors, sizes, distance, hashing):
     batches = near_pairs(vectors, sizes, distance, hashing, lambda a, b: list(zip(a.tolist(), b.tolist(), strict=True)))
-    pairs = [pair for batch in batches for pair in batch]
+    pairs = [tuple(sorted(pair)) for batch in batches for pair in batch]
     assert len(pairs) == len(set(pairs))
     return set(pairs)
 
@@ -78,6 +78,13 @@ def test_small_batches_and_many_tasks_give_the_same_pairs(monkeypatch):
     monkeypatch.setattr(lsh, "PAIR_BATCH", 1)
     monkeypatch.setattr(lsh, "LEAST_TASK", 1)
     assert found(*arguments) == whole
+
+
+@pytest.mark.parametrize("sizes", [(500,), (100, 400)])
+def test_the_shares_of_the_search_add_up(sizes):
+    shares = []
+    near_pairs(sparse_vectors(sparse_rows()), sizes, 1, Hashing(4.0, 8, 0), lambda a, b: None, shares.append)
+    assert sum(shares) == pytest.approx(1)
 
 
 def test_the_seed_chooses_the_projections():

@@ -1,10 +1,12 @@
 """The deterministic methods as a user meets them, and as a source of candidates."""
 
 import json
+import random
 import sys
 import tomllib
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 import pytest
 from outcomes import LINK_COLUMNS, command
@@ -13,12 +15,15 @@ from rapidfuzz.distance import JaroWinkler, Levenshtein
 import sameas
 from sameas import Column, Embedding, InputError, Settings
 from sameas.embedding import matching
+from sameas.embedding.sieve import MEASURES, make_sieve
 from sameas.fields.records import prepare
 from sameas.jobs.embedding import embedding_candidates
 from sameas.jobs.reading import read_and_plan
 from sameas.result import matches
 from sameas.runtime.pairs import unpack_pairs
 from sameas.settings.toml import dump_settings, settings_from_dict
+from sameas.strings.pairs import compare_at
+from sameas.strings.texts import pack
 
 METHODS = ["tfidf", "word2vec"]
 ROLES = {"name": "text", "street": "address", "city": "place", "country": "country"}
@@ -138,6 +143,39 @@ def test_too_many_pairs_are_refused_with_advice(monkeypatch, module):
     monkeypatch.setattr(module, "MOST_PAIRS", 10)
     with pytest.raises(InputError, match="raise similarity_threshold"):
         link(vector_length=1, similarity_threshold=0)
+
+
+@pytest.mark.parametrize("comparator", MEASURES)
+@pytest.mark.parametrize("letters", ["ab", "abcdefghijklmnopqrst 12š"])
+def test_the_sieve_keeps_every_pair_that_reaches_the_threshold(comparator, letters):
+    draw = random.Random(1)
+    words = ["".join(draw.choices(letters, k=size)) for size in [*range(1, 30), 63, 64, 65, 90] * 4]
+    texts = pack(pl.Series([*words, *(w[:2] + w[3:] for w in words), *(w[len(w) // 2 :] + w[:3] for w in words)]))
+    left, right = np.indices((3 * len(words),) * 2, np.int32).reshape(2, -1)
+    measure, q = MEASURES[comparator]
+    similarities = compare_at(measure, texts, left, right, q)
+    for least in (0, 0.5, 0.7, 0.75, 0.8, 0.9, 1):
+        a, b = make_sieve(texts).hopeful(left, right, comparator, least - 1e-6)
+        assert (similarities[a * 3 * len(words) + b] >= least).sum() == (similarities >= least).sum()
+    assert len(a) < len(left) / 4
+
+
+def test_the_sieve_changes_no_link(two, monkeypatch):
+    settings = Settings(method="tfidf", embedding=Embedding(vector_length=5, distance_threshold=1))
+    found = []
+    for least in (1, 1 << 30):
+        monkeypatch.setattr(matching, "SIEVED_FROM", least)
+        found.append(sameas.link(*(rows.head(500) for rows in two.tables), settings=settings).links)
+    assert found[0].equals(found[1])
+    assert found[0]["similarity"].min() < 0.81
+
+
+def test_a_search_stops_as_soon_as_it_is_sure_to_find_too_much():
+    steady, doomed = matching._Forecast(20_000), matching._Forecast(20_000)
+    for _ in range(100):
+        steady.add(searched=0.01, matches=matching.MOST_PAIRS // 100)
+    with pytest.raises(matching.TooManyPairsError):
+        doomed.add(searched=0.01, matches=matching.MOST_PAIRS // 10)
 
 
 def test_word2vec_without_gensim_says_what_to_install(monkeypatch):

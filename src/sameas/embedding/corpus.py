@@ -2,17 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from sameas.embedding.entities import EntityColumns, choose_columns, entity_strings
+from sameas.embedding.sieve import Sieve, make_sieve
 from sameas.embedding.tokens import tokenise
 from sameas.fields.ids import read_ids
 from sameas.fields.plan import Plan
 from sameas.files.tables import Table
+from sameas.runtime.arrays import Array
 from sameas.runtime.bags import Bags, gather_sets, number
 from sameas.settings.embedding import Embedding
+from sameas.strings.texts import Texts, pack
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,22 @@ class Corpus:
     @property
     def linking(self) -> bool:
         return len(self.sizes) == 2
+
+    def spell(self, which: Array) -> Texts:
+        """These documents, with spaces between their words."""
+        documents = self.documents.take(which)
+        spaced = self._spaced_words.take(documents.items)
+        ends = spaced.starts[documents.starts]
+        return Texts(np.delete(spaced.items, ends[1:] - 1).view(np.uint32), ends - np.arange(len(ends)))
+
+    @cached_property
+    def _spaced_words(self) -> Bags:
+        chars, starts = pack(self.words + " ")
+        return Bags(starts, chars.view(np.int32))
+
+    @cached_property
+    def sieve(self) -> Sieve:
+        return make_sieve(self.spell(np.arange(len(self))))
 
     def nameless(self) -> list[int]:
         """For each table, the number of records with no entity string."""

@@ -1,33 +1,29 @@
 """From a corpus to the pairs of documents that match: embed, block, compare."""
 
+import math
 from collections.abc import Callable
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
 
 from sameas.embedding.corpus import Corpus
+from sameas.embedding.sieve import MEASURES
 from sameas.embedding.tfidf import embed_tfidf
-from sameas.embedding.tokens import spell
 from sameas.embedding.word2vec import embed_word2vec
 from sameas.errors import InputError
 from sameas.runtime.arrays import Floats, Ints, Longs
-from sameas.runtime.bags import number
-from sameas.runtime.pairs import pack_pairs
+from sameas.runtime.bags import number_as_met
+from sameas.runtime.pairs import pack_pairs, unpack_pairs
 from sameas.search.lsh import Hashing, near_pairs
 from sameas.search.vectors import Vectors
 from sameas.settings.embedding import Comparator, Embedding, Method
-from sameas.strings.pairs import Measure, compare_at
-from sameas.strings.texts import pack
+from sameas.strings.pairs import compare_at
 
 MOST_PAIRS = 20_000_000  # a table of this many links takes about 1.5 GB
 SIMILARITY_DIGITS = 6  # rounding first keeps a similarity of exactly 0.8 from falling a hair short of that threshold
-_MEASURES: dict[Comparator, tuple[Measure, int]] = {
-    "jaro_winkler": (Measure.JARO_WINKLER, 0),
-    "jaro": (Measure.JARO, 0),
-    "edit_similarity": (Measure.EDIT_SIMILARITY, 0),
-    "bigram": (Measure.QGRAM, 2),
-    "trigram": (Measure.QGRAM, 3),
-}
+SIEVED_FROM = 1 << 16  # pairs in a batch; with fewer, it does not pay to spell out every document for the sieve
+SURE = 25  # a search is stopped early, and wrongly, with a chance below exp(-SURE)
 
 
 class TooManyPairsError(InputError):
@@ -46,6 +42,25 @@ class Matches(NamedTuple):
     compared: int  # the pairs of documents that blocking let through
 
 
+class _Forecast:
+    """Stops a search once it has found too many matches, or is sure to.
+
+    Documents are in the order of their hashes, so those that have sought their partners are a random sample. None has
+    more than `most_partners`, and Bernstein's inequality bounds how far such a sample strays from its share.
+    """
+
+    def __init__(self, most_partners: int) -> None:
+        self._margin, self._searched, self._matches, self._lock = SURE * most_partners, 0.0, 0, Lock()
+
+    def add(self, *, searched: float = 0.0, matches: int = 0) -> None:
+        with self._lock:
+            self._searched += searched
+            self._matches += matches
+            share = self._searched * MOST_PAIRS
+            if self._matches > min(MOST_PAIRS, share + math.sqrt(2 * share * self._margin) + self._margin):
+                raise TooManyPairsError
+
+
 def embed(corpus: Corpus, method: Method, options: Embedding) -> Vectors:
     if method == "tfidf":
         return embed_tfidf(corpus, options.length_for(method), options.seed)
@@ -56,21 +71,28 @@ def find_matches(
     corpus: Corpus, vectors: Vectors, options: Embedding, advance: Callable[[float], None] = lambda share: None
 ) -> Matches:
     """Pairs are compared a batch at a time as they are found, so only those that match are ever held together."""
-    counts: list[int] = []
+    forecast = _Forecast(min(corpus.sizes))
 
-    def sift(left: Ints, right: Ints) -> Matches:
-        similarities = compare_strings(corpus, left, right, options.comparator)
+    def note(share: float) -> None:
+        forecast.add(searched=share)
+        advance(share)
+
+    def sift(seekers: Ints, others: Ints) -> Matches:
+        compared = len(seekers)
+        if compared >= SIEVED_FROM:
+            least = options.similarity_threshold - 10.0**-SIMILARITY_DIGITS
+            seekers, others = corpus.sieve.hopeful(seekers, others, options.comparator, least)
+        pairs = pack_pairs(seekers, others)
+        similarities = compare_strings(corpus, *unpack_pairs(pairs), options.comparator)
         alike = similarities >= options.similarity_threshold
-        counts.append(int(np.count_nonzero(alike)))
-        if sum(counts) > MOST_PAIRS:
-            raise TooManyPairsError
-        return Matches(pack_pairs(left[alike], right[alike]), similarities[alike], len(left))
+        forecast.add(matches=int(np.count_nonzero(alike)))
+        return Matches(pairs[alike], similarities[alike], compared)
 
     shared = np.flatnonzero((corpus.holders.sizes() > 1) & (not corpus.linking))
     hashing = Hashing(options.bucket_length, options.hash_tables, options.seed)
     batches = [
         Matches(pack_pairs(shared, shared), np.ones(len(shared)), len(shared)),
-        *near_pairs(vectors, corpus.sizes, options.distance_threshold, hashing, sift, advance),
+        *near_pairs(vectors, corpus.sizes, options.distance_threshold, hashing, sift, note),
     ]
     pairs, similarities, compared = zip(*batches, strict=True)
     return Matches(np.concatenate(pairs), np.concatenate(similarities), sum(compared))
@@ -79,7 +101,6 @@ def find_matches(
 def compare_strings(corpus: Corpus, left: Ints, right: Ints, comparator: Comparator) -> Floats:
     """Only the documents in these pairs are spelled out, which is usually few of them."""
     both = np.concatenate([left, right])
-    codes, examples = number(both)
-    texts = pack(spell(corpus.documents.take(both[examples]), corpus.words))
-    measure, q = _MEASURES[comparator]
+    codes, examples = number_as_met(both)
+    texts, (measure, q) = corpus.spell(both[examples]), MEASURES[comparator]
     return compare_at(measure, texts, codes[: len(left)], codes[len(left) :], q).round(SIMILARITY_DIGITS)

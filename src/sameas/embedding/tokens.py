@@ -36,8 +36,8 @@ def tokenise(cleaned: pl.Series, stop_words: Sequence[str]) -> tuple[Bags, pl.Se
     A string of nothing but stop words keeps them.
 
     >>> bags, words = tokenise(clean(pl.Series(["O.Y. Saha&Mylly", "Oy"])), ["oy"])
-    >>> spell(bags, words).to_list()
-    ['mylly saha', 'oy']
+    >>> bags.items.tolist(), words.to_list()
+    ([0, 2, 1], ['mylly', 'oy', 'saha'])
     """
     stops = _undotted(fold(pl.Series(stop_words, dtype=pl.String), keep=_DROPPED + _JOINERS))
     stop_list = _split(stops)[1].to_list()
@@ -60,17 +60,6 @@ def tokenise(cleaned: pl.Series, stop_words: Sequence[str]) -> tuple[Bags, pl.Se
     done = each(sorted_words, batches)
     sizes, items = np.concatenate([bags.sizes() for bags in done]), np.concatenate([bags.items for bags in done])
     return Bags(starts_of(sizes), items), words.gather(order)
-
-
-def word_lists(bags: Bags, words: pl.Series) -> pl.Series:
-    """Each bag as a list of its words. No bag may be empty."""
-    entries = pl.DataFrame({"bag": pl.Series(bags.owners()).set_sorted(), "word": words.gather(bags.items)})
-    return entries.group_by("bag", maintain_order=True).agg("word")["word"]
-
-
-def spell(bags: Bags, words: pl.Series) -> pl.Series:
-    """Each bag's words with spaces between them. No bag may be empty."""
-    return word_lists(bags, words).list.join(" ")
 
 
 def _undotted(texts: pl.Series) -> pl.Series:

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from types import ModuleType
+from typing import Any
 
 import numpy as np
-import polars as pl
 
 from sameas.embedding.corpus import Corpus
-from sameas.embedding.tokens import word_lists
 from sameas.errors import InputError
-from sameas.runtime.arrays import Floats
+from sameas.runtime.arrays import Array, Floats, Ints
+from sameas.runtime.bags import Bags, number_as_met
 from sameas.runtime.threads import BATCH
 from sameas.search.vectors import Vectors, dense_vectors
 
@@ -43,20 +44,24 @@ def embed_word2vec(corpus: Corpus, length: int, seed: int, sub_words: bool) -> V
 
 @dataclass(frozen=True)
 class _Sentences:
-    """The documents as gensim reads them: more than once, and as Python lists, made a batch at a time."""
+    """The documents as gensim reads them: as Python lists, made a batch at a time."""
 
-    lists: pl.Series
+    documents: Bags
+    words: Array  # of `str` objects
 
     def __iter__(self) -> Iterator[list[str]]:
-        for start in range(0, len(self.lists), BATCH):
-            yield from self.lists.slice(start, BATCH).to_list()
+        return chain.from_iterable(map(self._batch, range(0, len(self.documents.starts) - 1, BATCH)))
+
+    def _batch(self, first: int) -> Iterator[list[str]]:
+        starts = self.documents.starts[first : first + BATCH + 1]
+        words, ends = self.words[self.documents.items[starts[0] : starts[-1]]].tolist(), (starts - starts[0]).tolist()
+        return map(words.__getitem__, map(slice, ends, ends[1:]))
 
 
 def _train(corpus: Corpus, length: int, seed: int, sub_words: bool) -> Floats:
     """A row for each word of the corpus. No word is too rare to count, and none is sampled away."""
     models = require_gensim()
     options = {
-        "sentences": _Sentences(word_lists(corpus.documents, corpus.words)),
         "sg": 1,
         "vector_size": length,
         "min_count": 0,
@@ -70,9 +75,28 @@ def _train(corpus: Corpus, length: int, seed: int, sub_words: bool) -> Floats:
     }
     if sub_words:
         slots = min(SUB_WORD_SLOTS_PER_WORD * len(corpus.words), MOST_SUB_WORD_SLOTS)
-        learned = models.FastText(min_n=SUB_WORD_LETTERS[0], max_n=SUB_WORD_LETTERS[1], bucket=slots, **options).wv
+        model = models.FastText(min_n=SUB_WORD_LETTERS[0], max_n=SUB_WORD_LETTERS[1], bucket=slots, **options)
     else:
-        learned = models.Word2Vec(**options).wv
+        model = models.Word2Vec(**options)
+    sentences = _Sentences(corpus.documents, corpus.words.to_numpy())
+    learned = _set_vocabulary(model, sentences)
+    model.train(sentences, total_examples=len(corpus), epochs=EPOCHS)
     vectors = np.zeros((len(corpus.words), length))
-    vectors[corpus.words.search_sorted(pl.Series(learned.index_to_key)).to_numpy()] = learned.vectors
+    vectors[learned] = model.wv.vectors
     return vectors
+
+
+def _set_vocabulary(model: Any, sentences: _Sentences) -> Ints:
+    """What `build_vocab` does, which takes longer than the training, a word at a time. Returns the words in order."""
+    codes, firsts = number_as_met(sentences.documents.items)
+    counts = np.bincount(codes)
+    order = np.argsort(counts, kind="stable")[::-1]
+    learned: Ints = sentences.documents.items[firsts[order]]
+    model.wv.index_to_key = sentences.words[learned].tolist()
+    model.wv.key_to_index = dict(zip(model.wv.index_to_key, range(len(learned)), strict=True))
+    model.wv.expandos["count"] = counts[order]
+    noise = np.cumsum(counts[order] ** model.ns_exponent)
+    model.cum_table = np.rint(noise / noise[-1] * (2**31 - 1)).astype(np.uint32)
+    model.corpus_count = len(sentences.documents.starts) - 1
+    model.prepare_weights()
+    return learned

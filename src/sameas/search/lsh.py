@@ -11,16 +11,16 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from sameas.runtime.arrays import Array, Floats, Ints, Words
-from sameas.runtime.bags import Bags, distinct, gather, number, scramble
+from sameas.runtime.bags import Bags, gather, number, scramble, starts_of
 from sameas.runtime.kernel import inlined, kernel
-from sameas.runtime.threads import each
-from sameas.search.vectors import Vectors, within
+from sameas.runtime.threads import each, in_batches
+from sameas.search.vectors import Vectors
 
 Sifted = TypeVar("Sifted")
 
 PAIR_BATCH = 1 << 18  # pairs held at once by each thread
 TASKS = 16  # enough for the threads to finish together
-LEAST_TASK = 1 << 16  # pairs to look at; less is not worth a task of its own
+LEAST_TASK = 256  # seekers; fewer are not worth a task of their own
 ROUNDING = 1e-9  # relative; the square of a square root may fall just short
 SUM_ROUNDING = 1e-4  # absolute; well above the error of a running sum over all the vectors
 
@@ -31,9 +31,20 @@ class Hashing(NamedTuple):
     seed: int
 
 
+class _Keys(NamedTuple):
+    """Two vectors meet under a key that both have, unless what they have `spent` there exceeds the squared distance."""
+
+    bags: Bags
+    spent: Floats  # for each item
+
+    def of(self, some: slice) -> tuple[Ints, Floats]:
+        entries = slice(self.bags.starts[some.start], self.bags.starts[some.stop])
+        return self.bags.items[entries], self.spent[entries]
+
+
 class _Join(NamedTuple):
-    keys: Bags  # of each vector
-    members: Bags  # for each key, the sought vectors that have it, in order
+    keys: _Keys  # of each vector
+    members: _Keys  # for each key, the sought vectors that have it, from the one that has spent least
     buckets: Ints  # (vectors, tables)
     squared_distance: float
     first_sought: int
@@ -69,7 +80,9 @@ def near_pairs(
 ) -> list[Sifted]:
     """What `sift` makes of each batch of the pairs that share a bucket in some table and are within `distance`.
 
-    `sizes` counts the vectors of each of two tables, which are paired across, or of one. No pair comes twice.
+    `sizes` counts the vectors of each of two tables, which are paired across, or of one. No pair comes twice. The
+    vector that sought its partners comes first, so that it repeats in long runs. Before each batch, `advance` is told
+    what further share of all the possible pairs has been searched.
     """
     count = sum(sizes)
     if 0 in sizes:
@@ -83,26 +96,24 @@ def near_pairs(
     else:
         buckets = hash_buckets(vectors, hashing)
         keys = _cheapest_keys(vectors, buckets, squared, seekers, sought)
-    entries = _entries(keys, sought)
-    members = gather(keys.items[entries], keys.owners()[entries], int(keys.items.max()) + 1)
-    join = _Join(keys, members, buckets, squared, sought.start, len(sizes) == 1)
+    join = _Join(keys, _members(keys, sought), buckets, squared, sought.start, len(sizes) == 1)
 
-    effort = np.cumsum(keys.fold(np.add, members.sizes()[keys.items])[seekers])
-    marks = np.linspace(0, effort[-1], min(TASKS, effort[-1] // LEAST_TASK + 1), endpoint=False)
-    cuts = seekers.start + distinct(np.append(np.searchsorted(effort, marks), len(effort)))
+    def searched(seeker: int) -> float:
+        return ((seeker - seekers.start) / max(sizes)) ** (2 if join.one_table else 1)
 
     def run(some: slice) -> list[Sifted]:
-        met = np.full(sought.stop - sought.start, -1, np.int32)
-        left, right = np.empty((2, PAIR_BATCH + len(met)), np.int32)
-        sifted, seeker = [], int(some.start)
-        while seeker < some.stop:
-            seeker, found = _collect(vectors, join, seeker, int(some.stop), met, left, right)
+        met, spread = np.full(min(sizes), -1, np.int32), np.zeros(len(vectors.slots))
+        pairs = np.empty((2, PAIR_BATCH + len(met)), np.int32)
+        sifted, first, stop = [], seekers.start + some.start, seekers.start + some.stop
+        while first < stop:
+            seeker, found = _collect(vectors, join, first, stop, met, spread, pairs)
+            advance(searched(seeker) - searched(first))
+            first = seeker
             if found:
-                sifted.append(sift(left[:found].copy(), right[:found].copy()))
-        advance(1 / (len(cuts) - 1))
+                sifted.append(sift(*pairs[:, :found].copy()))
         return sifted
 
-    return [batch for batches in each(run, map(slice, cuts[:-1], cuts[1:])) for batch in batches]
+    return [one for task in in_batches(run, max(sizes), max(max(sizes) // TASKS + 1, LEAST_TASK)) for one in task]
 
 
 def meeting_places(vectors: Vectors, distance: float, commonness: Array) -> tuple[Ints, Words]:
@@ -113,7 +124,7 @@ def meeting_places(vectors: Vectors, distance: float, commonness: Array) -> tupl
     if distance == 0:
         content = scramble(scramble(vectors.slots)[vectors.axes] ^ (vectors.values + 0.0).view(np.uint64))
         return np.arange(len(vectors.starts) - 1, dtype=np.int32), vectors.bags().fold(np.add, content)
-    keys = _rare_axis_keys(vectors, distance**2 * (1 + ROUNDING), commonness)
+    keys = _rare_axis_keys(vectors, distance**2 * (1 + ROUNDING), commonness).bags
     return keys.owners(), scramble(np.append(vectors.slots, np.uint64(0)))[keys.items]
 
 
@@ -122,87 +133,114 @@ def _uniform(salted: Words) -> Floats:
     return ((scramble(salted) >> np.uint64(11)) + 1.0) / (1 << 53)
 
 
-def _entries(keys: Bags, some: slice) -> slice:
-    return slice(keys.starts[some.start], keys.starts[some.stop])
+def _unspent(keys: Ints, each_has: int = 1) -> _Keys:
+    return _Keys(Bags(np.arange(0, len(keys) + 1, each_has, dtype=np.int64), keys), np.zeros(len(keys)))
 
 
-def _one_key_each(keys: Ints) -> Bags:
-    return Bags(np.arange(len(keys) + 1, dtype=np.int64), keys)
+def _members(keys: _Keys, sought: slice) -> _Keys:
+    items, spent = keys.of(sought)
+    owners = np.repeat(np.arange(sought.start, sought.stop), keys.bags.sizes()[sought])
+    order = np.argsort(spent, kind="stable")
+    starts, entries = gather(items[order], order, int(keys.bags.items.max()) + 1)
+    return _Keys(Bags(starts, owners[entries].astype(np.int32)), spent[entries])
 
 
-def _equality_keys(vectors: Vectors) -> Bags:
-    return _one_key_each(number(meeting_places(vectors, 0, vectors.slots)[1])[0])
+def _equality_keys(vectors: Vectors) -> _Keys:
+    return _unspent(number(meeting_places(vectors, 0, vectors.slots)[1])[0])
 
 
-def _cheapest_keys(vectors: Vectors, buckets: Ints, squared: float, seekers: slice, sought: slice) -> Bags:
+def _cheapest_keys(vectors: Vectors, buckets: Ints, squared: float, seekers: slice, sought: slice) -> _Keys:
     """Of three sets of keys, under any of which every wanted pair meets, the one that makes the fewest meetings."""
 
-    def meetings(keys: Bags) -> float:
-        held = np.bincount(keys.items[_entries(keys, sought)], minlength=keys.items.max() + 1)
-        return float(held[keys.items[_entries(keys, seekers)]].sum())
+    def meetings(keys: _Keys) -> float:
+        """At most: two that have both spent over half do not meet."""
+        (ours, our_spent), (theirs, their_spent) = keys.of(seekers), keys.of(sought)
+        count = keys.bags.items.max() + 1
+        all_, dear = (np.bincount(some, minlength=count) for some in (theirs, theirs[their_spent > squared / 2]))
+        return float(all_[ours].sum() - dear[ours[our_spent > squared / 2]].sum())
 
     rare = _rare_axis_keys(vectors, squared, np.bincount(vectors.axes, minlength=len(vectors.slots)))
-    best = min(_one_key_each(np.zeros(len(buckets), np.int32)), rare, key=meetings)
+    best = min(_unspent(np.zeros(len(buckets), np.int32)), rare, key=meetings)
     # A lone table that costs more than its share saves the work of listing the keys of all of them.
     if meetings(_bucket_keys(buckets[:, :1])) * buckets.shape[1] >= meetings(best):
         return best
     return min(best, _bucket_keys(buckets), key=meetings)
 
 
-def _bucket_keys(buckets: Ints) -> Bags:
-    count, tables = buckets.shape
-    keys, _ = number((buckets.astype(np.int64) * tables + np.arange(tables)).ravel())
-    return Bags(np.arange(count + 1, dtype=np.int64) * tables, keys)
+def _bucket_keys(buckets: Ints) -> _Keys:
+    tables = buckets.shape[1]
+    return _unspent(number((buckets.astype(np.int64) * tables + np.arange(tables)).ravel())[0], tables)
 
 
-def _rare_axis_keys(vectors: Vectors, squared: float, commonness: Array) -> Bags:
+def _rare_axis_keys(vectors: Vectors, squared: float, commonness: Array) -> _Keys:
     """Each vector's rarest axes, up to the first at which their squares add up to more than the squared distance.
 
-    All that comes before the rarest axis of a pair's shared ones counts in full towards its distance, so for a near
-    pair that axis is a key of both. Near vectors that share no axis are both short, and short ones get a further key.
+    All that comes before the rarest axis of a pair's shared ones is spent: it counts in full towards the distance. So
+    for a near pair that axis is a key of both. Pairs that share no axis meet under a further key, having spent all.
     """
-    bags, axis_count = vectors.bags(), len(vectors.slots)
     rarity = np.argsort(np.argsort(commonness, kind="stable"))
-    owners = bags.owners()
+    owners = vectors.bags().owners()
     order = np.argsort(owners.astype(np.int64) << 32 | rarity[vectors.axes], kind="stable")
     running = np.append(0.0, np.cumsum(vectors.values[order] ** 2))
-    leading = running[:-1] - running[vectors.starts[owners]] <= squared + SUM_ROUNDING
-    short = np.flatnonzero(np.diff(running[vectors.starts]) <= squared + SUM_ROUNDING)
-    keys = np.append(vectors.axes[order[leading]], np.full(len(short), axis_count))
-    return gather(np.append(owners[leading], short), keys, len(vectors.starts) - 1)
+    spent = np.insert(
+        running[:-1] - running[vectors.starts[owners]], vectors.starts[1:], np.diff(running[vectors.starts])
+    )
+    keys = np.insert(vectors.axes[order], vectors.starts[1:], len(vectors.slots))
+    kept = spent <= squared + SUM_ROUNDING
+    starts = starts_of(kept)[vectors.starts + np.arange(len(vectors.starts))]
+    return _Keys(Bags(starts, keys[kept]), spent[kept])
 
 
 @kernel
 def _collect(
-    vectors: Vectors, join: _Join, first: int, stop: int, met: Ints, left: Ints, right: Ints
+    vectors: Vectors, join: _Join, first: int, stop: int, met: Ints, spread: Floats, pairs: Ints
 ) -> tuple[int, int]:
     """Write the pairs of the seekers from `first` on, for as long as one more seeker's are sure to fit.
 
-    `met` holds, for each sought vector, the last seeker that it was checked against. Returns the seeker to go on from
-    and the number of pairs.
+    `met` holds, for each sought vector, the last seeker that it was checked against. `spread` has a zero for each axis,
+    and is left so. `pairs` has two rows. Returns the seeker to go on from and the number of pairs.
     """
-    found = 0
+    found, keys, members = 0, join.keys, join.members
     for seeker in range(first, stop):
-        if found + len(met) > len(left):
+        if found + len(met) > pairs.shape[1]:
             return seeker, found
-        for entry in range(join.keys.starts[seeker], join.keys.starts[seeker + 1]):
-            key = join.keys.items[entry]
-            for place in range(join.members.starts[key], join.members.starts[key + 1]):
-                other = join.members.items[place]
-                if join.one_table and other >= seeker:
+        squared_length = 0.0
+        for at in range(vectors.starts[seeker], vectors.starts[seeker + 1]):
+            spread[vectors.axes[at]] = vectors.values[at]
+            squared_length += vectors.values[at] * vectors.values[at]
+        for entry in range(keys.bags.starts[seeker], keys.bags.starts[seeker + 1]):
+            key, allowed = keys.bags.items[entry], join.squared_distance + SUM_ROUNDING - keys.spent[entry]
+            for place in range(np.uint64(members.bags.starts[key]), np.uint64(members.bags.starts[key + 1])):
+                if members.spent[place] > allowed:
                     break
-                if met[other - join.first_sought] == seeker:
+                other = np.uint32(members.bags.items[place])
+                if (join.one_table and other >= seeker) or met[np.uint32(other - join.first_sought)] == seeker:
                     continue
-                met[other - join.first_sought] = seeker
-                if within(vectors, seeker, other, join.squared_distance) and _share(join.buckets, seeker, other):
-                    left[found], right[found] = min(seeker, other), max(seeker, other)
-                    found += 1
+                met[np.uint32(other - join.first_sought)] = seeker
+                if _within(spread, squared_length, vectors, other, join.squared_distance):
+                    pairs[0, found], pairs[1, found] = seeker, other
+                    found += _share(join.buckets, seeker, other)
+        for at in range(vectors.starts[seeker], vectors.starts[seeker + 1]):
+            spread[vectors.axes[at]] = 0.0
     return stop, found
 
 
 @inlined
-def _share(buckets: Ints, a: int, b: int) -> bool:
-    table = 0
-    while table < buckets.shape[1] and buckets[a, table] != buckets[b, table]:
-        table += 1
-    return bool(table < buckets.shape[1])
+def _within(spread: Floats, squared_length: float, vectors: Vectors, other: np.uint32, squared_distance: float) -> bool:
+    """With one vector spread out in full, the other's axes are looked up, which is faster than merging two lists."""
+    apart = covered = 0.0
+    for at in range(np.uint64(vectors.starts[other]), np.uint64(vectors.starts[other + 1])):
+        own = spread[np.uint32(vectors.axes[at])]
+        apart, covered = apart + (own - vectors.values[at]) ** 2, covered + own * own
+        if apart > squared_distance:
+            return False
+    return apart + (squared_length - covered) <= squared_distance
+
+
+@inlined
+def _share(buckets: Ints, a: int, b: np.uint32) -> bool:
+    """Without a branch, which would be mispredicted for most pairs."""
+    shared = False
+    for table in range(buckets.shape[1]):
+        shared |= buckets[np.uint32(a), table] == buckets[b, table]
+    return shared

@@ -6,7 +6,6 @@ import numpy as np
 
 from sameas.runtime.arrays import Floats, Ints, Longs, Words
 from sameas.runtime.bags import Bags
-from sameas.runtime.kernel import inlined
 
 
 class Vectors(NamedTuple):
@@ -30,20 +29,3 @@ def dense_vectors(rows: Floats) -> Vectors:
     return Vectors(
         np.arange(count + 1, dtype=np.int64) * length, axes, rows.ravel(), np.arange(length, dtype=np.uint64)
     )
-
-
-@inlined
-def within(vectors: Vectors, a: int, b: int, squared_distance: float) -> bool:
-    """Whether two vectors are at most so far apart. It stops at the first coordinate that settles it."""
-    i, i_end, j, j_end = vectors.starts[a], vectors.starts[a + 1], vectors.starts[b], vectors.starts[b + 1]
-    total = 0.0
-    while i < i_end or j < j_end:
-        in_a = j == j_end or (i < i_end and vectors.axes[i] <= vectors.axes[j])
-        in_b = i == i_end or (j < j_end and vectors.axes[j] <= vectors.axes[i])
-        gap = (vectors.values[i] if in_a else 0.0) - (vectors.values[j] if in_b else 0.0)
-        total += gap * gap
-        if total > squared_distance:
-            return False
-        i += in_a
-        j += in_b
-    return True
