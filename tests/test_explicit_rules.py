@@ -14,6 +14,15 @@ def by_rules(*rules, columns=None, **options):
     return Settings(columns=columns or {}, explicit=Explicit(match_rules=rules, **options))
 
 
+def test_numbers_that_differ_only_in_sign_are_not_copies():
+    rows = pl.DataFrame({"name": ["Ada Quill"] * 5, "sum": ["1.25", "-1.25", "12.5", "125", "1.25"]})
+    for role in ("category", "identifier"):
+        found = sameas.dedupe(
+            rows, settings=by_rules(["name", "sum.number"], columns={"name": "full_name", "sum": role})
+        )
+        assert matches(found) == {frozenset("15")}
+
+
 @pytest.mark.parametrize(
     ("role", "part", "condition", "value", "meeting", "failing"),
     [

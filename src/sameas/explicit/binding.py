@@ -8,11 +8,11 @@ import polars as pl
 
 from sameas.explicit.levels import Ladder
 from sameas.explicit.rules import RuleSet
-from sameas.explicit.subjects import Subject, find_subjects, narrow_plan
+from sameas.explicit.subjects import find_subjects, narrow_plan
 from sameas.explicit.values import Values, read_values
 from sameas.fields.field import Compared
 from sameas.fields.plan import Plan
-from sameas.fields.records import Records, prepare
+from sameas.fields.records import Records
 from sameas.files.tables import Table
 from sameas.runtime.arrays import Ints
 from sameas.settings.conditions import Condition, Rule
@@ -22,12 +22,9 @@ from sameas.settings.explicit import Explicit
 class Binding:
     """Its comparisons and rules, ready to apply. `candidates` are the blocking rules, or else the match rules."""
 
-    def __init__(
-        self, explicit: Explicit, subjects: Mapping[str, Subject], tables: Sequence[Table], plan: Plan, records: Records
-    ) -> None:
+    def __init__(self, explicit: Explicit, values: Mapping[str, Values], plan: Plan, records: Records) -> None:
         self.explicit, self.plan, self.records, self.pair_count = explicit, plan, records, records.all_row_pairs
-        read = read_values(tables, plan, records, list(subjects.values()))
-        self._values = values = {name: read[subject] for name, subject in subjects.items()}
+        self._values = values
         self.ladders = {
             name: Ladder(values[explicit.subject(name)], one.conditions) for name, one in explicit.comparisons.items()
         }
@@ -86,7 +83,8 @@ def bind(
     """Clean the fields that the model looks at. `habits` and `apart` are as in `prepare`."""
     subjects = find_subjects(plan, explicit.subjects())
     plan = narrow_plan(plan, list(subjects.values()))
-    return Binding(explicit, subjects, tables, plan, prepare(tables, plan, habits, apart=apart))
+    records, values = read_values(tables, plan, list(subjects.values()), habits, apart)
+    return Binding(explicit, {name: values[subject] for name, subject in subjects.items()}, plan, records)
 
 
 def count_lines(counts: dict[str, Any], most: int) -> Iterator[str]:

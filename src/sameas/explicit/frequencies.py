@@ -7,11 +7,12 @@ import polars as pl
 
 from sameas.errors import InputError
 from sameas.explicit.binding import Binding
-from sameas.explicit.subjects import NAME_PARTS
-from sameas.explicit.values import Values, clean_texts
+from sameas.explicit.subjects import NAME_PARTS, NUMBER
+from sameas.explicit.values import Values, cleaned_texts, read_numbers
 from sameas.fields.cells import Cells
 from sameas.fields.field import HABITS
 from sameas.fields.plan import ColumnPlan, FieldPlan
+from sameas.fields.records import KINDS
 from sameas.files.tables import read_table
 from sameas.model.frequencies import Frequencies
 from sameas.runtime.arrays import Floats
@@ -72,9 +73,11 @@ def _read_frequencies(path: str, values: Values, encoding: str | None) -> Tally:
     field, part = values.subject
     role = NAME_PARTS.get(part) or {"name": "full_name", "organisation": "organisation_name"}.get(field.kind)
     column = ColumnPlan("value", role or field.kind, date_order="year-first")  # type: ignore[arg-type]
-    cells = Cells([frame], np.arange(frame.height, dtype=np.int32), frame.height)
-    alone = FieldPlan(field.name, field.kind, ((column,),))
-    ((rows, texts),) = clean_texts(alone, [values.subject], cells, HABITS.to_frame())
+    cells, alone = Cells.of_rows(frame), FieldPlan(field.name, field.kind, ((column,),))
+    if part == NUMBER:
+        rows, texts = read_numbers(alone, cells)
+    else:
+        rows, texts = cleaned_texts(values.subject, KINDS[field.kind].clean(alone, cells, HABITS.to_frame()))
     counts = pl.DataFrame({"value": texts, "count": np.ceil(amounts[rows] * WHOLE).astype(np.int64)}).drop_nulls()
     counts = counts.filter(pl.col("count") > 0).group_by("value").sum().sort("value")
     if len(values.dictionary) and not counts["value"].is_in(values.dictionary.implode()).any():

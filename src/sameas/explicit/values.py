@@ -1,6 +1,6 @@
 """The cleaned values of a subject, as texts that conditions can be applied to."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,14 +13,15 @@ from sameas.fields.field import Cleaned
 from sameas.fields.ids import read_ids
 from sameas.fields.names.splitting import FAMILY, GIVEN, MIDDLE, PLACE, STARTS_NAME, WORD_SHIFT
 from sameas.fields.plan import FieldPlan, Plan
-from sameas.fields.records import KINDS, Records
+from sameas.fields.records import Records, clean_rows, make_records
 from sameas.fields.tokens.splitting import HEADING
 from sameas.files.tables import Table
 from sameas.runtime.arrays import Array, Bools, Ints, Longs
-from sameas.runtime.bags import Bags, encode, gather_sets
+from sameas.runtime.bags import Bags, encode, gather_sets, scramble
 from sameas.runtime.threads import each
 
 _PLACES = {"given": GIVEN, "middle": MIDDLE, "family": FAMILY}
+_KEPT_BITS = np.uint64(16)  # at the top of a fingerprint, which say where the record stands
 _DECIMAL = r"^\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*$"
 
 
@@ -51,31 +52,35 @@ def cross(bags: Bags, left: Ints, right: Ints) -> tuple[Longs, Ints, Ints]:
 
 
 def read_values(
-    tables: Sequence[Table], plan: Plan, records: Records, subjects: Sequence[Subject]
-) -> dict[Subject, Values]:
-    cells = Cells([table.frame for table in tables], read_ids(tables, plan)[1], len(records.record_of))
-    habits = {field.plan: field.habits for field in records.fields}
+    tables: Sequence[Table],
+    plan: Plan,
+    subjects: Sequence[Subject],
+    habits: Mapping[str, pl.DataFrame] | None,
+    apart: Sequence[pl.Series],
+) -> tuple[Records, dict[Subject, Values]]:
+    """The distinct records, and their values for each subject. `habits` and `apart` are as in `prepare`."""
+    rows = clean_rows(tables, plan, habits, apart=apart)
+    cleaned, numbers = {field: own for field, _, own in rows.fields}, {}
+    for subject in {one for one in subjects if one.part == NUMBER}:
+        cells = Cells([table.frame for table in tables], read_ids(tables, plan)[1], len(rows.fingerprints))
+        numbers[subject] = owners, texts = read_numbers(subject.field, cells)
+        # 1.5 and 15 are alike once cleaned, and their rows must not become one record.
+        codes, dictionary = encode(texts)
+        held = gather_sets(owners, codes, cells.count)
+        marks = held.fold(np.add, scramble(dictionary.hash(plan.fields.index(subject.field)).to_numpy())[held.items])
+        rows = rows._replace(fingerprints=rows.fingerprints ^ marks >> _KEPT_BITS)
+    records = make_records(rows, habits)
 
-    def read(field: FieldPlan) -> list[Values]:
-        own = [subject for subject in dict.fromkeys(subjects) if subject.field == field]
-        found = []
-        for subject, (rows, texts) in zip(own, clean_texts(field, own, cells, habits[field]), strict=True):
-            codes, dictionary = encode(texts)
-            found.append(Values(subject, gather_sets(records.record_of[rows], codes, len(records)), dictionary))
-        return found
+    def read(subject: Subject) -> Values:
+        owners, texts = numbers.get(subject) or cleaned_texts(subject, cleaned[subject.field])
+        codes, dictionary = encode(texts)
+        return Values(subject, gather_sets(records.record_of[owners], codes, len(records)), dictionary)
 
-    return {values.subject: values for found in each(read, plan.fields) for values in found}
+    return records, {values.subject: values for values in each(read, dict.fromkeys(subjects))}
 
 
-def clean_texts(
-    field: FieldPlan, subjects: Sequence[Subject], cells: Cells, habits: pl.DataFrame
-) -> list[tuple[Array, pl.Series]]:
-    """For each subject of one field, every cleaned text and the row that it belongs to."""
-    cleaned = KINDS[field.kind].clean(field, cells, habits)
-    return [_numbers(field, cells) if one.part == NUMBER else _texts(one, cleaned) for one in subjects]
-
-
-def _texts(subject: Subject, cleaned: Cleaned) -> tuple[Array, pl.Series]:
+def cleaned_texts(subject: Subject, cleaned: Cleaned) -> tuple[Array, pl.Series]:
+    """The row of each of a subject's texts, and the texts."""
     owners, items, kind = cleaned.bags.owners(), cleaned.bags.items, subject.field.kind
     if kind == "name":
         names, places = np.cumsum(items & STARTS_NAME > 0), items & PLACE
@@ -101,7 +106,7 @@ def _dates(intervals: pl.Series) -> pl.Series:
     return first.zip_with(first == last, first + "/" + last)
 
 
-def _numbers(field: FieldPlan, cells: Cells) -> tuple[Array, pl.Series]:
+def read_numbers(field: FieldPlan, cells: Cells) -> tuple[Array, pl.Series]:
     """Cleaning drops signs and decimal points, so numbers are read from the cells."""
     strands = list(cells.strands(field))
     numbers = pl.concat([one.texts.str.extract(_DECIMAL).cast(pl.Float64).gather(one.codes) for one in strands])

@@ -65,8 +65,7 @@ def _screen_cases(parties: Parties, matcher: Matcher, seed: int) -> pl.DataFrame
 
     def screen(batch: slice) -> pl.DataFrame:
         some = cases[batch]
-        cells = Cells([some], np.arange(some.height, dtype=np.int32), some.height)
-        hits = matcher.screen(read_profiles(cells, _CASES, {})[0])
+        hits = matcher.screen(read_profiles(Cells.of_rows(some), _CASES, {})[0])
         found = {"party": hits.parties, "probability": hits.probabilities.round(6), "same_name": hits.same_name}
         return pl.DataFrame({"case": some["case"].gather(hits.customers), **found})
 
