@@ -1,6 +1,7 @@
 """A labelled pair is decided as labelled."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from sameas.labels.pairs import Labels
 from sameas.resolve.clusters import APART, Resolved
 from sameas.resolve.people import People
 from sameas.runtime.arrays import Ints, Longs
+from sameas.runtime.bags import Bags, gather
+from sameas.runtime.kernel import inlined, kernel
 from sameas.runtime.pairs import unpack_pairs
 from sameas.scoring.scorer import Scores
 
@@ -69,17 +72,46 @@ def separate(labels: Labels, resolved: Resolved) -> Ints:
     links = np.flatnonzero(members[left] & (roots[left] == roots[right]) & (resolved.probabilities >= 0.5))
     links = links[np.argsort(-resolved.unopposed[links], kind="stable")]  # labelled matches come first
 
-    groups = {record: [record] for record in np.flatnonzero(members).tolist()}
-    group_of = {record: record for record in groups}
-    barred: dict[int, set[int]] = {record: set() for record in groups}  # the records that a group must not take in
-    for one, other in zip(a[broken].tolist(), b[broken].tolist(), strict=True):
-        barred[one].add(other)
-        barred[other].add(one)
-    for one, other in zip(left[links].tolist(), right[links].tolist(), strict=True):
-        small, large = sorted((group_of[one], group_of[other]), key=lambda group: len(groups[group]))
-        if small != large and not any(group_of[record] == large for record in barred[small]):
-            group_of.update(dict.fromkeys(groups[small], large))
-            groups[large] += groups.pop(small)
-            barred[large] |= barred.pop(small)
-    roots[list(group_of)] = list(group_of.values())
+    records = np.flatnonzero(members).astype(np.int32)
+    ours, theirs = np.append(a[broken], b[broken]), np.append(b[broken], a[broken])
+    barred = gather(np.searchsorted(records, ours), np.searchsorted(records, theirs), len(records))
+    alone = np.arange(len(records), dtype=np.int32)
+    groups = _Groups(alone, alone.copy(), np.ones_like(alone))
+    _grow(np.searchsorted(records, left[links]), np.searchsorted(records, right[links]), barred, groups)
+    roots[records] = records[groups.roots]
     return roots
+
+
+class _Groups(NamedTuple):
+    """Each array has an entry for each record."""
+
+    roots: Ints
+    following: Ints  # the members of a group form a ring
+    sizes: Ints  # of the group that has this root
+
+
+@kernel
+def _grow(left: Longs, right: Longs, barred: Bags, groups: _Groups) -> None:
+    """Join the groups of each link in turn, unless a member of one is `barred` from a member of the other."""
+    for link in range(len(left)):
+        small, large = groups.roots[left[link]], groups.roots[right[link]]
+        if groups.sizes[small] > groups.sizes[large]:
+            small, large = large, small
+        if small == large or _clash(barred, groups, small, large):
+            continue
+        member = small
+        for _ in range(groups.sizes[small]):
+            groups.roots[member], member = large, groups.following[member]
+        groups.following[small], groups.following[large] = groups.following[large], groups.following[small]
+        groups.sizes[large] += groups.sizes[small]
+
+
+@inlined
+def _clash(barred: Bags, groups: _Groups, small: int, large: int) -> bool:
+    member = small
+    for _ in range(groups.sizes[small]):
+        for position in range(barred.starts[member], barred.starts[member + 1]):
+            if groups.roots[barred.items[position]] == large:
+                return True
+        member = groups.following[member]
+    return False
