@@ -1,5 +1,6 @@
 """Tables with types: in memory, Parquet, JSON lines and workbooks."""
 
+import json
 import subprocess
 import sys
 from datetime import date, datetime, time
@@ -149,6 +150,20 @@ BROKEN_JSON = {
 }
 
 
+@pytest.mark.parametrize(("last", "added"), [('{"id": 9}', []), ('{"b": null}', ["b"]), ('{"a": {"c": 1}}', ["a.c"])])
+def test_the_last_of_many_plain_json_lines_may_bring_a_key(tmp_path, monkeypatch, last, added):
+    monkeypatch.setattr(jsonlines, "_PIECE", 60)
+    (path := tmp_path / "a.jsonl").write_text('{"id": 1, "a": "\\"b\\": x"}\n' * 20 + last)
+    assert list(columns(path)) == ["id", "a", *added]
+
+
+@pytest.mark.parametrize("outer", ["", "data."])
+def test_many_json_keys_keep_their_order(tmp_path, outer):
+    record = {f"ä{number * 7 % 50}": "x" for number in range(50)}
+    (path := tmp_path / "a.jsonl").write_text(json.dumps({"data": record} if outer else record))
+    assert list(columns(path)) == [outer + key for key in record]
+
+
 @pytest.mark.parametrize("message", BROKEN_JSON)
 def test_broken_json_lines(tmp_path, message):
     (path := tmp_path / "a.jsonl").write_text(BROKEN_JSON[message])
@@ -180,6 +195,11 @@ def test_workbook(tmp_path):
         "born": ["1980-01-02", "1980-01-02 03:04:05", "03:04:00"],
         "name": ["NULL", " Bo ", None],
     }
+
+
+def test_a_workbook_whose_only_timestamps_are_dates(tmp_path):
+    rows = {0: ["id", "born"], 1: ["a", datetime(1980, 1, 2, 3, 4)], 2: ["b", "unknown"]}
+    assert columns(workbook(tmp_path / "a.xlsx", rows))["born"] == ["1980-01-02", "unknown"]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,9 @@
 import io
 import json
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import cache
+from itertools import chain, repeat
 from typing import Any, TypeAlias
 
 import polars as pl
@@ -17,38 +19,51 @@ from sameas.runtime.threads import each_as_read, thread_count
 
 _Schema: TypeAlias = dict[str, pl.DataType] | None
 """The shape of each key, with text at the leaves. None for text that must be read line by line."""
+_Type: TypeAlias = pl.DataType | pl.datatypes.DataTypeClass
+_Ranks: TypeAlias = Callable[[], dict[str, int]]
 
 _PIECE = 1 << 16  # bytes whose schema is inferred at a time
+_MOST_FLAT_KEYS = 200  # a pattern of many more would outgrow the automaton that makes it fast
+_SCALAR = r'(?:"(?:[^"\\]|\\.)*"|[-+.0-9a-zA-Z]+)'
+_ORDERED_KEYS = 32  # Polars gives the keys of a larger object in an order that changes from run to run
 _ADVICE = "Write one complete JSON object on each line."
 
 
 def read_json_lines(data: bytes, name: str) -> pl.DataFrame:
     _check_not_array(data, name)
-    return _read(data, _infer_schema(data, name), name, 0)
+    return _read(data, _flat_schema(data, name) or _infer_schema(data, name), name, 0)
 
 
 def json_batches(pieces: Callable[[], Iterator[bytes]], name: str) -> Frames:
     """Read text in pieces of whole lines. It is read through once at the start, as any line may bring a new key."""
-    schemas: dict[int, _Schema] = {}  # by the hash of each piece, so that later readings only parse
+    schemas: list[_Schema] = []  # of each piece
+    is_list: dict[str, bool] = {}
+    for piece, lines_before in _numbered(pieces()):
+        if not lines_before:
+            _check_not_array(piece, name)
+        flat = _flat_schema(piece, name)
+        schemas.append(flat or _infer_schema(piece, name))
+        types = flat or _read(piece, schemas[-1], name, lines_before).schema
+        is_list |= {key: is_list.get(key, False) or dtype == pl.List for key, dtype in types.items()}
+        check_columns(is_list, name)
 
     def read() -> Iterator[pl.DataFrame]:
-        lines_before = 0
-        for piece in pieces():
-            if not lines_before:
-                _check_not_array(piece, name)
-            if (digest := hash(piece)) not in schemas:
-                schemas[digest] = _infer_schema(piece, name)
-            yield _read(piece, schemas[digest], name, lines_before)
-            lines_before += piece.count(b"\n") or piece.count(b"\r")
+        for (piece, lines_before), schema in zip(_numbered(pieces()), chain(schemas, repeat(None)), strict=False):
+            yield _read(piece, schema, name, lines_before)
 
-    is_list: dict[str, bool] = {}
-    used = set()
-    for frame in read():
-        is_list |= {column.name: is_list.get(column.name, False) or column.dtype == pl.List for column in frame}
-        used |= {column.name for column in frame if column.count()}
-        check_columns(is_list, name)
-    keys = _without_parents(is_list, used.__contains__)
+    @cache
+    def used() -> set[str]:
+        return {column.name for frame in read() for column in frame if column.count()}
+
+    keys = _without_parents(is_list, lambda key: key in used())
     return lambda: (pl.DataFrame([_column(frame, key, is_list[key]) for key in keys]) for frame in read())
+
+
+def _numbered(pieces: Iterator[bytes]) -> Iterator[tuple[bytes, int]]:
+    lines_before = 0
+    for piece in pieces:
+        yield piece, lines_before
+        lines_before += piece.count(b"\n") or piece.count(b"\r")
 
 
 def _column(frame: pl.DataFrame, key: str, is_list: bool) -> pl.Series:
@@ -86,16 +101,30 @@ def _read_regular(data: bytes, schema: _Schema, name: str) -> pl.DataFrame | Non
     return None if any(text.str.starts_with(mark).any() for text in texts for mark in "[{") else frame
 
 
+def _flat_schema(data: bytes, name: str) -> _Schema:
+    """For the usual file, with single values under the plain keys of its first lines. One pattern shows that."""
+    schema = _infer_schema(data[: data.find(b"\n", _PIECE) + 1 or None], name)
+    if not schema or len(schema) > _MOST_FLAT_KEYS or set(schema.values()) != {pl.String()}:
+        return None
+    if not all(re.fullmatch(r"\w([\w -]*\w)?", key) for key in schema):
+        return None
+    lines = rf'\A(?:\{{(?: ?"(?:{"|".join(schema)})" ?: ?{_SCALAR} ?,?)*\}}[\r\n]*)*\z'
+    try:
+        return schema if pl.Series([data]).cast(pl.String).str.contains(lines).item() else None
+    except pl.exceptions.PolarsError:  # not UTF-8
+        return None
+
+
 def _infer_schema(data: bytes, name: str) -> _Schema:
     """Infer a piece at a time, because Polars takes quadratic time over keys that keep changing."""
     shapes: dict[str, pl.DataType | None] = {}
-    stream = io.BytesIO(data)
+    stream, ranks = io.BytesIO(data), cache(lambda: _key_ranks(data[:_PIECE]))
     pieces = iter(lambda: stream.read(_PIECE) + stream.readline(), b"")
     for inferred in each_as_read(_infer_piece, pieces, thread_count()):
         if inferred is None:
             return None
-        for key, dtype in inferred.items():
-            shape = shapes.get(key) if dtype == pl.Null else _textual(dtype, 0, name)
+        for key, dtype in _in_order(inferred, ranks):
+            shape = shapes.get(key) if dtype == pl.Null else _textual(dtype, 0, ranks, name)
             if shapes.get(key) is not None and shapes[key] != shape:
                 return None
             shapes[key] = shape
@@ -113,12 +142,25 @@ def _infer_piece(piece: bytes) -> pl.Schema | None:
         return None
 
 
-def _textual(dtype: pl.DataType | pl.datatypes.DataTypeClass, depth: int, name: str) -> pl.DataType:
+def _textual(dtype: _Type, depth: int, ranks: _Ranks, name: str) -> pl.DataType:
     """The same shape with text at the leaves, so that a long number is not rounded to a float."""
     check_nesting(depth, name)
     if isinstance(dtype, pl.Struct):
-        return pl.Struct({field.name: _textual(field.dtype, depth + 1, name) for field in dtype.fields})
-    return pl.List(_textual(dtype.inner, depth + 1, name)) if isinstance(dtype, pl.List) else pl.String()
+        fields = _in_order(dtype.to_schema(), ranks)
+        return pl.Struct({key: _textual(inner, depth + 1, ranks, name) for key, inner in fields})
+    return pl.List(_textual(dtype.inner, depth + 1, ranks, name)) if isinstance(dtype, pl.List) else pl.String()
+
+
+def _in_order(types: Mapping[str, _Type], ranks: _Ranks) -> Iterable[tuple[str, _Type]]:
+    if len(types) <= _ORDERED_KEYS:
+        return types.items()
+    return sorted(types.items(), key=lambda item: (ranks().get(item[0], _PIECE), item[0]))
+
+
+def _key_ranks(start: bytes) -> dict[str, int]:
+    """The keys of some lines that Polars could read, in the order of their first appearance."""
+    keys = dict.fromkeys(text for text, colon in re.findall(rb'("(?:[^"\\]|\\.)*")(\s*:)?', start) if colon)
+    return {json.loads(key.decode(errors="replace"), strict=False): rank for rank, key in enumerate(keys)}
 
 
 def _read_by_line(data: bytes, name: str, lines_before: int) -> pl.DataFrame:
