@@ -46,11 +46,36 @@ def test_names_alone(tmp_path):
     names = "Alma Lind\nJoel Wurst\nEdit Nagy\nIvo Rask\n"
     with pytest.raises(InputError, match="seems to have no header"):
         infer_plan([read(tmp_path, f"Bodil Lind\n{names}")], Settings())
-    assert "'Bodil Ek', was taken" in infer_plan([read(tmp_path, f"Bodil Ek\n{names}")], Settings()).warnings[0]
+    assert "'Zuva Okpo', was taken" in infer_plan([read(tmp_path, f"Zuva Okpo\n{names}")], Settings()).warnings[0]
     assert not infer_plan(
         [read(tmp_path, f"Bodil Lind\n{names}")], Settings(columns={"Bodil Lind": "full_name"})
     ).warnings
     assert not infer_plan([read(tmp_path, f"Full Name\n{names}")], Settings()).warnings
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Lind\nNagy\nRask\nLind\n",
+        "Emma\nJohn\nMary\nDavid\n",
+        "Vela Oy\nNorvik Marine\nQuoyle\n",
+        "Bodil,Ek,Oslo\nAlma,Lind,Turku\nJoel,Wurst,Oslo\n",
+    ],
+)
+def test_a_first_record_of_words_is_refused(tmp_path, text):
+    with pytest.raises(InputError, match="seems to have no header"):
+        infer_plan([read(tmp_path, text)], Settings())
+
+
+@pytest.mark.parametrize("first", ["Quoyle", "Acme Company", "Policy Holder", "Political Party", "Bill To"])
+def test_a_first_row_that_could_be_either_is_named_in_a_warning(tmp_path, first):
+    table = read(tmp_path, f"{first}\nGreen Party\nNorvik Marine Company\nPirate Party\nVela\n")
+    assert f"with {first!r}, was taken for its header" in infer_plan([table], Settings()).warnings[0]
+
+
+@pytest.mark.parametrize("header", ["Company", "Party Name", "payee", "Paid_To", "col1"])
+def test_a_plain_header_gets_no_warning(tmp_path, header):
+    assert not infer_plan([read(tmp_path, f"{header}\nGreen Party\nNorvik Company\nVela\n")], Settings()).warnings
 
 
 def test_founding_dates_as_serials_are_not_postcodes(tmp_path):

@@ -1,31 +1,86 @@
 """A header that may be a record, in a table of words alone. The reader notices those that hold numbers or dates."""
 
+import re
+
 import polars as pl
 
 from sameas.errors import InputError
-from sameas.fields.infer.columns import TableDraft
+from sameas.fields.infer.columns import NAME_ROLES, Draft, TableDraft
+from sameas.fields.infer.sample import flatten
+from sameas.fields.infer.values import Values
 from sameas.settings.options import Column
 
+COMMON_WORD = 0.1  # a word in a larger share of the values, such as Party, may be in their header too
+_ADVICE = "If the file has no header, add a first row that names the columns. If it has one, give that column a `role`"
 
-def check_first_row(table: TableDraft) -> list[str]:
-    """Refuse a header that is made of the values' own words, and warn of one that is only written like a name."""
-    if table.id or any(c.header.roles or c.header.automatic or c.stated != Column() for c in table.columns):
+
+def check_first_row(table: TableDraft, *, refuse_names: bool = False) -> list[str]:
+    """Refuse a first row with more signs of a record than of a header, and warn if the signs are even.
+
+    With `refuse_names`, an even one is refused too if it has a cell that is written like a whole name.
+    """
+    if table.id or any(column.stated != Column() for column in table.columns):
         return []
-    like_names = [
-        column
-        for column in table.columns
-        if column.values.count and len(words := column.name.split()) > 1 and words[-1][0].isupper()
-    ]
-    advice = "If the file has no header, add a first row that names the columns"
-    for column in like_names:
-        own = pl.Series([column.name]).str.to_lowercase().str.extract_all(r"\w\w+").explode()
-        below = column.values.text.str.to_lowercase().str.extract_all(r"\w\w+").explode()
-        if own.is_in(below.implode()).any():
-            raise InputError(
-                f"{table.name} seems to have no header: its first row holds {column.name[:80]!r}, which is like the "
-                f"values below it. {advice}. If it has one, give that column a `role` in the settings."
-            )
-    return [
-        f"The first row of {table.name}, with {column.name[:80]!r}, was taken for its header. {advice}."
-        for column in like_names[:1]
-    ]
+    if all(column.header.automatic for column in table.columns):
+        return []
+    headers = {column for column in table.columns if _is_like_a_header(column)}
+    if 2 * len(headers) > len(table.columns) or not (filled := [one for one in table.columns if one.values.count]):
+        return []
+    records = [column for column in filled if _is_like_a_value(column)]
+    if len(headers) > len(records):
+        return []
+    names = [column for column in filled if _is_like_a_name(column.name) and not column.header.roles]
+    example = (records or names or filled)[0].name[:80]
+    if len(records) > len(headers) or (refuse_names and names and not headers):
+        raise InputError(
+            f"{table.name} seems to have no header: its first row holds {example!r}, which is like the values below "
+            f"it. {_ADVICE} in the settings."
+        )
+    return [f"The first row of {table.name}, with {example!r}, was taken for its header. {_ADVICE} in the settings."]
+
+
+def _is_like_a_header(column: Draft) -> bool:
+    """It is a known header, or is written as none of the values is. Company is known, and Acme Company is not."""
+    header = column.header
+    if header.automatic:
+        return False
+    if header.roles and (not header.rest or header.roles[0] in NAME_ROLES):
+        return len(header.words) < 3 or _shared_words(column).is_empty()
+    if not (values := column.values).count:
+        return False
+    if values.with_digits == 1 and not re.search(r"\d", column.name):
+        return True
+    styles = ("_", r"^[^\p{Lu}]*\p{Ll}[^\p{Lu}]*$")
+    own = pl.Series([column.name])
+    return any(own.str.contains(style).item() and not values.text.str.contains(style).any() for style in styles)
+
+
+def _is_like_a_value(column: Draft) -> bool:
+    """It is one of the values, or a name of their kind, or it has several words and shares an uncommon one."""
+    values, cell = column.values, pl.Series([column.name])
+    if (flatten(column.column) == column.name).any():
+        return True
+    if column.header.roles:
+        return False
+    own = Values(cell, cell, "")
+    if not _is_like_a_name(column.name):
+        return not column.name.islower() and own.given_names * values.given_names > 1 / 2
+    if (own.given_names and own.family_names) or _has_legal_form(cell):
+        return True
+    return bool((_shared_words(column).unique_counts() <= max(COMMON_WORD * values.count, 1)).any())
+
+
+def _shared_words(column: Draft) -> pl.Series:
+    """Each use in the values of a word of the header, but for short ones such as `of`."""
+    words = flatten(column.values.words)
+    return words.filter(words.is_in([word for word in column.header.words if len(word) > 3]))
+
+
+def _is_like_a_name(cell: str) -> bool:
+    return len(words := cell.split()) > 1 and words[-1][0].isupper()
+
+
+def _has_legal_form(cell: pl.Series) -> bool:
+    from sameas.fields.parse.organisations import split_organisations
+
+    return split_organisations(cell)["form"].item() is not None
