@@ -45,8 +45,7 @@ def infer_screening_plan(table: "Table", settings: Settings, *, listed: bool) ->
     (draft,) = draft_tables([table], Settings(left=stated))
     if listed:
         _read_list_headers(draft, find_id=own.id is None)
-    if doubts := check_first_row(draft):  # a first row that is lost would be a customer or a party unscreened
-        raise InputError(f"{doubts[0]} If it has one, give that column a `role` in the settings.")
+    warnings = check_first_row(draft, refuse_names=True)  # a lost row would be a customer or a party unscreened
     drop_before_roles(draft)
     assign_roles(draft)
     for column in draft.live:
@@ -56,7 +55,7 @@ def infer_screening_plan(table: "Table", settings: Settings, *, listed: bool) ->
     _find_name_parts(draft)
     drop_after_roles(draft)
 
-    groups, fields, warnings = group_columns(draft), list[FieldPlan](), []
+    groups, fields = group_columns(draft), list[FieldPlan]()
     for group in sorted(groups, key=lambda group: (not group.stated, group.lead.header.key)):
         if reason := _why_not_compared(group, groups):
             for column in group.columns:
