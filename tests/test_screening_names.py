@@ -142,6 +142,17 @@ def test_a_pair_weighs_the_same_whatever_else_is_listed_or_screened():
     assert together == alone
 
 
+@pytest.mark.parametrize("slots", [3, 1 << 12])
+def test_remembering_the_names_with_no_hit_changes_no_pair(monkeypatch, slots):
+    names = [f"{one['first_name']} {one['last_name']}" for one in people(400, seed=5)]
+    listed, ours = ListedNames(names[200:], np.ones(200, np.uint8), {}), names[:200] + names[:100]
+    expected = listed.find(ours).tolist()
+    monkeypatch.setattr("sameas.screening.names.search.MANY", 1)
+    monkeypatch.setattr("sameas.screening.names.search._REMEMBERED", slots)
+    assert listed.find(ours).tolist() == listed.find(ours).tolist() == expected
+    assert len(listed.find(["Xq Zzv"])) == len(listed.find(["Xq Zzv"])) == 0
+
+
 @settings(max_examples=150, deadline=None, derandomize=True)
 @given(st.lists(st.text(max_size=40) | st.text("ab -,()'\n\x01\x1eяع王김", max_size=90), min_size=1, max_size=5))
 def test_any_name_with_a_word_in_it_is_the_same_as_itself(texts):

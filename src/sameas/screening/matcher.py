@@ -57,7 +57,7 @@ class Hits(NamedTuple):
 
 
 class Matcher:
-    """Never changed once made, so threads can share it."""
+    """Threads can share it."""
 
     def __init__(self, parties: Profiles, kinds: Bytes, counts: WordCounts, screening: Screening) -> None:
         self._parties, self._kinds = parties, kinds

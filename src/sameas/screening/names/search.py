@@ -1,12 +1,13 @@
 """For each name, every listed name that it may be."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from sameas.runtime.arrays import Array, Bytes, Ints, Longs, Words
-from sameas.runtime.bags import starts_of
+from sameas.runtime.bags import gather, number_as_met, starts_of
 from sameas.runtime.kernel import inlined, kernel, popcount
 from sameas.screening.names.alignment import AROUND, HIT, ONE_WORD, SAME, WHOLE, align
 from sameas.screening.names.forms import LONGEST
@@ -31,6 +32,8 @@ _SUMMARY = np.dtype(  # of a listed name's words that are not minor
     align=True,
 )
 _TALLY = np.dtype([("ours", "u4"), ("theirs", "u4"), ("bits", "f4")])
+MANY = 1000  # names in a call, from which it pays to look for repeats
+_REMEMBERED = 1 << 22  # hashes of names that had no hit, in 32 MB; a later one takes the slot of an earlier
 _ROOM = 1 << 16  # at first, for the neighbours, hits and pairs of a call beyond a few for each name
 
 
@@ -54,7 +57,7 @@ class _Work(NamedTuple):
 
 
 class ListedNames:
-    """An index of names, each with the kind of its party. It is never changed, so threads can share it."""
+    """An index of names, each with the kind of its party. Threads can share it."""
 
     def __init__(self, texts: Sequence[str], kinds: Bytes, shares: Mapping[str, float]) -> None:
         self._shares = shares
@@ -70,7 +73,29 @@ class ListedNames:
         self._listed = _Listed(starts, bearers[np.argsort(terms, kind="stable")], summaries)
 
     def find(self, texts: Sequence[str]) -> Array:
-        """The pairs that are the same name or weigh at least LEAST_BITS, as FOUND records in the order of `texts`."""
+        """The pairs that are the same name or weigh at least LEAST_BITS, as FOUND records in the order of `texts`.
+
+        Names recur, and nine in ten have no hit, so those are remembered and not searched again.
+        """
+        if len(texts) < MANY:
+            return self._search(texts)
+        hashes = np.fromiter(map(hash, texts), np.int64, len(texts))
+        asked = np.flatnonzero(self._misses[hashes % _REMEMBERED] != hashes)
+        codes, firsts = number_as_met(hashes[asked])
+        found = self._search(list(map(texts.__getitem__, asked[firsts].tolist())))
+        hits = gather(found["name"], np.arange(len(found)), len(firsts))
+        misses = hashes[asked[firsts[hits.sizes() == 0]]]
+        self._misses[misses % _REMEMBERED] = misses
+        hits = hits.take(codes)
+        found = found[hits.items]
+        found["name"] = asked[hits.owners()]
+        return found
+
+    @cached_property
+    def _misses(self) -> Longs:
+        return np.full(_REMEMBERED, -1)  # which no hash is
+
+    def _search(self, texts: Sequence[str]) -> Array:
         ours, room = make_names(texts, self._shares)[0], _ROOM + 16 * len(texts)
         terms, names = len(self._names.terms), len(self._names.names)
         while True:
