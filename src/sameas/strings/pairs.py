@@ -29,6 +29,15 @@ class Measure(IntEnum):
     DAMERAU = 6
 
 
+MEASURES = {  # by the names that settings use, each with the length of its q-grams
+    "jaro": (Measure.JARO, 0),
+    "jaro_winkler": (Measure.JARO_WINKLER, 0),
+    "edit_similarity": (Measure.EDIT_SIMILARITY, 0),
+    "bigram": (Measure.QGRAM, 2),
+    "trigram": (Measure.QGRAM, 3),
+    "levenshtein": (Measure.LEVENSHTEIN, 0),
+    "damerau_levenshtein": (Measure.DAMERAU, 0),
+}
 _DISTANCES = (Measure.LEVENSHTEIN, Measure.OSA, Measure.DAMERAU)
 
 
