@@ -5,6 +5,7 @@ import random
 import sys
 import tomllib
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import polars as pl
@@ -15,14 +16,15 @@ from rapidfuzz.distance import JaroWinkler, Levenshtein
 import sameas
 from sameas import Column, Embedding, InputError, Settings
 from sameas.embedding import matching
-from sameas.embedding.sieve import MEASURES, make_sieve
+from sameas.embedding.sieve import make_sieve
 from sameas.fields.records import prepare
 from sameas.jobs.embedding import embedding_candidates
 from sameas.jobs.reading import read_and_plan
 from sameas.result import matches
 from sameas.runtime.pairs import unpack_pairs
+from sameas.settings.embedding import Comparator
 from sameas.settings.toml import dump_settings, settings_from_dict
-from sameas.strings.pairs import compare_at
+from sameas.strings.pairs import MEASURES, compare_at
 from sameas.strings.texts import pack
 
 METHODS = ["tfidf", "word2vec"]
@@ -145,7 +147,7 @@ def test_too_many_pairs_are_refused_with_advice(monkeypatch, module):
         link(vector_length=1, similarity_threshold=0)
 
 
-@pytest.mark.parametrize("comparator", MEASURES)
+@pytest.mark.parametrize("comparator", get_args(Comparator))
 @pytest.mark.parametrize("letters", ["ab", "abcdefghijklmnopqrst 12š"])
 def test_the_sieve_keeps_every_pair_that_reaches_the_threshold(comparator, letters):
     draw = random.Random(1)

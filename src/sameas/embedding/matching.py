@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.embedding.corpus import Corpus
-from sameas.embedding.sieve import MEASURES
 from sameas.embedding.tfidf import embed_tfidf
 from sameas.embedding.word2vec import embed_word2vec
 from sameas.errors import InputError
@@ -18,7 +17,7 @@ from sameas.runtime.pairs import pack_pairs, unpack_pairs
 from sameas.search.lsh import Hashing, near_pairs
 from sameas.search.vectors import Vectors
 from sameas.settings.embedding import Comparator, Embedding, Method
-from sameas.strings.pairs import compare_at
+from sameas.strings.pairs import MEASURES, compare_at
 
 MOST_PAIRS = 20_000_000  # a table of this many links takes about 1.5 GB
 SIMILARITY_DIGITS = 6  # rounding first keeps a similarity of exactly 0.8 from falling a hair short of that threshold

@@ -12,17 +12,10 @@ from sameas.runtime.arrays import Array, Bytes, Floats, Ints, Words
 from sameas.runtime.kernel import inlined, kernel, popcount, prefetch
 from sameas.settings.embedding import Comparator
 from sameas.strings.jaro import BOOST_ABOVE, LONGEST_PREFIX, PREFIX_WEIGHT
-from sameas.strings.pairs import Measure
+from sameas.strings.pairs import MEASURES, Measure
 from sameas.strings.scratch import ONE, STRIP, ZERO
 from sameas.strings.texts import Texts
 
-MEASURES: dict[Comparator, tuple[Measure, int]] = {  # with the length of a q-gram
-    "jaro_winkler": (Measure.JARO_WINKLER, 0),
-    "jaro": (Measure.JARO, 0),
-    "edit_similarity": (Measure.EDIT_SIMILARITY, 0),
-    "bigram": (Measure.QGRAM, 2),
-    "trigram": (Measure.QGRAM, 3),
-}
 _LETTERS, _REPEATS = 32, 4  # letters that are told apart, and how many of each are counted
 _SUMMARY = np.dtype(
     [

@@ -85,21 +85,3 @@ def bind(
     plan = narrow_plan(plan, list(subjects.values()))
     records, values = read_values(tables, plan, list(subjects.values()), habits, apart)
     return Binding(explicit, {name: values[subject] for name, subject in subjects.items()}, plan, records)
-
-
-def count_lines(counts: dict[str, Any], most: int) -> Iterator[str]:
-    """`Binding.count_pairs` in words."""
-    for setting, own in counts.items():
-        if setting == "all_pairs":
-            continue
-        heading = f"{setting}:"
-        if "reduction_ratio" in own:
-            about = "about " if any(rule["estimated"] for rule in own["rules"]) else ""
-            heading += f" {about}{own['pairs']:,} of {counts['all_pairs']:,} pairs"
-            heading += f", reduction ratio {own['reduction_ratio']:.6f}"
-        yield heading
-        for rule in own["rules"]:
-            about = "about " if rule["estimated"] else ""
-            new = f", {about}{rule['new_pairs']:,} new" if rule["new_pairs"] != rule["pairs"] else ""
-            excess = f"; REFUSED, as most_pairs is {most:,}" if rule["pairs"] > most else ""
-            yield f"  {rule['rule']}: {rule['pairs']:,} pairs{new}; largest block {rule['largest_block']:,}{excess}"

@@ -14,20 +14,11 @@ from sameas.runtime.arrays import Array, Bools, Floats, Ints
 from sameas.runtime.bags import MISSING, encode, run_starts
 from sameas.settings.conditions import KEYS, Condition, Gap, Precision
 from sameas.strings import phonetic
-from sameas.strings.pairs import Measure, compare_at
+from sameas.strings.pairs import MEASURES, compare_at
 from sameas.strings.texts import pack
 
 Gauge: TypeAlias = Callable[[Ints, Ints], Array]  # from pairs of value codes to scores, or to yes and no
 
-_MEASURES = {  # with the length of a q-gram
-    "jaro": (Measure.JARO, 0),
-    "jaro_winkler": (Measure.JARO_WINKLER, 0),
-    "edit_similarity": (Measure.EDIT_SIMILARITY, 0),
-    "bigram": (Measure.QGRAM, 2),
-    "trigram": (Measure.QGRAM, 3),
-    "levenshtein": (Measure.LEVENSHTEIN, 0),
-    "damerau_levenshtein": (Measure.DAMERAU, 0),
-}
 _OF_DATES = ("year", "month", "days_apart", "months_apart", "years_apart", *get_args(Precision))
 _SOUNDS = ("soundex", "metaphone", "nysiis")
 _ROUNDING = 1e-9  # so that a value on a threshold counts, whichever way its last bit fell
@@ -99,7 +90,7 @@ def _make_gauge(values: Values, condition: Condition) -> Gauge:
         return np.equal
     if condition.by in KEYS:
         return _same(key_texts(values, condition))
-    if condition.by in _MEASURES:
+    if condition.by in MEASURES:
         return _likeness(values.dictionary, condition.by)
     if condition.by in get_args(Gap):
         return _gap(values.dictionary, condition.by)
@@ -113,7 +104,7 @@ def _same(keys: pl.Series) -> Gauge:
 
 
 def _likeness(dictionary: pl.Series, by: str) -> Gauge:
-    texts, (measure, q) = pack(dictionary.str.head(COMPARED_LENGTH)), _MEASURES[by]
+    texts, (measure, q) = pack(dictionary.str.head(COMPARED_LENGTH)), MEASURES[by]
     return lambda a, b: compare_at(measure, texts, a, b, q)
 
 

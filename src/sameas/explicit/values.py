@@ -9,6 +9,7 @@ import polars as pl
 
 from sameas.explicit.subjects import NUMBER, Subject
 from sameas.fields.cells import Cells
+from sameas.fields.date_spelling import spell_dates
 from sameas.fields.field import Cleaned
 from sameas.fields.ids import read_ids
 from sameas.fields.names.splitting import FAMILY, GIVEN, MIDDLE, PLACE, STARTS_NAME, WORD_SHIFT
@@ -17,7 +18,7 @@ from sameas.fields.records import Records, clean_rows, make_records
 from sameas.fields.tokens.splitting import HEADING
 from sameas.files.tables import Table
 from sameas.runtime.arrays import Array, Bools, Ints, Longs
-from sameas.runtime.bags import Bags, encode, gather_sets, scramble
+from sameas.runtime.bags import Bags, encode, gather_sets, run_starts, scramble
 from sameas.runtime.threads import each
 
 _PLACES = {"given": GIVEN, "middle": MIDDLE, "family": FAMILY}
@@ -89,21 +90,19 @@ def cleaned_texts(subject: Subject, cleaned: Cleaned) -> tuple[Array, pl.Series]
     if kind in ("organisation", "text"):
         words = items & HEADING == 0
         return _phrases(owners[words], np.cumsum(~words)[words], cleaned.dictionary.gather(items[words] >> 1))
-    return owners, (_dates(cleaned.dictionary) if kind == "date" else cleaned.dictionary).gather(items)
+    texts = cleaned.dictionary
+    if kind == "date":
+        texts = spell_dates(texts.str.head(8), texts.str.tail(8), "/")
+    return owners, texts.gather(items)
 
 
 def _phrases(owners: Ints, phrases: Array, words: pl.Series) -> tuple[Array, pl.Series]:
-    frame = pl.DataFrame({"owner": owners, "phrase": phrases, "text": words})
-    joined = frame.group_by("owner", "phrase", maintain_order=True).agg("text")
-    return joined["owner"].to_numpy(), joined["text"].list.join(" ")
-
-
-def _dates(intervals: pl.Series) -> pl.Series:
-    first, last = (
-        intervals.str.slice(start, 8).str.replace(r"^(\d{4})(\d\d)(\d\d)$", "$1-$2-$3").str.replace("(-00)+$", "")
-        for start in (0, 8)
-    )
-    return first.zip_with(first == last, first + "/" + last)
+    """The words of each phrase stand together."""
+    firsts = run_starts(phrases) | run_starts(owners)
+    if firsts.all():
+        return owners, words
+    frame = pl.DataFrame({"phrase": pl.Series(np.cumsum(firsts)).set_sorted(), "text": words})
+    return owners[firsts], frame.group_by("phrase", maintain_order=True).agg("text")["text"].list.join(" ")
 
 
 def read_numbers(field: FieldPlan, cells: Cells) -> tuple[Array, pl.Series]:

@@ -1,9 +1,10 @@
 """Link or deduplicate with a model, or with match rules, that the settings state."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
-from sameas.explicit.binding import bind, count_lines
+from sameas.explicit.binding import bind
 from sameas.explicit.deciding import decide, match_by_rules, score_blocks
 from sameas.explicit.fitting import fit
 from sameas.explicit.frequencies import tally_values
@@ -101,4 +102,22 @@ def run_explicit(
 
 def preview_rules(explicit: Explicit, tables: Sequence[Table], plan: Plan) -> list[str]:
     """The pairs that each rule would give, in words. Nothing is fitted or scored."""
-    return list(count_lines(bind(explicit, tables, plan).count_pairs(training=True), explicit.most_pairs))
+    return list(_count_lines(bind(explicit, tables, plan).count_pairs(training=True), explicit.most_pairs))
+
+
+def _count_lines(counts: dict[str, Any], most: int) -> Iterator[str]:
+    """`Binding.count_pairs` in words."""
+    for setting, own in counts.items():
+        if setting == "all_pairs":
+            continue
+        heading = f"{setting}:"
+        if "reduction_ratio" in own:
+            about = "about " if any(rule["estimated"] for rule in own["rules"]) else ""
+            heading += f" {about}{own['pairs']:,} of {counts['all_pairs']:,} pairs"
+            heading += f", reduction ratio {own['reduction_ratio']:.6f}"
+        yield heading
+        for rule in own["rules"]:
+            about = "about " if rule["estimated"] else ""
+            new = f", {about}{rule['new_pairs']:,} new" if rule["new_pairs"] != rule["pairs"] else ""
+            excess = f"; REFUSED, as most_pairs is {most:,}" if rule["pairs"] > most else ""
+            yield f"  {rule['rule']}: {rule['pairs']:,} pairs{new}; largest block {rule['largest_block']:,}{excess}"
