@@ -21,7 +21,8 @@ def search_and_score(k: int) -> tuple[nearest.Nearest, np.ndarray]:
     documents, queries = (random.random((count, TERMS)) < shares for count in (400, 150))
     scales, weights = random.integers(1, 3, len(documents)), np.round(-np.log2(shares))
     held, asked = (gather(*np.array(np.nonzero(some), np.int32), len(some)) for some in (documents, queries))
-    found = InvertedIndex(held, scales, TERMS).nearest(asked, weights[asked.items], k)
+    index = InvertedIndex(held, scales, TERMS)
+    found = index.best(*nearest.affordable_terms(asked, weights[asked.items], index.sizes()), k)
     return found, (queries * weights) @ documents.T * scales
 
 

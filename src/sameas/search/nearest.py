@@ -29,16 +29,12 @@ class InvertedIndex:
         self._postings = file_items([(documents.owners(), documents.items)], terms)
         self._scales = scales.astype(np.float32)
 
-    def nearest(self, queries: Bags, weights: Array, k: int) -> Nearest:
-        """`weights` has a positive entry for each item of `queries`. Ties go to the earlier document."""
-        return self.best(*affordable_terms(queries, weights, self.sizes()), k)
-
     def sizes(self) -> Longs:
         """How many documents hold each term."""
         return self._postings.sizes()
 
     def best(self, queries: Bags, weights: Array, k: int) -> Nearest:
-        """`nearest` with every term of the queries, however common."""
+        """`weights` has a positive entry for each item of `queries`. Ties go to the earlier document."""
         postings, scales, count = self._postings, self._scales, len(queries.starts) - 1
         weights = weights.astype(np.float32)
         best = Nearest(np.full((count, k), MISSING, np.int32), np.zeros((count, k), np.float32))
