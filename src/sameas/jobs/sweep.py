@@ -144,3 +144,4 @@ def _warm_up(corpus: Corpus) -> None:
         twice = np.zeros(2, np.int64)
         pair = replace(corpus, documents=corpus.documents.take(twice), holders=corpus.holders.take(twice), sizes=(1, 1))
         find_matches(pair, embed(pair, "tfidf", Embedding()), Embedding())
+        pair.sieve.hopeful(np.zeros(1, np.int32), np.ones(1, np.int32), "jaro", 1.0)
