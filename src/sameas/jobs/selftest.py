@@ -1,6 +1,5 @@
 """Screen the lists' own names, altered, and the real customers, at several cut-offs."""
 
-import hashlib
 from dataclasses import replace
 
 import numpy as np
@@ -9,15 +8,16 @@ import polars as pl
 from sameas.fields.cells import Cells
 from sameas.fields.plan import ColumnPlan, FieldPlan, Plan
 from sameas.jobs.screening import Inputs, run_screening
+from sameas.labels.seen import digests
 from sameas.model.saved import Model
 from sameas.result.selftest import SelfTest
 from sameas.runtime.progress import Progress
 from sameas.runtime.threads import in_batches
 from sameas.screening.alterations import alter
+from sameas.screening.columns import read_profiles
 from sameas.screening.matcher import Matcher
 from sameas.screening.model import word_counts
 from sameas.screening.parties import Parties
-from sameas.screening.profiles import read_profiles
 from sameas.settings.screening import Screening
 
 CUT_OFFS = (0.001, 0.01, 0.1, 0.5, 0.9)
@@ -59,7 +59,8 @@ def run_selftest(inputs: Inputs, screening: Screening, model: Model | None, seed
 
 def _screen_cases(parties: Parties, matcher: Matcher, seed: int) -> pl.DataFrame:
     """Each test customer, with its hit on the party that it was made from, if there is one."""
-    draws = (f"{seed} " + parties.frame["list_id"]).map_elements(_draw, pl.Int64)
+    # The same draws on every machine and in every version, so that an auditor can repeat the test.
+    draws = digests(f"{seed} " + parties.frame["list_id"]).str.head(8).str.to_integer(base=16) // 2
     frame = parties.frame.with_columns(party=np.arange(parties.frame.height, dtype=np.int32), draw=draws)
     cases = alter(frame.sort("draw", "list", "list_id").head(MOST_PARTIES)).with_row_index("case")
 
@@ -72,8 +73,3 @@ def _screen_cases(parties: Parties, matcher: Matcher, seed: int) -> pl.DataFrame
     hits = pl.concat(in_batches(screen, cases.height, 1 << 13))
     cases = cases.join(hits, ["case", "party"], "left", maintain_order="left")
     return frame.select("list", "list_id")[cases["party"]].hstack(cases.drop("case", "party"))
-
-
-def _draw(text: str) -> int:
-    """The same on every machine and in every version, so that an auditor can repeat the test."""
-    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:4]) >> 1

@@ -15,12 +15,10 @@ from sameas.fields.records import Records
 from sameas.files.tables import Source, Table, source_name
 from sameas.labels.answers import ROW_KEY, read_answers
 from sameas.labels.seen import seen_now, whole_records
-from sameas.labels.store import is_store, latest_decisions, read_history
+from sameas.labels.store import ENDS, is_store, latest_decisions, read_history
 from sameas.resolve.components import components
 from sameas.runtime.arrays import Array, Bools, Ints, Longs
 from sameas.runtime.pairs import among, pack_pairs, unpack_pairs
-
-_ENDS = ("left_id", "right_id")
 
 
 class Labels(NamedTuple):
@@ -53,12 +51,12 @@ def read_labels(source: Source | None, encoding: str | None) -> pl.DataFrame:
     if "key" in decided and decided["key"].str.contains(ROW_KEY).any():
         decided = decided.with_columns(seen=pl.col("key").str.extract(ROW_KEY, 3))
     decided = decided.filter(pl.col("decision") != "unsure")
-    if blank := [end for end in _ENDS if decided[end].has_nulls()]:
+    if blank := [end for end in ENDS if decided[end].has_nulls()]:
         raise InputError(
             f"{source_name(source, 'labels')}: a labelled pair has no {blank[0]}. Fill it in, or remove the row."
         )
     seen = ["seen"] if "seen" in decided else []
-    return decided.select(*_ENDS, (pl.col("decision") == "match").alias("match"), *seen)
+    return decided.select(*ENDS, (pl.col("decision") == "match").alias("match"), *seen)
 
 
 def still_true(labels: pl.DataFrame, tables: Sequence[Table], plan: Plan) -> tuple[pl.DataFrame, Plan]:
@@ -68,8 +66,8 @@ def still_true(labels: pl.DataFrame, tables: Sequence[Table], plan: Plan) -> tup
     records = [whole_records(table.frame, own.id) for table, own in zip(tables, plan.tables, strict=True)]
     same = pl.lit(seen_now(labels, records)).str.starts_with(pl.col("seen"))  # a workbook has only its start
     kept = labels.filter(same | pl.col("seen").is_null()).drop("seen")
-    dropped = labels.join(kept, _ENDS, "anti", maintain_order="left")
-    if lapsed := dropped.select(_ENDS).unique(maintain_order=True).rows():
+    dropped = labels.join(kept, ENDS, "anti", maintain_order="left")
+    if lapsed := dropped.select(ENDS).unique(maintain_order=True).rows():
         about = f"records that have since changed or gone, such as {lapsed[0][0]!r} and {lapsed[0][1]!r}"
         if kept.is_empty():
             raise InputError(f"all the labels are about {about}. Give the inputs that were reviewed, or no labels.")
@@ -81,7 +79,7 @@ def labelled_ids(labels: pl.DataFrame, tables: int) -> list[pl.Series]:
     """For each table, the ids that the labels speak of."""
     if labels.is_empty():
         return []
-    ends = [labels[end] for end in _ENDS]
+    ends = [labels[end] for end in ENDS]
     return ends if tables == 2 else [pl.concat(ends)]
 
 

@@ -18,7 +18,12 @@ def seen_now(pairs: pl.DataFrame, records: Sequence[pl.DataFrame]) -> pl.Series:
     It covers every value of both records, and not the names or the order of the columns, or the order of the rows.
     """
     both = _contents(pairs["left_id"], records[0]) + "\x1d" + _contents(pairs["right_id"], records[-1])
-    return both.map_elements(lambda text: hashlib.sha256(text.encode()).hexdigest(), pl.String).alias("seen")
+    return digests(both).alias("seen")
+
+
+def digests(texts: pl.Series) -> pl.Series:
+    """SHA-256 in hexadecimal. Unlike a hash of Polars, it is the same in every version."""
+    return texts.map_elements(lambda text: hashlib.sha256(text.encode()).hexdigest(), pl.String)
 
 
 def _contents(ids: pl.Series, records: pl.DataFrame) -> pl.Series:

@@ -20,7 +20,8 @@ PATIENCE = 30  # seconds to wait for another writer
 HOLD = 300  # seconds for which a pair that was shown to one reviewer is not given to another
 SQLITE = b"SQLite format 3\0"  # how the file starts
 ANSWERS = ("match", "non-match", "unsure")
-KEY = ("left_id", "right_id", "seen")  # a pair as it was seen
+ENDS = ["left_id", "right_id"]
+KEY = (*ENDS, "seen")  # a pair as it was seen
 Subject = Literal["link", "dedupe", "screen"]  # the job whose pair it is
 Verdict = Literal["match", "non-match", "unsure", "undone"]
 

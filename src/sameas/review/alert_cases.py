@@ -5,12 +5,13 @@ from typing import Any
 
 import polars as pl
 
+from sameas.labels.store import ENDS
 from sameas.result.alert_explaining import explain_alert
 from sameas.result.alerts import HITS_FILE, store_of
 from sameas.result.explanation import Explanation
 from sameas.result.review_set import RIVALS
 from sameas.result.storing import read_frame, reading_result
-from sameas.review.cases import CASE, ENDS, Cases, Line, Other
+from sameas.review.cases import CASE, Cases, Line, Other
 from sameas.screening.hits import one_for_each_pair, seen
 
 _DETAILS = {"weak alias": "weak_names", "birth date": "birth_dates", "sex": "sex", "country": "countries"}

@@ -7,11 +7,11 @@ import polars as pl
 
 from sameas.labels.imposing import separate
 from sameas.labels.pairs import Labels
+from sameas.labels.store import ENDS
 from sameas.resolve.clusters import Resolved
 from sameas.resolve.components import components
 from sameas.result.loading import link_ends, positions_of
 from sameas.result.rows import cluster_table
-from sameas.review.cases import ENDS
 from sameas.runtime.pairs import pack_pairs
 from sameas.scoring.scorer import Scores
 from sameas.settings.review import Undecided

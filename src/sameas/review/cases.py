@@ -10,11 +10,10 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from sameas.errors import InputError
-from sameas.labels.store import KEY, Subject, latest_decisions
+from sameas.labels.store import ENDS, KEY, Subject, latest_decisions
 from sameas.result.explanation import Explanation
 from sameas.result.storing import read_run, reading_result
 
-ENDS = ["left_id", "right_id"]
 CASE = pl.col("case")
 
 

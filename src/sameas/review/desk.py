@@ -8,6 +8,7 @@ import polars as pl
 from sameas.errors import InputError
 from sameas.labels.store import (
     ANSWERS,
+    ENDS,
     HISTORY,
     Decision,
     Verdict,
@@ -18,7 +19,7 @@ from sameas.labels.store import (
     standing_decisions,
 )
 from sameas.result.explanation import MISSING_LEVEL, Term
-from sameas.review.cases import ENDS, Cases, Other, run_mark, saved_run
+from sameas.review.cases import Cases, Other, run_mark, saved_run
 from sameas.review.differences import mark_differences
 from sameas.review.rates import measure_rates
 from sameas.review.status import progress_of

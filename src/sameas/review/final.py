@@ -10,12 +10,11 @@ from typing import Any
 import polars as pl
 
 from sameas.labels.seen import seen_now, whole_records
-from sameas.labels.store import latest_decisions
+from sameas.labels.store import ENDS, latest_decisions
 from sameas.result.loading import add_files
 from sameas.result.result import Result, input_tables
 from sameas.result.summary import WIDTH, printable
 from sameas.review.applying import DECISION, overlay, settle_clusters, settle_links
-from sameas.review.cases import ENDS
 from sameas.review.status import FINAL_LINKS, NAMED
 from sameas.settings.review import Undecided
 

@@ -7,8 +7,8 @@ import polars as pl
 from sameas.errors import InputError
 from sameas.files.tables import Source, source_name
 from sameas.labels.answers import ROW_KEY, read_answers
-from sameas.labels.store import KEY, Decision, read_history, record_signed
-from sameas.review.cases import CASE, ENDS, Cases
+from sameas.labels.store import ENDS, KEY, Decision, read_history, record_signed
+from sameas.review.cases import CASE, Cases
 from sameas.review.workbook import row_keys, shown
 
 DIGITS = 1e-5  # a spreadsheet that takes an id for a number keeps about six digits of it in a CSV file

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from sameas.review.cases import ENDS
+from sameas.labels.store import ENDS
 from sameas.settings.review import KeptRows
 
 SIDES = ("left", "right")

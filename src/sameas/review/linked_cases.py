@@ -7,11 +7,11 @@ from typing import Any
 import polars as pl
 
 from sameas.labels.seen import seen_now
-from sameas.labels.store import STORE_FILE
+from sameas.labels.store import ENDS, STORE_FILE
 from sameas.result.explanation import MISSING_LEVEL, Explanation
 from sameas.result.review_set import BITS, FELLOWS, LEVEL, RIVALS, ReviewSet
 from sameas.result.storing import read_csv, reading_result
-from sameas.review.cases import CASE, ENDS, Cases, Line, Other
+from sameas.review.cases import CASE, Cases, Line, Other
 
 REMOTE = 0.001  # the probability below which another partner is no rival, unless the evidence alone is for it
 

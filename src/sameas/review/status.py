@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from sameas.labels.store import latest_decisions, read_history
+from sameas.labels.store import ENDS, latest_decisions, read_history
 from sameas.result.summary import WIDTH, printable
-from sameas.review.cases import CASE, ENDS, Cases
+from sameas.review.cases import CASE, Cases
 from sameas.review.rates import ErrorRates, measure_rates
 
 FINAL_LINKS = "final_links.csv"

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from sameas.errors import InputError
-from sameas.labels.store import ANSWERS, read_history
-from sameas.review.cases import ENDS, Cases
+from sameas.labels.store import ANSWERS, ENDS, read_history
+from sameas.review.cases import Cases
 from sameas.review.differences import mark_differences
 from sameas.review.writing import MOST_ROWS, new_sheet, write_file, write_header, write_text
 

@@ -12,7 +12,8 @@ from sameas.fields.ids import check_not_lists
 from sameas.fields.parse.folding import fold, is_placeholder
 from sameas.fields.plan import Plan
 from sameas.files.tables import Table
-from sameas.screening.profiles import Profiles, read_profiles
+from sameas.screening.columns import read_profiles
+from sameas.screening.profiles import Profiles
 
 SAMPLE = 100_000  # rows from which the columns are inferred and the words counted
 OF_EACH_COLUMN = 200  # filled rows beyond those, so that a column that few customers use is not taken for empty

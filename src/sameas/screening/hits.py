@@ -1,9 +1,8 @@
 """Hits as a table that stands alone: each row holds all that is known of its customer and its party."""
 
-import hashlib
-
 import polars as pl
 
+from sameas.labels.seen import digests
 from sameas.screening.matcher import Hits
 from sameas.screening.profiles import DETAILS, Profiles, profile_frame, take_profiles
 
@@ -52,7 +51,7 @@ def one_for_each_pair(hits: pl.DataFrame) -> pl.DataFrame:
 
 def seen(identities: pl.Series) -> pl.Series:
     """What the decision store keeps of each identity. Stored decisions rest on it, so it must never change."""
-    return identities.map_elements(lambda identity: hashlib.sha256(identity.encode()).hexdigest(), pl.String)
+    return digests(identities)
 
 
 def _identities(records: pl.Series) -> pl.Series:

@@ -14,8 +14,9 @@ from sameas.fields.plan import Plan
 from sameas.files.tables import Table
 from sameas.model.counts import COUNTS
 from sameas.model.saved import Model, describe_reading
+from sameas.screening.columns import read_profiles
 from sameas.screening.frequencies import WordCounts, count_words
-from sameas.screening.profiles import Profiles, read_profiles
+from sameas.screening.profiles import Profiles
 from sameas.settings.options import Column, Settings, TableSettings
 from sameas.settings.screening import Screening
 

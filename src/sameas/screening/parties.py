@@ -18,9 +18,10 @@ from sameas.files.lists.parties import check_not_empty
 from sameas.files.tables import Source, Table
 from sameas.runtime.arrays import Array, Bytes
 from sameas.runtime.threads import each
+from sameas.screening.columns import read_profiles
 from sameas.screening.list_tables import party_kinds, weak_rows, without_names
 from sameas.screening.names.terms import ORGANISATION, PERSON
-from sameas.screening.profiles import Profiles, join_profiles, profile_frame, read_profiles, take_profiles
+from sameas.screening.profiles import Profiles, join_profiles, profile_frame, take_profiles
 from sameas.screening.several_names import with_parts
 from sameas.settings.options import Role, Settings
 

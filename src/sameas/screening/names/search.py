@@ -210,15 +210,11 @@ def _is_hopeful(name: Array, spans: Array, starts: Longs, tally: Array, summary:
         if ours >> word & 1:
             letter, start = starts[word, 0], starts[word, 1]
             initial = letter & (summary["initials"] if start else summary["letters"])
-            gain = (
-                0.0
-                if spare == 0
-                else FAINT_BITS
-                if start and start & ~summary["starts"] == 0
-                else INITIAL_BITS
-                if initial
-                else 0.0
-            )
+            gain = 0.0
+            if spare and start and start & ~summary["starts"] == 0:
+                gain = FAINT_BITS
+            elif spare and initial:
+                gain = INITIAL_BITS
             bits += gain + summary["dearest"] if gain else -spans[word]["cost"]
             spare, whole = spare - (gain > 0), whole and gain > 0
     one_word = summary["major"] & summary["major"] - 1 == 0
