@@ -17,7 +17,7 @@ _ADVICE = "If the file has no header, add a first row that names the columns. If
 def check_first_row(table: TableDraft, *, refuse_names: bool = False) -> list[str]:
     """Refuse a first row with more signs of a record than of a header, and warn if the signs are even.
 
-    With `refuse_names`, an even one is refused too if it has a cell that is written like a whole name.
+    With `refuse_names`, an even one is refused too if no cell is known and one is written like a whole name.
     """
     if table.id or any(column.stated != Column() for column in table.columns):
         return []
@@ -29,9 +29,10 @@ def check_first_row(table: TableDraft, *, refuse_names: bool = False) -> list[st
     records = [column for column in filled if _is_like_a_value(column)]
     if len(headers) > len(records):
         return []
-    names = [column for column in filled if _is_like_a_name(column.name) and not column.header.roles]
+    names = [column for column in filled if _is_like_a_name(column.name)]
     example = (records or names or filled)[0].name[:80]
-    if len(records) > len(headers) or (refuse_names and names and not headers):
+    unknown = not headers and not any(column.header.roles or column.header.automatic for column in table.columns)
+    if len(records) > len(headers) or (refuse_names and names and unknown):
         raise InputError(
             f"{table.name} seems to have no header: its first row holds {example!r}, which is like the values below "
             f"it. {_ADVICE} in the settings."
