@@ -37,6 +37,16 @@ def test_a_first_row_that_may_be_a_record_is_not_shown(tmp_path):
     assert sorted(result.tables["columns"]["column"]) == ["#1", "#2"]
 
 
+def test_nor_is_that_of_a_screened_file_or_of_a_list(tmp_path):
+    doubtful = pl.DataFrame({"Vasquenne": ["Ada Quill", "John Smith", "Mary Jones"]})
+    plain = pl.DataFrame({"name": ["Ada Quill"]})
+    for inputs in ((doubtful, plain), (plain, doubtful)):
+        result = sameas.screen(*inputs)
+        assert "was taken for its header" in " ".join(result.run["warnings"])
+        result.save(tmp_path)
+        assert not any("vasquenne" in path.read_text("utf-8").lower() for path in tmp_path.glob("report.*"))
+
+
 @pytest.mark.parametrize(
     ("warning", "shown"),
     [

@@ -7,6 +7,7 @@ import polars as pl
 from sameas.result import aggregates
 from sameas.result import report_plots as plots
 from sameas.result.aggregates import Aggregates, as_aggregates, file_name
+from sameas.result.redaction import redacted_aggregates
 from sameas.result.report import Lead, Section, counted, listing, report_page
 from sameas.result.summary import about
 
@@ -19,7 +20,8 @@ def screening_aggregates(run: dict[str, Any], alerts: pl.DataFrame) -> Aggregate
     kinds = {"same_name": same & ~contradicted, "contradicted": contradicted, "alike": ~same & ~contradicted}
     bands = alerts.group_by(weight=(pl.col("weight") // BAND * BAND).cast(pl.Int64))
     tables = [customers, *(one for one in lists if not one["list_format"])]
-    return aggregates.of_run(run | {"inputs": tables}, pl.Series(dtype=pl.Int64).to_numpy()) | as_aggregates(
+    of_run = aggregates.of_run(run | {"inputs": tables}, pl.Series(dtype=pl.Int64).to_numpy())
+    return redacted_aggregates(of_run, run) | as_aggregates(
         lists=(
             {"list": file_name(one), "read_as": one["list_format"] or "a table", "sha256": (one["sha256"] or "")[:16]}
             | {key: one[key] for key in ("parties", "names", "weak_names", "birth_dates")}
