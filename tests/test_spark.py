@@ -172,15 +172,18 @@ def test_tfidf_clusters_near_names(spark, spread):
 def test_components_that_no_one_task_holds(spark):
     from sameas.spark.cluster import Cluster
     from sameas.spark.components import label_components
-    from sameas.spark.parcels import SCHEMA, Inbox, Parcel
+    from sameas.spark.parcels import Inbox, Parcel
+    from sameas.spark.transport import KEYED, Parcels
 
     chains = np.random.default_rng(1).permutation(60).astype(np.uint64).reshape(10, 6)
     ends = np.sort([chains[:, :-1].ravel(), chains[:, 1:].ravel()], axis=0)
     pairs = pl.DataFrame({"a": ends[0], "b": ends[1]})
-    parcels = [tuple(Parcel(at, "pairs", pairs[at::2]).as_batch().to_pylist()[0].values()) for at in range(2)]
+    parcels = [Parcel(at, "pairs", pairs[at::2]).pack() for at in range(2)]
     with stated(spark, "spark.sameas.taskRows", 5):
-        labelled = label_components(Cluster(spark), spark.createDataFrame(parcels, SCHEMA), "pairs", 50, 2)
-    stars = pl.concat(Inbox(0, [row[1:] for row in labelled.collect()])["components"])
+        labelled = label_components(
+            Cluster(spark), Parcels.of_rows(spark.createDataFrame(parcels, KEYED)), "pairs", 50, 2
+        )
+    stars = pl.concat(Inbox(0, labelled.collect())["components"])
     assert sorted(stars.rows()) == sorted((min(one), other) for one in chains.tolist() for other in sorted(one)[1:])
 
 

@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 import polars as pl
-from pyspark.sql import DataFrame
 
 from sameas.resolve.components import components
 from sameas.runtime.bags import number
@@ -13,11 +12,12 @@ from sameas.runtime.pairs import pack_pairs
 from sameas.spark.cluster import Cluster, scatter
 from sameas.spark.parcels import DRIVER, Inbox, Parcel
 from sameas.spark.rows import PAIRS, ends_of
+from sameas.spark.transport import Parcels
 
 PAIRS_A_ROW = 10  # a task can join this many pairs in the memory of one row
 
 
-def label_components(cluster: Cluster, pairs: DataFrame, name: str, count: int, homes: int) -> DataFrame:
+def label_components(cluster: Cluster, pairs: Parcels, name: str, count: int, homes: int) -> Parcels:
     """Parcels named "components", at the home of each `b`, with the lowest `a` of its component if that is another.
 
     `pairs` has about `count` pairs, in parcels of this name. Each round joins what a task has into stars, and sends

@@ -8,14 +8,15 @@ import numpy as np
 import polars as pl
 from pyspark import Broadcast
 
-from sameas.fields.field import FEW_ROWS, HABITS, Comparison
+from sameas.fields.field import FEW_ROWS, HABITS, Comparison, Field
 from sameas.fields.names.name import Name
 from sameas.fields.records import Extent, Records
 from sameas.fields.tokens.tokens import FEWEST_RECORDS, Tokens
 from sameas.model.counts import COUNTS, read_counts
-from sameas.model.frequencies import Frequencies, estimate_variety, tally_cells, tally_values
+from sameas.model.frequencies import Frequencies, Strata, estimate_variety, tally_cells, tally_values
 from sameas.runtime.arrays import Array
 from sameas.spark.cluster import Feed, scatter
+from sameas.spark.ledger import Ledger
 from sameas.spark.parcels import DRIVER, Inbox, Parcel
 from sameas.spark.rows import Cleaner, frame_of
 from sameas.spark.shards import Shards
@@ -24,27 +25,27 @@ SAME = pl.Schema({"record": pl.UInt64, "entity": pl.UInt64})  # a record that is
 
 
 class Counts(NamedTuple):
-    table: pl.DataFrame  # as in a saved model
-    entries: list[dict[str, Any]]  # the same, for each comparison
+    ledger: Ledger
+    entries: list[dict[str, Any]]  # as in model.json, for each comparison
     extent: Extent
     people: int
     names: dict[str, Array]  # for each field of tokens, the number of names, and of records that have one
 
     def bind(self, comparisons: Sequence[Comparison]) -> list[Frequencies]:
-        return read_counts(self.table, self.entries, comparisons)
+        return read_counts(self.ledger.about_all(comparisons), self.entries, comparisons)
 
-    def habits(self, outline: Records) -> dict[str, pl.DataFrame]:
+    def habits(self, outline: Records) -> Ledger:
         """What cleaning would have learned from the whole input, if every record was counted as a person."""
-        habits = {}
-        for field in outline.fields:
+
+        def of_field(field: Field) -> pl.DataFrame:
             every = field.comparisons[1 if isinstance(field, Name) else 0]  # a middle name is counted in any place
-            rows = self.table.filter(comparison=every.name).select(pl.lit("rows").alias("habit"), "value", "count")
+            rows = self.ledger.whole(every.name).select(pl.lit("rows").alias("habit"), "value", "count")
             names = self.names.get(field.plan.name)
             total = [] if names is None else [("rows", "", max(int(names[0]), FEWEST_RECORDS))]
-            habits[field.plan.name] = pl.concat(
-                [field.habits.filter(pl.col("habit") != "rows"), pl.DataFrame(total, HABITS, orient="row"), rows]
-            )
-        return habits
+            habits = [field.habits.filter(pl.col("habit") != "rows"), pl.DataFrame(total, HABITS, orient="row"), rows]
+            return pl.concat(habits).with_columns(field=pl.lit(field.plan.name))
+
+        return Ledger("field", map(of_field, outline.fields))
 
 
 def count(
@@ -61,7 +62,7 @@ def count(
         else Inbox(DRIVER, [])
     )
     records, rows, people, holders = (np.sum(own, axis=0) for own in zip(*output.told["sizes"], strict=True))
-    entries, table = [], [COUNTS.to_frame()]
+    entries = []
     for row, (comparison, own) in enumerate(zip(comparisons, within, strict=True)):
         kinds, main = np.sum([(0, 0), *added[f"kinds {row}"]], axis=0).tolist()
         entries.append(
@@ -72,19 +73,23 @@ def count(
                 "smoothing": own and own.smoothing,
             }
         )
-        for common in added[f"common {row}"]:
-            if own:
-                texts, stratum = comparisons[own.parent].dictionary, pl.col("value").is_null()
-                smoothing = pl.col("parent_value").replace_strict(texts, own.smoothings, default=own.smoothing)
-                common = common.with_columns(smoothing=pl.when(stratum).then(smoothing))
-            table.append(common.with_columns(comparison=pl.lit(comparison.name)))
     names = {
         field.plan.name: np.sum(output.told[f"names {field.plan.name}"], axis=0)
         for field in outline.fields
         if isinstance(field, Tokens)
     }
     extent = Extent(tuple(records.tolist()), tuple(rows.tolist()))
-    return Counts(pl.concat(table, how="diagonal"), entries, extent, int(people), names)
+    return Counts(Ledger("comparison", _common(added, comparisons, within)), entries, extent, int(people), names)
+
+
+def _common(added: Inbox, comparisons: Sequence[Comparison], within: Sequence[Strata | None]) -> Iterator[pl.DataFrame]:
+    for row, (comparison, own) in enumerate(zip(comparisons, within, strict=True)):
+        common = pl.concat([COUNTS.to_frame(), *added.take(f"common {row}")], how="diagonal")
+        if own:
+            texts, stratum = comparisons[own.parent].dictionary, pl.col("value").is_null()
+            smoothing = pl.col("parent_value").replace_strict(texts, own.smoothings, default=own.smoothing)
+            common = common.with_columns(smoothing=pl.when(stratum).then(smoothing))
+        yield common.with_columns(comparison=pl.lit(comparison.name))
 
 
 def _tally_values(

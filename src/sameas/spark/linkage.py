@@ -13,6 +13,7 @@ from sameas.runtime.progress import Progress
 from sameas.settings.options import Settings
 from sameas.spark.cluster import Cluster, Feed
 from sameas.spark.counting import count
+from sameas.spark.ledger import Ledger
 from sameas.spark.loading import load_tables
 from sameas.spark.names import resolve_names
 from sameas.spark.resolving import resolve, score_across
@@ -45,7 +46,7 @@ def run(
 
     progress.begin("cleaning")
     empty, apart = [sample.clear() for sample in samples], labelled_ids(known, len(sources))
-    cleaner = Cleaner(numbered, empty, texts, apart, model.habits() if model else None)
+    cleaner = Cleaner(numbered, empty, texts, apart, Ledger("field", [model.counts]) if model else None)
     shards, outline = (
         make_shards(cluster, rows, cleaner, loaded.rows, parts),
         cleaner.records(cleaner.join_once([samples])),
@@ -61,7 +62,8 @@ def run(
         names = [sample.name for sample in loaded.samples]
         scored = output = resolve_names(shards, counts, names, labels, model.name_model() if model else None, settings)
         (fitted,) = output.told["model"]
-        model = model or describe_name_model(plan, settings, learned.records(empty), fitted)
+        parameters = describe_name_model(plan, settings, learned.records(empty), fitted).parameters
+        ledgers = [learned.habits]
         plan = replace(plan, warnings=(*plan.warnings, *fitted.warnings()))
     else:
         shared = cluster.share(counts)
@@ -69,16 +71,22 @@ def run(
         rows = shards.rows if found.rows is None else found.rows
 
         advance = progress.begin("fitting")
-        model = model or train(shards, learned, found, rows, labels, plan, settings, advance)
+        trained = (
+            Judge(learned, model.parameters, Ledger("comparison", [model.counts]), labels)
+            if model
+            else train(shards, learned, found, rows, labels, plan, settings, advance)
+        )
+        parameters, ledgers = trained.parameters, [learned.habits, trained.frequencies]
 
         progress.begin("scoring")
-        judge = cluster.share(Judge(learned, model, labels))
+        judge = cluster.share(trained)
         scored = score_across(shards, found.pairs, rows, judge)
 
         progress.begin("resolving")
         output = resolve(shards, shared, scored, rows, judge, settings)
 
     progress.begin("tabulating")
+    model = model or Model(parameters, pl.concat(ledger.whole() for ledger in ledgers if ledger))
     outline = replace(outline, part_of=counts.extent)
     return make_result(Job(cluster, loaded, plan, settings, progress), outline, model, scored, output, labels.height)
 

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,9 +21,10 @@ from sameas.errors import InputError
 from sameas.fields.infer.sample import SAMPLE_ROWS, as_text
 from sameas.files.packing import unpack
 from sameas.files.tables import Table, as_table, parse_table, read_table, reading, source_name
-from sameas.spark.cluster import Cluster, Output, Task, union
+from sameas.spark.cluster import Cluster, Output
 from sameas.spark.parcels import DRIVER, Parcel
 from sameas.spark.session import is_spark_table
+from sameas.spark.worker import Job, Reading
 
 WHOLE_FILE = 80 << 20  # bytes of a file that the reader of one machine parses; an executor of 1 GB can pass on no more
 ROW = " row"  # its number from 1, or null where rows have no order. No header starts with a space
@@ -48,7 +49,7 @@ def load_tables(cluster: Cluster, sources: Sequence[Any], encoding: str | None) 
     try:
         cluster.spark.conf.set(_INFERENCE, "false")  # a folder such as `postcode=00100` must keep its zeros
         opened = [_open(cluster, source, at, names[at], encoding) for at, source in enumerate(sources)]
-        output = cluster.keep("read", union(*(cluster.map(task, rows) for task, rows in opened)))
+        output = cluster.read(opened)
     except (PySparkException, Py4JJavaError) as error:
         if isinstance(error, PythonException) or not any(isinstance(one, str | os.PathLike) for one in sources):
             raise
@@ -74,7 +75,7 @@ def load_tables(cluster: Cluster, sources: Sequence[Any], encoding: str | None) 
     return loaded
 
 
-def _open(cluster: Cluster, source: Any, position: int, name: str, encoding: str | None) -> tuple[Task, DataFrame]:
+def _open(cluster: Cluster, source: Any, position: int, name: str, encoding: str | None) -> tuple[Reading, DataFrame]:
     spark = cluster.spark
     if isinstance(source, str | os.PathLike):
         files = _list_files(spark, name)
@@ -153,22 +154,22 @@ def first_cause(error: Exception) -> str:
 
 def _from_files(
     position: int, name: str, encoding: str | None, size: int, batches: Iterator[pa.RecordBatch]
-) -> Iterator[Iterable[Parcel]]:
+) -> Iterator[Job]:
     def job(data: bytes) -> Iterator[Parcel]:
         with reading(name):
             frame = parse_table(unpack(data, name), name, encoding)
         yield from _parcels(position, as_table(frame, name, hashlib.sha256(data).hexdigest()), size, ordered=True)
 
-    return (job(content.as_py()) for batch in batches for content in batch.column(0))
+    return (partial(job, content.as_py()) for batch in batches for content in batch.column(0))
 
 
-def _from_memory(position: int, table: Any, size: int, batches: Iterator[pa.RecordBatch]) -> Iterator[Iterable[Parcel]]:
-    return (_parcels(position, table.value, size, ordered=True) for _ in batches)
+def _from_memory(position: int, table: Any, size: int, batches: Iterator[pa.RecordBatch]) -> Iterator[Job]:
+    return (partial(_parcels, position, table.value, size, ordered=True) for _ in batches)
 
 
 def _from_rows(
     position: int, name: str, empty: pa.Table, size: int, batches: Iterator[pa.RecordBatch]
-) -> Iterator[Iterable[Parcel]]:
+) -> Iterator[Job]:
     def job(held: list[pa.RecordBatch], first: int) -> Iterator[Parcel]:
         rows = pa.Table.from_batches(held).rename_columns(empty.column_names) if held else empty
         yield from _parcels(position, read_table(rows, label=name), len(rows) + 1, first=first)
@@ -177,10 +178,10 @@ def _from_rows(
     for batch in batches:
         held.append(batch)
         if (rows := rows + len(batch)) >= size:
-            yield job(held, done)
+            yield partial(job, held, done)
             held, rows, done = [], 0, done + 1
     if held or not done:
-        yield job(held, done)
+        yield partial(job, held, done)
 
 
 def _parcels(position: int, table: Table, size: int, *, first: int = 0, ordered: bool = False) -> Iterator[Parcel]:

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 from pyspark import Broadcast
-from pyspark.sql import DataFrame
 
 from sameas.embedding.corpus import Corpus, make_corpus
 from sameas.embedding.entities import choose_columns
@@ -31,7 +30,7 @@ from sameas.search.candidates import LOPSIDED
 from sameas.search.lsh import meeting_places
 from sameas.settings.embedding import Embedding
 from sameas.settings.options import Settings
-from sameas.spark.cluster import FEW_TASKS, Cluster, Feed, Output, scatter
+from sameas.spark.cluster import Cluster, Feed, Output, scatter
 from sameas.spark.components import label_components
 from sameas.spark.loading import load_tables
 from sameas.spark.parcels import DRIVER, Inbox, Parcel
@@ -39,6 +38,7 @@ from sameas.spark.result import Job, SparkResult, make_match_result
 from sameas.spark.rows import PAIRS, Rows, frame_of
 from sameas.spark.survey import survey, with_ids
 from sameas.spark.tabulating import size_parcel
+from sameas.spark.transport import Parcels
 
 
 class _Brief(NamedTuple):
@@ -78,7 +78,7 @@ def run_tfidf(
     if streams:
         feed = cluster.beside(rows, counted.named("small"))
     else:
-        feed = Feed(cluster.shuffle(parts, cluster.run(partial(_send, brief, holders), rows).named("rows")))
+        feed = Feed(cluster.send(partial(_send, brief, holders), rows, parts))
     matched = cluster.run(partial(_match, brief, holders, small if streams else None), feed)
 
     progress.begin("tabulating")
@@ -94,7 +94,7 @@ def _count(brief: _Brief, small: int | None, inbox: Inbox) -> Iterator[Parcel]:
     holders = count_holders(corpus, options.length_for("tfidf"), options.seed)
     frame = pl.DataFrame({"slot": holders.slots, "count": holders.counts})
     yield Parcel(0, "holders", frame.clear())
-    yield from scatter(frame, frame["slot"], FEW_TASKS, "holders")
+    yield from scatter(frame, frame["slot"], brief.parts, "holders")
     yield Parcel(DRIVER, "sizes", (holders.strings, list(map(len, corpus.ids)), corpus.sizes, corpus.nameless()))
     if small is not None:
         yield Parcel(0, "small", [own if at == small else own.clear() for at, own in enumerate(rows)])
@@ -141,12 +141,12 @@ def _distinct_links(one_table: bool, inbox: Inbox) -> Iterator[Parcel]:
         yield Parcel(inbox.part, "pairs", pl.DataFrame({"a": np.minimum(a, b), "b": np.maximum(a, b)}, PAIRS))
 
 
-def _clusters(cluster: Cluster, rows: DataFrame, links: Output, count: int, parts: int) -> Output:
+def _clusters(cluster: Cluster, rows: Parcels, links: Output, count: int, parts: int) -> Output:
     """Parcels named "clusters". The driver is told the number of clusters of each of their "sizes"."""
     components = label_components(cluster, links.named("pairs"), "pairs", count, parts)
-    ids = cluster.run(partial(_send_ids, parts), rows).named("ids")
-    sent = cluster.run(partial(_send_members, parts), cluster.shuffle(parts, ids, components))
-    return cluster.run(_name_clusters, cluster.shuffle(parts, sent.named("members")))
+    ids = cluster.send(partial(_send_ids, parts), rows, parts)
+    sent = cluster.send(partial(_send_members, parts), cluster.shuffle(parts, ids, components), parts)
+    return cluster.run(_name_clusters, sent)
 
 
 def _send_ids(parts: int, inbox: Inbox) -> Iterator[Parcel]:

@@ -1,6 +1,7 @@
 """What an executor remembers between steps. It only saves time: a task that finds nothing makes the value again."""
 
 import hashlib
+import os
 import pickle
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,16 +9,15 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any, TypeVar
 
-from pyspark import SparkFiles
-
 Value = TypeVar("Value")
 
 _latest: dict[Path, Any] = {}
 
 
 def own_folder(name: str) -> Path:
-    """A private folder, which Spark removes with the executor."""
-    folder = Path(SparkFiles.getRootDirectory(), f"sameas-{name}")
+    """A private folder, which Spark removes with the executor. It would leave one in the working directory."""
+    local = os.environ["SPARK_LOCAL_DIRS"].split(",")[0]
+    folder = Path(local, f"sameas-{name}")
     folder.mkdir(mode=0o700, exist_ok=True)
     return folder
 

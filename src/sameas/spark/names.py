@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 from pyspark import Broadcast
-from pyspark.sql import DataFrame
 
 from sameas.errors import InputError
 from sameas.fields.records import Records
@@ -44,6 +43,7 @@ from sameas.spark.rows import RECORD, Cleaner, Rows, ends_of, places_of, rows_of
 from sameas.spark.scoring import labels_among
 from sameas.spark.shards import Shards
 from sameas.spark.tabulating import tabulate_part
+from sameas.spark.transport import Parcels
 
 _WORDS = pl.Schema({"word": pl.String, "size": pl.Int64, "rarity": pl.Float32})
 WORDS_A_ROW = 4  # a task can index this many words in the memory of one row
@@ -93,7 +93,7 @@ def resolve_names(
         return cluster.run(partial(_judge_names, brief, cluster.share({})), cluster.shuffle(1, shards.rows))
     first = first_to_ask(sizes, saved)
     answers: dict[int, _Answer] = {}
-    rows: list[DataFrame] = []
+    rows: list[Parcels] = []
     for asking in (first, 1 - first):
         answers[asking], found = _ask(shards, brief, check(asking))
         rows.append(found)
@@ -108,7 +108,7 @@ def _lone_field(records: Records) -> Tokens:
     return field
 
 
-def _ask(shards: Shards, brief: _Brief, asking: int) -> tuple[_Answer, DataFrame]:
+def _ask(shards: Shards, brief: _Brief, asking: int) -> tuple[_Answer, Parcels]:
     """Also gives the rows of all the records that the answer speaks of."""
     cluster, cleaner = shards.cluster, shards.cleaner.value
     listed = cluster.run(partial(_list_words, brief, asking, shards.parts), shards.rows)

@@ -2,6 +2,8 @@
 
 import hashlib
 import pickle
+import struct
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
@@ -9,47 +11,67 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 DRIVER = -1
-SCHEMA = "part int, name string, content binary"
+PART_BITS = 32  # of a key; above them is a hash of the route
+DRIVER_KEY = -1 << PART_BITS  # its part is 0. No key fits 32 bits, or Py4J would not pass it as a Long
+_HEADER = struct.Struct("<i8s")  # the part, and a hash of the name
 _SIZE_BYTES = 8
-
-Packed = tuple[str, bytes]
 
 
 class Parcel(NamedTuple):
     part: int  # that it goes to, or DRIVER
-    name: str
+    name: str  # "route/name" is picked out by its route and delivered by its name. A plain name is its own route
     content: Any
 
-    def as_batch(self) -> pa.RecordBatch:
-        plain = pickle.dumps(self.content, pickle.HIGHEST_PROTOCOL)
-        packed = len(plain).to_bytes(_SIZE_BYTES) + pa.compress(plain, "lz4", asbytes=True)
-        columns = pa.array([self.part], pa.int32()), pa.array([self.name]), pa.array([packed], pa.binary())
-        return pa.RecordBatch.from_arrays(list(columns), ["part", "name", "content"])
+    def pack(self) -> tuple[int, bytes]:
+        """The key by which Spark picks it out and sends it, and the bytes."""
+        route, _, name = self.name.partition("/") if self.part != DRIVER else ("", "", self.name)
+        key = DRIVER_KEY if self.part == DRIVER else first_key(route) + self.part
+        return key, pack(self.content, _HEADER.pack(self.part, _label(name or route)))
 
 
 class Inbox:
     """The parcels of one part, in no particular order. Each is unpacked when it is asked for."""
 
-    def __init__(self, part: int, parcels: Iterable[Packed]) -> None:
+    def __init__(self, part: int, parcels: Iterable[bytes]) -> None:
         self.part = part
-        self._packed: dict[str, list[bytes]] = defaultdict(list)
-        for name, content in parcels:
-            self._packed[name].append(content)
+        self._packed: dict[bytes, list[bytes]] = defaultdict(list)
+        for packed in parcels:
+            self._packed[_HEADER.unpack_from(packed)[1]].append(packed)
 
     def __getitem__(self, name: str) -> list[Any]:
-        return [
-            pickle.loads(pa.decompress(memoryview(one)[_SIZE_BYTES:], int.from_bytes(one[:_SIZE_BYTES]), "lz4"))
-            for one in self._packed[name]
-        ]
+        return list(map(_content, self._packed[_label(name)]))
+
+    def take(self, name: str) -> Iterator[Any]:
+        """One at a time, and for the last time: their memory is freed."""
+        parcels = self._packed.pop(_label(name), [])
+        while parcels:
+            yield _content(parcels.pop())
 
     def digest(self, name: str) -> str:
-        return "".join(sorted(hashlib.sha256(one).hexdigest() for one in self._packed[name]))
+        return "".join(sorted(hashlib.sha256(one).hexdigest() for one in self._packed[_label(name)]))
 
 
-def inboxes(batches: Iterable[pa.RecordBatch], for_all: list[Packed]) -> Iterator[Inbox]:
-    parts: dict[int, list[Packed]] = defaultdict(list)
-    for batch in batches:
-        for part, name, content in zip(*(column.to_pylist() for column in batch.columns), strict=True):
-            parts[part].append((name, content))
-    for part in sorted(parts):
-        yield Inbox(part, parts.pop(part) + for_all)
+def pack(value: Any, header: bytes = b"") -> bytes:
+    plain = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+    return b"".join([header, len(plain).to_bytes(_SIZE_BYTES), pa.compress(plain, "lz4")])
+
+
+def unpack(packed: bytes | memoryview) -> Any:
+    return pickle.loads(pa.decompress(memoryview(packed)[_SIZE_BYTES:], int.from_bytes(packed[:_SIZE_BYTES]), "lz4"))
+
+
+def first_key(route: str) -> int:
+    return (zlib.crc32(route.encode()) >> 2) + 1 << PART_BITS
+
+
+def part_of(packed: bytes) -> int:
+    part: int = _HEADER.unpack_from(packed)[0]
+    return part
+
+
+def _label(name: str) -> bytes:
+    return hashlib.sha256(name.encode()).digest()[:8]
+
+
+def _content(packed: bytes) -> Any:
+    return unpack(memoryview(packed)[_HEADER.size :])

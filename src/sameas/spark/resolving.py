@@ -6,23 +6,27 @@ from functools import partial
 import numpy as np
 import polars as pl
 from pyspark import Broadcast
-from pyspark.sql import DataFrame
 
 from sameas.fields.records import TABLE_BIT, Records
-from sameas.model.classes import MATCH
+from sameas.labels.imposing import heeding
+from sameas.model.em import Parameters
+from sameas.model.weights import Rarities
 from sameas.resolve.people import cluster_cut, may_matter, may_matter_within, resolve_table, resolve_tables
+from sameas.result.itemising import FieldItemiser
 from sameas.runtime.arrays import Bools, Longs
-from sameas.scoring.scorer import Scores
+from sameas.scoring.scorer import Scorer, Scores
 from sameas.settings.options import Settings
-from sameas.spark.cluster import Output, scatter, union
+from sameas.spark.cluster import Output, scatter
 from sameas.spark.components import label_components
 from sameas.spark.counting import Counts
+from sameas.spark.memory import remember
 from sameas.spark.parcels import DRIVER, Inbox, Parcel
 from sameas.spark.rows import PAIRS, RECORD, Cleaner, frame_of, rows_of, send_rows
 from sameas.spark.scoring import SCORES, Judge, labels_among, score, scores_in
 from sameas.spark.search import search
 from sameas.spark.shards import Shards
 from sameas.spark.tabulating import tabulate_part
+from sameas.spark.transport import Parcels
 
 
 class _UnsearchedError(Exception):
@@ -32,15 +36,15 @@ class _UnsearchedError(Exception):
         self.seekers, self.many = seekers, many
 
 
-def score_across(shards: Shards, found: DataFrame, rows: DataFrame, judge: "Broadcast[Judge]") -> Output:
-    return score(shards, found, rows, judge, partial(_may_matter, _share(judge.value)), across=True)
+def score_across(shards: Shards, found: Parcels, rows: Parcels, judge: "Broadcast[Judge]") -> Output:
+    return score(shards, found, rows, judge, partial(_may_matter, judge.value.share), across=True)
 
 
 def resolve(
     shards: Shards,
     counts: "Broadcast[Counts]",
     scored: Output,
-    rows: DataFrame,
+    rows: Parcels,
     judge: "Broadcast[Judge]",
     settings: Settings,
 ) -> Output:
@@ -54,25 +58,20 @@ def resolve(
     return _by_component(shards, [scored, within], rows, judge, settings)
 
 
-def _share(judge: Judge) -> float:
-    return float(judge.model.parameters["classes"][MATCH]["share"])
-
-
 def _may_matter(share: float, scores: Scores, records: Records) -> Bools:
     return may_matter(scores, share, linking=records.linking)
 
 
 def _by_component(
-    shards: Shards, scored: list[Output], rows: DataFrame, judge: "Broadcast[Judge]", settings: Settings
+    shards: Shards, scored: list[Output], rows: Parcels, judge: "Broadcast[Judge]", settings: Settings
 ) -> Output:
-    cluster, parts, scores = shards.cluster, shards.parts, union(*(own.named("scores") for own in scored))
+    cluster, parts, scores = shards.cluster, shards.parts, Parcels.union(*(own.named("scores") for own in scored))
     count = sum(kept for own in scored for _, kept in own.told["counts"])
     components = label_components(cluster, scores, "scores", count, parts)
-    sent = cluster.run(
-        partial(_send_components, shards.cleaner, parts), cluster.shuffle(parts, scores, components, rows)
-    )
+    feed = cluster.shuffle(parts, rows, scores, components)
+    sent = cluster.send(partial(_send_components, shards.cleaner, parts), feed, parts)
     work = partial(_resolve, judge, settings, len(scored) > 1, parts)
-    return cluster.run(work, cluster.shuffle(parts, sent.named("scores", "rows"), stay=True))
+    return cluster.run(work, cluster.keep(sent))
 
 
 def _send_components(cleaner: "Broadcast[Cleaner]", parts: int, inbox: Inbox) -> Iterator[Parcel]:
@@ -84,19 +83,28 @@ def _send_components(cleaner: "Broadcast[Cleaner]", parts: int, inbox: Inbox) ->
     yield from send_rows(rows, parts, [own[RECORD].replace(stars["b"], stars["a"]) for own in rows])
 
 
+def _unpack(judge: Judge, inbox: Inbox) -> tuple[Records, tuple[Rarities, Parameters], Scores, Longs]:
+    """The records, the model in their codes, the scores, and the pairs within the tables of a link."""
+    records = judge.cleaner.records(judge.cleaner.join_once(inbox["rows"]))
+    frame = frame_of(inbox, "scores", SCORES)
+    within = ((frame["a"] ^ frame["b"]) < 1 << int(TABLE_BIT)) & records.linking
+    scores, pairs = scores_in(frame.filter(~within), records), scores_in(frame.filter(within), records).pairs
+    return records, judge.bind(records), scores, pairs
+
+
 def _resolve(
     judge: "Broadcast[Judge]", settings: Settings, searched: bool, parts: int, inbox: Inbox
 ) -> Iterator[Parcel]:
-    records, frame = judge.value.cleaner.records_in(inbox), frame_of(inbox, "scores", SCORES)
-    (weigh, itemiser), share, cut = judge.value.bind(records), _share(judge.value), cluster_cut(settings)
-    across = (pl.col("a") ^ pl.col("b")) >= 1 << int(TABLE_BIT)
+    key = f"bound {inbox.digest('rows')} {inbox.digest('scores')}"
+    records, bound, scores, within = remember(judge.value.cleaner.job, key, partial(_unpack, judge.value, inbox))
+    labels, share, cut = labels_among(judge.value.labels, records), judge.value.share, cluster_cut(settings)
+    weigh = heeding(labels, Scorer(records, *bound))
 
     def around(seekers: Bools, sought: Bools) -> Longs:
         if not searched:
             raise _UnsearchedError(seekers, np.array([own.any() for own in np.split(sought, records.sizes[:1])]))
-        return scores_in(frame.filter(~across), records).pairs
+        return within
 
-    scores = scores_in(frame.filter(across) if records.linking else frame, records)
     try:
         people = (
             resolve_tables(records, scores, weigh, around, share, cut, settings.cardinality)
@@ -108,5 +116,5 @@ def _resolve(
         yield from scatter(seekers, seekers[RECORD], parts, "seekers")
         yield Parcel(DRIVER, "many", wanted.many)
         return
-    labels, lost = labels_among(judge.value.labels, records), judge.value.model.parameters["lost_share"]
+    itemiser, lost = FieldItemiser(records, *bound), judge.value.parameters["lost_share"]
     yield from tabulate_part(inbox.part, records, people, settings, labels, itemiser, scores, lost)

@@ -12,6 +12,7 @@ from uuid import uuid4
 import numpy as np
 import polars as pl
 
+from sameas.fields.field import HABITS
 from sameas.fields.ids import read_ids
 from sameas.fields.plan import Plan
 from sameas.fields.records import CleanRows, Extent, Records, clean_rows, make_records
@@ -19,6 +20,7 @@ from sameas.files.tables import Table
 from sameas.runtime.arrays import Ints, Longs, Words
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
 from sameas.spark.cluster import scatter
+from sameas.spark.ledger import Ledger
 from sameas.spark.memory import recall, remember
 from sameas.spark.parcels import Inbox, Parcel
 from sameas.spark.survey import WholeCells
@@ -36,7 +38,7 @@ class Cleaner:
     empty: Rows
     texts: pl.DataFrame  # see `WholeCells`
     apart: Sequence[pl.Series]  # the labelled ids
-    habits: dict[str, pl.DataFrame] | None
+    habits: Ledger | None
     extent: Extent | None = None
     job: str = field(default_factory=lambda: uuid4().hex)
 
@@ -60,7 +62,7 @@ class Cleaner:
         return [frame.with_columns(pl.Series(RECORD, some)) for frame, some in zip(rows, own, strict=False)]
 
     def records(self, rows: Rows) -> Records:
-        return make_records(self._clean(rows), self.habits, self.extent)
+        return self._records(self._clean(rows))
 
     def records_in(self, inbox: Inbox) -> Records:
         """Those of the parcels named "rows". A parcel named "origin" names stamped rows that include them."""
@@ -71,14 +73,22 @@ class Cleaner:
             if known is None:
                 return self.records(rows)
             wanted = pl.concat([own[RECORD] for own in rows]).implode()
-            return make_records(known.where(pl.Series(known.fingerprints).is_in(wanted).to_numpy()), self.habits)
+            return self._records(known.where(pl.Series(known.fingerprints).is_in(wanted).to_numpy()))
 
         key = f"{self.habits is None} {inbox.digest('rows')}"
         return replace(remember(self.job, key, make), part_of=self.extent)
 
     def _clean(self, rows: Rows) -> CleanRows:
-        cells, lone = partial(WholeCells, texts=self.texts), self.plan.lone_name
-        return clean_rows(_tables(rows), self.plan, self.habits, as_words=lone, apart=self.apart, make_cells=cells)
+        cells, lone, habits = partial(WholeCells, texts=self.texts), self.plan.lone_name, None
+        if self.habits:
+            habits = {one.name: self.habits.general(one.name)[HABITS.names()] for one in self.plan.fields}
+        return clean_rows(_tables(rows), self.plan, habits, as_words=lone, apart=self.apart, make_cells=cells)
+
+    def _records(self, rows: CleanRows) -> Records:
+        values, habits = {one.name: cleaned.dictionary for one, _, cleaned in rows.fields}, None
+        if self.habits:
+            habits = {name: self.habits.about(name, own)[HABITS.names()] for name, own in values.items()}
+        return make_records(rows, habits, self.extent)
 
 
 def _tables(rows: Rows) -> list[Table]:

@@ -2,26 +2,27 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 from pyspark import Broadcast
-from pyspark.sql import DataFrame
 
 from sameas.fields.records import Extent, Records
 from sameas.labels.imposing import heeding
 from sameas.labels.pairs import Labels
+from sameas.model.classes import MATCH
+from sameas.model.em import Parameters
 from sameas.model.saved import Model
-from sameas.model.weights import make_rarities
+from sameas.model.weights import Rarities, make_rarities
 from sameas.result.aggregates import count_weights
-from sameas.result.itemising import FieldItemiser
-from sameas.runtime.arrays import Bools, Longs, Words
+from sameas.runtime.arrays import Bools, Words
 from sameas.runtime.bags import number_as_met, scramble
 from sameas.runtime.pairs import unpack_pairs
 from sameas.scoring.scorer import Scorer, Scores
 from sameas.search.candidates import Candidates, make_candidates
 from sameas.spark.cluster import Output, scatter
+from sameas.spark.ledger import Ledger
 from sameas.spark.memory import forget
 from sameas.spark.parcels import DRIVER, Inbox, Parcel
 from sameas.spark.rows import (
@@ -36,6 +37,7 @@ from sameas.spark.rows import (
     send_rows,
 )
 from sameas.spark.shards import Shards
+from sameas.spark.transport import Parcels
 
 FOUND = pl.Schema({"a": pl.UInt64, "b": pl.UInt64, "note": pl.UInt8})
 SCORES = pl.Schema({"a": pl.UInt64, "b": pl.UInt64, "weight": pl.Float32, "support": pl.Float32})
@@ -46,14 +48,18 @@ class Judge(NamedTuple):
     """All that a task needs in order to weigh pairs."""
 
     cleaner: Cleaner
-    model: Model
+    parameters: dict[str, Any]  # of the model
+    frequencies: Ledger
     labels: pl.DataFrame  # `LABELS`, sorted
 
-    def bind(self, records: Records) -> tuple[Callable[[Longs], Scores], FieldItemiser]:
-        fitted = self.model.bind(records)
-        rarities = make_rarities(records.comparisons, fitted.frequencies)
-        weigh = heeding(labels_among(self.labels, records), Scorer(records, rarities, fitted.parameters))
-        return weigh, FieldItemiser(records, rarities, fitted.parameters)
+    @property
+    def share(self) -> float:
+        """Of the pairs that match."""
+        return float(self.parameters["classes"][MATCH]["share"])
+
+    def bind(self, records: Records) -> tuple[Rarities, Parameters]:
+        fitted = Model(self.parameters, self.frequencies.about_all(records.comparisons)).bind(records)
+        return make_rarities(records.comparisons, fitted.frequencies), fitted.parameters
 
 
 def labels_among(labels: pl.DataFrame, records: Records) -> Labels:
@@ -74,8 +80,8 @@ def found_in(inbox: Inbox, extent: Extent) -> tuple[pl.DataFrame, Candidates]:
 
 def score(
     shards: Shards,
-    found: DataFrame,
-    rows: DataFrame,
+    found: Parcels,
+    rows: Parcels,
     judge: "Broadcast[Judge]",
     keep: Callable[[Scores, Records], Bools],
     *,
@@ -86,8 +92,8 @@ def score(
     A search `across` is cut at the model's least bounds, and gains the labelled pairs.
     """
     cluster, parts = shards.cluster, shards.parts
-    sent = cluster.run(partial(_send_pairs, judge, across, parts), cluster.shuffle(parts, found, rows))
-    return cluster.run(partial(_score, judge, keep), cluster.shuffle(parts, sent.named("pairs", "rows"), rows))
+    sent = cluster.send(partial(_send_pairs, judge, across, parts), cluster.shuffle(parts, found, rows), parts)
+    return cluster.run(partial(_score, judge, keep), cluster.shuffle(parts, rows, sent))
 
 
 def scores_in(frame: pl.DataFrame, records: Records) -> Scores:
@@ -96,12 +102,12 @@ def scores_in(frame: pl.DataFrame, records: Records) -> Scores:
 
 
 def _send_pairs(judge: "Broadcast[Judge]", across: bool, parts: int, inbox: Inbox) -> Iterator[Parcel]:
-    cleaner, model, labels = judge.value
+    cleaner, parameters, _, labels = judge.value
     assert cleaner.extent is not None
     found, candidates = found_in(inbox, cleaner.extent)
     pairs = found.select("a", "b")
     if across:
-        pairs = pairs.filter(candidates.reaches(model.parameters["least_bounds"]))
+        pairs = pairs.filter(candidates.reaches(parameters["least_bounds"]))
         if labels.height:
             pairs = pl.concat([pairs, labels.filter(pl.col("b") % parts == inbox.part).select("a", "b")]).unique()
     yield from scatter(pairs, pairs["a"], parts, "pairs")
@@ -118,7 +124,8 @@ def _score(judge: "Broadcast[Judge]", keep: Callable[[Scores, Records], Bools], 
     forget()
     cleaner, pairs = judge.value.cleaner, frame_of(inbox, "pairs", PAIRS)
     records = cleaner.records(rows_of(cleaner.join_once(inbox["rows"]), ends_of(pairs)))
-    scores = judge.value.bind(records)[0](np.sort(place_pairs(records.fingerprints, pairs)))
+    weigh = heeding(labels_among(judge.value.labels, records), Scorer(records, *judge.value.bind(records)))
+    scores = weigh(np.sort(place_pairs(records.fingerprints, pairs)))
     marks = keep(scores, records)
     kept, rest = scores.take(marks), scores.take(~marks)
     yield Parcel(DRIVER, "unkept", count_weights(rest.weights, records.row_pairs(*unpack_pairs(rest.pairs))))

@@ -12,13 +12,12 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 from pyspark import Broadcast
-from pyspark.sql import DataFrame
 
 from sameas.fields.field import Keys
 from sameas.fields.records import TABLE_BIT, Records
 from sameas.model.frequencies import record_rarities
 from sameas.runtime.arrays import Array, Bools, Bytes, Ints, Words
-from sameas.runtime.bags import MISSING, look_up, number_as_met, scramble
+from sameas.runtime.bags import MISSING, look_up, number, number_as_met, scramble
 from sameas.search.bound import Sketches, make_sketches
 from sameas.search.candidates import AROUND, flags_across, make_reach, search_index
 from sameas.search.index import SEEKS, SOUGHT, Reach, affordable_keys, file_index, key_loads, may_start, tally_keys
@@ -27,6 +26,7 @@ from sameas.spark.counting import Counts
 from sameas.spark.parcels import DRIVER, Inbox, Parcel
 from sameas.spark.rows import RECORD, Cleaner, ends_of, name_pairs, rows_of, rows_with_ids, send_rows
 from sameas.spark.shards import Shards
+from sameas.spark.transport import Parcels
 
 _SMALL = -2  # in place of a rank
 _TALLIES = ["seeking", "sought", "both"]
@@ -34,8 +34,8 @@ _LARGE = pl.Schema({"set": pl.UInt8, "hash": pl.UInt64} | dict.fromkeys(_TALLIES
 
 
 class Found(NamedTuple):
-    pairs: DataFrame  # parcels named "found", at the home of `b`, with the `note` of each bound. A pair may come again
-    rows: DataFrame | None  # of their records, on the way home, where the shards are not at home
+    pairs: Parcels  # parcels named "found", at the home of `b`, with the `note` of each bound. A pair may come again
+    rows: Parcels | None  # of their records, on the way home, where the shards are not at home
     loose: bool
 
 
@@ -76,7 +76,7 @@ class _Postings(NamedTuple):
         )
 
 
-def search(shards: Shards, counts: "Broadcast[Counts]", around: tuple[DataFrame, Bools] | None = None) -> Found:
+def search(shards: Shards, counts: "Broadcast[Counts]", around: tuple[Parcels, Bools] | None = None) -> Found:
     """Across the tables or, with `around`, from some seekers within the tables that it marks."""
     cluster, extent = shards.cluster, counts.value.extent
     reach = make_reach(extent, AROUND) if around else make_reach(extent)
@@ -90,11 +90,12 @@ def search(shards: Shards, counts: "Broadcast[Counts]", around: tuple[DataFrame,
         found = cluster.run(
             partial(_search_keys, brief, ranking), cluster.shuffle(shards.parts, posted.named("postings"))
         )
-        return Found(found.named("found"), None, any(posted.told["loose"]))
+        return Found(found.named("found").shuffle(shards.parts), None, any(posted.told["loose"]))
     posted = cluster.run(partial(_post_seekers, brief, ranking), feed)
     for_all = posted.named("postings").union(around[0]) if around else posted.named("postings")
     found = cluster.run(partial(_search_shard, brief, ranking), cluster.beside(shards.rows, for_all))
-    return Found(found.named("found"), found.named("rows").union(posted.named("rows")), any(posted.told["loose"]))
+    rows = found.named("rows").union(posted.named("rows")).shuffle(shards.parts)
+    return Found(found.named("found").shuffle(shards.parts), rows, any(posted.told["loose"]))
 
 
 def _keys_and_flags(brief: _Brief, inbox: Inbox) -> tuple[Records, list[Keys], Bytes]:
@@ -186,7 +187,9 @@ def _post(brief: _Brief, ranking: "Broadcast[_Ranking]", inbox: Inbox) -> Iterat
 
 def _search_keys(brief: _Brief, ranking: "Broadcast[_Ranking]", inbox: Inbox) -> Iterator[Parcel]:
     starting = ranking.value.starting
-    pairs = _search(inbox["postings"], starting & (np.arange(len(starting)) % brief.parts == inbox.part), brief)
+    pairs = _search(
+        list(inbox.take("postings")), starting & (np.arange(len(starting)) % brief.parts == inbox.part), brief
+    )
     return scatter(pairs, pairs["b"], brief.parts, "found")
 
 
@@ -208,33 +211,48 @@ def _search_shard(brief: _Brief, ranking: "Broadcast[_Ranking]", inbox: Inbox) -
     yield from send_rows(rows_of(brief.cleaner.value.join(inbox["rows"]), ends_of(pairs)), brief.parts)
 
 
-def _search(some: Sequence[_Postings], starting: Bools, brief: _Brief) -> pl.DataFrame:
-    """The pairs in the blocks that start from the small keys of these postings, and from the marked large ones."""
+def _merged(some: list[_Postings]) -> _Postings:
+    """All in the order of their fingerprints, as on one machine. The list is emptied, to free its memory."""
     fingerprints = np.concatenate([own.fingerprints for own in some])
-    order = np.argsort(fingerprints, kind="stable")
-    numbers, firsts = np.empty(len(order), np.int32), np.cumsum([0, *(len(own.flags) for own in some)])
-    numbers[order] = np.arange(len(order))
-    flags = np.concatenate([own.flags for own in some])[order]
-    sketches = some[0].sketches._replace(words=np.concatenate([own.sketches.words for own in some])[order])
-    holders, hashes = _joined(
-        [(numbers[own.small[0] + first], own.small[1]) for own, first in zip(some, firsts, strict=False)]
-    )
-    members, ranks = _joined(
-        [(numbers[own.large[0] + first], own.large[1]) for own, first in zip(some, firsts, strict=False)]
-    )
+    numbers, order = number(fingerprints)
+    words = np.empty((len(numbers), some[0].sketches.words.shape[1]), np.uint64)
+    flags = np.empty(len(numbers), np.uint8)
+    sketches, small, large = some[0].sketches._replace(words=words), [], []
+    while some:
+        own = some.pop(0)
+        places, numbers = np.split(numbers, [len(own.flags)])
+        flags[places], words[places] = own.flags, own.sketches.words
+        small.append((places[own.small[0]], own.small[1]))
+        large.append((places[own.large[0]], own.large[1]))
+    return _Postings(fingerprints[order], flags, sketches, _joined(small), _joined(large))
 
+
+def _by_record(records: Ints, keys: Ints) -> tuple[Ints, Ints]:
+    entries = records.astype(np.int64)
+    entries <<= 32
+    entries |= keys
+    entries.sort()
+    keys = entries.astype(np.int32)
+    entries >>= 32
+    return entries.astype(np.int32), keys
+
+
+def _search(some: list[_Postings], starting: Bools, brief: _Brief) -> pl.DataFrame:
+    """The pairs in the blocks that start from the small keys of these postings, and from the marked large ones."""
+    fingerprints, flags, sketches, (holders, hashes), (members, ranks) = _merged(some)
     codes, _ = number_as_met(hashes)
     tallies = tally_keys(Keys(holders, codes, 0), flags)
     useful = key_loads(tallies, brief.reach._replace(lopsided=False, largest=len(codes))) > 0
-    present = np.bincount(ranks, minlength=len(starting)) > 0
-    first_large = int(useful.sum())
-    keys = np.append(
-        np.where(useful, np.cumsum(useful) - 1, MISSING)[codes], (np.cumsum(present) - 1 + first_large)[ranks]
-    )
-    entries = np.sort(np.append(holders, members)[keys != MISSING].astype(np.int64) << 32 | keys[keys != MISSING])
-    ranked = [((entries >> 32).astype(np.int32), entries.astype(np.int32))]
+    present = np.zeros(len(starting), np.bool_)
+    present[ranks] = True
+    first_large, wanted = int(useful.sum()), useful[codes]
+    small = holders[wanted], (np.cumsum(useful, dtype=np.int32) - 1)[codes[wanted]]
+    large = members, (np.cumsum(present, dtype=np.int32) + (first_large - 1))[ranks]
+    del holders, hashes, members, ranks, codes, tallies
+    ranked = [_by_record(*small), _by_record(*large)]
+    del small, large
     starts = np.append(np.ones(first_large, np.bool_), starting[present])
     index = file_index(ranked, flags, first_large, starts, brief.reach)
     pairs, notes = search_index(index, sketches, brief.reach.threshold)
-    found = name_pairs(fingerprints[order], pairs).with_columns(note=notes)
+    found = name_pairs(fingerprints, pairs).with_columns(note=notes)
     return found if brief.many is None else found.filter((pl.col("a") ^ pl.col("b")) < 1 << int(TABLE_BIT))

@@ -16,13 +16,14 @@ from sameas.errors import InputError
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
+# Java only moves bytes here. An optimising compiler or a concurrent collector would cost more than it saves.
+_LIGHT_JAVA = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:MetaspaceSize=256m"
 _ON_THIS_MACHINE = {
     "spark.ui.enabled": "false",
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
-    # Java only moves bytes here. Its optimising compiler would take more of the cores than it ever saves.
-    "spark.driver.defaultJavaOptions": "-XX:TieredStopAtLevel=1",
-    "spark.executor.defaultJavaOptions": "-XX:TieredStopAtLevel=1",
+    "spark.driver.defaultJavaOptions": _LIGHT_JAVA,
+    "spark.executor.defaultJavaOptions": _LIGHT_JAVA + " -XX:+UseTransparentHugePages" * (sys.platform == "linux"),
 }
 _ALWAYS = {
     "spark.sql.session.timeZone": "UTC",  # a timestamp's date is then the one that a single machine reads

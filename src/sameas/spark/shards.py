@@ -7,21 +7,21 @@ from functools import partial
 import numpy as np
 import polars as pl
 from pyspark import Broadcast
-from pyspark.sql import DataFrame
 
 from sameas.fields.records import TABLE_BIT, Extent
 from sameas.runtime.arrays import Words
 from sameas.runtime.bags import distinct
 from sameas.search.candidates import LOPSIDED, make_reach
-from sameas.spark.cluster import Cluster, Feed, scatter, union
+from sameas.spark.cluster import Cluster, Feed, scatter
 from sameas.spark.parcels import DRIVER, Inbox, Parcel
 from sameas.spark.rows import RECORD, Cleaner, Rows, rows_of, rows_with_ids, send_rows
+from sameas.spark.transport import Parcels
 
 
 @dataclass(frozen=True)
 class Shards:
     cluster: Cluster
-    rows: DataFrame  # parcels named "rows"
+    rows: Parcels  # parcels named "rows"
     parts: int
     at_home: bool  # every row was shuffled to its home; otherwise the large table is where it was read
     cleaner: "Broadcast[Cleaner]"
@@ -29,7 +29,7 @@ class Shards:
     def cleaned_by(self, cleaner: Cleaner) -> "Shards":
         return replace(self, cleaner=self.cluster.share(cleaner))
 
-    def beside(self, parcels: DataFrame) -> Feed:
+    def beside(self, parcels: Parcels) -> Feed:
         """The shards with parcels that are addressed to the homes of records."""
         if self.at_home:
             return Feed(self.cluster.shuffle(self.parts, self.rows, parcels))
@@ -40,31 +40,27 @@ class Shards:
         return self.cleaner.value.join(self.cluster.run(partial(_fetch, ids), self.rows).told["rows"])
 
 
-def make_shards(cluster: Cluster, rows: DataFrame, cleaner: Cleaner, sizes: list[int], parts: int) -> Shards:
+def make_shards(cluster: Cluster, rows: Parcels, cleaner: Cleaner, sizes: list[int], parts: int) -> Shards:
     """Bring identical rows together. Beside a small table, a large one sends only fingerprints and its repeats."""
     shared = cluster.share(cleaner)
     if len(sizes) == 1 or min(sizes) > cluster.broadcast_rows or max(sizes) < LOPSIDED * min(sizes):
-        sent = cluster.run(partial(_send_home, shared, parts), rows)
-        return Shards(cluster, cluster.shuffle(parts, sent.named("rows"), stay=True), parts, True, shared)
+        sent = cluster.send(partial(_send_home, shared, parts), rows, parts)
+        return Shards(cluster, cluster.keep(sent), parts, True, shared)
 
     stamped = cluster.run(partial(_stamp, shared, parts), rows)
     repeats = cluster.run(_find_repeats, cluster.shuffle(parts, stamped.named("records")))
     *records, repeated = np.sum(repeats.told["counts"], axis=0).tolist()
     stays = make_reach(Extent(tuple(records), ())).lopsided and max(min(records), repeated) <= cluster.broadcast_rows
     if stays and not repeated:
-        return Shards(cluster, stamped.named("rows", "origin"), parts, False, shared)
-    moving = cluster.share(np.concatenate(cluster.collect(repeats, "repeats")) if stays else None)
-    parted = cluster.run(partial(_move, moving, parts), stamped.named("rows", "origin"))
-    moved = parted.named("moved").selectExpr("part", "'rows' as name", "content")
-    if stays:
-        return Shards(
-            cluster,
-            union(parted.named("rows", "origin"), cluster.shuffle(1 + repeated // cluster.task_rows, moved, stay=True)),
-            parts,
-            False,
-            shared,
-        )
-    return Shards(cluster, cluster.shuffle(parts, moved, stay=True), parts, True, shared)
+        return Shards(cluster, stamped.named("rows"), parts, False, shared)
+    if not stays:
+        sent = cluster.send(partial(_send_stamped, parts), stamped.named("rows"), parts)
+        return Shards(cluster, cluster.keep(sent), parts, True, shared)
+    moving = cluster.share(np.concatenate(cluster.collect(repeats, "repeats")))
+    homes = 1 + repeated // cluster.task_rows
+    parted = cluster.run(partial(_move, moving, homes), stamped.named("rows"))
+    rows = parted.named("rows").union(cluster.keep(parted.named("moved").shuffle(homes)))
+    return Shards(cluster, rows, parts, False, shared)
 
 
 def _send_home(cleaner: "Broadcast[Cleaner]", parts: int, inbox: Inbox) -> Iterator[Parcel]:
@@ -73,7 +69,7 @@ def _send_home(cleaner: "Broadcast[Cleaner]", parts: int, inbox: Inbox) -> Itera
 
 def _stamp(cleaner: "Broadcast[Cleaner]", parts: int, inbox: Inbox) -> Iterator[Parcel]:
     rows = cleaner.value.stamp(cleaner.value.join(inbox["rows"]), origin := inbox.digest("rows"))
-    yield Parcel(inbox.part, "origin", origin)
+    yield Parcel(inbox.part, "rows/origin", origin)
     yield Parcel(inbox.part, "rows", rows)
     records = pl.concat([frame.select(RECORD) for frame in rows]).unique()
     yield from scatter(records, records[RECORD], parts, "records")
@@ -87,14 +83,17 @@ def _find_repeats(inbox: Inbox) -> Iterator[Parcel]:
     yield Parcel(DRIVER, "counts", [*np.bincount(tables, minlength=2), len(repeats)])
 
 
-def _move(moving: "Broadcast[Words | None]", parts: int, inbox: Inbox) -> Iterator[Parcel]:
-    """Send the rows of these records home, or else all."""
-    yield from (Parcel(inbox.part, "origin", origin) for origin in inbox["origin"])
+def _send_stamped(parts: int, inbox: Inbox) -> Iterator[Parcel]:
+    return (parcel for rows in inbox.take("rows") for parcel in send_rows(rows, parts))
+
+
+def _move(moving: "Broadcast[Words]", parts: int, inbox: Inbox) -> Iterator[Parcel]:
+    """Send the rows of these records home."""
+    yield from (Parcel(inbox.part, "rows/origin", origin) for origin in inbox["origin"])
+    staying = ~pl.col(RECORD).is_in(pl.Series(moving.value).implode())
     for rows in inbox["rows"]:
-        if moving.value is not None:
-            staying = ~pl.col(RECORD).is_in(pl.Series(moving.value).implode())
-            yield Parcel(inbox.part, "rows", [frame.filter(staying) for frame in rows])
-        yield from send_rows(rows if moving.value is None else rows_of(rows, moving.value), parts, name="moved")
+        yield Parcel(inbox.part, "rows", [frame.filter(staying) for frame in rows])
+        yield from send_rows(rows_of(rows, moving.value), parts, name="moved/rows")
 
 
 def _fetch(ids: list[pl.Series], inbox: Inbox) -> Iterator[Parcel]:

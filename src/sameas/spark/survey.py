@@ -6,16 +6,16 @@ from functools import partial
 
 import numpy as np
 import polars as pl
-from pyspark.sql import DataFrame
 
 from sameas.errors import InputError
 from sameas.fields.cells import Cells, Strand
 from sameas.fields.ids import check_ids, repeated_id
 from sameas.fields.plan import ColumnPlan, FieldPlan, Plan
 from sameas.fields.records import KINDS
-from sameas.spark.cluster import Cluster, scatter, union
+from sameas.spark.cluster import Cluster, scatter
 from sameas.spark.loading import ROW, Loaded
 from sameas.spark.parcels import DRIVER, Inbox, Parcel
+from sameas.spark.transport import Parcels
 
 # What a text means in these depends on the rest of its column, as "M" does beside "H". They have few distinct texts.
 _BY_COLUMN = ("date", "age", "sex", "category")
@@ -62,7 +62,7 @@ def with_ids(plan: Plan, loaded: Loaded) -> Plan:
 
 def survey(
     cluster: Cluster, loaded: Loaded, plan: Plan, used: Sequence[Sequence[str]], parts: int
-) -> tuple[DataFrame, list[pl.DataFrame], pl.DataFrame]:
+) -> tuple[Parcels, list[pl.DataFrame], pl.DataFrame]:
     """Parcels named "rows", with the id and the `used` columns; each table's sample in that form; and the `TEXTS`.
 
     A parcel holds a frame for each table. Rows stay where they were read, unless too few tasks did the reading, or
@@ -76,7 +76,7 @@ def survey(
         tasks < cluster.cores or own.several_rows_per_id for tasks, own in zip(loaded.tasks, plan.tables, strict=True)
     ]
     texts = loaded.output.named("text")
-    texts = texts.coalesce(2 * parts) if loaded.output.tasks > 2 * parts else texts
+    texts = texts.coalesce(2 * parts) if texts.tasks > 2 * parts else texts
     names, empty = [sample.name for sample in loaded.samples], [sample.clear() for sample in samples]
     output = cluster.run(partial(_survey, plan, names, loaded.ordered, empty, spread, parts), texts)
     if suspects := cluster.run(_find_repeated_ids, cluster.shuffle(parts, output.named("ids"))).told["ids"]:
@@ -87,8 +87,8 @@ def survey(
                 raise repeated_id(names[table], str(plan.tables[table].id), id_, numbers)
     shards = [] if all(spread) else [output.named("rows")]
     if any(spread):
-        shards.append(cluster.shuffle(parts, output.named("spread").selectExpr("part", "'rows' as name", "content")))
-    return union(*shards), samples, cluster.fold(output, "texts", _add_texts)
+        shards.append(output.named("spread").shuffle(parts))
+    return Parcels.union(*shards), samples, cluster.fold(output, "texts", _add_texts)
 
 
 def _narrow(frame: pl.DataFrame, id_: str, names: Sequence[str]) -> pl.DataFrame:
@@ -112,7 +112,7 @@ def _survey(
         if not own.several_rows_per_id:
             yield from scatter(hashes.to_frame("hash"), hashes, parts, "ids")
         for part, name, rows in (
-            scatter(frame, hashes, parts, "spread") if spread[table] else [(inbox.part, "rows", frame)]
+            scatter(frame, hashes, parts, "spread/rows") if spread[table] else [(inbox.part, "rows", frame)]
         ):
             yield Parcel(part, name, [*empty[:table], rows, *empty[table + 1 :]])
         yield Parcel(0, "texts", _list_texts(plan.fields, [*empty[:table], frame, *empty[table + 1 :]]))

@@ -1,13 +1,11 @@
 """Fit the model: the cluster counts the values, and the driver runs EM on a sample of the candidates."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import polars as pl
 from pyspark import Broadcast
-from pyspark.sql import DataFrame
 
 from sameas.fields.plan import Plan
 from sameas.fields.records import Extent, Records
@@ -24,11 +22,10 @@ from sameas.jobs.training import (
 )
 from sameas.model.chance import Strangers
 from sameas.model.classes import MATCH
-from sameas.model.counts import tabulate_counts
 from sameas.model.dependence import count_frequencies
 from sameas.model.fitted import Fitted
 from sameas.model.frequencies import Frequencies
-from sameas.model.saved import Model, describe_model
+from sameas.model.saved import describe_model
 from sameas.model.weights import make_rarities
 from sameas.runtime.arrays import Bools, Words
 from sameas.runtime.bags import scramble
@@ -43,6 +40,7 @@ from sameas.spark.rows import RECORD, Cleaner, ends_of, frame_of, place_pairs, r
 from sameas.spark.scoring import SCORES, Judge, found_in, labels_among, pair_hashes, score
 from sameas.spark.search import Found
 from sameas.spark.shards import Shards
+from sameas.spark.transport import Parcels
 
 RANDOM_RECORDS = 100_000  # of each table, from which come the random pairs and the choice of strata
 _BANDS = 32
@@ -52,21 +50,20 @@ def train(
     shards: Shards,
     cleaner: Cleaner,
     found: Found,
-    rows: DataFrame,
+    rows: Parcels,
     labels: pl.DataFrame,
     plan: Plan,
     settings: Settings,
     advance: Callable[[float], None],
-) -> Model:
+) -> Judge:
     """`rows` holds at least those of the pairs, on their way home."""
     cluster, extent = shards.cluster, cleaner.extent
     assert extent is not None
-    at_home = cluster.shuffle(shards.parts, found.pairs)
-    drawn = cluster.run(partial(_draw_pairs, extent, cluster.share(labels)), at_home)
+    drawn = cluster.run(partial(_draw_pairs, extent, cluster.share(labels)), found.pairs)
     pairs = pl.concat(drawn.told["sample"]).sort("a", "b")
     wanted = cluster.share(pl.concat([ends_of(pairs), ends_of(labels)]).unique())
 
-    def fetch(same: DataFrame) -> tuple[Inbox, Callable[[Records, list[Frequencies]], Counts]]:
+    def fetch(same: Parcels) -> tuple[Inbox, Callable[[Records, list[Frequencies]], Counts]]:
         feed = shards.beside(same)
         return cluster.run(partial(_draw_records, wanted, extent), feed).told, lambda some, strata: count(
             shards, some, feed, strata
@@ -76,16 +73,15 @@ def train(
     records, random = (cleaner.records(cleaner.join(first[0][name])) for name in ("wanted", "random"))
     counted: list[Counts] = []
 
-    def describe(fitted: Fitted) -> Model:
-        counts = pl.concat([tabulate_counts(records, None), counted[-1].table])
-        return replace(describe_model(plan, settings, records, fitted), counts=counts)
+    def describe(fitted: Fitted) -> Judge:
+        return Judge(cleaner, describe_model(plan, settings, records, fitted).parameters, counted[-1].ledger, labels)
 
     def count_people(before: Round | None) -> Counted:
         told, count_all = first
         if before is not None:
             so_far = describe(Fitted(before.counted.frequencies, before.parameters, [ANY_BOUND] * 4, 0.0))
             sure = partial(_sure, float(before.parameters.shares[MATCH]))
-            scored = score(shards, found.pairs, rows, cluster.share(Judge(cleaner, so_far, labels)), sure, across=True)
+            scored = score(shards, found.pairs, rows, cluster.share(so_far), sure, across=True)
             told, count_all = fetch(
                 cluster.run(partial(_send_same, shards.parts), scored.named("scores")).named("same")
             )

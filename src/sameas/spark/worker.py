@@ -1,11 +1,14 @@
 """The way into a task on an executor. Nothing here loads Polars or Numba before their settings are made."""
 
+import ctypes
 import gc
 import os
 import pickle
+import platform
 import sys
-from collections.abc import Iterator, Mapping
-from functools import cache
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -17,25 +20,57 @@ from sameas.runtime.arrays import Array
 from sameas.runtime.parts import UnknownTotalError, as_part
 from sameas.runtime.threads import using_threads
 from sameas.spark.memory import own_folder
-from sameas.spark.parcels import DRIVER, Parcel
+from sameas.spark.parcels import DRIVER, DRIVER_KEY, Inbox, Parcel, part_of
 
 REFUSAL, SHARE = "refusal", "share"
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from malloc.h
+_TABLE_BATCH = 1 << 16  # rows
+
+Job = Callable[[], Iterable[Parcel]]
+Reading = Callable[[Iterator[pa.RecordBatch]], Iterable[Job]]
 
 
-def serve(pickled: bytes, totals: Mapping[str, Array], batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """Run a pickled task, which makes jobs of the batches. A job gives parcels.
-
-    Bad input goes to the driver as a parcel too, since Spark would retry a task that failed and bury its message.
-    """
+def serve_rows(reading: bytes, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """From a DataFrame to parcels, by a pickled `Reading`."""
     _set_up()
+    for key, packed in _do(pickle.loads(reading)(batches), {}):
+        yield pa.record_batch([pa.array([key], pa.int64()), pa.array([packed], pa.binary())], ["key", "packed"])
+
+
+def serve_parts(
+    step: bytes, totals: Mapping[str, Array], shuffled: bool, task: int, parcels: Iterator[bytes]
+) -> Iterator[tuple[int, bytes]]:
+    """From parcels to parcels. `step` is the pickled work for each part, and the broadcast parcels that all get."""
+    _set_up()
+    work, for_all = pickle.loads(step)
+    parts: dict[int, list[bytes]] = defaultdict(list, {task: []} if shuffled else {})
+    for packed in parcels:
+        parts[task if shuffled and part_of(packed) != DRIVER else part_of(packed)].append(packed)
+    yield from ((DRIVER_KEY, packed) for packed in parts.pop(DRIVER, ()))
+    further = for_all.value if for_all else []
+    yield from _do((partial(work, Inbox(part, parts.pop(part) + further)) for part in sorted(parts)), totals)
+
+
+def serve_table(name: str, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """From parcels that hold Polars frames to a DataFrame."""
+    _set_up()
+    for frame in (frame for batch in batches for frame in Inbox(0, batch.column(0).to_pylist()).take(name)):
+        table = frame.to_arrow()
+        texts = (pa.large_string(), pa.string_view())
+        plain = pa.schema(own.with_type(pa.string()) if own.type in texts else own for own in table.schema)
+        yield from table.cast(plain).to_batches(_TABLE_BATCH)
+
+
+def _do(jobs: Iterable[Job], totals: Mapping[str, Array]) -> Iterator[tuple[int, bytes]]:
+    """Bad input goes to the driver as a parcel too, since Spark would retry a task that failed and bury its message."""
     with using_threads(1), as_part(totals):
-        for job in pickle.loads(pickled)(batches):
+        for job in jobs:
             try:
-                yield from (parcel.as_batch() for parcel in job)
+                yield from map(Parcel.pack, job())
             except InputError as error:
-                yield Parcel(DRIVER, REFUSAL, str(error)).as_batch()
+                yield Parcel(DRIVER, REFUSAL, str(error)).pack()
             except UnknownTotalError as unknown:
-                yield Parcel(DRIVER, SHARE, (unknown.name, unknown.share)).as_batch()
+                yield Parcel(DRIVER, SHARE, (unknown.name, unknown.share)).pack()
     gc.collect()
     gc.freeze()  # Spark collects after each task, which would visit every object that Numba made
 
@@ -44,11 +79,22 @@ def serve(pickled: bytes, totals: Mapping[str, Array], batches: Iterator[pa.Reco
 def _set_up() -> None:
     context = TaskContext.get()
     os.environ.setdefault("POLARS_MAX_THREADS", str(context.cpus() if context else 1))
+    _reuse_memory()
     own = own_folder("kernels")
     if not os.access(Path(__file__).parent.parent / "runtime", os.W_OK):
         os.environ.setdefault("NUMBA_CACHE_DIR", str(own))
     if sys.platform != "win32":
         _compile_in_turns(own / "lock")
+
+
+def _reuse_memory() -> None:
+    """Keep freed memory for the next large array. Getting fresh pages from the system took a third of a task's time."""
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:10000")  # the allocator of Polars
+    if platform.libc_ver()[0] == "glibc":
+        set_option = ctypes.CDLL(None).mallopt
+        set_option(_M_MMAP_MAX, 0)
+        set_option(_M_TRIM_THRESHOLD, 1 << 30)
+        pa.set_memory_pool(pa.system_memory_pool())
 
 
 def _compile_in_turns(lock: Path) -> None:
