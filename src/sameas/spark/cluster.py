@@ -64,12 +64,7 @@ class Cluster:
 
     def run(self, work: Work, feed: Feed | Parcels) -> Output:
         """`work` on each part of `feed`, where it lies. It runs again for each sum over the parts that it asks for."""
-        name = getattr(work, "func", work).__name__.strip("_").replace("_", " ")
-        while shares := (output := self._compute(name, self._map(work, feed))).told[SHARE]:
-            (wanted,) = {name for name, _ in shares}
-            self.totals[wanted] = np.sum([share for _, share in shares], axis=0)
-            self._kept.pop().unpersist()
-        return output
+        return self._settle(work, lambda: feed)
 
     def send(self, work: Work, feed: Feed | Parcels, parts: int) -> Parcels:
         """A step whose parcels go straight to their parts, when the next step wants them. It may ask for no sums.
@@ -77,6 +72,10 @@ class Cluster:
         What it tells the driver comes with the output of that next step.
         """
         return self._map(work, feed).shuffle(parts)
+
+    def exchange(self, sender: Work, feed: Feed | Parcels, parts: int, work: Work) -> Output:
+        """`work` on what `sender` sends. If that asks for a sum, `work` first runs on empty parts."""
+        return self._settle(work, partial(self.send, sender, feed, parts))
 
     def shuffle(self, parts: int, *sources: Parcels) -> Parcels:
         """The parcels by part, modulo `parts`. Every part is there, even if it gets nothing."""
@@ -111,6 +110,14 @@ class Cluster:
             if not any(parcels is output.parcels for output in but):
                 parcels.unpersist()
         self._kept.clear()
+
+    def _settle(self, work: Work, feed: Callable[[], Feed | Parcels]) -> Output:
+        name = getattr(work, "func", work).__name__.strip("_").replace("_", " ")
+        while shares := (output := self._compute(name, self._map(work, feed()))).told[SHARE]:
+            (wanted,) = {name for name, _ in shares}
+            self.totals[wanted] = np.sum([share for _, share in shares], axis=0)
+            self._kept.pop().unpersist()
+        return output
 
     def _map(self, work: Work, feed: Feed | Parcels) -> Parcels:
         parcels, for_all = feed if isinstance(feed, Feed) else (feed, None)

@@ -28,6 +28,9 @@ from sameas.spark.rows import RECORD, Cleaner, ends_of, name_pairs, rows_of, row
 from sameas.spark.shards import Shards
 from sameas.spark.transport import Parcels
 
+# A record is posted for each of its keys, which are about this many. So the tasks of a large job hold this many times
+# their rows. An input that fits one of them is searched by one task for each core, which spares most of the copies.
+POSTINGS_A_ROW = 12
 _SMALL = -2  # in place of a rank
 _TALLIES = ["seeking", "sought", "both"]
 _LARGE = pl.Schema({"set": pl.UInt8, "hash": pl.UInt64} | dict.fromkeys(_TALLIES, pl.Int64))
@@ -86,11 +89,10 @@ def search(shards: Shards, counts: "Broadcast[Counts]", around: tuple[Parcels, B
     large = cluster.run(partial(_add_keys, reach), cluster.shuffle(shards.parts, tallies)).told["large"]
     ranking = cluster.share(_rank(pl.concat([_LARGE.to_frame(), *large]), reach))
     if shards.at_home:
-        posted = cluster.run(partial(_post, brief, ranking), feed)
-        found = cluster.run(
-            partial(_search_keys, brief, ranking), cluster.shuffle(shards.parts, posted.named("postings"))
-        )
-        return Found(found.named("found").shuffle(shards.parts), None, any(posted.told["loose"]))
+        owners = cluster.cores if reach.records <= POSTINGS_A_ROW * cluster.task_rows else shards.parts
+        post, look = partial(_post, brief, ranking, owners), partial(_search_keys, brief, ranking, owners)
+        found = cluster.exchange(post, feed, owners, look)
+        return Found(found.named("found").shuffle(shards.parts), None, any(found.told["loose"]))
     posted = cluster.run(partial(_post_seekers, brief, ranking), feed)
     for_all = posted.named("postings").union(around[0]) if around else posted.named("postings")
     found = cluster.run(partial(_search_shard, brief, ranking), cluster.beside(shards.rows, for_all))
@@ -172,25 +174,24 @@ def _joined(entries: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:
     return np.concatenate([records for records, _ in entries]), np.concatenate([keys for _, keys in entries])
 
 
-def _post(brief: _Brief, ranking: "Broadcast[_Ranking]", inbox: Inbox) -> Iterator[Parcel]:
+def _post(brief: _Brief, ranking: "Broadcast[_Ranking]", owners: int, inbox: Inbox) -> Iterator[Parcel]:
     """A record goes once to each part from one of whose keys it starts."""
     postings, loose = _postings(brief, ranking.value, inbox)
     (holders, hashes), (members, ranks) = postings.small, postings.large
-    homes = (hashes % np.uint64(brief.parts)).astype(np.int32)
-    starts = np.where(ranking.value.starting[ranks], ranks % brief.parts, MISSING)
-    for part in range(brief.parts):
+    homes = (hashes % np.uint64(owners)).astype(np.int32)
+    starts = np.where(ranking.value.starting[ranks], ranks % owners, MISSING)
+    for part in range(owners):
         wanted, small = np.zeros(len(postings.flags), np.bool_), homes == part
         wanted[holders[small]] = wanted[members[starts == part]] = True
         yield Parcel(part, "postings", postings.of(wanted, small))
     yield Parcel(DRIVER, "loose", loose)
 
 
-def _search_keys(brief: _Brief, ranking: "Broadcast[_Ranking]", inbox: Inbox) -> Iterator[Parcel]:
-    starting = ranking.value.starting
-    pairs = _search(
-        list(inbox.take("postings")), starting & (np.arange(len(starting)) % brief.parts == inbox.part), brief
-    )
-    return scatter(pairs, pairs["b"], brief.parts, "found")
+def _search_keys(brief: _Brief, ranking: "Broadcast[_Ranking]", owners: int, inbox: Inbox) -> Iterator[Parcel]:
+    if postings := list(inbox.take("postings")):
+        starting = ranking.value.starting
+        pairs = _search(postings, starting & (np.arange(len(starting)) % owners == inbox.part), brief)
+        yield from scatter(pairs, pairs["b"], brief.parts, "found")
 
 
 def _post_seekers(brief: _Brief, ranking: "Broadcast[_Ranking]", inbox: Inbox) -> Iterator[Parcel]:

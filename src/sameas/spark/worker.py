@@ -53,7 +53,7 @@ def serve_parts(
 
 def serve_table(name: str, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """From parcels that hold Polars frames to a DataFrame."""
-    _set_up()
+    _set_up_libraries()
     for frame in (frame for batch in batches for frame in Inbox(0, batch.column(0).to_pylist()).take(name)):
         table = frame.to_arrow()
         texts = (pa.large_string(), pa.string_view())
@@ -77,9 +77,7 @@ def _do(jobs: Iterable[Job], totals: Mapping[str, Array]) -> Iterator[tuple[int,
 
 @cache
 def _set_up() -> None:
-    context = TaskContext.get()
-    os.environ.setdefault("POLARS_MAX_THREADS", str(context.cpus() if context else 1))
-    _reuse_memory()
+    _set_up_libraries()
     own = own_folder("kernels")
     if not os.access(Path(__file__).parent.parent / "runtime", os.W_OK):
         os.environ.setdefault("NUMBA_CACHE_DIR", str(own))
@@ -87,8 +85,10 @@ def _set_up() -> None:
         _compile_in_turns(own / "lock")
 
 
-def _reuse_memory() -> None:
-    """Keep freed memory for the next large array. Getting fresh pages from the system took a third of a task's time."""
+def _set_up_libraries() -> None:
+    """A task has its own cores only. It keeps freed memory for a while, since fresh pages are slow to get."""
+    context = TaskContext.get()
+    os.environ.setdefault("POLARS_MAX_THREADS", str(context.cpus() if context else 1))
     os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:10000")  # the allocator of Polars
     if platform.libc_ver()[0] == "glibc":
         set_option = ctypes.CDLL(None).mallopt
