@@ -6,7 +6,8 @@ from companies import registers
 
 from sameas.fields.records import prepare
 from sameas.jobs.reading import read_and_plan
-from sameas.runtime.bags import MISSING, gather
+from sameas.runtime.bags import gather
+from sameas.runtime.codes import MISSING
 from sameas.search import nearest
 from sameas.search.nearest import InvertedIndex
 from sameas.search.similar_names import SimilarNames

@@ -12,7 +12,6 @@ from sameas.cli.linkage import dedupe, inspect, link, sweep
 from sameas.cli.review import finalise, join, merge, review
 from sameas.cli.screening import clear, screen, selftest
 from sameas.errors import InputError
-from sameas.runtime.memory import share_one_heap
 from sameas.version import __version__
 
 
@@ -23,6 +22,9 @@ from sameas.version import __version__
 @click.version_option(__version__, prog_name="sameas")
 def cli() -> None:
     """Find the records that describe the same person when there is no shared key."""
+    from sameas.runtime.memory import share_one_heap
+
+    share_one_heap()
 
 
 def main() -> None:
@@ -30,7 +32,6 @@ def main() -> None:
     gc.disable()  # the work is in a few large arrays, and collecting only slows the imports
     sys.setswitchinterval(2e-4)  # or a thread between two short kernels waits 5 ms for one that runs Python
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on the cores that kernels need
-    share_one_heap()
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

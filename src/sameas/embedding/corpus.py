@@ -14,7 +14,8 @@ from sameas.fields.ids import read_ids
 from sameas.fields.plan import Plan
 from sameas.files.tables import Table
 from sameas.runtime.arrays import Array
-from sameas.runtime.bags import Bags, gather_sets, number
+from sameas.runtime.bags import Bags, gather_sets
+from sameas.runtime.codes import number
 from sameas.settings.embedding import Embedding
 from sameas.strings.texts import Texts, pack
 

@@ -12,7 +12,7 @@ from sameas.embedding.tfidf import embed_tfidf
 from sameas.embedding.word2vec import embed_word2vec
 from sameas.errors import InputError
 from sameas.runtime.arrays import Floats, Ints, Longs
-from sameas.runtime.bags import number_as_met
+from sameas.runtime.codes import number_as_met
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
 from sameas.search.lsh import Hashing, near_pairs
 from sameas.search.vectors import Vectors

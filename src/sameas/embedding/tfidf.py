@@ -7,7 +7,8 @@ import polars as pl
 
 from sameas.embedding.corpus import Corpus
 from sameas.runtime.arrays import Floats, Ints, Longs, Words
-from sameas.runtime.bags import Bags, gather, number, run_starts, scramble
+from sameas.runtime.bags import Bags, gather
+from sameas.runtime.codes import number, run_starts, scramble
 from sameas.search.vectors import Vectors
 from sameas.strings.texts import pack
 

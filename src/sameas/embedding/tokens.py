@@ -7,7 +7,8 @@ import polars as pl
 
 from sameas.fields.parse.folding import fold, is_placeholder
 from sameas.fields.parse.masking import null_where, rewrite_where
-from sameas.runtime.bags import Bags, encode, gather, starts_of
+from sameas.runtime.bags import Bags, gather, starts_of
+from sameas.runtime.codes import encode
 from sameas.runtime.threads import each, in_batches
 
 _DROPPED = ".:"  # without a trace, so that O.Y. is oy and T:mi is tmi

@@ -11,7 +11,8 @@ import numpy as np
 from sameas.embedding.corpus import Corpus
 from sameas.errors import InputError
 from sameas.runtime.arrays import Array, Floats, Ints
-from sameas.runtime.bags import Bags, number_as_met
+from sameas.runtime.bags import Bags
+from sameas.runtime.codes import number_as_met
 from sameas.runtime.threads import BATCH
 from sameas.search.vectors import Vectors, dense_vectors
 

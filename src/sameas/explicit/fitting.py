@@ -25,7 +25,7 @@ from sameas.model.estimators.start import AGREEMENT
 from sameas.model.stated import Learned, Term, level_names
 from sameas.resolve.clusters import log_odds_of
 from sameas.runtime.arrays import Floats
-from sameas.runtime.bags import MISSING
+from sameas.runtime.codes import MISSING
 from sameas.settings.conditions import rule_name
 from sameas.settings.explicit import Explicit
 

@@ -11,7 +11,7 @@ from sameas.explicit.subjects import NUMBER
 from sameas.explicit.values import Values, cross
 from sameas.fields.spelled import COMPARED_LENGTH
 from sameas.runtime.arrays import Array, Bools, Floats, Ints
-from sameas.runtime.bags import MISSING, encode, run_starts
+from sameas.runtime.codes import MISSING, encode, run_starts
 from sameas.settings.conditions import KEYS, Condition, Gap, Precision
 from sameas.strings import phonetic
 from sameas.strings.pairs import MEASURES, compare_at

@@ -6,7 +6,7 @@ from sameas.explicit.binding import Binding
 from sameas.model.patterns import DRAWS
 from sameas.model.stated import Learned
 from sameas.runtime.arrays import Bools, Longs
-from sameas.runtime.bags import MISSING
+from sameas.runtime.codes import MISSING
 from sameas.settings.conditions import Condition
 
 MOST_LOST = 0.99  # keeps the ratio of lost to found matches finite

@@ -10,7 +10,7 @@ from sameas.explicit.rules import BATCH, RuleSet
 from sameas.labels.pairs import Labels
 from sameas.model.estimators.patterns import COUNT, LABEL
 from sameas.runtime.arrays import Array, Bools, Floats, Ints
-from sameas.runtime.bags import MISSING, scramble
+from sameas.runtime.codes import MISSING, scramble
 from sameas.runtime.pairs import unpack_pairs
 from sameas.runtime.threads import in_batches
 

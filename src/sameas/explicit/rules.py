@@ -11,7 +11,8 @@ from sameas.explicit.levels import Ladder, key_texts
 from sameas.explicit.values import Values, cross
 from sameas.fields.records import Records
 from sameas.runtime.arrays import Bools, Floats, Ints, Longs
-from sameas.runtime.bags import Bags, encode, gather, gather_sets, number, scramble, starts_of
+from sameas.runtime.bags import Bags, gather, gather_sets, starts_of
+from sameas.runtime.codes import encode, number, scramble
 from sameas.runtime.threads import in_batches
 from sameas.settings.conditions import KEYS, Rule, rule_name
 

@@ -18,7 +18,8 @@ from sameas.fields.records import Records, clean_rows, make_records
 from sameas.fields.tokens.splitting import HEADING
 from sameas.files.tables import Table
 from sameas.runtime.arrays import Array, Bools, Ints, Longs
-from sameas.runtime.bags import Bags, encode, gather_sets, run_starts, scramble
+from sameas.runtime.bags import Bags, gather_sets
+from sameas.runtime.codes import encode, run_starts, scramble
 from sameas.runtime.threads import each
 
 _PLACES = {"given": GIVEN, "middle": MIDDLE, "family": FAMILY}

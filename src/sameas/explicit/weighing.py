@@ -10,7 +10,8 @@ from sameas.model.em import term_weights
 from sameas.model.stated import Learned
 from sameas.model.weights import LEVELS, NO_CELL, Rarities, class_weights, gather_evidence
 from sameas.runtime.arrays import Array, Ints, Longs, Singles
-from sameas.runtime.bags import MISSING, starts_of
+from sameas.runtime.bags import starts_of
+from sameas.runtime.codes import MISSING
 from sameas.runtime.pairs import unpack_pairs
 from sameas.runtime.threads import in_batches
 from sameas.scoring.scorer import Scores, join_scores

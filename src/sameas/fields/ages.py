@@ -9,7 +9,7 @@ from sameas.fields.masks import MASK_BITS
 from sameas.fields.parse.dates import parse_number
 from sameas.fields.plan import FieldPlan
 from sameas.runtime.arrays import Ints
-from sameas.runtime.bags import MISSING, look_up
+from sameas.runtime.codes import MISSING, look_up
 
 OLDEST = 125  # anything above, such as 999, stands for "not known"
 _FAR = 11
@@ -37,7 +37,7 @@ class Age(Field):
         self.plan, self.habits, self._values = plan, cleaned.habits, cleaned.bags.firsts()
         self._ages = look_up(cleaned.dictionary.cast(pl.Int32).to_numpy(), self._values)
         masks = np.where(self._ages == MISSING, 0, 0b11 << self._ages.astype(np.int64) % (MASK_BITS - 1))
-        sketch = Sketch(lambda which: masks[which].astype(np.uint64), 0.5)
+        sketch = Sketch(masks.astype(np.uint64).__getitem__, 0.5)
         self.comparisons = (
             Comparison(plan.name, "age", "person", _SCALE, cleaned.dictionary, self._values, cleaned.bags, 60, sketch),
         )

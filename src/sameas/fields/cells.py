@@ -9,7 +9,8 @@ import polars as pl
 
 from sameas.fields.plan import ColumnPlan, FieldPlan
 from sameas.runtime.arrays import Bools, Ints, Longs
-from sameas.runtime.bags import Bags, encode, gather_sets, number_as_met
+from sameas.runtime.bags import Bags, gather_sets
+from sameas.runtime.codes import encode, number_as_met
 
 
 class Strand(NamedTuple):

@@ -26,7 +26,8 @@ from sameas.fields.field import (
 from sameas.fields.masks import joint_masks
 from sameas.fields.plan import FieldPlan
 from sameas.runtime.arrays import Array, Ints, Words
-from sameas.runtime.bags import MISSING, Bags, fetch_bags, scramble
+from sameas.runtime.bags import Bags, fetch_bags
+from sameas.runtime.codes import MISSING, scramble
 from sameas.runtime.kernel import inlined, kernel, popcount
 from sameas.runtime.parts import total
 

@@ -11,7 +11,8 @@ import polars as pl
 from sameas.fields.cells import Cells
 from sameas.fields.plan import FieldPlan
 from sameas.runtime.arrays import Array, Ints, Words
-from sameas.runtime.bags import MISSING, Bags
+from sameas.runtime.bags import Bags
+from sameas.runtime.codes import MISSING
 from sameas.runtime.kernel import inlined
 
 Scope = Literal["person", "household", "location"]  # who shares a value: nobody, housemates, or neighbours too
@@ -52,7 +53,7 @@ class Scale:
 class Sketch:
     """A few bits of each record's value, from which the search can tell that two records are far apart."""
 
-    masks: Callable[[slice], Words]  # of these records; 0 for one that has no value
+    masks: Callable[[slice], Words]  # of these records; 0 for one with no value. Spark must be able to pickle it
     overlap: float  # two values may be alike when this share of the smaller mask is in the larger
     movable: bool = False  # the value may turn up in the place of any other movable one
     bits: Array | None = None  # each record's rarity, where that is not the rarity of its main value

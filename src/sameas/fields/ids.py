@@ -9,7 +9,7 @@ from sameas.errors import InputError
 from sameas.fields.plan import Plan, TablePlan
 from sameas.files.tables import Table
 from sameas.runtime.arrays import Ints
-from sameas.runtime.bags import distinct
+from sameas.runtime.codes import distinct
 
 
 def read_ids(tables: Sequence[Table], plan: Plan) -> tuple[list[pl.Series], Ints]:

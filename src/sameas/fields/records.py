@@ -22,7 +22,7 @@ from sameas.fields.plan import FieldPlan, Kind, Plan
 from sameas.fields.tokens.tokens import Tokens
 from sameas.files.tables import Table
 from sameas.runtime.arrays import Bools, Floats, Ints, Longs, Words, elementwise
-from sameas.runtime.bags import MISSING, number, scramble
+from sameas.runtime.codes import MISSING, number, scramble
 from sameas.runtime.pairs import MOST_RECORDS
 from sameas.runtime.threads import each, each_longest_first, in_batches
 

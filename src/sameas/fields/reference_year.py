@@ -13,7 +13,7 @@ from sameas.fields.names.splitting import WORD_SHIFT, split_names
 from sameas.fields.plan import FieldPlan, Plan
 from sameas.files.tables import Table
 from sameas.runtime.arrays import Longs
-from sameas.runtime.bags import look_up, scramble
+from sameas.runtime.codes import look_up, scramble
 
 _TRIAL_YEAR = 2000  # any year would do: the gaps are measured from it
 LEAST_WITNESSES, LEAST_SHARE = 5, 0.25  # of the people whose name is on one row of each table, those who must agree

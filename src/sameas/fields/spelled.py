@@ -26,7 +26,8 @@ from sameas.fields.field import (
 from sameas.fields.masks import joint_masks, text_masks
 from sameas.fields.plan import FieldPlan
 from sameas.runtime.arrays import Array, Ints, Words
-from sameas.runtime.bags import MISSING, Bags, encode, fetch_bags
+from sameas.runtime.bags import Bags, fetch_bags
+from sameas.runtime.codes import MISSING, encode
 from sameas.runtime.kernel import inlined, kernel, popcount, prefetch
 from sameas.strings.edits import osa_distance
 from sameas.strings.scratch import new_scratch

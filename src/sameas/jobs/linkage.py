@@ -21,7 +21,7 @@ from sameas.resolve.people import People, cluster_cut, resolve_table, resolve_ta
 from sameas.result.itemising import FieldItemiser, Itemiser, NameItemiser
 from sameas.result.result import Result, make_result, prepare_report
 from sameas.runtime.arrays import Longs
-from sameas.runtime.bags import distinct
+from sameas.runtime.codes import distinct
 from sameas.runtime.memory import release_memory
 from sameas.runtime.progress import Progress
 from sameas.runtime.threads import each, meanwhile

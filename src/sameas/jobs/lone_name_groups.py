@@ -18,7 +18,7 @@ from sameas.model.side_evidence import side_bits, side_comparisons, side_levels,
 from sameas.resolve.clusters import cluster, log_odds_of, probability
 from sameas.resolve.people import DEDUPE_POWER, NEGLIGIBLE, People
 from sameas.runtime.arrays import Floats, Longs
-from sameas.runtime.bags import distinct
+from sameas.runtime.codes import distinct
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
 from sameas.scoring.scorer import Scores
 from sameas.search.similar_names import SimilarNames

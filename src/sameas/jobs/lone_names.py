@@ -16,7 +16,7 @@ from sameas.resolve.clusters import Resolved
 from sameas.resolve.people import CARDINALITIES, People, have_duplicates
 from sameas.resolve.standings import NO_RIVAL, Contests, standings
 from sameas.runtime.arrays import Array, Bools, Floats, Ints, Longs, Words
-from sameas.runtime.bags import MISSING, distinct, scramble
+from sameas.runtime.codes import MISSING, distinct, scramble
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
 from sameas.scoring.scorer import Scores, join_scores
 from sameas.search.similar_names import SimilarNames, name_fingerprints

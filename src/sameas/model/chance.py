@@ -19,7 +19,8 @@ from sameas.model.weights import (
     gather_evidence,
 )
 from sameas.runtime.arrays import Array, Floats, Ints
-from sameas.runtime.bags import MISSING, gather, scramble
+from sameas.runtime.bags import gather
+from sameas.runtime.codes import MISSING, scramble
 from sameas.runtime.threads import each
 
 FEWEST_PAIRS, MOST_PAIRS = 20_000, 80_000

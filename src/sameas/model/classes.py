@@ -8,7 +8,7 @@ import numpy as np
 
 from sameas.fields.field import Comparison
 from sameas.runtime.arrays import Bools, Ints
-from sameas.runtime.bags import distinct
+from sameas.runtime.codes import distinct
 
 MATCH = 0
 CHANCE = -1

@@ -13,7 +13,7 @@ from sameas.fields.field import FEW_ROWS, Comparison
 from sameas.fields.records import Records
 from sameas.model.frequencies import Frequencies, Strata
 from sameas.runtime.arrays import Array, Longs
-from sameas.runtime.bags import MISSING
+from sameas.runtime.codes import MISSING
 
 COUNTS = pl.Schema(
     {

@@ -8,7 +8,7 @@ import numpy as np
 
 from sameas.fields.field import FEW_ROWS, Comparison
 from sameas.runtime.arrays import Array, Bools, Bytes, Floats, Ints, Longs, Singles
-from sameas.runtime.bags import MISSING, cross_tally, look_up, number_as_met, run_starts
+from sameas.runtime.codes import MISSING, cross_tally, look_up, number_as_met, run_starts
 
 VARIETY_SPREAD = 2.0  # the standard deviation, in natural logarithms, of the prior around a role's built-in variety
 OWN_SMOOTHING = 4.0  # bits by which a stratum must gain to depart from the usual smoothing

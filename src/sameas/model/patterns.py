@@ -9,7 +9,7 @@ from sameas.model.classes import MATCH
 from sameas.model.em import Parameters
 from sameas.model.weights import CONTEXTS, LEVELS, NO_CELL, Rarities, gather_evidence, level_table
 from sameas.runtime.arrays import Floats, Ints
-from sameas.runtime.bags import MISSING, scramble
+from sameas.runtime.codes import MISSING, scramble
 
 DRAWS = 10_000
 

@@ -10,7 +10,7 @@ from sameas.resolve.clusters import Resolved, cluster, log_odds_of, probability
 from sameas.resolve.competition import one_to_one, one_to_one_prior
 from sameas.resolve.components import components
 from sameas.runtime.arrays import Bools, Floats, Longs
-from sameas.runtime.bags import distinct
+from sameas.runtime.codes import distinct
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
 from sameas.runtime.parts import total
 from sameas.scoring.scorer import Scores, join_scores

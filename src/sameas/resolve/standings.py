@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.runtime.arrays import Array, Bools, Floats, Ints, Longs
-from sameas.runtime.bags import run_starts
+from sameas.runtime.codes import run_starts
 
 MARGIN_WORTH = 1.0  # bits for each bit by which the best group leads the next
 MOST_MARGIN = 8.0

@@ -74,7 +74,7 @@ def of_pairs(scored: Scored, counts: Floats, outcome: dict[str, Any], unkept: Ar
             {"weight": at - MOST_BITS} | dict(zip(names, map(round, by_weight[at].tolist()), strict=True))
             for at in range(filled[0], filled[-1] + 1)
         ),
-        trade_off=_trade_off(*by_band, outcome.get("expected_matches_never_compared") or 0.0),
+        trade_off=_trade_off(by_band[0], by_band[1], outcome.get("expected_matches_never_compared") or 0.0),
     )
 
 

@@ -20,7 +20,7 @@ from sameas.model.weights import ALONE, Rarities, gather_evidence
 from sameas.resolve.people import prior_bits
 from sameas.result.review_set import BITS, LEVEL, LOOK_ALIKE, LOOK_ALIKES, STEP
 from sameas.runtime.arrays import Array, Bools, Ints
-from sameas.runtime.bags import MISSING
+from sameas.runtime.codes import MISSING
 from sameas.scoring.scorer import Scorer
 
 PRIOR = STEP + "prior odds of a match"

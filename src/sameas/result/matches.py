@@ -22,7 +22,8 @@ from sameas.result.sampling import Rows, draw_review_set
 from sameas.result.scored import scored_links
 from sameas.result.stated_itemising import SimilarityItemiser
 from sameas.runtime.arrays import Bools, Floats, Longs
-from sameas.runtime.bags import Bags, gather_sets, run_starts
+from sameas.runtime.bags import Bags, gather_sets
+from sameas.runtime.codes import run_starts
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
 from sameas.runtime.progress import Progress
 from sameas.settings.embedding import Method

@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from sameas.runtime.arrays import Array, Bools, Ints, Longs
-from sameas.runtime.bags import Bags, run_starts, starts_of
+from sameas.runtime.bags import Bags, starts_of
+from sameas.runtime.codes import run_starts
 
 
 def sort_ids(ids: Sequence[pl.Series]) -> tuple[pl.Series, Longs]:

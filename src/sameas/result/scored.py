@@ -11,7 +11,8 @@ import polars as pl
 from sameas.result.review_set import RIVALS
 from sameas.result.storing import read_frame, write_frame
 from sameas.runtime.arrays import Array, Bools, Floats, Ints, Longs, elementwise
-from sameas.runtime.bags import MISSING, distinct, gather, number_as_met
+from sameas.runtime.bags import gather
+from sameas.runtime.codes import MISSING, distinct, number_as_met
 from sameas.runtime.kernel import kernel
 from sameas.runtime.pairs import among, pack_pairs, unpack_pairs
 from sameas.scoring.scorer import Scores

@@ -17,7 +17,8 @@ from sameas.resolve.people import prior_bits
 from sameas.result.itemising import PRIOR, PROPOSED, Itemiser, level_row, named_levels, term_columns, term_source
 from sameas.result.review_set import LEVEL, STEP
 from sameas.runtime.arrays import Ints
-from sameas.runtime.bags import MISSING, gather_sets
+from sameas.runtime.bags import gather_sets
+from sameas.runtime.codes import MISSING
 from sameas.runtime.pairs import pack_pairs
 from sameas.settings.embedding import Comparator
 

@@ -8,7 +8,8 @@ import polars as pl
 
 from sameas.fields.field import FEW_ROWS
 from sameas.runtime.arrays import Ints
-from sameas.runtime.bags import Bags, encode, gather_sets
+from sameas.runtime.bags import Bags, gather_sets
+from sameas.runtime.codes import encode
 from sameas.screening.details import COUNTED, detail_words
 from sameas.screening.names.forms import respelled
 from sameas.screening.names.rarity import word_shares

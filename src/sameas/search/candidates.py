@@ -9,7 +9,7 @@ import numpy as np
 from sameas.fields.field import Keys
 from sameas.fields.records import Extent, Records
 from sameas.runtime.arrays import Array, Bools, Bytes, Longs, positions_of
-from sameas.runtime.bags import distinct, run_starts
+from sameas.runtime.codes import distinct, run_starts
 from sameas.runtime.pairs import MOST_RECORDS, RECORD_BITS
 from sameas.runtime.threads import both, each
 from sameas.search.blocks import MOST_PROMISE, NOTE_BITS, PROMISE_BITS, search_keys

@@ -7,7 +7,8 @@ import numpy as np
 
 from sameas.fields.field import Keys
 from sameas.runtime.arrays import Array, Bools, Bytes, Floats, Ints, Longs, elementwise
-from sameas.runtime.bags import MISSING, Bags, cross_tally, gather, starts_of
+from sameas.runtime.bags import Bags, gather, starts_of
+from sameas.runtime.codes import MISSING, cross_tally
 from sameas.runtime.kernel import kernel, prefetch
 from sameas.runtime.parts import total
 from sameas.runtime.threads import each

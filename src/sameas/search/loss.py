@@ -7,7 +7,7 @@ import numpy as np
 from sameas.fields.field import Comparison
 from sameas.model.weights import level_table
 from sameas.runtime.arrays import Floats, Ints
-from sameas.runtime.bags import MISSING
+from sameas.runtime.codes import MISSING
 from sameas.search.blocks import DEPTH
 from sameas.search.bound import CONFLICT, near_bits
 from sameas.search.candidates import Candidates

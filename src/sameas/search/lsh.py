@@ -11,7 +11,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from sameas.runtime.arrays import Array, Floats, Ints, Words
-from sameas.runtime.bags import Bags, gather, number, scramble, starts_of
+from sameas.runtime.bags import Bags, gather, starts_of
+from sameas.runtime.codes import number, scramble
 from sameas.runtime.kernel import inlined, kernel
 from sameas.runtime.threads import each, in_batches
 from sameas.search.vectors import Vectors

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.runtime.arrays import Array, Ints, Longs, Singles
-from sameas.runtime.bags import MISSING, Bags, gather, starts_of
+from sameas.runtime.bags import Bags, gather, starts_of
+from sameas.runtime.codes import MISSING
 from sameas.runtime.kernel import kernel, prefetch
 from sameas.runtime.threads import in_batches
 from sameas.search.index import file_items

@@ -12,7 +12,8 @@ import polars as pl
 
 from sameas.fields.tokens.tokens import Tokens
 from sameas.runtime.arrays import Array, Bools, Ints, Longs, Words
-from sameas.runtime.bags import MISSING, Bags, distinct, gather, number, run_starts, scramble, starts_of
+from sameas.runtime.bags import Bags, gather, starts_of
+from sameas.runtime.codes import MISSING, distinct, number, run_starts, scramble
 from sameas.runtime.kernel import kernel
 from sameas.runtime.threads import both
 from sameas.search.nearest import InvertedIndex, Nearest, affordable_terms

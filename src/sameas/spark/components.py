@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from sameas.resolve.components import components
-from sameas.runtime.bags import number
+from sameas.runtime.codes import number
 from sameas.runtime.pairs import pack_pairs
 from sameas.spark.cluster import Cluster, scatter
 from sameas.spark.parcels import DRIVER, Inbox, Parcel

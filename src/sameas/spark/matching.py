@@ -24,7 +24,7 @@ from sameas.files.tables import Table
 from sameas.jobs.reading import make_plan
 from sameas.result.matches import tabulate_matches
 from sameas.result.rows import cluster_table, sort_ids
-from sameas.runtime.bags import number_as_met
+from sameas.runtime.codes import number_as_met
 from sameas.runtime.progress import Progress
 from sameas.search.candidates import LOPSIDED
 from sameas.search.lsh import meeting_places

@@ -22,7 +22,8 @@ from sameas.model.fitted import NameModel
 from sameas.resolve.people import cluster_cut
 from sameas.result.itemising import NameItemiser
 from sameas.runtime.arrays import Array, Bools, Floats, Ints, Words
-from sameas.runtime.bags import MISSING, Bags, distinct, gather, number
+from sameas.runtime.bags import Bags, gather
+from sameas.runtime.codes import MISSING, distinct, number
 from sameas.runtime.parts import as_part, total
 from sameas.search.nearest import Nearest
 from sameas.search.similar_names import (

@@ -17,7 +17,7 @@ from sameas.model.saved import Model
 from sameas.model.weights import Rarities, make_rarities
 from sameas.result.aggregates import count_weights
 from sameas.runtime.arrays import Bools, Words
-from sameas.runtime.bags import number_as_met, scramble
+from sameas.runtime.codes import number_as_met, scramble
 from sameas.runtime.pairs import unpack_pairs
 from sameas.scoring.scorer import Scorer, Scores
 from sameas.search.candidates import Candidates, make_candidates

@@ -17,7 +17,7 @@ from sameas.fields.field import Keys
 from sameas.fields.records import TABLE_BIT, Records
 from sameas.model.frequencies import record_rarities
 from sameas.runtime.arrays import Array, Bools, Bytes, Ints, Words
-from sameas.runtime.bags import MISSING, look_up, number, number_as_met, scramble
+from sameas.runtime.codes import MISSING, look_up, number, number_as_met, scramble
 from sameas.search.bound import Sketches, make_sketches
 from sameas.search.candidates import AROUND, flags_across, make_reach, search_index
 from sameas.search.index import SEEKS, SOUGHT, Reach, affordable_keys, file_index, key_loads, may_start, tally_keys

@@ -10,7 +10,7 @@ from pyspark import Broadcast
 
 from sameas.fields.records import TABLE_BIT, Extent
 from sameas.runtime.arrays import Words
-from sameas.runtime.bags import distinct
+from sameas.runtime.codes import distinct
 from sameas.search.candidates import LOPSIDED, make_reach
 from sameas.spark.cluster import Cluster, Feed, scatter
 from sameas.spark.parcels import DRIVER, Inbox, Parcel

@@ -28,7 +28,7 @@ from sameas.model.frequencies import Frequencies
 from sameas.model.saved import describe_model
 from sameas.model.weights import make_rarities
 from sameas.runtime.arrays import Bools, Words
-from sameas.runtime.bags import scramble
+from sameas.runtime.codes import scramble
 from sameas.runtime.parts import total
 from sameas.scoring.scorer import Scores
 from sameas.search.candidates import make_candidates

@@ -1,10 +1,8 @@
 """The way into a task on an executor. Nothing here loads Polars or Numba before their settings are made."""
 
-import ctypes
 import gc
 import os
 import pickle
-import platform
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -17,13 +15,13 @@ from pyspark import TaskContext
 
 from sameas.errors import InputError
 from sameas.runtime.arrays import Array
+from sameas.runtime.memory import keep_freed_memory
 from sameas.runtime.parts import UnknownTotalError, as_part
 from sameas.runtime.threads import using_threads
 from sameas.spark.memory import own_folder
 from sameas.spark.parcels import DRIVER, DRIVER_KEY, Inbox, Parcel, part_of
 
 REFUSAL, SHARE = "refusal", "share"
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from malloc.h
 _TABLE_BATCH = 1 << 16  # rows
 
 Job = Callable[[], Iterable[Parcel]]
@@ -86,15 +84,12 @@ def _set_up() -> None:
 
 
 def _set_up_libraries() -> None:
-    """A task has its own cores only. It keeps freed memory for a while, since fresh pages are slow to get."""
+    """A task has its own cores only."""
     context = TaskContext.get()
     os.environ.setdefault("POLARS_MAX_THREADS", str(context.cpus() if context else 1))
     os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:10000")  # the allocator of Polars
-    if platform.libc_ver()[0] == "glibc":
-        set_option = ctypes.CDLL(None).mallopt
-        set_option(_M_MMAP_MAX, 0)
-        set_option(_M_TRIM_THRESHOLD, 1 << 30)
-        pa.set_memory_pool(pa.system_memory_pool())
+    keep_freed_memory()
+    pa.set_memory_pool(pa.system_memory_pool())
 
 
 def _compile_in_turns(lock: Path) -> None:

@@ -21,7 +21,8 @@ from sameas.fields.names.words import (
     word_likeness,
 )
 from sameas.runtime.arrays import Array, Ints, Words
-from sameas.runtime.bags import MISSING, Bags, fetch_bags, next_flagged
+from sameas.runtime.bags import Bags, fetch_bags, next_flagged
+from sameas.runtime.codes import MISSING
 from sameas.runtime.kernel import inlined, kernel, pasted, popcount, step
 
 # The rows of the outcome.

@@ -1,5 +1,7 @@
 """The name field: its comparisons and its search keys."""
 
+from functools import partial
+
 import numpy as np
 import polars as pl
 
@@ -24,7 +26,8 @@ from sameas.fields.names.splitting import FAMILY, GIVEN, MIDDLE, PLACE, WORD_LEN
 from sameas.fields.names.words import make_lexicon, respell
 from sameas.fields.plan import FieldPlan
 from sameas.runtime.arrays import Ints, Words
-from sameas.runtime.bags import MISSING, Bags, encode, gather
+from sameas.runtime.bags import Bags, gather
+from sameas.runtime.codes import MISSING, encode
 from sameas.runtime.threads import meanwhile
 from sameas.strings.scratch import new_scratch
 from sameas.strings.texts import pack
@@ -94,10 +97,6 @@ class Name(Field):
         doubled, twice = pl.concat([self._dictionary, self._dictionary + _ANY_PLACE]), 2 * self._names.starts
 
         def placed(place: int, name: str, scope: Scope, scale: Scale, variety: float) -> Comparison:
-            def masks(which: slice) -> Words:
-                some = self._names.part(which)
-                return some.fold(np.bitwise_or, pairs.take(some.items >> WORD_SHIFT) * (some.items & PLACE == place))
-
             here = self._names.items & PLACE == place
             firsts = gather(self._names.owners().compress(here), words.compress(here), count).firsts()
             if place == MIDDLE:
@@ -105,7 +104,7 @@ class Name(Field):
             else:
                 both = np.stack([np.where(here, words, MISSING), words + np.int32(len(self._dictionary))], axis=1)
                 dictionary, held = doubled, Bags(twice, both.ravel())
-            sketch = Sketch(masks, 0.5, movable=True)
+            sketch = Sketch(partial(_masks_in_place, self._names, pairs, place), 0.5, movable=True)
             return Comparison(
                 prefix + name, name.replace(" ", "_"), scope, scale, dictionary, firsts, held, variety, sketch
             )
@@ -140,3 +139,8 @@ class Name(Field):
         compare_names(self._names, self._lexicon, left, right, into.levels, into.values, trial, scratch)
         for comparison, outcomes in zip(self.comparisons, into.levels, strict=True):
             comparison.scale.grade(outcomes)
+
+
+def _masks_in_place(names: Bags, of_word: Words, place: int, which: slice) -> Words:
+    some = names.part(which)
+    return some.fold(np.bitwise_or, of_word.take(some.items >> WORD_SHIFT) * (some.items & PLACE == place))

@@ -16,7 +16,8 @@ from sameas.fields.parse.folding import fold, is_placeholder
 from sameas.fields.parse.masking import rewrite_where
 from sameas.fields.plan import FieldPlan
 from sameas.runtime.arrays import Array, Bools, Ints, Longs
-from sameas.runtime.bags import Bags, encode, gather, run_starts, scramble, starts_of
+from sameas.runtime.bags import Bags, gather, starts_of
+from sameas.runtime.codes import encode, run_starts, scramble
 from sameas.runtime.kernel import kernel
 from sameas.runtime.threads import each, in_batches
 

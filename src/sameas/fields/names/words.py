@@ -8,7 +8,8 @@ import polars as pl
 
 from sameas.fields.names.vocabulary import nicknames
 from sameas.runtime.arrays import Array, Chars, Ints, Longs, Words
-from sameas.runtime.bags import MISSING, encode, gather_sets
+from sameas.runtime.bags import gather_sets
+from sameas.runtime.codes import MISSING, encode
 from sameas.runtime.kernel import pasted, popcount, step
 from sameas.strings.edits import osa_distance
 from sameas.strings.jaro import jaro_winkler_similarity

@@ -21,7 +21,8 @@ from sameas.fields.names.words import (
 )
 from sameas.fields.tokens.splitting import HEADING, MOST_WORDS
 from sameas.runtime.arrays import Bools, Chars, Floats, Ints, Singles, Words
-from sameas.runtime.bags import MISSING, Bags, next_flagged
+from sameas.runtime.bags import Bags, next_flagged
+from sameas.runtime.codes import MISSING
 from sameas.runtime.kernel import inlined, kernel, step
 from sameas.strings.edits import osa_distance
 from sameas.strings.grams import qgram_similarity

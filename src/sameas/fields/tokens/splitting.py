@@ -13,7 +13,8 @@ from sameas.fields.names import splitting as personal
 from sameas.fields.parse.organisations import split_organisations, split_text
 from sameas.fields.plan import FieldPlan
 from sameas.runtime.arrays import Ints
-from sameas.runtime.bags import Bags, encode, look_up, run_starts, scramble, starts_of
+from sameas.runtime.bags import Bags, starts_of
+from sameas.runtime.codes import encode, look_up, run_starts, scramble
 from sameas.runtime.threads import in_batches
 
 HEADING = 1

@@ -37,7 +37,8 @@ from sameas.fields.tokens.resemblance import (
 )
 from sameas.fields.tokens.splitting import FORM_MARK, HEADING, decode_items, split_tokens
 from sameas.runtime.arrays import Ints
-from sameas.runtime.bags import MISSING, Bags, encode, starts_of
+from sameas.runtime.bags import Bags, starts_of
+from sameas.runtime.codes import MISSING, encode
 from sameas.runtime.threads import in_batches
 from sameas.strings.texts import pack
 

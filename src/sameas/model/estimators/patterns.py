@@ -13,7 +13,7 @@ from sameas.files.tables import Source, read_table
 from sameas.model.em import Counts
 from sameas.model.weights import LEVELS
 from sameas.runtime.arrays import Floats, Longs
-from sameas.runtime.bags import MISSING
+from sameas.runtime.codes import MISSING
 
 COUNT, LABEL = "count", "label"
 _WORDS = {"true": "1", "false": "0"}

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.runtime.arrays import Array, Bytes, Ints, Longs, Words
-from sameas.runtime.bags import gather, number_as_met, starts_of
+from sameas.runtime.bags import gather, starts_of
+from sameas.runtime.codes import number_as_met
 from sameas.runtime.kernel import inlined, kernel, popcount
 from sameas.screening.names.alignment import AROUND, HIT, ONE_WORD, SAME, WHOLE, align
 from sameas.screening.names.forms import LONGEST
