@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from sameas.result.rows import expand, sort_ids
 from sameas.runtime.bags import Bags, gather, starts_of
-from sameas.runtime.codes import MISSING, cross_tally, scramble
-from sameas.runtime.pairs import among, pack_pairs, unpack_pairs
+from sameas.runtime.codes import MISSING, among, cross_tally, scramble
+from sameas.runtime.pairs import pack_pairs, unpack_pairs
 from sameas.runtime.threads import each, each_longest_first, meanwhile, thread_count, using_threads
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60)

@@ -1,13 +1,14 @@
 """Every measure of one result, and its account in plain text."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import polars as pl
 
 from sameas.evaluate.clusters import ClusterMetrics
 from sameas.evaluate.metrics import PairMetrics, best_cut_off
+from sameas.evaluate.text_table import text_table
 
 WIDTH = 100
 CURVE_POINTS = (0.999, 0.99, 0.9, 0.7, 0.5)
@@ -108,11 +109,3 @@ class Evaluation:
 
 def _shares(*shares: float) -> list[str]:
     return [f"{share:.4f}" for share in shares]
-
-
-def text_table(header: Sequence[str], rows: Sequence[Sequence[str]], texts: int = 1) -> Iterator[str]:
-    """The first `texts` columns are set to the left, and the rest to the right. Nothing if there are no rows."""
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    for row in (header, *rows) if rows else ():
-        cells = [*map(str.ljust, row[:texts], widths), *map(str.rjust, row[texts:], widths[texts:])]
-        yield "  ".join(cells).rstrip()

@@ -13,8 +13,8 @@ from sameas.resolve.clusters import Resolved, log_odds_of, probability
 from sameas.resolve.components import components
 from sameas.resolve.people import NEGLIGIBLE, People, cluster_cut, resolve_table, resolve_tables
 from sameas.runtime.arrays import Bools, Floats, Ints, Longs
-from sameas.runtime.codes import distinct
-from sameas.runtime.pairs import among, pack_pairs, unpack_pairs
+from sameas.runtime.codes import among, distinct
+from sameas.runtime.pairs import pack_pairs, unpack_pairs
 from sameas.scoring.scorer import Scores, join_scores
 from sameas.settings.options import Settings
 

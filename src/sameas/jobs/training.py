@@ -19,8 +19,8 @@ from sameas.model.weights import Rarities, gather_evidence, make_rarities
 from sameas.resolve.clusters import probability
 from sameas.resolve.components import components
 from sameas.runtime.arrays import Array, Bools, Floats, Ints, Longs, elementwise
-from sameas.runtime.codes import scramble
-from sameas.runtime.pairs import among, unpack_pairs
+from sameas.runtime.codes import among, scramble
+from sameas.runtime.pairs import unpack_pairs
 from sameas.runtime.threads import in_batches
 from sameas.scoring.scorer import Scorer, Scores
 from sameas.search.candidates import SLACK, Candidates

@@ -18,7 +18,8 @@ from sameas.labels.seen import seen_now, whole_records
 from sameas.labels.store import ENDS, is_store, latest_decisions, read_history
 from sameas.resolve.components import components
 from sameas.runtime.arrays import Array, Bools, Ints, Longs
-from sameas.runtime.pairs import among, pack_pairs, unpack_pairs
+from sameas.runtime.codes import among
+from sameas.runtime.pairs import pack_pairs, unpack_pairs
 
 
 class Labels(NamedTuple):

@@ -9,8 +9,8 @@ from sameas.resolve.components import components
 from sameas.resolve.merging import Clusters, Graph, attachments, make_graph, merge, weakest_seams
 from sameas.runtime.arrays import Array, Bytes, Floats, Ints, Longs, elementwise
 from sameas.runtime.bags import Bags, gather
-from sameas.runtime.codes import distinct, scramble
-from sameas.runtime.pairs import among, pack_pairs, unpack_pairs
+from sameas.runtime.codes import among, distinct, scramble
+from sameas.runtime.pairs import pack_pairs, unpack_pairs
 from sameas.runtime.parts import total
 from sameas.scoring.scorer import Scores
 

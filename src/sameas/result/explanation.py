@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
-from sameas.evaluate.evaluation import text_table
+from sameas.evaluate.text_table import text_table
 from sameas.result.summary import WIDTH, printable
 
 Status = Literal["scored", "labelled", "set aside", "never proposed", "unknown"]

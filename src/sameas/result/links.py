@@ -14,8 +14,8 @@ from sameas.result.rows import cluster_table, expand, sort_ids
 from sameas.result.scored import DECISIONS, PROBABILITY_DIGITS, REVIEW, WEIGHT_DIGITS, Scored, score_table
 from sameas.runtime.arrays import Array, Floats, Ints, Longs, elementwise
 from sameas.runtime.bags import gather
-from sameas.runtime.codes import number_as_met
-from sameas.runtime.pairs import among, pack_pairs, unpack_pairs
+from sameas.runtime.codes import among, number_as_met
+from sameas.runtime.pairs import pack_pairs, unpack_pairs
 from sameas.runtime.parts import total
 from sameas.runtime.threads import both, each
 from sameas.scoring.scorer import Scores, join_scores

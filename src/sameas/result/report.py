@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from sameas.evaluate.evaluation import text_table
+from sameas.evaluate.text_table import text_table
 from sameas.result import report_plots as plots
 from sameas.result.aggregates import Aggregates, file_name
 from sameas.result.page import Figure, render_with_plots

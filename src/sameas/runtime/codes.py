@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from sameas.runtime.arrays import Array, Bytes, Ints, Longs, Words, for_kernel
+from sameas.runtime.arrays import Array, Bools, Bytes, Ints, Longs, Words, for_kernel
 from sameas.runtime.kernel import kernel, prefetch
 
 MISSING = -1
@@ -99,6 +99,27 @@ def _mix(words: Words) -> None:
         word = (word ^ word >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
         word = (word ^ word >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
         words[i] = word ^ word >> np.uint64(31)
+
+
+def among(values: Longs, known: Longs) -> Bools:
+    """Which values, such as packed pairs, are in the sorted array `known`."""
+    found = np.zeros(len(values), np.bool_)
+    if len(known):
+        _find(for_kernel(values, np.int64), for_kernel(known, np.int64), found)
+    return found
+
+
+@kernel
+def _find(values: Longs, known: Longs, found: Bools) -> None:
+    """Values mostly come in order, so each search gallops on from where the one before ended."""
+    low = 0
+    for i in range(len(values)):
+        low, stride = low if known[low] <= values[i] else 0, 1
+        while low + stride < len(known) and known[low + stride] <= values[i]:
+            low, stride = low + stride, 2 * stride
+        while stride := stride // 2:
+            low += stride * (known[min(low + stride, len(known) - 1)] <= values[i] and low + stride < len(known))
+        found[i] = known[low] == values[i]
 
 
 def cross_tally(codes: Ints, size: int, others: Ints, kind_of: Array, kinds: int) -> Ints:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from sameas.runtime.arrays import Bools, Longs
-from sameas.runtime.pairs import among
+from sameas.runtime.codes import among
 from sameas.screening.hits import PAIR
 
 

@@ -6,8 +6,7 @@ import numpy as np
 
 from sameas.resolve.clusters import log_odds_of, probability
 from sameas.runtime.arrays import Array, Bools, Bytes, Floats, Ints, Longs
-from sameas.runtime.codes import MISSING, distinct, run_starts
-from sameas.runtime.pairs import among
+from sameas.runtime.codes import MISSING, among, distinct, run_starts
 from sameas.runtime.threads import both
 from sameas.screening.details import SHARED, Evidence, SharedDetail, weigh_birth_dates
 from sameas.screening.frequencies import WordCounts
