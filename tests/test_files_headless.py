@@ -5,6 +5,7 @@ import pytest
 
 from sameas.errors import InputError
 from sameas.fields.infer import infer_plan
+from sameas.fields.infer.screening import infer_screening_plan
 from sameas.files.tables import read_table
 from sameas.settings.options import Settings
 
@@ -73,9 +74,16 @@ def test_a_first_row_that_could_be_either_is_named_in_a_warning(tmp_path, first)
     assert f"with {first!r}, was taken for its header" in infer_plan([table], Settings()).warnings[0]
 
 
-@pytest.mark.parametrize("header", ["Company", "Party Name", "payee", "Paid_To", "col1"])
+@pytest.mark.parametrize("header", ["Company", "Client", "Party Name", "payee", "Paid_To", "col1"])
 def test_a_plain_header_gets_no_warning(tmp_path, header):
     assert not infer_plan([read(tmp_path, f"{header}\nGreen Party\nNorvik Company\nVela\n")], Settings()).warnings
+
+
+@pytest.mark.parametrize("second", ["unknown", "n/a", "Individual", "ilya_v"])
+def test_no_other_cell_lets_screening_lose_a_first_customer(tmp_path, second):
+    table = read(tmp_path, f"Zuva Okpo,{second}\nAlma Lind,Turku\nJoel Wurst,Oslo\nEdit Nagy,Gent\n")
+    with pytest.raises(InputError, match="seems to have no header"):
+        infer_screening_plan(table, Settings(), listed=False)
 
 
 def test_founding_dates_as_serials_are_not_postcodes(tmp_path):

@@ -153,13 +153,3 @@ def test_the_copies_in_a_huge_cluster_are_listed_once_and_not_with_every_partner
     assert result.clusters["cluster_id"].unique_counts().max() > 3800
     assert result.links.height < 1.2 * result.run["outcome"]["pairs_compared"]
     assert pl.concat([result.links["left_id"], result.links["right_id"]]).n_unique() > 3800
-
-
-def test_the_same_holds_for_a_huge_cluster_across_two_tables():
-    random, (person,) = Random(1), people(1, seed=2)
-    left = table([retell(person, random) for _ in range(3000)] + people(300, seed=3), "l")
-    right = table([retell(person, random) for _ in range(3000)] + people(300, seed=4), "r")
-    result = sameas.link(left, right)
-    matched = result.links.filter(decision="match")
-    assert result.links.height < 1.5 * result.run["outcome"]["pairs_compared"]
-    assert min(matched["left_id"].n_unique(), matched["right_id"].n_unique()) > 2800

@@ -159,7 +159,7 @@ def _in_order(types: Mapping[str, _Type], ranks: _Ranks) -> Iterable[tuple[str, 
 
 def _key_ranks(start: bytes) -> dict[str, int]:
     """The keys of some lines that Polars could read, in the order of their first appearance."""
-    keys = dict.fromkeys(text for text, colon in re.findall(rb'("(?:[^"\\]|\\.)*")(\s*:)?', start) if colon)
+    keys = dict.fromkeys(text for text, colon in re.findall(rb'("(?:[^"\\]|\\.)*+"?)(\s*:)?', start) if colon)
     return {json.loads(key.decode(errors="replace"), strict=False): rank for rank, key in enumerate(keys)}
 
 

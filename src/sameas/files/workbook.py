@@ -28,7 +28,7 @@ def read_workbook(data: bytes, name: str) -> pl.DataFrame:
         if len(sheets) > 1:
             titles = ", ".join(repr(sheet.name) for sheet in sheets[:5])
             raise InputError(f"{name} has {len(sheets)} sheets in use ({titles}). Save the one to read on its own.")
-        frame = _cells(data, book, sheets[0], name) if sheets else pl.DataFrame()
+        frame = _cells(book, sheets[0], name) if sheets else pl.DataFrame()
     except fastexcel.FastExcelError as error:
         cause = str(error).partition("\n")[0][:200]
         raise InputError(f"{name} cannot be read as a workbook: {cause}. Save it again, with no password.") from error
@@ -74,26 +74,16 @@ def _without_notes(sheets: list[fastexcel.ExcelSheet]) -> list[fastexcel.ExcelSh
     return [sheet for sheet in sheets if sheet.width > 1 or sheet.height > longest]
 
 
-def _cells(data: bytes, book: fastexcel.ExcelReader, sheet: fastexcel.ExcelSheet, name: str) -> pl.DataFrame:
+def _cells(book: fastexcel.ExcelReader, sheet: fastexcel.ExcelSheet, name: str) -> pl.DataFrame:
     """The sheet as text, with date cells as ISO dates. Text that only looks like a timestamp stays as it is."""
     check_columns(range(sheet.width), name)
     frame = pl.DataFrame(sheet).select(pl.all().replace("", None))
     stamped = [position for position, column in enumerate(frame) if column.str.contains(_TIMESTAMP).any()]
-    typed = None
-    if stamped and _may_hold_times_as_text(data):
+    if stamped:
         typed = pl.DataFrame(book.load_sheet(sheet.name, header_row=None, dtypes="datetime"))
-    for position in stamped:
-        cell = pl.nth(position)
-        is_date = cell.str.contains(_TIMESTAMP) & (typed is None or typed.to_series(position).is_not_null())
-        date = pl.when(cell.str.starts_with(_DAY_ZERO)).then(cell.str.slice(11)).otherwise(cell.str.head(10))
-        frame = frame.with_columns(pl.when(is_date).then(date).otherwise(cell))
+        for position in stamped:
+            cell = pl.nth(position)
+            is_date = cell.str.contains(_TIMESTAMP) & typed.to_series(position).is_not_null()
+            date = pl.when(cell.str.starts_with(_DAY_ZERO)).then(cell.str.slice(11)).otherwise(cell.str.head(10))
+            frame = frame.with_columns(pl.when(is_date).then(date).otherwise(cell))
     return frame
-
-
-def _may_hold_times_as_text(data: bytes) -> bool:
-    """Looking through the XML is much quicker than loading the sheet again to learn the types of its cells."""
-    if not data.startswith(ZIP):
-        return True
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        parts = [member for member in archive.namelist() if member.startswith("xl/")]
-        return "xl/workbook.xml" not in parts or any(re.search(rb":\d\d:\d\d[.<]", archive.read(one)) for one in parts)

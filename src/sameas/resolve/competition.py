@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sameas.model.em import MOST_BITS
 from sameas.resolve.components import components
 from sameas.runtime.arrays import Floats, Ints, Longs
 from sameas.runtime.pairs import pack_pairs
@@ -9,7 +10,6 @@ from sameas.runtime.pairs import pack_pairs
 ROUNDS = 60
 SETTLED = 1e-4  # the largest change in a probability at which the rounds of a set of rivals stop
 LEAST_UNMATCHED = 0.02  # the share of a table that is taken to have no partner, however many have one
-MOST_BITS = 900.0  # sums of such odds still fit a float
 
 
 def one_to_one(left: Ints, right: Ints, log_odds: Floats, copies: Longs) -> Floats:

@@ -120,13 +120,15 @@ def _row_pairs(records: Records, roots: Ints, rows: _Rows, pairs: Longs, chances
     left, right = unpack_pairs(pairs)
     large = (np.bincount(roots, records.copies) > LARGE_CLUSTER).take(roots)
     large = large.take(left) | large.take(right)
-    # Inside a large cluster, a record's copies are listed for one of its pairs, and not with each of its many partners.
-    inside = np.flatnonzero(large)
+    # Inside a large cluster of one table, a record's copies are listed for its best pair, and not with each of its many
+    # partners. A link has no table of clusters that would stand for the others.
+    inside = np.flatnonzero(large & (not records.linking))
     inside = inside[roots[left[inside]] == roots[right[inside]]]
     inside = inside[np.lexsort((pairs[inside], -chances[inside], left[inside] != right[inside]))]
     codes, firsts = number_as_met(np.stack([left[inside], right[inside]], axis=1).ravel())
     spared = np.zeros((len(pairs), 2), np.bool_)
-    spared[inside] = (firsts[codes] // 2).reshape(-1, 2) != np.arange(len(inside))[:, None]
+    best_pair = (firsts[codes] // 2).reshape(-1, 2)  # of each end, as a position in `inside`
+    spared[inside] = best_pair != np.arange(len(inside))[:, None]
     copies = gather(rows.records, np.arange(len(rows.records), dtype=np.int32), len(records))
     pair, a, b = expand(copies, left, right, large, (spared[:, 0], spared[:, 1]))
     order = np.argsort(pack_pairs(a, b))

@@ -45,7 +45,7 @@ def expand(
     height, width = rows.sizes().take(left), rows.sizes().take(right)
     if spared is not None:
         height[spared[0]], width[spared[1]] = 1, 1
-    steps = Bags(starts_of(_count(height, width, large)), np.empty(0, np.int32))
+    steps = Bags(starts_of(_count(height, width, large)), np.empty(0, np.int32))  # only their sizes matter
     pair = steps.owners()
     a, b = rows.starts.take(left).take(pair), rows.starts.take(right).take(pair)
     later = np.flatnonzero(~run_starts(pair))  # most groups have one row

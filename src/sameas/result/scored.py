@@ -60,11 +60,11 @@ class Scored(NamedTuple):
 
         # One more than RIVALS, since the pair in hand may be among them, and for a record one more for the row itself.
         best = self._likeliest(distinct(rows["left"].to_numpy()), RIVALS + 2)
-        partners = first_of_each(self.members(best["record"].to_numpy(), ids), "record", RIVALS + 2)
+        partners = _first_of_each(self.members(best["record"].to_numpy(), ids), "record", RIVALS + 2)
         rivals = best.join(partners, on="record", maintain_order="left_right")
         rivals = rivals.join(rows, on="left", maintain_order="left_right").select("a", b="position")
         pairs = pl.concat(
-            [wanted, first_of_each(rivals.filter(pl.col("a") != pl.col("b")), "a", RIVALS + 1)], how="diagonal"
+            [wanted, _first_of_each(rivals.filter(pl.col("a") != pl.col("b")), "a", RIVALS + 1)], how="diagonal"
         )
         pairs = pairs.filter(pl.Series(pack_pairs(pairs["a"].to_numpy(), pairs["b"].to_numpy())).is_first_distinct())
         asked = pack_pairs(self.record_of[pairs["a"]], self.record_of[pairs["b"]])
@@ -95,8 +95,8 @@ class Scored(NamedTuple):
         return pl.DataFrame({"left": records[row], "record": partners[row, place]})
 
 
-def first_of_each(frame: pl.DataFrame, key: str, count: int) -> pl.DataFrame:
-    """So many rows for each value of an integer column, in their order."""
+def _first_of_each(frame: pl.DataFrame, key: str, count: int) -> pl.DataFrame:
+    """So many rows for each value of an integer column, in their order. A window over many small groups is slower."""
     codes, firsts = number_as_met(frame[key].to_numpy())
     rows = gather(codes, np.arange(len(codes)), len(firsts))
     return frame[np.sort(rows.items[rows.places() < count])]

@@ -19,7 +19,7 @@ Floats = NDArray[np.float64]
 Array = NDArray[Any]
 
 
-def positions_of(which: Array) -> Array:
+def as_positions(which: Array) -> Array:
     """Marks as positions, with which indexing is several times faster. Positions stay as they are."""
     return np.flatnonzero(which) if which.dtype == np.bool_ else which
 

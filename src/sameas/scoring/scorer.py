@@ -9,7 +9,7 @@ from sameas.fields.records import Records
 from sameas.model.classes import MATCH
 from sameas.model.em import Parameters
 from sameas.model.weights import Rarities, gather_evidence
-from sameas.runtime.arrays import Array, Ints, Longs, Singles, positions_of
+from sameas.runtime.arrays import Array, Ints, Longs, Singles, as_positions
 from sameas.runtime.pairs import unpack_pairs
 from sameas.runtime.threads import in_batches
 
@@ -22,7 +22,7 @@ class Scores(NamedTuple):
     support: Singles  # the same against strangers and look-alikes together
 
     def take(self, which: Array) -> "Scores":
-        which = positions_of(which)
+        which = as_positions(which)
         return Scores(self.pairs[which], self.weights[which], self.support[which])
 
     def with_more(self, more: "Scores") -> "Scores":

@@ -8,7 +8,7 @@ import numpy as np
 
 from sameas.fields.field import Keys
 from sameas.fields.records import Extent, Records
-from sameas.runtime.arrays import Array, Bools, Bytes, Longs, positions_of
+from sameas.runtime.arrays import Array, Bools, Bytes, Longs, as_positions
 from sameas.runtime.codes import distinct, run_starts
 from sameas.runtime.pairs import MOST_RECORDS, RECORD_BITS
 from sameas.runtime.threads import both, each
@@ -35,7 +35,7 @@ class Candidates(NamedTuple):
     loose: bool  # loose keys were used
 
     def take(self, which: Array) -> "Candidates":
-        which = positions_of(which)
+        which = as_positions(which)
         return self._replace(pairs=self.pairs[which], promise=self.promise[which], conflicts=self.conflicts[which])
 
     def reaches(self, least_bounds: Sequence[int]) -> Bools:

@@ -17,22 +17,25 @@ _ADVICE = "If the file has no header, add a first row that names the columns. If
 def check_first_row(table: TableDraft, *, refuse_names: bool = False) -> list[str]:
     """Refuse a first row with more signs of a record than of a header, and warn if the signs are even.
 
-    With `refuse_names`, an even one is refused too if no cell is known and one is written like a whole name.
+    A cell that is written like a whole name is outweighed only by a known header, and not by the style of other cells.
+    With `refuse_names` it is refused, unless some cell has a word of a header in it.
     """
     if table.id or any(column.stated != Column() for column in table.columns):
         return []
     if all(column.header.automatic for column in table.columns):
         return []
-    headers = {column for column in table.columns if _is_like_a_header(column)}
-    if 2 * len(headers) > len(table.columns) or not (filled := [one for one in table.columns if one.values.count]):
+    filled = [column for column in table.columns if column.values.count]
+    names = [column for column in filled if _is_like_a_name(column.name) and not _is_known(column)]
+    known = [column for column in table.columns if _is_known(column) and (column.header.roles or not names)]
+    if not filled or 2 * len(known) >= len(table.columns):
         return []
+    headers = sum(one in known or (bool(known or not names) and _is_styled_apart(one)) for one in table.columns)
     records = [column for column in filled if _is_like_a_value(column)]
-    if len(headers) > len(records):
+    if headers > len(records):
         return []
-    names = [column for column in filled if _is_like_a_name(column.name)]
     example = (records or names or filled)[0].name[:80]
-    unknown = not headers and not any(column.header.roles or column.header.automatic for column in table.columns)
-    if len(records) > len(headers) or (refuse_names and names and unknown):
+    unknown = not any(column.header.roles or column.header.automatic for column in table.columns)
+    if len(records) > headers or (refuse_names and names and unknown):
         raise InputError(
             f"{table.name} seems to have no header: its first row holds {example!r}, which is like the values below "
             f"it. {_ADVICE} in the settings."
@@ -40,14 +43,17 @@ def check_first_row(table: TableDraft, *, refuse_names: bool = False) -> list[st
     return [f"The first row of {table.name}, with {example!r}, was taken for its header. {_ADVICE} in the settings."]
 
 
-def _is_like_a_header(column: Draft) -> bool:
-    """It is a known header, or is written as none of the values is. Company is known, and Acme Company is not."""
+def _is_known(column: Draft) -> bool:
+    """Company and Client are known headers, and Acme Company is not."""
     header = column.header
-    if header.automatic:
+    if header.automatic or (header.rest and not (header.roles and header.roles[0] in NAME_ROLES)):
         return False
-    if header.roles and (not header.rest or header.roles[0] in NAME_ROLES):
-        return len(header.words) < 3 or _shared_words(column).is_empty()
-    if not (values := column.values).count:
+    return len(header.words) < 3 or _shared_words(column).is_empty()
+
+
+def _is_styled_apart(column: Draft) -> bool:
+    """It is written as none of the values is."""
+    if column.header.automatic or not (values := column.values).count:
         return False
     if values.with_digits == 1 and not re.search(r"\d", column.name):
         return True
@@ -66,7 +72,7 @@ def _is_like_a_value(column: Draft) -> bool:
     own = Values(cell, cell, "")
     if not _is_like_a_name(column.name):
         return not column.name.islower() and own.given_names * values.given_names > 1 / 2
-    if (own.given_names and own.family_names) or _has_legal_form(cell):
+    if (own.given_names and own.family_names) or ("_" in column.header.rest and _has_legal_form(cell)):
         return True
     return bool((_shared_words(column).unique_counts() <= max(COMMON_WORD * values.count, 1)).any())
 
