@@ -18,6 +18,7 @@ from polars.testing import assert_frame_equal
 from population import one_table, people, retell, table, two_tables
 
 import sameas
+from sameas.fields.records import Records
 from sameas.spark.session import check_installed, start_session
 
 
@@ -107,6 +108,7 @@ def test_a_deduplication_trained_on_spark(spark, spread, tmp_path):
     found.save(tmp_path / "out")
     alone = sameas.dedupe(rows, model=tmp_path / "out")
     assert_same(found, alone)
+    assert_frame_equal(found.model.counts, alone.model.counts)
     truth = sample.true_pairs()
     assert f1(clustered(alone), truth) >= f1(clustered(sameas.dedupe(rows)), truth) - 0.005
 
@@ -172,6 +174,7 @@ def test_tfidf_clusters_near_names(spark, spread):
 def test_components_that_no_one_task_holds(spark):
     from sameas.spark.cluster import Cluster
     from sameas.spark.components import label_components
+    from sameas.spark.homes import Homes
     from sameas.spark.parcels import Inbox, Parcel
     from sameas.spark.transport import KEYED, Parcels
 
@@ -181,10 +184,22 @@ def test_components_that_no_one_task_holds(spark):
     parcels = [Parcel(at, "pairs", pairs[at::2]).pack() for at in range(2)]
     with stated(spark, "spark.sameas.taskRows", 5):
         labelled = label_components(
-            Cluster(spark), Parcels.of_rows(spark.createDataFrame(parcels, KEYED)), "pairs", 50, 2
+            Cluster(spark), Parcels.of_rows(spark.createDataFrame(parcels, KEYED)), "pairs", 50, Homes(2)
         )
     stars = pl.concat(Inbox(0, labelled.collect())["components"])
     assert sorted(stars.rows()) == sorted((min(one), other) for one in chains.tolist() for other in sorted(one)[1:])
+
+
+@pytest.mark.parametrize("parts", [1, 3, 50])
+@pytest.mark.parametrize("one_family", [False, True])
+def test_homes_are_even_whatever_the_names(spark, parts, one_family):
+    from sameas.spark.homes import even_homes
+
+    random = np.random.default_rng(parts)
+    every = random.integers(0, 1 << (55 if one_family else 63), 200_000, np.uint64)
+    sample = Records((), (), np.empty(0), (20_000,), pl.DataFrame(), np.sort(every[:20_000]))
+    sizes = np.bincount(even_homes(parts, sample, [len(every)]).of(pl.Series(every)).astype(int))
+    assert len(sizes) == parts and sizes.max() < 1.2 * sizes.mean()
 
 
 @pytest.mark.parametrize(

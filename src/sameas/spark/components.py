@@ -10,6 +10,7 @@ from sameas.resolve.components import components
 from sameas.runtime.codes import number
 from sameas.runtime.pairs import pack_pairs
 from sameas.spark.cluster import Cluster, scatter
+from sameas.spark.homes import Homes
 from sameas.spark.parcels import DRIVER, Inbox, Parcel
 from sameas.spark.rows import PAIRS, ends_of
 from sameas.spark.transport import Parcels
@@ -17,7 +18,7 @@ from sameas.spark.transport import Parcels
 PAIRS_A_ROW = 10  # a task can join this many pairs in the memory of one row
 
 
-def label_components(cluster: Cluster, pairs: Parcels, name: str, count: int, homes: int) -> Parcels:
+def label_components(cluster: Cluster, pairs: Parcels, name: str, count: int, homes: Homes) -> Parcels:
     """Parcels named "components", at the home of each `b`, with the lowest `a` of its component if that is another.
 
     `pairs` has about `count` pairs, in parcels of this name. Each round joins what a task has into stars, and sends
@@ -32,7 +33,7 @@ def label_components(cluster: Cluster, pairs: Parcels, name: str, count: int, ho
     return output.named("components")
 
 
-def _join_stars(name: str, parts: int, homes: int, inbox: Inbox) -> Iterator[Parcel]:
+def _join_stars(name: str, parts: int, homes: Homes, inbox: Inbox) -> Iterator[Parcel]:
     pairs = pl.concat([PAIRS.to_frame(), *(own.select("a", "b") for own in inbox[name])])
     ends = ends_of(pairs).to_numpy()
     codes, examples = number(ends)
@@ -40,6 +41,6 @@ def _join_stars(name: str, parts: int, homes: int, inbox: Inbox) -> Iterator[Par
     rays = pl.DataFrame({"a": nodes[lowest], "b": nodes}).filter(pl.col("a") != pl.col("b"))
     yield Parcel(DRIVER, "settled", np.array_equal(lowest[codes[pairs.height :]], codes[: pairs.height]))
     own = rays.filter(pl.col("b") % parts == inbox.part)
-    yield from scatter(own, own["b"], homes, "components")
+    yield from homes.send(own, "b", "components")
     for end in ("a", "b") if parts > 1 else ():
         yield from scatter(rays, rays[end], parts, "rays")

@@ -12,7 +12,7 @@ from sameas.fields.field import FEW_ROWS, HABITS, Comparison, Field
 from sameas.fields.names.name import Name
 from sameas.fields.records import Extent, Records
 from sameas.fields.tokens.tokens import FEWEST_RECORDS, Tokens
-from sameas.model.counts import COUNTS, read_counts
+from sameas.model.counts import read_counts
 from sameas.model.frequencies import Frequencies, Strata, estimate_variety, tally_cells, tally_values
 from sameas.runtime.arrays import Array
 from sameas.spark.cluster import Feed, scatter
@@ -37,15 +37,18 @@ class Counts(NamedTuple):
     def habits(self, outline: Records) -> Ledger:
         """What cleaning would have learned from the whole input, if every record was counted as a person."""
 
-        def of_field(field: Field) -> pl.DataFrame:
-            every = field.comparisons[1 if isinstance(field, Name) else 0]  # a middle name is counted in any place
-            rows = self.ledger.whole(every.name).select(pl.lit("rows").alias("habit"), "value", "count")
+        def of_field(field: Field) -> Iterator[pl.DataFrame]:
             names = self.names.get(field.plan.name)
             total = [] if names is None else [("rows", "", max(int(names[0]), FEWEST_RECORDS))]
-            habits = [field.habits.filter(pl.col("habit") != "rows"), pl.DataFrame(total, HABITS, orient="row"), rows]
-            return pl.concat(habits).with_columns(field=pl.lit(field.plan.name))
+            yield pl.concat([field.habits.filter(pl.col("habit") != "rows"), pl.DataFrame(total, HABITS, orient="row")])
+            every = field.comparisons[1 if isinstance(field, Name) else 0]  # a middle name is counted in any place
+            for rows in self.ledger.pages(every.name):
+                yield rows.select(pl.lit("rows").alias("habit"), "value", "count")
 
-        return Ledger("field", map(of_field, outline.fields))
+        return Ledger(
+            "field",
+            (rows.with_columns(field=pl.lit(one.plan.name)) for one in outline.fields for rows in of_field(one)),
+        )
 
 
 def count(
@@ -84,12 +87,12 @@ def count(
 
 def _common(added: Inbox, comparisons: Sequence[Comparison], within: Sequence[Strata | None]) -> Iterator[pl.DataFrame]:
     for row, (comparison, own) in enumerate(zip(comparisons, within, strict=True)):
-        common = pl.concat([COUNTS.to_frame(), *added.take(f"common {row}")], how="diagonal")
-        if own:
-            texts, stratum = comparisons[own.parent].dictionary, pl.col("value").is_null()
-            smoothing = pl.col("parent_value").replace_strict(texts, own.smoothings, default=own.smoothing)
-            common = common.with_columns(smoothing=pl.when(stratum).then(smoothing))
-        yield common.with_columns(comparison=pl.lit(comparison.name))
+        for common in added.take(f"common {row}"):
+            if own:
+                texts, stratum = comparisons[own.parent].dictionary, pl.col("value").is_null()
+                smoothing = pl.col("parent_value").replace_strict(texts, own.smoothings, default=own.smoothing)
+                common = common.with_columns(smoothing=pl.when(stratum).then(smoothing))
+            yield common.with_columns(comparison=pl.lit(comparison.name))
 
 
 def _tally_values(

@@ -13,7 +13,8 @@ from sameas.runtime.progress import Progress
 from sameas.settings.options import Settings
 from sameas.spark.cluster import Cluster, Feed
 from sameas.spark.counting import count
-from sameas.spark.ledger import Ledger
+from sameas.spark.homes import even_homes
+from sameas.spark.ledger import Ledger, PackedModel
 from sameas.spark.loading import load_tables
 from sameas.spark.names import resolve_names
 from sameas.spark.resolving import resolve, score_across
@@ -47,10 +48,8 @@ def run(
     progress.begin("cleaning")
     empty, apart = [sample.clear() for sample in samples], labelled_ids(known, len(sources))
     cleaner = Cleaner(numbered, empty, texts, apart, Ledger("field", [model.counts]) if model else None)
-    shards, outline = (
-        make_shards(cluster, rows, cleaner, loaded.rows, parts),
-        cleaner.records(cleaner.join_once([samples])),
-    )
+    outline = cleaner.records(cleaner.join_once([samples]))
+    shards = make_shards(cluster, rows, cleaner, loaded.rows, even_homes(parts, outline, loaded.rows))
     labels = _find_labels(shards, known, apart)
     counts = count(shards, outline, Feed(shards.rows), values=not (model and plan.lone_name))
     cleaner = replace(cleaner, extent=counts.extent)
@@ -86,7 +85,7 @@ def run(
         output = resolve(shards, shared, scored, rows, judge, settings)
 
     progress.begin("tabulating")
-    model = model or Model(parameters, pl.concat(ledger.whole() for ledger in ledgers if ledger))
+    model = model or PackedModel(parameters, [ledger for ledger in ledgers if ledger])
     outline = replace(outline, part_of=counts.extent)
     return make_result(Job(cluster, loaded, plan, settings, progress), outline, model, scored, output, labels.height)
 

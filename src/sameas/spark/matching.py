@@ -32,6 +32,7 @@ from sameas.settings.embedding import Embedding
 from sameas.settings.options import Settings
 from sameas.spark.cluster import Cluster, Feed, Output, scatter
 from sameas.spark.components import label_components
+from sameas.spark.homes import Homes
 from sameas.spark.loading import load_tables
 from sameas.spark.parcels import DRIVER, Inbox, Parcel
 from sameas.spark.result import Job, SparkResult, make_match_result
@@ -143,7 +144,7 @@ def _distinct_links(one_table: bool, inbox: Inbox) -> Iterator[Parcel]:
 
 def _clusters(cluster: Cluster, rows: Parcels, links: Output, count: int, parts: int) -> Output:
     """Parcels named "clusters". The driver is told the number of clusters of each of their "sizes"."""
-    components = label_components(cluster, links.named("pairs"), "pairs", count, parts)
+    components = label_components(cluster, links.named("pairs"), "pairs", count, Homes(parts))
     ids = cluster.send(partial(_send_ids, parts), rows, parts)
     sent = cluster.send(partial(_send_members, parts), cluster.shuffle(parts, ids, components), parts)
     return cluster.run(_name_clusters, sent)

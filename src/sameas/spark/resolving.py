@@ -19,6 +19,7 @@ from sameas.settings.options import Settings
 from sameas.spark.cluster import Output, scatter
 from sameas.spark.components import label_components
 from sameas.spark.counting import Counts
+from sameas.spark.homes import Homes
 from sameas.spark.memory import remember
 from sameas.spark.parcels import DRIVER, Inbox, Parcel
 from sameas.spark.rows import PAIRS, RECORD, Cleaner, frame_of, rows_of, send_rows
@@ -67,20 +68,24 @@ def _by_component(
 ) -> Output:
     cluster, parts, scores = shards.cluster, shards.parts, Parcels.union(*(own.named("scores") for own in scored))
     count = sum(kept for own in scored for _, kept in own.told["counts"])
-    components = label_components(cluster, scores, "scores", count, parts)
+    components = label_components(cluster, scores, "scores", count, shards.homes)
     feed = cluster.shuffle(parts, rows, scores, components)
-    sent = cluster.send(partial(_send_components, shards.cleaner, parts), feed, parts)
-    work = partial(_resolve, judge, settings, len(scored) > 1, parts)
+    sent = cluster.send(partial(_send_components, shards.cleaner, shards.homes), feed, parts)
+    work = partial(_resolve, judge, settings, len(scored) > 1, shards.homes)
     return cluster.run(work, cluster.keep(sent))
 
 
-def _send_components(cleaner: "Broadcast[Cleaner]", parts: int, inbox: Inbox) -> Iterator[Parcel]:
+def _send_components(cleaner: "Broadcast[Cleaner]", homes: Homes, inbox: Inbox) -> Iterator[Parcel]:
     """A link has no use for a record that is in no pair."""
     stars, scores = frame_of(inbox, "components", PAIRS), frame_of(inbox, "scores", SCORES)
+
+    def home_of_root(records: pl.Series) -> pl.Series:
+        return pl.Series(homes.of(records.replace(stars["b"], stars["a"])))
+
     rows = cleaner.value.join_once(inbox["rows"])
     rows = rows_of(rows, pl.concat([stars["b"], scores["a"]])) if len(rows) == 2 else rows
-    yield from scatter(scores, scores["a"].replace(stars["b"], stars["a"]), parts, "scores")
-    yield from send_rows(rows, parts, [own[RECORD].replace(stars["b"], stars["a"]) for own in rows])
+    yield from scatter(scores, home_of_root(scores["a"]), homes.parts, "scores")
+    yield from send_rows(rows, homes, [home_of_root(own[RECORD]) for own in rows])
 
 
 def _unpack(judge: Judge, inbox: Inbox) -> tuple[Records, tuple[Rarities, Parameters], Scores, Longs]:
@@ -93,7 +98,7 @@ def _unpack(judge: Judge, inbox: Inbox) -> tuple[Records, tuple[Rarities, Parame
 
 
 def _resolve(
-    judge: "Broadcast[Judge]", settings: Settings, searched: bool, parts: int, inbox: Inbox
+    judge: "Broadcast[Judge]", settings: Settings, searched: bool, homes: Homes, inbox: Inbox
 ) -> Iterator[Parcel]:
     key = f"bound {inbox.digest('rows')} {inbox.digest('scores')}"
     records, bound, scores, within = remember(judge.value.cleaner.job, key, partial(_unpack, judge.value, inbox))
@@ -113,7 +118,7 @@ def _resolve(
         )
     except _UnsearchedError as wanted:
         seekers = pl.DataFrame({RECORD: records.fingerprints[wanted.seekers]})
-        yield from scatter(seekers, seekers[RECORD], parts, "seekers")
+        yield from homes.send(seekers, RECORD, "seekers")
         yield Parcel(DRIVER, "many", wanted.many)
         return
     itemiser, lost = FieldItemiser(records, *bound), judge.value.parameters["lost_share"]

@@ -28,6 +28,7 @@ from sameas.result.storing import write_frame, write_json
 from sameas.runtime.progress import Progress
 from sameas.settings.options import Settings
 from sameas.spark.cluster import Cluster, Output
+from sameas.spark.ledger import PackedModel
 from sameas.spark.loading import Loaded
 from sameas.spark.saving import save_folder
 from sameas.spark.tabulating import Figures
@@ -63,7 +64,11 @@ class SparkResult(Result):
         files: dict[str, Callable[[Path], Any]] = {}
         if self.model is not None:
             files[PARAMETERS_FILE] = partial(write_json, document=self.model.parameters)
-            files[COUNTS_FILE] = partial(write_frame, frame=self.model.counts)
+            files[COUNTS_FILE] = (
+                self.model.write_counts
+                if isinstance(self.model, PackedModel)
+                else partial(write_frame, frame=self.model.counts)
+            )
         save_folder(self.links.sparkSession, folder, tables, files | self.report_files(), self.run, self._paths)
 
 

@@ -20,6 +20,7 @@ from sameas.files.tables import Table
 from sameas.runtime.arrays import Ints, Longs, Words
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
 from sameas.spark.cluster import scatter
+from sameas.spark.homes import Homes
 from sameas.spark.ledger import Ledger
 from sameas.spark.memory import recall, remember
 from sameas.spark.parcels import Inbox, Parcel
@@ -103,10 +104,10 @@ def rows_with_ids(rows: Rows, ids: Sequence[pl.Series]) -> Rows:
     return [frame.filter(frame.to_series().is_in(own.implode())) for frame, own in zip(rows, ids, strict=True)]
 
 
-def send_rows(rows: Rows, parts: int, by: Sequence[pl.Series] | None = None, name: str = "rows") -> Iterator[Parcel]:
-    """Each row to its record's home, which is its fingerprint modulo `parts`, or else `by` another number."""
+def send_rows(rows: Rows, homes: Homes, by: Sequence[pl.Series] | None = None, name: str = "rows") -> Iterator[Parcel]:
+    """Each row to its record's home, or else to the part that its number in `by` gives."""
     for table, frame in enumerate(rows):
-        for part, _, some in scatter(frame, by[table] if by else frame[RECORD], parts, name):
+        for part, _, some in scatter(frame, by[table] if by else homes.of(frame[RECORD]), homes.parts, name):
             yield Parcel(part, name, [some if at == table else other.clear() for at, other in enumerate(rows)])
 
 

@@ -21,7 +21,8 @@ from sameas.runtime.codes import number_as_met, scramble
 from sameas.runtime.pairs import unpack_pairs
 from sameas.scoring.scorer import Scorer, Scores
 from sameas.search.candidates import Candidates, make_candidates
-from sameas.spark.cluster import Output, scatter
+from sameas.spark.cluster import Output
+from sameas.spark.homes import Homes
 from sameas.spark.ledger import Ledger
 from sameas.spark.memory import forget
 from sameas.spark.parcels import DRIVER, Inbox, Parcel
@@ -92,7 +93,7 @@ def score(
     A search `across` is cut at the model's least bounds, and gains the labelled pairs.
     """
     cluster, parts = shards.cluster, shards.parts
-    sent = cluster.send(partial(_send_pairs, judge, across, parts), cluster.shuffle(parts, found, rows), parts)
+    sent = cluster.send(partial(_send_pairs, judge, across, shards.homes), cluster.shuffle(parts, found, rows), parts)
     return cluster.run(partial(_score, judge, keep), cluster.shuffle(parts, rows, sent))
 
 
@@ -101,7 +102,7 @@ def scores_in(frame: pl.DataFrame, records: Records) -> Scores:
     return scores.take(np.argsort(scores.pairs))
 
 
-def _send_pairs(judge: "Broadcast[Judge]", across: bool, parts: int, inbox: Inbox) -> Iterator[Parcel]:
+def _send_pairs(judge: "Broadcast[Judge]", across: bool, homes: Homes, inbox: Inbox) -> Iterator[Parcel]:
     cleaner, parameters, _, labels = judge.value
     assert cleaner.extent is not None
     found, candidates = found_in(inbox, cleaner.extent)
@@ -109,15 +110,12 @@ def _send_pairs(judge: "Broadcast[Judge]", across: bool, parts: int, inbox: Inbo
     if across:
         pairs = pairs.filter(candidates.reaches(parameters["least_bounds"]))
         if labels.height:
-            pairs = pl.concat([pairs, labels.filter(pl.col("b") % parts == inbox.part).select("a", "b")]).unique()
-    yield from scatter(pairs, pairs["a"], parts, "pairs")
-    wanted = (
-        pairs.select(pl.col("b").alias(RECORD), (pl.col("a") % parts).alias(" home"))
-        .filter(pl.col(" home") != inbox.part)
-        .unique()
-    )
+            pairs = pl.concat([pairs, labels.filter(homes.of(labels["b"]) == inbox.part).select("a", "b")]).unique()
+    yield from homes.send(pairs, "a", "pairs")
+    wanted = pl.DataFrame({RECORD: pairs["b"], " home": homes.of(pairs["a"])})
+    wanted = wanted.filter(pl.col(" home") != inbox.part).unique()
     rows = [own.join(wanted, on=RECORD) for own in cleaner.join_once(inbox["rows"])]
-    yield from send_rows([own.drop(" home") for own in rows], parts, [own[" home"] for own in rows])
+    yield from send_rows([own.drop(" home") for own in rows], homes, [own[" home"] for own in rows])
 
 
 def _score(judge: "Broadcast[Judge]", keep: Callable[[Scores, Records], Bools], inbox: Inbox) -> Iterator[Parcel]:

@@ -23,6 +23,7 @@ from sameas.search.candidates import AROUND, flags_across, make_reach, search_in
 from sameas.search.index import SEEKS, SOUGHT, Reach, affordable_keys, file_index, key_loads, may_start, tally_keys
 from sameas.spark.cluster import Feed, scatter
 from sameas.spark.counting import Counts
+from sameas.spark.homes import Homes
 from sameas.spark.parcels import DRIVER, Inbox, Parcel
 from sameas.spark.rows import RECORD, Cleaner, ends_of, name_pairs, rows_of, rows_with_ids, send_rows
 from sameas.spark.shards import Shards
@@ -49,7 +50,7 @@ class _Brief(NamedTuple):
     counts: "Broadcast[Counts]"
     reach: Reach
     many: Bools | None  # the tables in which to look around the records in the parcels named "seekers"
-    parts: int
+    homes: Homes
 
 
 class _Ranking(NamedTuple):
@@ -83,7 +84,7 @@ def search(shards: Shards, counts: "Broadcast[Counts]", around: tuple[Parcels, B
     """Across the tables or, with `around`, from some seekers within the tables that it marks."""
     cluster, extent = shards.cluster, counts.value.extent
     reach = make_reach(extent, AROUND) if around else make_reach(extent)
-    brief = _Brief(shards.cleaner, counts, reach, around and around[1], shards.parts)
+    brief = _Brief(shards.cleaner, counts, reach, around and around[1], shards.homes)
     feed = shards.beside(around[0]) if around else Feed(shards.rows)
     tallies = cluster.run(partial(_tally_keys, brief), feed).named("keys")
     large = cluster.run(partial(_add_keys, reach), cluster.shuffle(shards.parts, tallies)).told["large"]
@@ -128,7 +129,7 @@ def _tally_keys(brief: _Brief, inbox: Inbox) -> Iterator[Parcel]:
         columns = [np.full(len(held), position, np.uint8), _hashes(keys)[held], *tallies[held].T]
         frames.append(pl.DataFrame(columns, _LARGE, orient="col"))
     frame = pl.concat(frames)
-    return scatter(frame, frame["hash"], brief.parts, "keys")
+    return scatter(frame, frame["hash"], brief.homes.parts, "keys")
 
 
 def _add_keys(reach: Reach, inbox: Inbox) -> Iterator[Parcel]:
@@ -191,7 +192,7 @@ def _search_keys(brief: _Brief, ranking: "Broadcast[_Ranking]", owners: int, inb
     if postings := list(inbox.take("postings")):
         starting = ranking.value.starting
         pairs = _search(postings, starting & (np.arange(len(starting)) % owners == inbox.part), brief)
-        yield from scatter(pairs, pairs["b"], brief.parts, "found")
+        yield from brief.homes.send(pairs, "b", "found")
 
 
 def _post_seekers(brief: _Brief, ranking: "Broadcast[_Ranking]", inbox: Inbox) -> Iterator[Parcel]:
@@ -199,17 +200,17 @@ def _post_seekers(brief: _Brief, ranking: "Broadcast[_Ranking]", inbox: Inbox) -
     seekers = postings.of(postings.flags & SEEKS > 0)
     yield Parcel(0, "postings", seekers)
     rows, labelled = brief.cleaner.value.join(inbox["rows"]), brief.cleaner.value.apart
-    yield from send_rows(rows_of(rows, seekers.fingerprints), brief.parts)
+    yield from send_rows(rows_of(rows, seekers.fingerprints), brief.homes)
     if labelled:  # they are scored whether or not they are found
-        yield from send_rows(rows_with_ids(rows, labelled), brief.parts)
+        yield from send_rows(rows_with_ids(rows, labelled), brief.homes)
     yield Parcel(DRIVER, "loose", loose)
 
 
 def _search_shard(brief: _Brief, ranking: "Broadcast[_Ranking]", inbox: Inbox) -> Iterator[Parcel]:
     postings, _ = _postings(brief, ranking.value, inbox)
     pairs = _search([postings.of(postings.flags == SOUGHT), *inbox["postings"]], ranking.value.starting, brief)
-    yield from scatter(pairs, pairs["b"], brief.parts, "found")
-    yield from send_rows(rows_of(brief.cleaner.value.join(inbox["rows"]), ends_of(pairs)), brief.parts)
+    yield from brief.homes.send(pairs, "b", "found")
+    yield from send_rows(rows_of(brief.cleaner.value.join(inbox["rows"]), ends_of(pairs)), brief.homes)
 
 
 def _merged(some: list[_Postings]) -> _Postings:

@@ -16,14 +16,20 @@ from sameas.errors import InputError
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
-# Java only moves bytes here. An optimising compiler or a concurrent collector would cost more than it saves.
-_LIGHT_JAVA = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:MetaspaceSize=256m"
+# Java only moves bytes here. A concurrent collector would cost more than it saves, and so would optimising any code but
+# the few loops of an executor that read and write every cell.
+_LIGHT_JAVA = "-XX:+UseSerialGC -XX:MetaspaceSize=256m"
+_HOTTEST_ONLY = (
+    "-XX:Tier4InvocationThreshold=200000 -XX:Tier4MinInvocationThreshold=20000 -XX:Tier4CompileThreshold=400000 "
+    "-XX:Tier4BackEdgeThreshold=1000000"
+)
+_HUGE_PAGES = "-XX:+UseTransparentHugePages" if sys.platform == "linux" else ""
 _ON_THIS_MACHINE = {
     "spark.ui.enabled": "false",
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
-    "spark.driver.defaultJavaOptions": _LIGHT_JAVA,
-    "spark.executor.defaultJavaOptions": _LIGHT_JAVA + " -XX:+UseTransparentHugePages" * (sys.platform == "linux"),
+    "spark.driver.defaultJavaOptions": f"{_LIGHT_JAVA} -XX:TieredStopAtLevel=1",
+    "spark.executor.defaultJavaOptions": f"{_LIGHT_JAVA} {_HOTTEST_ONLY} {_HUGE_PAGES}",
 }
 _ALWAYS = {
     "spark.sql.session.timeZone": "UTC",  # a timestamp's date is then the one that a single machine reads

@@ -13,6 +13,7 @@ from sameas.runtime.arrays import Words
 from sameas.runtime.codes import distinct
 from sameas.search.candidates import LOPSIDED, make_reach
 from sameas.spark.cluster import Cluster, Feed, scatter
+from sameas.spark.homes import Homes
 from sameas.spark.parcels import DRIVER, Inbox, Parcel
 from sameas.spark.rows import RECORD, Cleaner, Rows, rows_of, rows_with_ids, send_rows
 from sameas.spark.transport import Parcels
@@ -22,9 +23,13 @@ from sameas.spark.transport import Parcels
 class Shards:
     cluster: Cluster
     rows: Parcels  # parcels named "rows"
-    parts: int
+    homes: Homes
     at_home: bool  # every row was shuffled to its home; otherwise the large table is where it was read
     cleaner: "Broadcast[Cleaner]"
+
+    @property
+    def parts(self) -> int:
+        return self.homes.parts
 
     def cleaned_by(self, cleaner: Cleaner) -> "Shards":
         return replace(self, cleaner=self.cluster.share(cleaner))
@@ -40,31 +45,31 @@ class Shards:
         return self.cleaner.value.join(self.cluster.run(partial(_fetch, ids), self.rows).told["rows"])
 
 
-def make_shards(cluster: Cluster, rows: Parcels, cleaner: Cleaner, sizes: list[int], parts: int) -> Shards:
+def make_shards(cluster: Cluster, rows: Parcels, cleaner: Cleaner, sizes: list[int], homes: Homes) -> Shards:
     """Bring identical rows together. Beside a small table, a large one sends only fingerprints and its repeats."""
-    shared = cluster.share(cleaner)
+    shared, parts = cluster.share(cleaner), homes.parts
     if len(sizes) == 1 or min(sizes) > cluster.broadcast_rows or max(sizes) < LOPSIDED * min(sizes):
-        sent = cluster.send(partial(_send_home, shared, parts), rows, parts)
-        return Shards(cluster, cluster.keep(sent), parts, True, shared)
+        sent = cluster.send(partial(_send_home, shared, homes), rows, parts)
+        return Shards(cluster, cluster.keep(sent), homes, True, shared)
 
     stamped = cluster.run(partial(_stamp, shared, parts), rows)
     repeats = cluster.run(_find_repeats, cluster.shuffle(parts, stamped.named("records")))
     *records, repeated = np.sum(repeats.told["counts"], axis=0).tolist()
     stays = make_reach(Extent(tuple(records), ())).lopsided and max(min(records), repeated) <= cluster.broadcast_rows
     if stays and not repeated:
-        return Shards(cluster, stamped.named("rows"), parts, False, shared)
+        return Shards(cluster, stamped.named("rows"), homes, False, shared)
     if not stays:
-        sent = cluster.send(partial(_send_stamped, parts), stamped.named("rows"), parts)
-        return Shards(cluster, cluster.keep(sent), parts, True, shared)
+        sent = cluster.send(partial(_send_stamped, homes), stamped.named("rows"), parts)
+        return Shards(cluster, cluster.keep(sent), homes, True, shared)
     moving = cluster.share(np.concatenate(cluster.collect(repeats, "repeats")))
-    homes = 1 + repeated // cluster.task_rows
-    parted = cluster.run(partial(_move, moving, homes), stamped.named("rows"))
-    rows = parted.named("rows").union(cluster.keep(parted.named("moved").shuffle(homes)))
-    return Shards(cluster, rows, parts, False, shared)
+    meeting = Homes(1 + repeated // cluster.task_rows)
+    parted = cluster.run(partial(_move, moving, meeting), stamped.named("rows"))
+    rows = parted.named("rows").union(cluster.keep(parted.named("moved").shuffle(meeting.parts)))
+    return Shards(cluster, rows, homes, False, shared)
 
 
-def _send_home(cleaner: "Broadcast[Cleaner]", parts: int, inbox: Inbox) -> Iterator[Parcel]:
-    return send_rows(cleaner.value.stamp(cleaner.value.join(inbox["rows"])), parts)
+def _send_home(cleaner: "Broadcast[Cleaner]", homes: Homes, inbox: Inbox) -> Iterator[Parcel]:
+    return send_rows(cleaner.value.stamp(cleaner.value.join(inbox["rows"])), homes)
 
 
 def _stamp(cleaner: "Broadcast[Cleaner]", parts: int, inbox: Inbox) -> Iterator[Parcel]:
@@ -83,17 +88,17 @@ def _find_repeats(inbox: Inbox) -> Iterator[Parcel]:
     yield Parcel(DRIVER, "counts", [*np.bincount(tables, minlength=2), len(repeats)])
 
 
-def _send_stamped(parts: int, inbox: Inbox) -> Iterator[Parcel]:
-    return (parcel for rows in inbox.take("rows") for parcel in send_rows(rows, parts))
+def _send_stamped(homes: Homes, inbox: Inbox) -> Iterator[Parcel]:
+    return (parcel for rows in inbox.take("rows") for parcel in send_rows(rows, homes))
 
 
-def _move(moving: "Broadcast[Words]", parts: int, inbox: Inbox) -> Iterator[Parcel]:
+def _move(moving: "Broadcast[Words]", homes: Homes, inbox: Inbox) -> Iterator[Parcel]:
     """Send the rows of these records home."""
     yield from (Parcel(inbox.part, "rows/origin", origin) for origin in inbox["origin"])
     staying = ~pl.col(RECORD).is_in(pl.Series(moving.value).implode())
     for rows in inbox["rows"]:
         yield Parcel(inbox.part, "rows", [frame.filter(staying) for frame in rows])
-        yield from send_rows(rows_of(rows, moving.value), parts, name="moved/rows")
+        yield from send_rows(rows_of(rows, moving.value), homes, name="moved/rows")
 
 
 def _fetch(ids: list[pl.Series], inbox: Inbox) -> Iterator[Parcel]:

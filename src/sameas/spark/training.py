@@ -33,8 +33,8 @@ from sameas.runtime.parts import total
 from sameas.scoring.scorer import Scores
 from sameas.search.candidates import make_candidates
 from sameas.settings.options import Settings
-from sameas.spark.cluster import scatter
 from sameas.spark.counting import SAME, Counts, count
+from sameas.spark.homes import Homes
 from sameas.spark.parcels import DRIVER, Inbox, Parcel
 from sameas.spark.rows import RECORD, Cleaner, ends_of, frame_of, place_pairs, rows_of
 from sameas.spark.scoring import SCORES, Judge, found_in, labels_among, pair_hashes, score
@@ -83,7 +83,7 @@ def train(
             sure = partial(_sure, float(before.parameters.shares[MATCH]))
             scored = score(shards, found.pairs, rows, cluster.share(so_far), sure, across=True)
             told, count_all = fetch(
-                cluster.run(partial(_send_same, shards.parts), scored.named("scores")).named("same")
+                cluster.run(partial(_send_same, shards.homes), scored.named("scores")).named("same")
             )
         same = frame_of(told, "same", SAME)
         entities = _entities(random.fingerprints, same)
@@ -113,9 +113,8 @@ def _sure(share: float, scores: Scores, records: Records) -> Bools:
     return are_sure(scores, share)
 
 
-def _send_same(parts: int, inbox: Inbox) -> Iterator[Parcel]:
-    same = _same(frame_of(inbox, "scores", SCORES))
-    return scatter(same, same["record"], parts, "same")
+def _send_same(homes: Homes, inbox: Inbox) -> Iterator[Parcel]:
+    return homes.send(_same(frame_of(inbox, "scores", SCORES)), "record", "same")
 
 
 def _draw_pairs(extent: Extent, labels: "Broadcast[pl.DataFrame]", inbox: Inbox) -> Iterator[Parcel]:
