@@ -76,8 +76,10 @@ class Comparison:
 
 def valueless_comparison(name: str, role: str, scope: Scope, scale: Scale, records: int) -> Comparison:
     """One whose weight depends on the level alone, such as the order of a name's words."""
-    nothing = Bags(np.zeros(records + 1, np.int64), np.empty(0, np.int32))
-    return Comparison(name, role, scope, scale, pl.Series(dtype=pl.String), nothing.firsts(), nothing, 1)
+    nothing = Bags(np.broadcast_to(np.int64(0), records + 1), np.empty(0, np.int32))
+    return Comparison(
+        name, role, scope, scale, pl.Series(dtype=pl.String), np.full(records, MISSING, np.int32), nothing, 1
+    )
 
 
 class Keys(NamedTuple):

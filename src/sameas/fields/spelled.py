@@ -52,14 +52,16 @@ class Spelling:
     fuzzy: bool = True
 
 
-class _Dictionary(NamedTuple):
-    """Every array has an entry for each value."""
+_ENTRY = np.dtype(
+    [("pairs", "u8"), ("start", "i8"), ("length", "i4"), ("part", "i4"), ("digits", "i4"), ("rows", "i4")], align=True
+)
 
-    texts: Texts
-    pairs: Words
-    parts: Ints
-    digits: Ints
-    rows: Ints
+
+class _Dictionary(NamedTuple):
+    """On a large table the kernel mostly waits for memory, so what it knows of a value lies together."""
+
+    entries: Array  # an _ENTRY for each value
+    chars: Array  # bytes, unless some character needs more
     fuzzy: bool
 
 
@@ -80,16 +82,18 @@ class SpelledField(Field):
         kind, values = self.spelling, cleaned.dictionary
         texts = pack(values.str.head(COMPARED_LENGTH))
         _, pairs = text_masks(texts)
-        parts = digits = np.full(len(values), MISSING, np.int32)
+        entries = np.empty(len(values), _ENTRY)
+        entries["pairs"], entries["start"], entries["length"] = pairs, texts.starts[:-1], np.diff(texts.starts)
+        entries["part"] = entries["digits"] = MISSING
         if kind.part is not None:
-            parts, spelled = encode(values.to_frame("value").select(kind.part.replace("", None)).to_series())
+            entries["part"], spelled = encode(values.to_frame("value").select(kind.part.replace("", None)).to_series())
             self._parts = spelled if kind.part_is_key else spelled.clear()
         if kind.numbered:
-            digits = np.empty(len(values), np.int32)
-            _hash_digits(texts, digits)
-        rows, self.habits = count_rows(cleaned, cleaned.bags.items, saved)
+            _hash_digits(texts, entries)
+        entries["rows"], self.habits = count_rows(cleaned, cleaned.bags.items, saved)
         self.plan, self._bags, self._longest = plan, cleaned.bags, longest_text(texts)
-        self._dictionary = _Dictionary(texts, pairs, parts, digits, rows, kind.fuzzy)
+        chars = texts.chars.astype(np.uint8) if texts.chars.max(initial=0) < 256 else texts.chars
+        self._dictionary = _Dictionary(entries, chars, kind.fuzzy)
         sketch = Sketch(partial(joint_masks, self._bags, pairs), 0.7 if kind.fuzzy else 1.0)
         self.comparisons = (
             Comparison(
@@ -109,7 +113,7 @@ class SpelledField(Field):
         records, values = self._bags.owners(), self._bags.items
         keys = [Keys(records, values, 0, (self.comparisons[0].dictionary, values))]
         if self.spelling.part_is_key:
-            parts = self._dictionary.parts.take(values)
+            parts = self._dictionary.entries["part"][values]
             keys.append(Keys(records, parts, 1, (self._parts, parts)))
         return keys
 
@@ -119,12 +123,12 @@ class SpelledField(Field):
 
 
 @kernel
-def _hash_digits(texts: Texts, hashes: Ints) -> None:
-    for i in range(len(hashes)):
+def _hash_digits(texts: Texts, entries: Array) -> None:
+    for i in range(len(entries)):
         mixed = 0
         for char in text_at(texts, i):
             mixed = (mixed * 11 + char - ord("0") + 1) % (2**31 - 1) if ord("0") <= char <= ord("9") else mixed
-        hashes[i] = mixed
+        entries[i]["digits"] = mixed
 
 
 @kernel
@@ -132,51 +136,50 @@ def _compare(
     bags: Bags, dictionary: _Dictionary, left: Ints, right: Ints, outcomes: Array, values: Ints, scratch: Words
 ) -> None:
     """The closest likeness between any value of one record and any of the other, and of equals the rarest."""
-    rows = dictionary.rows
+    entries = dictionary.entries
     for pair in range(len(left)):
         fetch_bags(bags, left, right, pair)
         for ends in (left, right):
             item = bags.starts[ends[min(pair + 8, len(left) - 1)]]
             if item < len(bags.items):
-                prefetch(dictionary.pairs, np.int64(bags.items[item]))
-                prefetch(dictionary.parts, np.int64(bags.items[item]))
-                prefetch(dictionary.texts.starts, np.int64(bags.items[item]))
-                prefetch(rows, np.int64(bags.items[item]))
-                prefetch(dictionary.digits, np.int64(bags.items[item]))
+                prefetch(entries, np.int64(bags.items[item]))
             item = bags.starts[ends[min(pair + 3, len(left) - 1)]]
             if item < len(bags.items):
-                prefetch(dictionary.texts.chars, dictionary.texts.starts[bags.items[item]])
-        best, value = MISSING, MISSING
+                prefetch(dictionary.chars, entries[bags.items[item]]["start"])
+        best, value, fewest = MISSING, MISSING, 0
         for i in range(bags.starts[left[pair]], bags.starts[left[pair] + 1]):
             for j in range(bags.starts[right[pair]], bags.starts[right[pair] + 1]):
                 x, y = bags.items[i], bags.items[j]
-                outcome = EQUAL if x == y else _likeness(dictionary, x, y, scratch)
-                commoner = x if x == y or outcome == DIFFERENT else commoner_of(x, rows[x], y, rows[y])[0]
-                if best == MISSING or outcome < best or (outcome == best and rows[commoner] < rows[value]):
-                    best, value = outcome, commoner
+                outcome = EQUAL if x == y else _likeness(dictionary, entries[x], entries[y], scratch)
+                commoner, rows = commoner_of(x, entries[x]["rows"], y, entries[y]["rows"])
+                if outcome == DIFFERENT:
+                    commoner, rows = x, entries[x]["rows"]
+                if best == MISSING or outcome < best or (outcome == best and rows < fewest):
+                    best, value, fewest = outcome, commoner, rows
         outcomes[pair], values[pair] = best, value
 
 
 @inlined
-def _likeness(dictionary: _Dictionary, x: int, y: int, scratch: Words) -> int:
+def _likeness(dictionary: _Dictionary, x: Array, y: Array, scratch: Words) -> int:
     if not dictionary.fuzzy:
         return DIFFERENT
-    same_part = dictionary.parts[x] == dictionary.parts[y] and dictionary.parts[x] != MISSING
-    x_pairs, y_pairs = popcount(dictionary.pairs[x]), popcount(dictionary.pairs[y])
-    shared, fewer = popcount(dictionary.pairs[x] & dictionary.pairs[y]), min(x_pairs, y_pairs)
+    same_part = x["part"] == y["part"] and x["part"] != MISSING
+    x_pairs, y_pairs = popcount(x["pairs"]), popcount(y["pairs"])
+    shared, fewer = popcount(x["pairs"] & y["pairs"]), min(x_pairs, y_pairs)
     if fewer - shared > 4 and 2 * shared < fewer:  # most unlike pairs end here, without a look at the texts
         return SAME_PART if same_part else DIFFERENT
-    a, b = text_at(dictionary.texts, x), text_at(dictionary.texts, y)
+    a = dictionary.chars[x["start"] : x["start"] + x["length"]]
+    b = dictionary.chars[y["start"] : y["start"] + y["length"]]
     shorter, longer = min(len(a), len(b)), max(len(a), len(b))
     edits = osa_distance(a, b, scratch)
     close = edits <= 2 and 3 * edits <= longer
-    if close and dictionary.digits[x] == dictionary.digits[y]:
+    if close and x["digits"] == y["digits"]:
         return ONE_EDIT if edits <= 1 else TWO_EDITS
     if close and edits == 1:
         return RENUMBERED
     if edits == longer - shorter and shorter >= 4 and fewer - shared <= 1 + fewer // 8:
         return CONTAINED
-    if close and dictionary.digits[x] != MISSING:
+    if close and x["digits"] != MISSING:
         return RENUMBERED
     if same_part:
         return SAME_PART

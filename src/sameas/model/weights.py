@@ -34,7 +34,7 @@ class Rarities(NamedTuple):
     powers: Singles  # (comparisons, LEVELS)
     agrees: Bools  # (comparisons, LEVELS)
     parents: Ints  # MISSING for none
-    lifts: Singles  # (comparisons, records); only written for comparisons with a parent
+    lifts: Singles  # (comparisons with a parent, records), and at least one row
 
 
 class Evidence(NamedTuple):
@@ -54,12 +54,14 @@ def level_table(comparisons: Sequence[Comparison], attribute: str) -> Floats:
 
 def make_rarities(comparisons: Sequence[Comparison], frequencies: Sequence[Frequencies]) -> Rarities:
     parents = np.array([one.strata.parent if one.strata else MISSING for one in frequencies], np.int32)
-    lifts = np.zeros((len(comparisons), len(comparisons[0].values)), np.float32)
+    children = np.flatnonzero(parents != MISSING).tolist()
+    lifts = np.empty((max(len(children), 1), len(comparisons[0].values)), np.float32)
 
-    def lift(child: int) -> None:
-        lifts[child] = frequencies[child].lifts(comparisons[child].values, comparisons[parents[child]].values)
+    def lift(row: int) -> None:
+        child = children[row]
+        lifts[row] = frequencies[child].lifts(comparisons[child].values, comparisons[parents[child]].values)
 
-    each(lift, np.flatnonzero(parents != MISSING).tolist())
+    each(lift, range(len(children)))
     return Rarities(
         np.concatenate(each(lambda one: -np.log2(one.shares().astype(np.float32)), frequencies)),
         starts_of(np.array([len(one.counts) for one in frequencies])),
@@ -78,9 +80,11 @@ def gather_evidence(rarities: Rarities, compared: Compared, left: Ints, right: I
 
 @kernel
 def _gather(rarities: Rarities, compared: Compared, left: Ints, right: Ints, evidence: Evidence) -> None:
+    children = 0
     for row in range(len(compared.levels)):
         levels, values, parent = compared.levels[row], compared.values[row], rarities.parents[row]
-        of_value, powers, lifts = rarities.bits[rarities.starts[row] :], rarities.powers[row], rarities.lifts[row]
+        of_value, powers = rarities.bits[rarities.starts[row] :], rarities.powers[row]
+        lifts, children = rarities.lifts[0 if parent == MISSING else children], children + (parent != MISSING)
         cells, all_bits = evidence.cells[row], evidence.bits[row]
         for pair in range(len(left)):
             prefetch(of_value, np.int64(values[min(pair + 16, len(left) - 1)]))

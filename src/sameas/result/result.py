@@ -35,6 +35,7 @@ from sameas.result.scored import Scored
 from sameas.result.storing import write_frame, write_json, write_result
 from sameas.result.summary import summarise
 from sameas.runtime.arrays import Array
+from sameas.runtime.memory import release_memory
 from sameas.runtime.progress import Progress
 from sameas.runtime.threads import both
 from sameas.scoring.scorer import Scores
@@ -101,6 +102,7 @@ class Result:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the result into a folder, whole or not at all, in place of any earlier result there."""
+        release_memory()
         files = self.report_files()  # which takes Python, so it is made while Polars writes the rest
         files["links.csv"] = lambda path: self.links.write_csv(path, float_scientific=False)
         if self.clusters is not None:
@@ -203,6 +205,7 @@ def make_result(
     if itemiser is None or tabulated.scored is None:
         return finish_result(tables, tabulated, model, run, progress, encoding=encoding)
 
+    release_memory()
     scored = tabulated.scored if scores is None else tabulated.scored.with_set_aside(scores)
     tabulated = tabulated._replace(scored=scored)
 

@@ -40,9 +40,9 @@ class Scored(NamedTuple):
 
     def with_set_aside(self, scores: Scores) -> "Scored":
         """Add those of `scores` that were dropped before rivals and clusters were weighed."""
-        rest = scores.take(~among(scores.pairs, np.sort(pack_pairs(*self.ends()), kind="stable")))
-        no = np.zeros(len(rest.pairs), np.bool_)
-        table = score_table(rest.pairs, np.full(len(no), np.nan), rest.weights, no, no)
+        rest = np.flatnonzero(~among(scores.pairs, np.sort(pack_pairs(*self.ends()), kind="stable")))
+        no = np.zeros(len(rest), np.bool_)
+        table = score_table(scores.pairs[rest], np.full(len(no), np.nan, np.float32), scores.weights[rest], no, no)
         return self._replace(pairs=pl.concat([self.pairs, table], rechunk=True))
 
     def members(self, records: Array, ids: pl.Series) -> pl.DataFrame:
@@ -119,7 +119,7 @@ def _rank_partners(left: Ints, right: Ints, merits: Floats, row_of: Ints, best: 
 def score_table(pairs: Longs, chances: Array, weights: Array, decisions: Array, labelled: Bools) -> pl.DataFrame:
     """The `pairs` of a `Scored`. Single precision is enough for the digits that a result shows."""
     left, right = unpack_pairs(pairs)
-    numbers = {"probability": chances.astype(np.float32), "weight": weights.astype(np.float32)}
+    numbers = {"probability": np.asarray(chances, np.float32), "weight": np.asarray(weights, np.float32)}
     return pl.DataFrame(
         {"left": left, "right": right, **numbers, "decision": decisions.astype(np.int8), "labelled": labelled}
     )

@@ -3,17 +3,12 @@
 import ctypes
 import sys
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -3, -4, -8  # options of mallopt
+_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8  # options of mallopt
 
 
 def share_one_heap() -> None:
     """Let any thread of the process use again what another has freed, without the system clearing it in between."""
-    for option, value in ((_M_ARENA_MAX, 1), (_M_MMAP_THRESHOLD, 32 << 20), (_M_TRIM_THRESHOLD, 128 << 20)):
-        _call("mallopt", option, value)
-
-
-def keep_freed_memory() -> None:
-    """For a process that does one task after another, since fresh pages are slow to get."""
+    _call("mallopt", _M_ARENA_MAX, 1)
     _call("mallopt", _M_MMAP_MAX, 0)
     _call("mallopt", _M_TRIM_THRESHOLD, 1 << 30)
 

@@ -15,7 +15,7 @@ from pyspark import TaskContext
 
 from sameas.errors import InputError
 from sameas.runtime.arrays import Array
-from sameas.runtime.memory import keep_freed_memory
+from sameas.runtime.memory import share_one_heap
 from sameas.runtime.parts import UnknownTotalError, as_part
 from sameas.runtime.threads import using_threads
 from sameas.spark.memory import own_folder
@@ -88,7 +88,7 @@ def _set_up_libraries() -> None:
     context = TaskContext.get()
     os.environ.setdefault("POLARS_MAX_THREADS", str(context.cpus() if context else 1))
     os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:10000")  # the allocator of Polars
-    keep_freed_memory()
+    share_one_heap()
     pa.set_memory_pool(pa.system_memory_pool())
 
 
