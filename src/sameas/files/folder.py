@@ -11,6 +11,7 @@ import re
 import shutil
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -43,7 +44,9 @@ def write_folder(
         _files_to_replace(folder, files, inputs)
         new, old = folder / _WORK / "new", folder / _WORK / "old"
         new.mkdir()
-        each(lambda name: _write(files[name], new / name), files)
+        with ThreadPoolExecutor() as disk:  # its threads only wait, while the next files are made
+            for sealed in each(lambda name: disk.submit(_seal, _write(files[name], new / name)), files):
+                sealed.result()
         (folder / _WORK / "names").write_text(json.dumps(list(files)))
         _seal(folder / _WORK / "names")
         earlier = _files_to_replace(folder, files, inputs)  # again, because writing takes time
@@ -52,14 +55,14 @@ def write_folder(
         _move(_manifest_last(files), new, folder)
 
 
-def _write(write: Callable[[Path], None], file: Path) -> None:
+def _write(write: Callable[[Path], None], file: Path) -> Path:
     try:
         write(file)
-        _seal(file)
     except pl.exceptions.ComputeError as error:
         if code := re.search(r"\(os error (\d+)\)", str(error)):  # how the Parquet writer reports a full disk
             raise OSError(int(code[1]), os.strerror(int(code[1]))) from error
         raise
+    return file
 
 
 @contextmanager

@@ -53,7 +53,7 @@ class _CompilationNotice(event.Listener):  # type: ignore[misc]
     said = False
 
     def on_start(self, started: Any) -> None:
-        if not self.said and started.data["dispatcher"].py_func.__module__.startswith("sameas."):
+        if not self.said and str(started.data["dispatcher"].py_func.__module__).startswith("sameas."):
             self.said = True
             print("Compiling the kernels for this machine. Later runs will reuse them.", file=sys.stderr, flush=True)
 
