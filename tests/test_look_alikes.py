@@ -10,6 +10,22 @@ from population import Noise, Sample, mistype, one_table, people, retell, table,
 import sameas
 
 
+@pytest.mark.parametrize("kind", ["word", "amount", "code", "date"])
+def test_many_columns_about_the_row_hide_no_duplicates(one, kind):
+    random, (rows,) = Random(4), one.tables
+    words = ["".join(random.choices("aeiouklmnprst", k=7)) for _ in range(400)]
+    draw = {
+        "word": lambda: random.choice(words),
+        "amount": lambda: f"{random.uniform(1, 90):.2f}",
+        "code": lambda: str(random.randrange(10_000, 20_000)),
+        "date": lambda: f"{random.randrange(2010, 2025)}-0{random.randrange(1, 10)}-{random.randrange(13, 29)}",
+    }[kind]
+    further = {f"q{at}": pl.Series([draw() for _ in range(rows.height)]) for at in range(14 if kind == "word" else 8)}
+    result = sameas.dedupe(rows.with_columns(**further))
+    assert f1(clustered(result), one.true_pairs()) > 0.97
+    assert ("only 10 categories and texts" in result.summary(full=True)) == (kind == "word")
+
+
 def test_ordinary_people_are_linked_and_deduplicated_almost_without_error(two, linked, one, deduplicated):
     assert f1(matches(linked), two.true_pairs()) > 0.98
     assert f1(clustered(deduplicated), one.true_pairs()) > 0.98

@@ -60,7 +60,7 @@ def _search(keys, flags, chosen, *, lopsided):
     """The pairs among the chosen records, under a bound that every pair passes."""
     sets = [Keys(np.arange(len(chosen), dtype=np.int32), own[chosen], 0) for own in keys]
     index, _ = make_index(sets, flags[chosen], Reach(4.0, 10**9, 0, len(flags), lopsided))
-    sketches = Sketches(np.zeros((len(chosen), 1), np.uint64), np.ones(1, np.int32), 0, 1, 1)
+    sketches = Sketches(np.zeros((len(chosen), 1), np.uint64), np.ones(1, np.int32), 0, 1, 1, 1)
     left, right = unpack_pairs(search_index(index, sketches, 0)[0])
     return set(zip(chosen[left].tolist(), chosen[right].tolist(), strict=True))
 

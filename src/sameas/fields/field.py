@@ -1,6 +1,7 @@
 """What every kind of field offers to the later stages."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -10,12 +11,14 @@ import polars as pl
 
 from sameas.fields.cells import Cells
 from sameas.fields.plan import FieldPlan
-from sameas.runtime.arrays import Array, Ints, Words
+from sameas.runtime.arrays import Array, Bools, Ints, Words
 from sameas.runtime.bags import Bags
 from sameas.runtime.codes import MISSING
 from sameas.runtime.kernel import inlined
 
 Scope = Literal["person", "household", "location"]  # who shares a value: nobody, housemates, or neighbours too
+MOST_OF_A_ROLE = 3  # few tables have more dates or numbers of one kind that are all about the person
+_NUMERIC = ("identifier", "date", "postcode", "house_number", "phone")
 FEW_ROWS = 2  # a value on this many records or fewer is as good as unseen: the pair in hand accounts for it
 
 
@@ -72,6 +75,17 @@ class Comparison:
     held: Bags  # every value that each record adds to the frequencies
     variety: float  # the number of equally likely values that we assume before seeing any data
     sketch: Sketch | None = None
+
+
+def incidental(comparisons: Sequence[Comparison]) -> Bools:
+    """Those beside a name that may well be about the row, as a product or an amount is, and not about the person."""
+    roles = Counter(comparison.role for comparison in comparisons)
+    repeated = {role for role in _NUMERIC if roles[role] > MOST_OF_A_ROLE}
+    doubtful = [
+        one.role in ("category", "text") or (one.role in repeated and one.name not in (one.role, "birth_date"))
+        for one in comparisons
+    ]
+    return np.array(doubtful, np.bool_) & ("family_name" in roles or "organisation" in roles)
 
 
 def valueless_comparison(name: str, role: str, scope: Scope, scale: Scale, records: int) -> Comparison:

@@ -2,18 +2,26 @@
 
 import numpy as np
 
-from sameas.runtime.arrays import Words
+from sameas.runtime.arrays import Floats, Words
 from sameas.runtime.bags import Bags
 from sameas.runtime.kernel import kernel
 from sameas.strings.texts import Texts, text_at
 
 MASK_BITS = 58  # the search keeps a value's rarity in the other six bits of the word
+MOST_SAMPLED = 16  # two unrelated samples of so many seldom share half of their bits
 
 
 def joint_masks(bags: Bags, of_value: Words, which: slice) -> Words:
     """For each of these bags, the bits that any of its values has."""
     some = bags.part(which)
     return some.fold(np.bitwise_or, of_value.take(some.items))
+
+
+def sampled_masks(bags: Bags, of_value: Words, draws: Floats, which: slice) -> Words:
+    """The same from about MOST_SAMPLED values of each bag, those with the lowest `draws`. More would set every bit."""
+    some = bags.part(which)
+    drawn = draws.take(some.items) * some.sizes().take(some.owners()) < MOST_SAMPLED
+    return some.fold(np.bitwise_or, of_value.take(some.items) * drawn)
 
 
 def text_masks(texts: Texts) -> tuple[Words, Words]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sameas.fields.field import Comparison
+from sameas.fields.field import Comparison, incidental
 from sameas.model.chance import Chances
 from sameas.model.classes import MATCH, Classes
 from sameas.model.weights import LEVELS, level_table
@@ -14,6 +14,7 @@ PRIOR_PAIRS = 30.0  # the built-in m of a comparison counts for this many pairs
 CONTEXT_PAIRS = 10.0  # and its m over all contexts for this many, within each
 LEANING = 0.6  # how far a look-alike's prior m lies from the matches' towards chance, where it leans
 MOST_CONFLICTS = 0.15  # the share of matches in which a name or a date may plainly disagree
+TELLING = 2  # of the incidental comparisons are expected to say something about the person
 _LONGEST_CHAIN = 3  # of levels below one another
 
 
@@ -25,7 +26,7 @@ class Constraints:
         self._u = chances.constants[:, 0] * chances.typical
         self._used = level_table(comparisons, "m") > 0
         self._last = self._used.sum(1)[:, None] - 1
-        self._conflicts = level_table(comparisons, "conflicts") > 0
+        self._conflicts = (level_table(comparisons, "conflicts") > 0) & ~incidental(comparisons)[:, None]
         self._constants, self._most = chances.constants, 2 ** level_table(comparisons, "most_bits")
         self._above = np.tile(np.arange(LEVELS), (len(comparisons), 1))
         for above, comparison in zip(self._above, comparisons, strict=True):
@@ -35,7 +36,11 @@ class Constraints:
         # People move house as a whole, so only a location's m depends on whether its parent agrees.
         self._by_context = np.array([comparison.scope == "location" for comparison in comparisons])
 
-        self._prior = np.repeat(level_table(comparisons, "m")[None], len(classes.names), axis=0)
+        prior, doubtful = level_table(comparisons, "m"), incidental(comparisons)
+        if doubtful.sum() > TELLING:
+            prior[doubtful] += (doubtful.sum() / TELLING - 1) * _normalised(self._u * self._used)[doubtful]
+            prior[doubtful] = _normalised(prior[doubtful])
+        self._prior = np.repeat(prior[None], len(classes.names), axis=0)
         by_chance = _normalised(self._u**LEANING * self._prior[MATCH] ** (1 - LEANING))
         self._prior[classes.unlike] = np.broadcast_to(by_chance, self._prior.shape)[classes.unlike]
 

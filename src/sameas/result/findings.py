@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from sameas.fields.field import HABITS
+from sameas.fields.field import HABITS, incidental
 from sameas.fields.plan import Plan
 from sameas.fields.records import Records
 from sameas.files.tables import Table
@@ -144,8 +144,9 @@ def _at_their_limit(records: Records, model: Model) -> list[str]:
     fitted = {one["name"]: one["m"]["match"]["alone"] for one in model.parameters.get("comparisons", ())}
     return [
         comparison.name
-        for comparison in records.comparisons
-        if sum(
+        for comparison, free in zip(records.comparisons, incidental(records.comparisons), strict=True)
+        if not free
+        and sum(
             m
             for m, level in zip(fitted.get(comparison.name, ()), comparison.scale.levels, strict=False)
             if level.conflicts

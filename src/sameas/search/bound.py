@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.fields.field import Comparison
+from sameas.fields.field import Comparison, incidental
 from sameas.fields.masks import MASK_BITS
 from sameas.runtime.arrays import Array, Bytes, Ints, Words
 from sameas.runtime.kernel import inlined, popcount
@@ -14,6 +14,7 @@ from sameas.runtime.threads import in_batches
 _RARITY_BITS = np.uint64(64 - MASK_BITS)
 _RARITY = np.uint64((1 << 64 - MASK_BITS) - 1)
 _SCOPES = ("person", "household", "location")
+_HOUSEHOLD, _LOCATION, _INCIDENTAL = 1, 2, 3  # groups of columns, after those of the name and the person
 CONFLICT = -3  # bits; milder than fitted models find, so that the search also keeps the look-alikes that EM must see
 FURTHER_LOCATION = 2  # bits at most for each location field after the best, since they mostly say the same thing
 
@@ -29,19 +30,24 @@ _GAINS = np.array([0 * _RARITIES + CONFLICT, near_bits(_RARITIES).clip(0), _RARI
 
 
 class Sketches(NamedTuple):
-    """The movable columns (the parts of one name) come first and the locations last."""
+    """The movable columns (the parts of one name) come first, and the incidental ones last."""
 
     words: Words  # (records, columns): the mask above the value's rarity in bits
     overlaps: Ints  # for each column, in sixteenths
     movable: int  # how many columns
     households: int  # the first column of a household
     locations: int  # the first column of a location
+    incidental: int  # the first of those
 
 
 def make_sketches(comparisons: Sequence[Comparison], rarities: Sequence[Bytes]) -> Sketches:
     """`rarities` holds each record's bits of surprise for each comparison."""
-    columns = [(one, one.sketch, bits) for one, bits in zip(comparisons, rarities, strict=True) if one.sketch]
-    columns.sort(key=lambda column: (not column[1].movable, _SCOPES.index(column[0].scope) * (not column[1].movable)))
+    columns = [
+        (_INCIDENTAL if doubtful else -1 if one.sketch.movable else _SCOPES.index(one.scope), one.sketch, bits)
+        for one, bits, doubtful in zip(comparisons, rarities, incidental(comparisons), strict=True)
+        if one.sketch
+    ]
+    columns.sort(key=lambda column: column[0])
     words = np.empty((len(rarities[0]), len(columns)), np.uint64)
 
     def fill(rows: slice) -> None:
@@ -54,8 +60,7 @@ def make_sketches(comparisons: Sequence[Comparison], rarities: Sequence[Bytes]) 
         words,
         np.array([round(16 * sketch.overlap) for _, sketch, _ in columns], np.int32),
         min(3, sum(sketch.movable for _, sketch, _ in columns)),
-        sum(sketch.movable or one.scope == "person" for one, sketch, _ in columns),
-        sum(one.scope != "location" for one, _, _ in columns),
+        *(sum(group < later for group, _, _ in columns) for later in (_HOUSEHOLD, _LOCATION, _INCIDENTAL)),
     )
 
 
@@ -86,11 +91,15 @@ def bound(sketches: Sketches, a: int, b: int) -> tuple[int, int]:
         gain = _gain(ours[column], theirs[column], sketches.overlaps[column])
         total, conflicts = total + gain, conflicts + int((gain < 0) & (np.int64(column) < sketches.households))
     best, further = 0, 0
-    for column in range(locations, width):
+    for column in range(locations, np.uint64(sketches.incidental)):
         gain = _gain(ours[column], theirs[column], sketches.overlaps[column])
         further += max(-1, min(gain, best, FURTHER_LOCATION))
         best = max(best, gain)
-    return total + best + further, conflicts
+    worst = 0  # however many incidental values differ, they count as one
+    for column in range(np.uint64(sketches.incidental), width):
+        gain = _gain(ours[column], theirs[column], sketches.overlaps[column])
+        total, worst = total + max(gain, 0), min(worst, gain)
+    return total + best + further + worst, conflicts
 
 
 @inlined

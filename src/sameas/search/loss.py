@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sameas.fields.field import Comparison
+from sameas.fields.field import Comparison, incidental
 from sameas.model.weights import level_table
 from sameas.runtime.arrays import Floats, Ints
 from sameas.runtime.codes import MISSING
@@ -30,4 +30,6 @@ def share_lost(comparisons: Sequence[Comparison], candidates: Candidates, levels
     bound = np.where(
         levels == MISSING, 0, np.where(unlike, CONFLICT, np.where(near, np.maximum(near_bits(bits), 2), bits))
     )
-    return float(np.mean(~met | (bound.sum(0) < candidates.threshold)))
+    doubtful = incidental(comparisons)
+    bound = bound[~doubtful].sum(0) + bound[doubtful].clip(0).sum(0) + bound[doubtful].min(0, initial=0)
+    return float(np.mean(~met | (bound < candidates.threshold)))

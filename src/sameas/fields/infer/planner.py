@@ -18,6 +18,7 @@ from sameas.settings.options import Role, Settings
 if TYPE_CHECKING:
     from sameas.files.tables import Table
 
+MOST_INCIDENTAL = 10  # categories and texts beside a name; the search slows with the square of their number
 _ADDRESS_ORDER = ("house_number", "address", "postcode", "place", "country")
 
 
@@ -36,6 +37,8 @@ def infer_plan(tables: "Sequence[Table]", settings: Settings) -> Plan:
     groups = [group_columns(table) for table in drafts]
     matched: list[tuple[Group, ...]] = [*pair_groups(*groups)] if len(groups) > 1 else [(g,) for g in groups[0]]
     warnings += _drop_unmatched(drafts, matched)
+
+    matched = _without_surplus(matched)
 
     fields: list[FieldPlan] = []
     # Stated names are claimed first, and the order does not depend on the order of the columns.
@@ -74,6 +77,28 @@ def _drop_unmatched(tables: list[TableDraft], matched: list[tuple[Group, ...]]) 
                         "to compare it with. Give it and its counterpart the same `field`."
                     )
     return warnings
+
+
+def _without_surplus(matched: list[tuple[Group, ...]]) -> list[tuple[Group, ...]]:
+    """Of the categories and texts beside a name, those with a known header are kept first, and then the most varied."""
+    if not any(group.kind in NAME_KINDS for sides in matched for group in sides):
+        return matched
+    plain = [
+        sides
+        for sides in matched
+        if all(group.kind in ("category", "text") and not group.lead.wanted for group in sides)
+    ]
+    if len(plain) <= MOST_INCIDENTAL:
+        return matched
+
+    def rank(sides: tuple[Group, ...]) -> tuple[bool, int, str]:
+        return not sides[0].lead.by_header, -sides[0].lead.values.distinct, sides[0].lead.header.key
+
+    plain.sort(key=rank)
+    surplus = {column for sides in plain[MOST_INCIDENTAL:] for group in sides for column in group.columns}
+    for column in surplus:
+        column.ignored = f"only {MOST_INCIDENTAL} categories and texts are compared beside a name"
+    return [sides for sides in matched if sides[0].lead not in surplus]
 
 
 def _repeats_birth_date(sides: tuple[Group, ...], matched: list[tuple[Group, ...]]) -> str:

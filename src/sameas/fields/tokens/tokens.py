@@ -19,7 +19,7 @@ from sameas.fields.field import (
     count_rows,
     valueless_comparison,
 )
-from sameas.fields.masks import MASK_BITS, joint_masks, text_masks
+from sameas.fields.masks import MASK_BITS, joint_masks, sampled_masks, text_masks
 from sameas.fields.names.words import make_lexicon, respell
 from sameas.fields.parse.vocabulary import spellings
 from sameas.fields.plan import FieldPlan
@@ -102,9 +102,13 @@ class Tokens(Field):
         self._spelled, self._heads = spelled, spelled.str.head(4)
         self._lexicon = make_lexicon(self.dictionary, self.texts, text_masks(self.texts)[0], spelled, rows)
 
-        bit = np.uint64(1) << self._heads.hash().to_numpy() % np.uint64(MASK_BITS)
+        hashes = self._heads.hash().to_numpy()
+        bit = np.uint64(1) << hashes % np.uint64(MASK_BITS)
+        masks = partial(joint_masks, self._words, bit)  # one alias in common is enough, so all words count
+        if plan.kind == "text":
+            masks = partial(sampled_masks, self._words, bit, hashes / 2.0**64)
         self.bits = self._words.fold(np.add, self.rarities.take(self.names.items)) * self.unit
-        sketch = Sketch(partial(joint_masks, self._words, bit), 0.45, bits=self.bits.clip(max=MOST_BITS))
+        sketch = Sketch(masks, 0.45, bits=self.bits.clip(max=MOST_BITS))
         role, firsts = "text" if plan.kind == "text" else "organisation", self._words.firsts()
         self.comparisons = (
             Comparison(plan.name, role, "person", _WORDS, self.dictionary, firsts, self._words, 2000, sketch),
