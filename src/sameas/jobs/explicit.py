@@ -18,7 +18,7 @@ from sameas.labels.pairs import find_labels, labelled_ids, read_labels, still_tr
 from sameas.model.saved import Model
 from sameas.result.aggregates import count_weights
 from sameas.result.itemising import Itemiser
-from sameas.result.result import Result, make_result
+from sameas.result.result import Result, draft_result
 from sameas.result.stated_itemising import RuleItemiser, StatedItemiser
 from sameas.runtime.arrays import Array
 from sameas.runtime.pairs import unpack_pairs
@@ -81,7 +81,7 @@ def run_explicit(
 
     progress.begin("tabulating")
     plan = replace(plan, warnings=(*plan.warnings, *warnings))
-    return make_result(
+    return draft_result(
         tables,
         plan,
         settings,
@@ -97,7 +97,7 @@ def run_explicit(
         unkept=sum(unkept),
         encoding=encoding,
         further={"pair_counts": counts},
-    )
+    )()
 
 
 def preview_rules(explicit: Explicit, tables: Sequence[Table], plan: Plan) -> list[str]:

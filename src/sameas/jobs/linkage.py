@@ -19,7 +19,7 @@ from sameas.model.saved import Model, describe_model, describe_name_model
 from sameas.model.weights import make_rarities
 from sameas.resolve.people import People, cluster_cut, resolve_table, resolve_tables
 from sameas.result.itemising import FieldItemiser, Itemiser, NameItemiser
-from sameas.result.result import Result, make_result, prepare_report
+from sameas.result.result import Result, draft_result, prepare_report
 from sameas.runtime.arrays import Longs
 from sameas.runtime.codes import distinct
 from sameas.runtime.memory import release_memory
@@ -71,13 +71,13 @@ def run(
         scores, itemiser, lost = None, NameItemiser(records, field, learned), None
     else:
         people, fitted, scores, itemiser = _weigh_fields(records, settings, model, cut, further, labels, progress)
-        model = model or describe_model(plan, settings, records, fitted)
-        lost = fitted.lost
+        release_memory()
+        model, lost = model or describe_model(plan, settings, records, fitted), fitted.lost
+        del fitted
 
     progress.begin("tabulating")
-    release_memory()
     compared = len((scores or people.resolved.scores).pairs)
-    return make_result(
+    finish = draft_result(
         tables,
         plan,
         settings,
@@ -92,6 +92,8 @@ def run(
         scores=scores,
         encoding=encoding,
     )
+    del people, scores
+    return finish()
 
 
 def _weigh_fields(

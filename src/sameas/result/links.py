@@ -15,6 +15,7 @@ from sameas.result.scored import DECISIONS, PROBABILITY_DIGITS, REVIEW, WEIGHT_D
 from sameas.runtime.arrays import Array, Floats, Ints, Longs, elementwise
 from sameas.runtime.bags import gather
 from sameas.runtime.codes import among, number_as_met
+from sameas.runtime.memory import release_memory
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
 from sameas.runtime.parts import total
 from sameas.runtime.threads import both, each
@@ -61,6 +62,7 @@ def tabulate(
     decided = _decide(records, people, settings, lost_share)
     (scores, chances, decisions), listed = decided[:3], np.flatnonzero(decided.decisions)
     rows = _rows_in_order(records, scores.pairs[listed])
+    release_memory()
 
     def list_links() -> tuple[pl.DataFrame, tuple[Array, Array]]:
         which, a, b = _row_pairs(records, people.resolved.roots, rows, scores.pairs[listed], chances[listed])

@@ -151,7 +151,7 @@ def input_tables(result: Result) -> list[Table]:
     return read_again(described, result._moved or result._kept or [None] * len(described), result._encoding)
 
 
-def make_result(
+def draft_result(
     tables: Sequence[Table],
     plan: Plan,
     settings: Settings,
@@ -168,8 +168,10 @@ def make_result(
     unkept: Array | int = 0,
     encoding: str | None = None,
     further: dict[str, Any] | None = None,
-) -> Result:
-    """`lost_share` of the matching pairs are thought never to have been proposed. None if that is not known.
+) -> Callable[[], Result]:
+    """What it returns finishes the result, and holds neither `people` nor `scores`, so they can be freed first.
+
+    `lost_share` of the matching pairs are thought never to have been proposed. None if that is not known.
 
     Without an `itemiser` there is no review set and no chart of pairs. `scores` are those from before resolving, and
     `unkept` is a `count_weights` of the pairs that were compared and are not even among them. `further` entries go
@@ -203,7 +205,7 @@ def make_result(
     if settings.explicit is not None and settings.explicit.match_rules:
         tabulated, run = _without_estimates(tabulated, run)
     if itemiser is None or tabulated.scored is None:
-        return finish_result(tables, tabulated, model, run, progress, encoding=encoding)
+        return partial(finish_result, tables, tabulated, model, run, progress, encoding=encoding)
 
     release_memory()
     scored = tabulated.scored if scores is None else tabulated.scored.with_set_aside(scores)
@@ -213,10 +215,15 @@ def make_result(
         counts, shown = records.row_pairs(*scored.ends()), run["outcome"]
         return aggregates.of_pairs(scored, counts, shown, unkept) | aggregates.of_model(itemiser, scored, counts, shown)
 
-    one_row_each = sum(table.frame.height for table in tables) == len(records.record_of)
-    owners = np.arange(len(records.record_of), dtype=np.int32) if one_row_each else read_ids(tables, plan)[1]
-    review, figures = both(lambda: draw_review_set(Rows(tables, records.ids, owners), tabulated, itemiser), aggregate)
-    return finish_result(tables, tabulated, model, run, progress, figures=figures, review=review, encoding=encoding)
+    def finish() -> Result:
+        release_memory()
+        one_row_each = sum(table.frame.height for table in tables) == len(records.record_of)
+        owners = np.arange(len(records.record_of), dtype=np.int32) if one_row_each else read_ids(tables, plan)[1]
+        rows = Rows(tables, records.ids, owners)
+        review, figures = both(lambda: draw_review_set(rows, tabulated, itemiser), aggregate)
+        return finish_result(tables, tabulated, model, run, progress, figures=figures, review=review, encoding=encoding)
+
+    return finish
 
 
 def finish_result(

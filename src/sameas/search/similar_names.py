@@ -93,18 +93,15 @@ def name_fingerprints(field: Tokens, names: Bags) -> Words:
     return names.fold(np.add, scramble(field.dictionary.hash().to_numpy()).take(names.items))
 
 
-class NameIndex:
-    """The distinct names of the `sought` records, in the order of their `fingerprints`."""
+class DistinctNames:
+    """Those of the `sought` records, in the order of their `fingerprints`."""
 
     def __init__(self, field: Tokens, sought: Bools) -> None:
         theirs = np.flatnonzero(sought[field.owners])
         self._bearers, self._every = field.owners[theirs], field.names.take(theirs)
         fingerprints, self._texts = name_fingerprints(field, self._every), field.texts
-        self._kinds, examples = number(fingerprints)
-        names, self.fingerprints = self._every.take(examples), fingerprints[examples]
-        self.word_counts = np.bincount(self._every.items, minlength=len(field.dictionary))
-        lengths = names.fold(np.add, (field.rarities.astype(np.float64) ** 2).take(names.items))
-        self.index = InvertedIndex(names, lengths**-LENGTH_POWER, len(field.dictionary))
+        self._kinds, self._examples = number(fingerprints)
+        self.fingerprints = fingerprints[self._examples]
 
     def with_initials(self, codes: Longs) -> pl.DataFrame:
         """Each `code` among these, with each `name` whose initials it is."""
@@ -121,6 +118,17 @@ class NameIndex:
         return Bags(
             starts, bearers.items[np.repeat(bearers.starts[names] - starts[:-1], sizes) + np.arange(starts[-1])]
         )
+
+
+class NameIndex(DistinctNames):
+    """The same, with an `index` by their words."""
+
+    def __init__(self, field: Tokens, sought: Bools) -> None:
+        super().__init__(field, sought)
+        names = self._every.take(self._examples)
+        self.word_counts = np.bincount(self._every.items, minlength=len(field.dictionary))
+        lengths = names.fold(np.add, (field.rarities.astype(np.float64) ** 2).take(names.items))
+        self.index = InvertedIndex(names, lengths**-LENGTH_POWER, len(field.dictionary))
 
 
 def names_found(question: Question, best: Ints, with_initials: pl.DataFrame) -> tuple[Ints, Array]:

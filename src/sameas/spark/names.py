@@ -29,6 +29,7 @@ from sameas.search.nearest import Nearest
 from sameas.search.similar_names import (
     FEWEST_NAMES,
     LIKE_WORDS,
+    DistinctNames,
     NameIndex,
     Question,
     ask_about,
@@ -256,7 +257,7 @@ def _send_bearers(
 ) -> Iterator[Parcel]:
     """The rows of the asking table, of the records with the wanted names, and of the wanted records."""
     (records, field, reference), (hashes, further) = _shard(cleaner.value, asking, inbox), wanted.value
-    names = NameIndex(field, reference)
+    names = DistinctNames(field, reference)
     bearers = names.bearers(np.flatnonzero(np.isin(names.fingerprints, hashes))).items
     sent = np.concatenate([records.fingerprints[bearers], records.fingerprints[~reference], further])
     yield Parcel(0, "rows", rows_of(cleaner.value.join(inbox["rows"]), sent))
@@ -269,7 +270,7 @@ class _Answered:
         if asking not in answers:
             raise _UnaskedError
         self._fingerprints, self._answer = records.fingerprints, answers[asking]
-        self._names = NameIndex(_lone_field(records), np.repeat([0, 1], records.sizes) != asking)
+        self._names = DistinctNames(_lone_field(records), np.repeat([0, 1], records.sizes) != asking)
 
     def partners(self, further: Sequence[Ints]) -> tuple[Ints, Ints]:
         return self._pairs(self._answer.partners, further)

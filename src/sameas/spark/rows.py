@@ -66,15 +66,15 @@ class Cleaner:
         return self._records(self._clean(rows))
 
     def records_in(self, inbox: Inbox) -> Records:
-        """Those of the parcels named "rows". A parcel named "origin" names stamped rows that include them."""
+        """Those of the parcels named "rows". They may be the stamped rows of an "origin", less some records "gone"."""
 
         def make() -> Records:
-            rows = self.join_once(inbox["rows"])
             known: CleanRows | None = recall(self.job, *inbox["origin"]) if len(inbox["origin"]) == 1 else None
             if known is None:
-                return self.records(rows)
-            wanted = pl.concat([own[RECORD] for own in rows]).implode()
-            return self._records(known.where(pl.Series(known.fingerprints).is_in(wanted).to_numpy()))
+                return self.records(self.join_once(inbox["rows"]))
+            for gone in inbox["gone"]:
+                known = known.where(~pl.Series(known.fingerprints).is_in(gone.implode()).to_numpy())
+            return self._records(known)
 
         key = f"{self.habits is None} {inbox.digest('rows')}"
         return replace(remember(self.job, key, make), part_of=self.extent)

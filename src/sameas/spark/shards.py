@@ -98,7 +98,9 @@ def _move(moving: "Broadcast[Words]", homes: Homes, inbox: Inbox) -> Iterator[Pa
     staying = ~pl.col(RECORD).is_in(pl.Series(moving.value).implode())
     for rows in inbox["rows"]:
         yield Parcel(inbox.part, "rows", [frame.filter(staying) for frame in rows])
-        yield from send_rows(rows_of(rows, moving.value), homes, name="moved/rows")
+        gone = rows_of(rows, moving.value)
+        yield Parcel(inbox.part, "rows/gone", pl.concat([frame[RECORD] for frame in gone]))
+        yield from send_rows(gone, homes, name="moved/rows")
 
 
 def _fetch(ids: list[pl.Series], inbox: Inbox) -> Iterator[Parcel]:
