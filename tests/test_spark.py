@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -169,6 +170,19 @@ def test_tfidf_clusters_near_names(spark, spread):
     assert_same(
         sameas.dedupe(spread(rows), settings=settings), sameas.dedupe(rows, settings=settings), but=["pairs_compared"]
     )
+
+
+def test_a_task_reads_all_its_rows_before_it_writes(spark, tmp_path, monkeypatch):
+    import pickle
+
+    from sameas.spark import loading, worker
+
+    monkeypatch.setenv("SPARK_LOCAL_DIRS", str(tmp_path))
+    monkeypatch.setattr(worker, "_set_up", lambda: None)
+    rows = pl.DataFrame({"id": list("abcdef")}).to_arrow()
+    batches = iter(rows.to_batches(2))
+    next(worker.serve_rows(pickle.dumps(partial(loading._from_rows, 0, "rows", rows.slice(0, 0), 2)), batches))
+    assert next(batches, None) is None
 
 
 def test_components_that_no_one_task_holds(spark):

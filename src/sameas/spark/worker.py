@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, partial
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 import pyarrow as pa
@@ -29,10 +30,17 @@ Reading = Callable[[Iterator[pa.RecordBatch]], Iterable[Job]]
 
 
 def serve_rows(reading: bytes, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """From a DataFrame to parcels, by a pickled `Reading`."""
+    """From a DataFrame to parcels, by a pickled `Reading`.
+
+    Every task reads all its input before it writes: a socket that is full in both directions can stall for good.
+    """
     _set_up()
-    for key, packed in _do(pickle.loads(reading)(batches), {}):
-        yield pa.record_batch([pa.array([key], pa.int64()), pa.array([packed], pa.binary())], ["key", "packed"])
+    with TemporaryFile(dir=own_folder("reading")) as spool:
+        sizes = [(key, spool.write(packed)) for key, packed in _do(pickle.loads(reading)(batches), {})]
+        spool.seek(0)
+        for key, size in sizes:
+            columns = [pa.array([key], pa.int64()), pa.array([spool.read(size)], pa.binary())]
+            yield pa.record_batch(columns, ["key", "packed"])
 
 
 def serve_parts(
@@ -52,7 +60,7 @@ def serve_parts(
 def serve_table(name: str, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """From parcels that hold Polars frames to a DataFrame."""
     _set_up_libraries()
-    for frame in (frame for batch in batches for frame in Inbox(0, batch.column(0).to_pylist()).take(name)):
+    for frame in Inbox(0, (packed for batch in batches for packed in batch.column(0).to_pylist())).take(name):
         table = frame.to_arrow()
         texts = (pa.large_string(), pa.string_view())
         plain = pa.schema(own.with_type(pa.string()) if own.type in texts else own for own in table.schema)
