@@ -16,14 +16,14 @@ from sameas.settings.options import Settings
 TERMS = 80
 
 
-def search_and_score(k: int) -> tuple[nearest.Nearest, np.ndarray]:
+def search_and_score(k: int, records: int = 0) -> tuple[nearest.Nearest, np.ndarray]:
     """What the index finds, and every score. The weights are whole numbers, so that ties are exact."""
     random, shares = np.random.default_rng(1), 0.6 / np.arange(1, TERMS + 1)
     documents, queries = (random.random((count, TERMS)) < shares for count in (400, 150))
     scales, weights = random.integers(1, 3, len(documents)), np.round(-np.log2(shares))
     held, asked = (gather(*np.array(np.nonzero(some), np.int32), len(some)) for some in (documents, queries))
     index = InvertedIndex(held, scales, TERMS)
-    found = index.best(*nearest.affordable_terms(asked, weights[asked.items], index.sizes()), k)
+    found = index.best(*nearest.affordable_terms(asked, weights[asked.items], index.sizes(), records), k)
     return found, (queries * weights) @ documents.T * scales
 
 
@@ -42,6 +42,13 @@ def test_a_search_short_of_steps_skips_common_terms_and_still_finds_the_best(mon
     found, scores = search_and_score(10)
     assert (found.scores[:, 0] < scores.max(1)).any()
     assert (found.found == scores.argmax(1)[:, None]).any(1)[scores.max(1) > 0].mean() > 0.9
+
+
+def test_a_larger_table_is_given_more_steps(monkeypatch):
+    monkeypatch.setattr(nearest, "STEPS", 1000)
+    monkeypatch.setattr(nearest, "LEAST_STEPS", 0)
+    (usual, scores), (larger, _) = search_and_score(1, 2_000_000), search_and_score(1, 500_000_000)
+    assert (usual.scores[:, 0] < scores.max(1)).any() and (larger.scores[:, 0] == scores.max(1)).all()
 
 
 def test_the_search_proposes_the_name_that_comparing_every_pair_would_choose():

@@ -13,6 +13,8 @@ from sameas.search.index import file_items
 
 # A query takes its terms from the rarest, and stops at one whose list would take it past its share of this many steps.
 STEPS, LEAST_STEPS = 5e7, 3000
+# Beyond this many records the steps grow with the square of their number: lists get longer, and more names look alike.
+USUAL_RECORDS = 2.5e6
 
 
 class Nearest(NamedTuple):
@@ -48,13 +50,17 @@ class InvertedIndex:
         return best
 
 
-def affordable_terms(queries: Bags, weights: Array, sizes: Longs) -> tuple[Bags, Array]:
-    """Each query's terms from the rarest, as far as its share of the steps goes. `sizes` counts each term's holders."""
+def affordable_terms(queries: Bags, weights: Array, sizes: Longs, records: int) -> tuple[Bags, Array]:
+    """Each query's terms from the rarest, as far as its share of the steps goes.
+
+    `sizes` counts each term's holders, in a table of so many `records`.
+    """
+    steps = STEPS * max(records / USUAL_RECORDS, 1) ** 2
     owners, count = queries.owners(), len(queries.starts) - 1
     order = np.argsort(owners.astype(np.int64) << 32 | sizes[queries.items], kind="stable")
     running = starts_of(sizes[queries.items[order]])
     before = running[queries.starts[owners]]
-    kept = (running[:-1] == before) | (running[1:] - before <= int(max(STEPS / max(count, 1), LEAST_STEPS)))
+    kept = (running[:-1] == before) | (running[1:] - before <= int(max(steps / max(count, 1), LEAST_STEPS)))
     return gather(owners[kept], queries.items[order[kept]], count), weights[order[kept]]
 
 

@@ -37,6 +37,7 @@ class Question(NamedTuple):
     spellings: Ints
     rarities: Array
     made_up: Bools
+    sought: int  # the records of the whole table that is asked
 
     @property
     def wanted(self) -> int:
@@ -45,7 +46,8 @@ class Question(NamedTuple):
 
     def word_queries(self, sizes: Longs) -> tuple[Bags, Array]:
         """For the index of words, in which `sizes` words have each trigram."""
-        return affordable_terms(self.trigrams, np.repeat(self.trigrams.sizes() ** -0.5, self.trigrams.sizes()), sizes)
+        lengths = self.trigrams.sizes()
+        return affordable_terms(self.trigrams, np.repeat(lengths**-0.5, lengths), sizes, self.sought)
 
     def name_queries(self, like: Nearest, rarities: Array, sizes: Longs) -> tuple[Bags, Array]:
         """For the index of names: the words `like` each spelling, which have these `rarities` and `sizes` names."""
@@ -56,10 +58,11 @@ class Question(NamedTuple):
         # A name counts each term once, for the word that is most like it.
         order = np.lexsort((-weight, owners.astype(np.int64) << 32 | term))
         order = order[run_starts(owners[order]) | run_starts(term[order])]
-        return affordable_terms(gather(owners[order], term[order], len(self.seekers)), weight[order], sizes)
+        terms = gather(owners[order], term[order], len(self.seekers))
+        return affordable_terms(terms, weight[order], sizes, self.sought)
 
 
-def ask_about(field: Tokens, seekers: Bools) -> Question:
+def ask_about(field: Tokens, seekers: Bools, sought: int) -> Question:
     ours = np.flatnonzero(seekers[field.owners])
     names = field.names.take(ours)
     letters = Bags(field.texts.starts, field.texts.chars.astype(np.int32)).take(names.items[names.starts[:-1]])
@@ -80,6 +83,7 @@ def ask_about(field: Tokens, seekers: Bools) -> Question:
         codes,
         np.concatenate([rarities, np.maximum(rarities[followed], rarities[followed + 1]), np.ones(len(initials))]),
         np.arange(len(owners)) >= len(words),
+        sought,
     )
 
 
@@ -155,7 +159,7 @@ class SimilarNames:
             known = np.flatnonzero(np.bincount(field.names.items[np.repeat(sought[field.owners], field.names.sizes())]))
             return known, index_words(field.dictionary.gather(known))
 
-        self._field = field
+        self._field, self._sought = field, int(sought.sum())
         self._names, found = both(lambda: NameIndex(field, sought), words)
         self._known, self._words = found
 
@@ -164,7 +168,7 @@ class SimilarNames:
 
         `further` may hold seekers and others to add.
         """
-        question, names = ask_about(self._field, seekers), self._names
+        question, names = ask_about(self._field, seekers, self._sought), self._names
         like = self._words.best(*question.word_queries(self._words.sizes()), LIKE_WORDS)
         like = like._replace(found=np.append(self._known, MISSING)[like.found])
         best = names.index.best(*question.name_queries(like, self._field.rarities, names.word_counts), question.wanted)

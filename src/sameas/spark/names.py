@@ -117,7 +117,9 @@ def _ask(shards: Shards, brief: _Brief, asking: int) -> tuple[_Answer, Parcels]:
     decoys = cluster.fold(listed, "decoys", partial(_fewer_decoys, cleaner))
     records = cleaner.records(cleaner.join([decoys, *listed.told["asking"]]))
     asks = np.repeat([0, 1], records.sizes) == asking
-    questions = [ask_about(_lone_field(records), seekers) for seekers in (asks, ~asks)]
+    questions = [
+        ask_about(_lone_field(records), seekers, records.extent.records[1 - asking]) for seekers in (asks, ~asks)
+    ]
     wanted = [question.wanted for question in questions]
 
     parts = min(shards.parts, 1 + sum(listed.told["words"]) // (cluster.task_rows * WORDS_A_ROW))
