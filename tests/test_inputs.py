@@ -20,7 +20,7 @@ def test_paths_and_tables_of_every_library_agree(two, linked, tmp_path, form):
         getattr(rows, f"write_{form}")(path := tmp_path / f"{name}.{form}")
         return path
 
-    assert sameas.link(*map(convert, two.tables, "ab")).links.equals(linked.links)
+    assert sameas.link(*map(convert, two.tables, "ab", strict=True)).links.equals(linked.links)
 
 
 def test_typed_columns_agree_with_their_text(two, linked):

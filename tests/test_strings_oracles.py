@@ -71,7 +71,7 @@ def test_two_strings_score_as_the_twin_does(pair):
 @every_comparator
 def test_columns_score_as_the_twin_does(ours, twin):
     a, b = unrelated_columns(600)
-    assert ours(a, b).to_list() == pytest.approx(list(map(twin, a, b)), abs=1e-12)
+    assert ours(a, b).to_list() == pytest.approx(list(map(twin, a, b, strict=True)), abs=1e-12)
 
 
 @pytest.mark.parametrize("at", [STRIP - 2, STRIP - 1, STRIP, 2 * STRIP - 1])

@@ -1,12 +1,13 @@
 """Link, deduplicate, sweep and inspect."""
 
-from __future__ import annotations
+from __future__ import annotations  # so that help() shows the signatures where pyspark is not installed
 
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple, cast, get_args
+from typing import Any, NamedTuple, cast, get_args
+
+lazy from pyspark.sql import SparkSession
 
 from sameas.api.options import PathLike, check_threads, chosen_settings, saved_model
 from sameas.errors import InputError
@@ -17,14 +18,16 @@ from sameas.settings.checks import check_choice, check_type, check_whole, refuse
 from sameas.settings.embedding import MOST_SEED, MOST_TRIALS, TRIALS, Method
 from sameas.settings.options import CUT_OFFS, Cardinality, Settings
 from sameas.spark.jobs import check_supported, run_on_spark, session_for
-
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
-
-    from sameas.files.tables import Source
-    from sameas.model.saved import Model
-    from sameas.result.result import Result
-    from sameas.result.sweep import Sweep
+lazy from sameas.fields.infer import describe_plan
+lazy from sameas.files.tables import Source
+lazy from sameas.jobs.embedding import run_method
+lazy from sameas.jobs.explicit import preview_rules, run_explicit
+lazy from sameas.jobs.linkage import run as run_linkage
+lazy from sameas.jobs.reading import read_and_plan
+lazy from sameas.jobs.sweep import run_sweep
+lazy from sameas.model.saved import Model
+lazy from sameas.result.result import Result
+lazy from sameas.result.sweep import Sweep
 
 _SWEEP_STAGES = {"reading": 1, "cleaning": 1, "sweeping": 98}  # per cent
 
@@ -150,8 +153,6 @@ def sweep(
     # The vector length is drawn, and sub-words need only one of the methods to be word2vec.
     chosen = replace(chosen, method=None, embedding=replace(chosen.embedding, vector_length=None))
     check_applicable(replace(chosen, method="word2vec" if "word2vec" in methods else "tfidf"), len(sources))
-    from sameas.jobs.sweep import run_sweep
-
     with closing(Progress(progress, _SWEEP_STAGES)) as bar, using_threads(threads):
         return run_sweep(sources, truth, chosen, methods, trials, seed, all_parameters, encoding, bar)
 
@@ -168,17 +169,12 @@ def inspect(
 
     If the settings state an explicit model, comments at the top say how many pairs each of its rules would give.
     """
-    from sameas.fields.infer import describe_plan
-    from sameas.jobs.reading import read_and_plan
-
     chosen = chosen_settings(settings, None, id)
     sources = (first,) if second is None else (first, second)
     if chosen.explicit is not None:
         check_applicable(chosen, len(sources))
     tables, plan = read_and_plan(sources, chosen, None, encoding)
     if chosen.explicit is not None:
-        from sameas.jobs.explicit import preview_rules
-
         plan = replace(plan, warnings=(*plan.warnings, *preview_rules(chosen.explicit, tables, plan)))
     return describe_plan(plan, chosen)
 
@@ -209,20 +205,14 @@ def _run(
         if session is not None:
             result = cast("Result", run_on_spark(session, sources, chosen, saved, labels, encoding, progress))
         elif chosen.method is not None:
-            from sameas.jobs.embedding import run_method
-
             result = run_method(sources, chosen, chosen.method, encoding, progress)
         elif chosen.explicit is not None:
-            from sameas.jobs.explicit import run_explicit
-
             result = run_explicit(sources, chosen, chosen.explicit, saved, labels, encoding, progress)
         else:
-            from sameas.jobs.reading import read_and_plan
-
             progress.begin("reading")  # which needs little Python, so the engine loads meanwhile
-            with meanwhile(lambda: import_module("sameas.jobs.linkage")) as job:
+            with meanwhile(lambda: run_linkage):
                 tables, plan = read_and_plan(sources, chosen, saved, encoding)
-            result = job.result().run(tables, plan, chosen, saved, labels, encoding, progress)
+            result = run_linkage(tables, plan, chosen, saved, labels, encoding, progress)
     return result.sparing(labels, settings)
 
 

@@ -1,26 +1,19 @@
 """The options that several jobs take: settings, a saved model and threads."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeAlias
 
 from sameas.errors import InputError
 from sameas.settings.options import Settings
 from sameas.settings.toml import load_settings, settings_from_dict
+lazy from sameas.model.saved import Model, load_model
 
-if TYPE_CHECKING:
-    from sameas.model.saved import Model
-
-PathLike: TypeAlias = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 
 
 def saved_model(model: Model | PathLike | None) -> Model | None:
     if model is None:
         return None
-    from sameas.model.saved import Model, load_model
-
     return model if isinstance(model, Model) else load_model(model)
 
 

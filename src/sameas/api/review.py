@@ -1,29 +1,33 @@
 """Review a result, and get its final, joined and merged tables."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, get_args
+from typing import get_args
+
+lazy import polars as pl
 
 from sameas.api.options import PathLike
 from sameas.errors import InputError
 from sameas.settings.checks import check_choice, check_whole
 from sameas.settings.review import KeptRows, Undecided
+lazy from sameas.files.tables import Source
+lazy from sameas.labels.store import STORE_FILE, read_history, reviewer_name
+lazy from sameas.result.loading import load_linkage
+lazy from sameas.result.result import Result
+lazy from sameas.review.cases import Cases, saved_run
+lazy from sameas.review.delivering import check_target, deliver
+lazy from sameas.review.final import Final, Records, apply_decisions, input_records, save_final
+lazy from sameas.review.importing import Imported, import_workbook
+lazy from sameas.review.joining import join_clusters, join_tables
+lazy from sameas.review.merging import merge_records
+lazy from sameas.review.opening import open_cases
+lazy from sameas.review.server import serve
+lazy from sameas.review.status import ReviewStatus, status_of
+lazy from sameas.review.workbook import export_workbook
 
-if TYPE_CHECKING:
-    import polars as pl
-
-    from sameas.files.tables import Source
-    from sameas.result.result import Result
-    from sameas.review.cases import Cases
-    from sameas.review.final import Final, Records
-    from sameas.review.importing import Imported
-    from sameas.review.status import ReviewStatus
-
-Inputs: TypeAlias = "Source | Sequence[Source] | None"
+type Inputs = Source | Sequence[Source] | None
 
 
 def serve_review(
@@ -44,9 +48,6 @@ def serve_review(
             "the review page needs Flask. Install the review extra, with pip install 'sameas[review]', "
             "or review in a workbook with --export and --import."
         )
-    from sameas.labels.store import reviewer_name
-    from sameas.review.server import serve
-
     serve(_cases(folder, inputs, encoding), reviewer_name(reviewer), port, announce)
 
 
@@ -62,8 +63,6 @@ def export_review(
     """Write the undecided pairs or alerts, or else the `samples`, to a new .xlsx file. Returns how many."""
     if limit is not None:
         check_whole("limit", limit, 1, 2**31)
-    from sameas.review.workbook import export_workbook
-
     cases = _cases(folder, inputs, encoding)
     if samples and cases.job == "screen":
         raise InputError("a screening has alerts and no samples. Leave out --samples.")
@@ -79,16 +78,11 @@ def import_review(
     encoding: str | None = None,
 ) -> Imported:
     """Store all the decisions in a returned workbook, or none. It may have been saved as CSV, in this `encoding`."""
-    from sameas.labels.store import reviewer_name
-    from sameas.review.importing import import_workbook
-
     return import_workbook(_cases(folder, inputs, encoding), workbook, reviewer_name(reviewer), encoding)
 
 
 def review_status(folder: PathLike, *, inputs: Inputs = None, encoding: str | None = None) -> ReviewStatus:
     """The `progress`, the `decisions` that stand, and the `errors` that the samples have measured."""
-    from sameas.review.status import status_of
-
     return status_of(_cases(folder, inputs, encoding))
 
 
@@ -100,8 +94,6 @@ def finalise(
     Pairs for review that have no answer are left as the run had them, unless `undecided` is `non-match`, or `match`
     for those with a probability above 0.5.
     """
-    from sameas.review.final import save_final
-
     path = _folder(folder)
     final, _ = _final(_result(path, inputs, encoding), path, undecided)
     save_final(final, path)
@@ -131,7 +123,6 @@ def join(
     [('c1', 'Ada Quill', 'QUILL, Ada', '12 March 1975'), ('c2', 'Bo Tran', None, None)]
     """
     check_choice("rows", rows, get_args(KeptRows))
-    from sameas.review.joining import join_clusters, join_tables
 
     def make(final: Final, records: Records) -> pl.DataFrame:
         if final.clusters is None:
@@ -160,7 +151,6 @@ def merge(
     >>> merge(sameas.dedupe(pl.DataFrame({"name": names, "born": born}))).rows()
     [('1', 2, 'Ada M. Quill', '3', '1975-03-12', '1'), ('2', 1, 'Bo Tran', '2', '1990-07-01', '2')]
     """
-    from sameas.review.merging import merge_records
 
     def make(final: Final, records: Records) -> pl.DataFrame:
         return merge_records(final.links, final.clusters, records(), final.run)
@@ -178,9 +168,6 @@ def _table(
     encoding: str | None,
     announce: Callable[[Final], None] | None,
 ) -> pl.DataFrame:
-    from sameas.result.result import Result
-    from sameas.review.delivering import check_target, deliver
-
     if isinstance(source, Result):
         folder, result = None, source
     else:
@@ -199,17 +186,11 @@ def _table(
 
 def _final(result: Result, folder: Path | None, undecided: Undecided) -> tuple[Final, Records]:
     check_choice("undecided", undecided, get_args(Undecided))
-    from sameas.labels.store import STORE_FILE, read_history
-    from sameas.review.final import apply_decisions, input_records
-
     records = input_records(result)
     return apply_decisions(result, read_history(folder and folder / STORE_FILE), undecided, records), records
 
 
 def _result(folder: Path, inputs: Inputs, encoding: str | None) -> Result:
-    from sameas.result.loading import load_linkage
-    from sameas.review.cases import saved_run
-
     if saved_run(folder)["job"] == "screen":
         raise InputError(
             f"{folder} holds a screening, which has no links or clusters. Its decisions show in `sameas review "
@@ -219,8 +200,6 @@ def _result(folder: Path, inputs: Inputs, encoding: str | None) -> Result:
 
 
 def _cases(folder: PathLike, inputs: Inputs, encoding: str | None) -> Cases:
-    from sameas.review.opening import open_cases
-
     return open_cases(_folder(folder), inputs, encoding)
 
 

@@ -1,6 +1,6 @@
 """Screen a table of customers, and test the screening."""
 
-from __future__ import annotations
+from __future__ import annotations  # so that help() shows the signatures where pyspark is not installed
 
 import os
 from collections.abc import Callable, Sequence
@@ -8,7 +8,9 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import cast
+
+lazy from pyspark.sql import SparkSession
 
 from sameas.api.options import PathLike, check_threads, chosen_settings, saved_model
 from sameas.errors import InputError
@@ -19,15 +21,14 @@ from sameas.settings.options import Settings
 from sameas.settings.screening import Screening, check_screening_settings
 from sameas.spark.jobs import check_supported, session_for
 from sameas.spark.session import on_driver
-
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
-
-    from sameas.files.tables import Source
-    from sameas.jobs.screening import Customers, Inputs
-    from sameas.model.saved import Model
-    from sameas.result.alerts import Alerts
-    from sameas.result.selftest import SelfTest
+lazy from sameas.files.tables import Source
+lazy from sameas.jobs.screening import Customers, Inputs, LocalCustomers, run_screening
+lazy from sameas.jobs.selftest import run_selftest
+lazy from sameas.model.saved import Model
+lazy from sameas.result.alerts import Alerts, load_alerts
+lazy from sameas.result.selftest import SelfTest
+lazy from sameas.screening.model import stated_screening
+lazy from sameas.spark.screening import ClusterCustomers, SparkAlerts
 
 _STAGES = {"reading": 25, "screening": 73, "tabulating": 2}  # per cent
 
@@ -71,9 +72,6 @@ def screen(
     session = session_for([customers], spark)
     if session is not None:
         check_supported(chosen, threads)
-    from sameas.jobs.screening import run_screening
-    from sameas.result.alerts import Alerts, load_alerts
-
     earlier = load_alerts(since) if isinstance(since, str | os.PathLike) else getattr(since, "local", since)
     if earlier is not None and not isinstance(earlier, Alerts):
         raise InputError(f"since is a {type(since).__name__}, but must be an earlier screening or its folder.")
@@ -84,8 +82,6 @@ def screen(
         result = run_screening(inputs, screening, saved, earlier, store, bar)[0].sparing(settings, store)
     if session is None:
         return result
-    from sameas.spark.screening import SparkAlerts
-
     return cast("Alerts", SparkAlerts(result, session))
 
 
@@ -112,8 +108,6 @@ def selftest(
     check_threads(threads)
     check_whole("seed", seed, 0, 2**31)
     chosen = screening_settings(settings, id, list_id)
-    from sameas.jobs.selftest import run_selftest
-
     saved, screening = screening_model(model, prior, alert_probability)
     inputs = _inputs(customers, lists, chosen, encoding, list_encoding, session_for([customers], None))
     with closing(Progress(progress, _STAGES)) as bar, using_threads(threads):
@@ -128,12 +122,8 @@ def _inputs(
     list_encoding: str | None,
     session: SparkSession | None,
 ) -> Inputs:
-    from sameas.jobs.screening import Inputs, LocalCustomers
-
     opened: Callable[[], Customers] = partial(LocalCustomers, customers, encoding)
     if session is not None:
-        from sameas.spark.screening import ClusterCustomers
-
         opened = partial(ClusterCustomers, session, customers, encoding)
     return Inputs(opened, as_lists(lists), settings, encoding, list_encoding or encoding)
 
@@ -156,8 +146,6 @@ def screening_model(
     model: Model | PathLike | None, prior: float | None, alert_probability: float | None
 ) -> tuple[Model | None, Screening]:
     """The saved model, if any, and its prior and cut-off unless others are stated."""
-    from sameas.screening.model import stated_screening
-
     saved = saved_model(model)
     stated = {"prior": prior, "alert_probability": alert_probability}
     usual = stated_screening(saved) if saved else Screening()

@@ -3,6 +3,8 @@
 import click
 
 from sameas.errors import InputError
+lazy from sameas.jobs.evaluation import evaluate_result
+lazy from sameas.result.loading import add_to_report
 
 
 @click.command()
@@ -17,9 +19,6 @@ def evaluate(folder: str, truth: str, limit: int, encoding: str | None) -> None:
 
     The accuracy is also added to the result's report.html.
     """
-    from sameas.jobs.evaluation import evaluate_result
-    from sameas.result.loading import add_to_report
-
     evaluation = evaluate_result(folder, truth, limit=limit, encoding=encoding)
     click.echo(evaluation.summary())
     try:

@@ -2,6 +2,8 @@
 
 import click
 
+lazy from sameas.result.loading import load_result
+
 
 @click.command()
 @click.argument("folder", metavar="DIR")
@@ -11,6 +13,4 @@ import click
 @click.option("--encoding", metavar="NAME", help="Of the inputs, if the result does not record it.")
 def explain(folder: str, left_id: str, right_id: str, inputs: tuple[str, ...], encoding: str | None) -> None:
     """Say why two records did or did not link, or a customer and a listed party alert."""
-    from sameas.result.loading import load_result
-
     click.echo(load_result(folder, inputs=inputs, encoding=encoding).explain(left_id, right_id).summary())

@@ -13,6 +13,7 @@ from sameas.cli.review import finalise, join, merge, review
 from sameas.cli.screening import clear, screen, selftest
 from sameas.errors import InputError
 from sameas.version import __version__
+lazy from sameas.runtime.memory import share_one_heap
 
 
 @click.group(
@@ -22,8 +23,6 @@ from sameas.version import __version__
 @click.version_option(__version__, prog_name="sameas")
 def cli() -> None:
     """Find the records that describe the same person when there is no shared key."""
-    from sameas.runtime.memory import share_one_heap
-
     share_one_heap()
 
 

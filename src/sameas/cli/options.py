@@ -10,6 +10,9 @@ from typing import Any, get_args
 import click
 
 from sameas.settings.embedding import Method
+lazy from sameas.files.folder import check_destination
+lazy from sameas.spark.saving import check_folder
+lazy from sameas.spark.session import spark_session
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
@@ -65,15 +68,9 @@ def run_job(
     inputs = [path for path in (*paths, options.get("labels")) if path]
     with ExitStack() as stack:
         if (master := options.get("spark")) is None:
-            from sameas.files.folder import check_destination
-
             check_destination(out, files, list(map(Path, inputs)))
         else:
-            from sameas.spark.session import spark_session
-
             spark = stack.enter_context(spark_session(master))
-            from sameas.spark.saving import check_folder
-
             check_folder(spark, out, [name.replace(".csv", ".parquet") for name in files], inputs)
             options = options | {"spark": spark}
         result = job(*paths, progress=sys.stderr.isatty(), **options)

@@ -8,6 +8,7 @@ import click
 import sameas
 from sameas.cli.options import job_options, run_job, spark_option, stacked
 from sameas.settings.screening import Screening
+lazy from sameas.result.alerts import kept_store, load_alerts
 
 _screening_options = stacked(
     click.argument("customers"),
@@ -37,8 +38,6 @@ def screen(customers: str, out: str, **options: Any) -> None:
     """Find the customers who may be on watch lists."""
 
     def job(customers: str, decisions: str | None, **options: Any) -> Any:
-        from sameas.result.alerts import kept_store
-
         kept = None if decisions or options["since"] or "://" in out else kept_store(Path(out))
         return sameas.screen(customers, decisions=decisions or kept, **options)
 
@@ -57,8 +56,6 @@ def clear(
     folder: str, customer_id: str, list_id: str, reason: str, reviewer: str | None, list_: str | None, undo: bool
 ) -> None:
     """Clear a false alert, for as long as neither the customer nor the party changes."""
-    from sameas.result.alerts import load_alerts
-
     result = load_alerts(folder)
     result.decide(customer_id, list_id, "undone" if undo else "non-match", reason=reason, reviewer=reviewer, list=list_)
     click.echo(f"{'Opened again' if undo else 'Cleared'} in {result.decisions}, from the next screening on.")

@@ -67,7 +67,7 @@ class Corpus:
 def make_corpus(tables: Sequence[Table], plan: Plan, options: Embedding) -> Corpus:
     columns = choose_columns(tables, plan, options)
     ids, owner_of_row = read_ids(tables, plan)
-    rows, strings = zip(*map(entity_strings, (table.frame for table in tables), columns), strict=True)
+    rows, strings = zip(*map(entity_strings, (table.frame for table in tables), columns, strict=True), strict=True)
     owners = owner_of_row[np.concatenate([rows[0], *(own + tables[0].frame.height for own in rows[1:])])]
     bags, words = tokenise(pl.concat(strings), options.stop_words)
 

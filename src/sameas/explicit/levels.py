@@ -1,7 +1,7 @@
 """Conditions applied to pairs of values, and the first of a list of them that a pair of records meets."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias, get_args
+from typing import get_args
 
 import numpy as np
 import polars as pl
@@ -17,7 +17,7 @@ from sameas.strings import phonetic
 from sameas.strings.pairs import MEASURES, compare_at
 from sameas.strings.texts import pack
 
-Gauge: TypeAlias = Callable[[Ints, Ints], Array]  # from pairs of value codes to scores, or to yes and no
+type Gauge = Callable[[Ints, Ints], Array]  # from pairs of value codes to scores, or to yes and no
 
 _OF_DATES = ("year", "month", "days_apart", "months_apart", "years_apart", *get_args(Precision))
 _SOUNDS = ("soundex", "metaphone", "nysiis")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +16,6 @@ from sameas.runtime.codes import encode, number, scramble
 from sameas.runtime.threads import in_batches
 from sameas.settings.conditions import KEYS, Rule, rule_name
 
-Outcome = TypeVar("Outcome")
 BATCH = 1 << 16
 OVERLAP_SAMPLE = 200_000  # pairs of a rule that show what it adds to the rules before it, to within about 0.2% of it
 
@@ -168,11 +167,11 @@ class RuleSet:
         total = sum(rule["new_pairs"] for rule in rules)
         return {"rules": rules, "pairs": total, "reduction_ratio": 1 - total / max(self._records.all_row_pairs, 1)}
 
-    def visit(self, work: Callable[[Ints, Ints], Outcome]) -> list[Outcome]:
+    def visit[Outcome](self, work: Callable[[Ints, Ints], Outcome]) -> list[Outcome]:
         """`work` on every batch of the pairs that the job asks about, from several threads."""
         return [one for at, blocks in enumerate(self._blocks) for one in self._visit(at, blocks.grid, work)]
 
-    def visit_between(
+    def visit_between[Outcome](
         self, firsts: Bools, seconds: Bools, most: int, work: Callable[[Ints, Ints], Outcome]
     ) -> list[Outcome]:
         """The same for the pairs between two marked sets of records, which may overlap."""
@@ -185,7 +184,7 @@ class RuleSet:
                 )
         return [one for at, grid in enumerate(grids) for one in self._visit(at, grid, work)]
 
-    def _visit(self, position: int, grid: _Grid, work: Callable[[Ints, Ints], Outcome]) -> list[Outcome]:
+    def _visit[Outcome](self, position: int, grid: _Grid, work: Callable[[Ints, Ints], Outcome]) -> list[Outcome]:
         return in_batches(lambda b: work(*self._new(position, grid, np.arange(b.start, b.stop))), grid.size, BATCH)
 
     def _new(self, position: int, grid: _Grid, places: Longs) -> tuple[Ints, Ints]:

@@ -17,7 +17,7 @@ class Subject(NamedTuple):
     field: FieldPlan
     part: str = ""  # the whole field, one of NAME_PARTS, or NUMBER
 
-    def overlaps(self, other: "Subject") -> bool:
+    def overlaps(self, other: Subject) -> bool:
         parts = {self.part, other.part}
         return self.field == other.field and (len(parts) == 1 or not parts <= set(NAME_PARTS))
 

@@ -43,7 +43,7 @@ class Cells:
     count: int  # of records; fewer than rows when rows that share an id are one record
 
     @staticmethod
-    def of_rows(*frames: pl.DataFrame) -> "Cells":
+    def of_rows(*frames: pl.DataFrame) -> Cells:
         """With each row a record of its own."""
         count = sum(frame.height for frame in frames)
         return Cells(frames, np.arange(count, dtype=np.int32), count)

@@ -158,7 +158,7 @@ class CleanRows(NamedTuple):
     ids: list[pl.Series]  # for each table
     fingerprints: Words  # for each id
 
-    def where(self, marks: Bools) -> "CleanRows":
+    def where(self, marks: Bools) -> CleanRows:
         some, tables = np.flatnonzero(marks), np.split(marks, [len(self.ids[0])])
         return CleanRows(
             [(plan, kind, values._replace(bags=values.bags.take(some))) for plan, kind, values in self.fields],

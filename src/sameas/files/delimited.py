@@ -28,6 +28,7 @@ from sameas.files.header import (
 )
 from sameas.files.headless import check_is_header
 from sameas.files.limits import MAX_VALUE_LENGTH, check_cell_count, check_columns
+lazy from sameas.files.punctuation import count_punctuation
 
 SEPARATORS = "\t;|,"  # on a tie the first wins: it is the least likely inside a value
 _SAMPLE_LINES = 10_000  # empty ones included
@@ -153,8 +154,6 @@ def _is_one_column(sample: dict[int, list[str]]) -> bool:
 
 def _read_regular(data: bytes, layout: Layout, name: str) -> pl.DataFrame | None:
     """Read at full speed, or return None if anything about the file needs a closer look."""
-    from sameas.files.punctuation import count_punctuation
-
     head = "".join(islice(_lines(data), layout.header_line))
     if data.startswith(_ZLIB_MARKS) or "\ufffd" in head or head.count("\n") != layout.header_line:
         return None

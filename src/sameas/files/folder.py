@@ -14,6 +14,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+lazy import fcntl
 
 import polars as pl
 
@@ -95,8 +96,6 @@ def _remove_if_empty(folder: Path) -> None:
 def _lock(folder: Path, undo: ExitStack) -> None:
     """Keep a second run from taking our work folder for a leftover. The system frees the lock after a kill."""
     if sys.platform != "win32":
-        import fcntl
-
         handle = os.open(folder, os.O_RDONLY)
         undo.callback(os.close, handle)
         with suppress(OSError):  # some network file systems have no locks
@@ -140,7 +139,7 @@ def _holds(target: Path, source: Path) -> bool:
 def _earlier_result(folder: Path) -> set[str]:
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
-    except (FileNotFoundError, IsADirectoryError, ValueError):
+    except FileNotFoundError, IsADirectoryError, ValueError:
         return set()
     match manifest:
         case {"program": "sameas", "files": list(names)}:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import zip_longest
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import polars as pl
 
@@ -13,7 +13,7 @@ from sameas.files.limits import check_columns
 
 SAMPLE_ROWS = 100  # enough for any title block, and for the table below it to be the majority
 
-Frames: TypeAlias = Callable[[], Iterator[pl.DataFrame]]
+type Frames = Callable[[], Iterator[pl.DataFrame]]
 """Each call reads a table from its start, as frames with the same columns."""
 
 

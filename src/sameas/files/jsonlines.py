@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cache
 from itertools import chain, repeat
-from typing import Any, TypeAlias
+from typing import Any
 
 import polars as pl
 
@@ -17,10 +17,10 @@ from sameas.files.limits import MAX_NESTING, check_cell_count, check_columns, ch
 from sameas.files.typed import as_text
 from sameas.runtime.threads import each_as_read, thread_count
 
-_Schema: TypeAlias = dict[str, pl.DataType] | None
+type _Schema = dict[str, pl.DataType] | None
 """The shape of each key, with text at the leaves. None for text that must be read line by line."""
-_Type: TypeAlias = pl.DataType | pl.datatypes.DataTypeClass
-_Ranks: TypeAlias = Callable[[], dict[str, int]]
+type _Type = pl.DataType | pl.datatypes.DataTypeClass
+type _Ranks = Callable[[], dict[str, int]]
 
 _PIECE = 1 << 16  # bytes whose schema is inferred at a time
 _MOST_FLAT_KEYS = 200  # a pattern of many more would outgrow the automaton that makes it fast

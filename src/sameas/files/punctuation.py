@@ -3,12 +3,12 @@
 It is fast because each kind of character becomes a mask of one bit a byte, so one operation covers 64 bytes.
 """
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-_Mask: TypeAlias = NDArray[np.uint64]
+type _Mask = NDArray[np.uint64]
 _STEP = 1 << 20  # bytes at a time, so that the masks stay in the processor's cache
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import polars as pl
 
@@ -20,6 +20,7 @@ from sameas.files.memory import read_memory
 from sameas.files.packing import ZIP, unpack
 from sameas.files.parquet import PARQUET, read_parquet, read_parquet_folder, stored_sha256
 from sameas.runtime.threads import each, meanwhile
+lazy from sameas.files.workbook import read_workbook
 
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
@@ -30,7 +31,7 @@ class ArrowStream(Protocol):
     def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
 
 
-Source: TypeAlias = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | ArrowStream
+type Source = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | ArrowStream
 
 
 @dataclass(frozen=True)
@@ -123,8 +124,6 @@ def parse_table(data: bytes, name: str, encoding: str | None) -> pl.DataFrame:
     if is_parquet(data):
         return read_parquet(data, name)
     if is_workbook(data):
-        from sameas.files.workbook import read_workbook
-
         return read_workbook(data, name)
     text = as_utf8(data, encoding, name)
     return read_json_lines(text, name) if is_json_lines(text, name) else read_delimited(text, name)

@@ -28,6 +28,9 @@ from sameas.runtime.threads import each, meanwhile
 from sameas.scoring.scorer import Scorer, Scores
 from sameas.search.candidates import Search
 from sameas.settings.options import Settings
+lazy from sameas.jobs.embedding import embedding_candidates
+lazy from sameas.jobs.lone_name_groups import dedupe_names
+lazy from sameas.jobs.lone_names import link_names
 
 
 def run(
@@ -46,16 +49,11 @@ def run(
     labels = find_labels(known, records)
     further = labels.pairs
     if settings.embedding.candidates:
-        from sameas.jobs.embedding import embedding_candidates
-
         further = distinct(np.append(further, embedding_candidates(tables, plan, settings, records)))
 
     cut = cluster_cut(settings)
     itemiser: Itemiser
     if plan.lone_name:
-        from sameas.jobs.lone_name_groups import dedupe_names
-        from sameas.jobs.lone_names import link_names
-
         progress.begin("searching")
         (field,) = (field for field in records.fields if isinstance(field, Tokens))
         saved = model.name_model() if model else None

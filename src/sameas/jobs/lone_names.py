@@ -42,7 +42,7 @@ class _Round(NamedTuple):
     near_equal: Bools
     levels: Array  # a row for each of the other comparisons
 
-    def where(self, keep: Bools) -> "_Round":
+    def where(self, keep: Bools) -> _Round:
         contests = Contests(self.contests.seekers[keep], self.contests.others[keep])
         return _Round(contests, self.bits[keep], self.same[keep], self.near_equal[keep], self.levels[:, keep])
 

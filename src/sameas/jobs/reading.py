@@ -1,17 +1,13 @@
 """The first stage of every job: read the tables and decide what their columns hold."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from sameas.fields.infer import infer_plan
 from sameas.fields.plan import Plan
 from sameas.files.tables import Source, Table, read_tables
 from sameas.settings.options import Settings
-
-if TYPE_CHECKING:
-    from sameas.model.saved import Model
+lazy from sameas.fields.reference_year import settle_reference_years
+lazy from sameas.model.saved import Model
 
 
 def read_and_plan(
@@ -32,7 +28,5 @@ def make_plan(tables: Sequence[Table], settings: Settings, model: Model | None) 
         for side in field.columns
         for column in side
     ):
-        from sameas.fields.reference_year import settle_reference_years
-
         plan = settle_reference_years(plan, tables)
     return plan

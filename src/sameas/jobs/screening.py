@@ -48,7 +48,7 @@ class Customers(Protocol):
 
     def sample(self) -> Table: ...
 
-    def screen(self, screener: "BatchScreener") -> tuple[Found, Table]:
+    def screen(self, screener: BatchScreener) -> tuple[Found, Table]:
         """What all the batches gave, and the table's name, hash and blank rows."""
 
 
@@ -103,7 +103,7 @@ class LocalCustomers:
     def sample(self) -> Table:
         return sample_rows(self._batches)
 
-    def screen(self, screener: "BatchScreener") -> tuple[Found, Table]:
+    def screen(self, screener: BatchScreener) -> tuple[Found, Table]:
         batches, found = self._batches, list[Found]()
         for one in each_as_read(lambda task: screener(*task), numbered(batches), MOST_AT_ONCE):
             found = [merge_found(found), one] if len(found) > 50 else [*found, one]

@@ -63,7 +63,7 @@ def reviewer_name(given: str | None) -> str:
     """By default that of the user's account."""
     try:
         name = getpass.getuser() if given is None else given.strip()
-    except (KeyError, OSError, ImportError):  # as in a container that runs under a bare number
+    except KeyError, OSError, ImportError:  # as in a container that runs under a bare number
         raise InputError("your account has no name to sign decisions with. Give one with --reviewer.") from None
     if not name:
         raise InputError("the reviewer's name is empty. Give a name, or leave it out for that of your account.")
@@ -86,11 +86,12 @@ def record_signed(path: Path, signed: Iterable[tuple[str, Decision]]) -> int:
 
 
 def is_store(path: Path) -> bool:
-    """Whether this is an SQLite file. A pipe is not opened, since it can be read only once."""
+    """Whether this is an SQLite file, which may still be empty. A pipe can be read only once, so is not opened."""
     with suppress(OSError):
         if path.is_file():
             with path.open("rb") as stream:
-                return stream.read(len(SQLITE)) == SQLITE
+                start = stream.read(len(SQLITE))
+            return start == SQLITE or (not start and path.suffix == Path(STORE_FILE).suffix)
     return False
 
 
@@ -155,7 +156,7 @@ def _opened(path: Path, *, writing: bool) -> Iterator[sqlite3.Connection]:
     try:
         if writing and not path.exists():  # SQLite would make it readable by everyone
             os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
-        with closing(sqlite3.connect(path.absolute(), PATIENCE, isolation_level=None)) as store:
+        with closing(sqlite3.connect(path.absolute(), timeout=PATIENCE, isolation_level=None)) as store:
             yield store
     except (OSError, UnicodeEncodeError, sqlite3.Error) as error:
         raise InputError(f"the decisions in {path} cannot be {'written' if writing else 'read'}: {error}.") from error

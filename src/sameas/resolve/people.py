@@ -165,7 +165,7 @@ def have_duplicates(records: Records, strong: Longs) -> tuple[bool, bool]:
     """Whether the left and the right table do, to judge by the `strong` pairs between them."""
     left, right = unpack_pairs(strong)
     own = [(records.copies[ends].sum(), len(distinct(partners))) for ends, partners in ((left, right), (right, left))]
-    rows, firsts = total("strong partners", own).T
+    rows, firsts = total("strong partners", np.array(own)).T
     in_left, in_right = (rows - firsts > DUPLICATED * firsts).tolist()
     return in_left, in_right
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import PureWindowsPath
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,7 +15,7 @@ from sameas.result.summary import column_readings
 from sameas.runtime.arrays import Array, Floats
 from sameas.runtime.threads import in_batches
 
-Aggregates: TypeAlias = dict[str, dict[str, list[Any]]]
+type Aggregates = dict[str, dict[str, list[Any]]]
 
 OF_EVALUATION = ("accuracy", "accuracy_curve", "calibration")
 MOST_BITS = 200  # weights beyond this, either way, are counted with it

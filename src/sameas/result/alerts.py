@@ -25,6 +25,7 @@ from sameas.runtime.progress import Progress
 from sameas.screening.changes import NOTHING, Screened, list_changes
 from sameas.screening.clearances import decide, with_status
 from sameas.screening.hits import PAIR, one_for_each_pair
+lazy from sameas.result.alert_explaining import explain_pair
 
 HITS_FILE, KEYS_FILE = "hits.parquet", "screened.parquet"
 _LEADING = ("customer_id", "list_id", "probability", "weight", "list", "programme")
@@ -69,8 +70,6 @@ class Alerts:
 
     def explain(self, customer_id: str | int, list_id: str | int) -> Explanation:
         """Why a customer did or did not alert on a party. For a pair with no alert, the input files are read again."""
-        from sameas.result.alert_explaining import explain_pair
-
         return explain_pair(self.every_alert, self.run, self.model, str(customer_id), str(list_id))
 
     def report(self) -> str:
@@ -98,7 +97,7 @@ class Alerts:
         alerts = self.every_alert if list is None else self.every_alert.filter(list=list)
         record_decisions(self.decisions, decide(alerts, str(customer_id), str(list_id), decision, reason), reviewer)
 
-    def sparing(self, *inputs: object) -> "Alerts":
+    def sparing(self, *inputs: object) -> Alerts:
         """The same result, whose `save` will not replace or remove those of `inputs` that are paths."""
         return replace(self, inputs=self.inputs + input_paths((), *inputs))
 
@@ -113,7 +112,7 @@ class Alerts:
         result = self.for_folder(folder)
         write_result(folder, result.files(), result.run_for(folder), self.inputs)
 
-    def for_folder(self, folder: str | os.PathLike[str]) -> "Alerts":
+    def for_folder(self, folder: str | os.PathLike[str]) -> Alerts:
         """If no decision store was named, the clearances that go with a folder apply to what is written there."""
         if self.decisions is not None or (store := kept_store(Path(folder))) is None:
             return self

@@ -10,6 +10,7 @@ import polars as pl
 
 from sameas.evaluate.text_table import text_table
 from sameas.result.summary import WIDTH, printable
+lazy from sameas.result.page import render
 
 Status = Literal["scored", "labelled", "set aside", "never proposed", "unknown"]
 MISSING_LEVEL = "missing"
@@ -126,8 +127,6 @@ class Explanation:
 
     def waterfall(self) -> str:
         """The explanation as a piece of HTML, which has no script and loads nothing."""
-        from sameas.result.page import render
-
         totals = [0.0, *self.table()["total"].fill_null(0)]
         low, span = min(totals), max(totals) - min(totals) or 1.0
         bars = [(100 * (min(ends) - low) / span, 100 * abs(ends[1] - ends[0]) / span) for ends in pairwise(totals)]

@@ -29,6 +29,7 @@ from sameas.result.scored import SCORED_FILES, load_scored, scored_links
 from sameas.result.storing import read_csv, read_frame, read_run, reading_result, write_json
 from sameas.runtime.arrays import Ints
 from sameas.settings.toml import settings_from_dict
+lazy from sameas.result.explaining import bind_model
 
 _NUMBERS = ("probability", "weight", "similarity")
 
@@ -83,8 +84,6 @@ def load_linkage(
 
 def review_set_of_links(result: Result) -> ReviewSet:
     """For a folder that holds no review set. The pairs that were not listed are gone, so none of them is sampled."""
-    from sameas.result.explaining import bind_model
-
     tables, settings = input_tables(result), settings_from_dict(result.run["settings"])
     plan = result.model.plan_for(tables, settings) if result.model else infer_plan(tables, settings)
     rows, outcome = Rows(tables, *read_ids(tables, plan)), result.run["outcome"]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from sameas.evaluate.text_table import text_table
 from sameas.result import report_plots as plots
 from sameas.result.aggregates import Aggregates, file_name
-from sameas.result.page import Figure, render_with_plots
+from sameas.result.page import Figure, compile_templates, render_with_plots
 from sameas.result.redaction import redacted_warnings
 from sameas.result.report_plots import Columns
 from sameas.result.summary import WIDTH, about, printable
@@ -39,6 +39,11 @@ class Section(NamedTuple):
     figures: Sequence[Figure] = ()
     details: Sequence[Listing] = ()  # what the charts show
     tables: Sequence[Listing] = ()  # shown above them
+
+
+def compile_report() -> None:
+    """Do now what `report_page` would do first."""
+    compile_templates("report.html")
 
 
 def report_page(

@@ -2,12 +2,12 @@
 
 from html import escape
 from math import log10
-from typing import Any, TypeAlias
+from typing import Any
 
 from sameas.result.page import BLUE, GREY, ORANGE, Figure
 from sameas.result.summary import rounded
 
-Columns: TypeAlias = dict[str, list[Any]]
+type Columns = dict[str, list[Any]]
 _NONE = 0.1  # stands for a count of 0, below the foot of a log scale
 _ROW = 17  # pixels for each level
 _LABEL = 44  # characters

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +39,8 @@ from sameas.runtime.progress import Progress
 from sameas.runtime.threads import both
 from sameas.scoring.scorer import Scores
 from sameas.settings.options import Settings
+lazy from sameas.result.explaining import Explainer
+lazy from sameas.result.report import compile_report, report_page, report_text
 
 REPORT_FILE, AGGREGATES_FILE = "report.html", "report.json"
 
@@ -76,8 +77,6 @@ class Result:
         """What each column was taken for, what was found, and the errors to expect. If `full`, all the report too."""
         if not full:
             return summarise(self.run)
-        from sameas.result.report import report_text
-
         return f"{summarise(self.run)}\n\n{report_text(self.run, self.aggregates)}"
 
     def explain(self, left_id: str | int, right_id: str | int) -> Explanation:
@@ -88,7 +87,7 @@ class Result:
         """The contents of report.html."""
         return self._page().decode()
 
-    def evaluated(self, evaluation: Evaluation) -> "Result":
+    def evaluated(self, evaluation: Evaluation) -> Result:
         """The same result, with this accuracy in its report and its tables."""
         rest = {name: table for name, table in self.aggregates.items() if name not in aggregates.OF_EVALUATION}
         return replace(self, aggregates=rest | aggregates.of_evaluation(evaluation, self.run["outcome"]))
@@ -96,7 +95,7 @@ class Result:
     def __repr__(self) -> str:
         return self.summary()
 
-    def sparing(self, *inputs: object) -> "Result":
+    def sparing(self, *inputs: object) -> Result:
         """The same result, whose `save` will not replace or remove those of `inputs` that are paths."""
         return replace(self, _inputs=self._inputs + input_paths((), *inputs))
 
@@ -125,8 +124,6 @@ class Result:
         }
 
     def _page(self) -> bytes:
-        from sameas.result.report import report_page
-
         return report_page(self.run, self._redacted())
 
     def _redacted(self) -> Aggregates:
@@ -134,15 +131,12 @@ class Result:
 
     @cached_property
     def _explainer(self) -> Callable[[str, str], Explanation]:
-        from sameas.result.explaining import Explainer
-
         return Explainer(input_tables(self), self.run, self.model, self.links, self.clusters, self._scored)
 
 
 def prepare_report() -> None:
     """Loading the report takes only Python, so a job can do it while kernels run."""
-    import_module("sameas.result.report")
-    import_module("sameas.result.page").compile_templates("report.html")
+    compile_report()
 
 
 def input_tables(result: Result) -> list[Table]:

@@ -38,7 +38,7 @@ class Scored(NamedTuple):
         frames = self.pairs, pl.DataFrame({"record": self.record_of})
         return {name: partial(write_frame, frame=frame) for name, frame in zip(SCORED_FILES, frames, strict=True)}
 
-    def with_set_aside(self, scores: Scores) -> "Scored":
+    def with_set_aside(self, scores: Scores) -> Scored:
         """Add those of `scores` that were dropped before rivals and clusters were weighed."""
         rest = np.flatnonzero(~among(scores.pairs, np.sort(pack_pairs(*self.ends()), kind="stable")))
         no = np.zeros(len(rest), np.bool_)

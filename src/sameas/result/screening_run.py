@@ -33,7 +33,7 @@ class Tally(NamedTuple):
     filled: Counter[str]  # for each column
 
     @classmethod
-    def of(cls, parts: Sequence["Tally"]) -> "Tally":
+    def of(cls, parts: Sequence[Tally]) -> Tally:
         rows, scored, without_id, unread, filled = zip(*parts, strict=True)
         texts = (
             pl.concat(unread).group_by("table", "column", "text").sum().sort("count", "text", descending=[True, False])

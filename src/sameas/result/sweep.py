@@ -16,6 +16,7 @@ from sameas.result.summary import warning_lines
 from sameas.settings.embedding import Method
 from sameas.settings.options import Settings
 from sameas.settings.toml import dump_settings, settings_from_dict
+lazy from sameas.result.sweep_page import render_page
 
 MEASURED = {
     **dict.fromkeys(("precision", "recall", "f1", "seconds"), pl.Float64),
@@ -70,8 +71,6 @@ class Sweep:
 
     def page(self) -> str:
         """The best ranges and the plots, as HTML that opens offline. It holds no value from the tables."""
-        from sameas.result.sweep_page import render_page
-
         return render_page(self.trials, self.ranges, self._best_trials(), self.run)
 
     def save(self, folder: str | os.PathLike[str]) -> None:

@@ -20,7 +20,7 @@ def join_tables(
     left, right = (values_of(own, table) for own, table in zip(records, run["inputs"], strict=True))
     names = side_names([left.columns, right.columns], matches.columns)
     left, right = (
-        pl.DataFrame([own["id"].alias(end), *map(pl.Series.alias, values, new)])
+        pl.DataFrame([own["id"].alias(end), *map(pl.Series.alias, values, new, strict=True)])
         for own, end, values, new in zip(records, ENDS, (left, right), names, strict=True)
     )
     joined = left.join(matches, "left_id", "left" if rows in ("all", "left") else "inner", maintain_order="left_right")
@@ -35,7 +35,7 @@ def join_clusters(clusters: pl.DataFrame, records: pl.DataFrame, run: dict[str, 
     values = values_of(records, run["inputs"][0])
     (names,) = side_names([values.columns], clusters.columns)
     ids = records.select("id").join(clusters, "id", "left", maintain_order="left")
-    return ids.hstack(list(map(pl.Series.alias, values, names)))
+    return ids.hstack(list(map(pl.Series.alias, values, names, strict=True)))
 
 
 def values_of(records: pl.DataFrame, described: dict[str, Any]) -> pl.DataFrame:

@@ -7,17 +7,15 @@ from sameas.files.tables import Source
 from sameas.result.review_set import LEGEND_FILE, load_review_set
 from sameas.review.cases import Cases, saved_run
 from sameas.review.linked_cases import LinkedCases
+lazy from sameas.result.loading import load_linkage, review_set_of_links
+lazy from sameas.review.alert_cases import AlertCases
 
 
 def open_cases(folder: Path, inputs: Source | Sequence[Source] | None = None, encoding: str | None = None) -> Cases:
     """`inputs` and `encoding` are as in `load_result`, for a folder that holds no review set."""
     run = saved_run(folder)
     if run["job"] == "screen":
-        from sameas.review.alert_cases import AlertCases
-
         return AlertCases(folder, run)
     if LEGEND_FILE in run["files"]:
         return LinkedCases(folder, run, load_review_set(folder))
-    from sameas.result.loading import load_linkage, review_set_of_links
-
     return LinkedCases(folder, run, review_set_of_links(load_linkage(folder, inputs, encoding)))

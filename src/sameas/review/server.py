@@ -7,7 +7,7 @@ import socket
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from flask import Flask, Response, abort, render_template, request, send_file
 from werkzeug.serving import WSGIRequestHandler, make_server
@@ -16,7 +16,6 @@ from sameas.errors import InputError
 from sameas.review.cases import Cases
 from sameas.review.desk import Data, Desk
 
-Value = TypeVar("Value")
 LOOPBACK = "127.0.0.1"
 MOST_BYTES = 64 << 10  # of a request, which holds no more than a name and a reason
 _PAGE = Path(__file__).with_name("page")
@@ -113,7 +112,7 @@ def make_app(cases: Cases, reviewer: str, token: str, port: int) -> Flask:
     return app
 
 
-def _given(name: str, kind: type[Value]) -> Value:
+def _given[Value](name: str, kind: type[Value]) -> Value:
     body = request.get_json()
     if not isinstance(body, dict) or not isinstance(value := body.get(name), kind):
         raise InputError(f"the request has no proper {name}. Load the page again.")

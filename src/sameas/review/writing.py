@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
+lazy import xlsxwriter  # type: ignore[import-untyped]
 
 from sameas.errors import InputError
 from sameas.files.spreadsheet_text import inert
@@ -41,8 +42,6 @@ def write_file(path: Path, write: Writer) -> None:
 @contextmanager
 def new_sheet(path: Path, title: str) -> Iterator[tuple[Any, Any]]:
     """A workbook and its one sheet. No temporary file is made, since it would hold personal data."""
-    import xlsxwriter  # type: ignore[import-untyped]
-
     with path.open("wb") as stream:
         book = xlsxwriter.Workbook(stream, {"in_memory": True, "use_zip64": True})
         yield book, book.add_worksheet(title)

@@ -40,7 +40,7 @@ class Bags(NamedTuple):
         firsts[self.starts[1:] == self.starts[:-1]] = MISSING
         return firsts
 
-    def take(self, which: Array) -> "Bags":
+    def take(self, which: Array) -> Bags:
         """The bags at these positions."""
         which = which.astype(np.int64, copy=False)
         starts = np.zeros(len(which) + 1, np.int64)
@@ -49,12 +49,12 @@ class Bags(NamedTuple):
         _copy_bags(self, which, taken)
         return taken
 
-    def part(self, which: slice) -> "Bags":
+    def part(self, which: slice) -> Bags:
         """`take` for consecutive bags, with no copy of their items."""
         starts = self.starts[which.start : which.stop + 1]
         return Bags(starts - starts[0], self.items[starts[0] : starts[-1]])
 
-    def positions(self, which: Array) -> "Bags":
+    def positions(self, which: Array) -> Bags:
         """Like `take`, but with where each item is now in place of the item."""
         return Bags(self.starts, np.arange(len(self.items), dtype=np.int32)).take(which)
 

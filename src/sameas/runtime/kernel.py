@@ -7,7 +7,7 @@ reference counting, whose atomic updates on each slice and call would cost more 
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from llvmlite import ir
@@ -16,11 +16,10 @@ from numba.extending import intrinsic
 
 from sameas.runtime.cache import KernelCache
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code on disk if there is anywhere to write it."""
     dispatcher = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # neither the installation nor the home folder is writable
@@ -28,17 +27,17 @@ def kernel(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
-def step(function: Function) -> Function:
+def step[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call. It is stored as part of each of them."""
     return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A step that is copied into its callers, for when a call would cost more than the work."""
     return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
 
 
-def pasted(function: Function) -> Function:
+def pasted[Function: Callable[..., Any]](function: Function) -> Function:
     """Code that is copied into its callers before it is compiled.
 
     Numba optimises all the steps below a step again with it, so each level of calls that is saved shortens the first

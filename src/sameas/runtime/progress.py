@@ -6,6 +6,8 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
+lazy from tqdm import tqdm
+
 PATIENCE = 2.0  # seconds before a bar is worth drawing
 _STAGES = {
     "reading": 8,
@@ -51,8 +53,6 @@ class Progress:
         with self._lock:
             self._done += share * self._stages[self._stage]
             if self._show and self._bar is None and time.perf_counter() - self._started > PATIENCE:
-                from tqdm import tqdm
-
                 self._bar = tqdm(
                     total=100, file=sys.stderr, leave=False, bar_format="{desc:12}{percentage:3.0f}% {bar}"
                 )

@@ -6,19 +6,20 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar, cast
+from threading import Lock
+from typing import cast
 
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
+lazy import numpy as np
+lazy import polars as pl
 
 BATCH = 1 << 15  # long enough to hide the cost of a call, short enough to share the work out evenly
 _THREADS: ContextVar[int | None] = ContextVar("threads", default=None)
+_FIRST_USE = Lock()
 
 
 def thread_count() -> int:
     """The number asked for, or else the cores that this process may use."""
-    available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return _THREADS.get() or available or 1
+    return _THREADS.get() or os.process_cpu_count() or 1
 
 
 @contextmanager
@@ -32,12 +33,15 @@ def using_threads(count: int | None) -> Iterator[None]:
 
 
 def _pool(threads: int) -> ThreadPoolExecutor:
-    """Work that is shared out further from one of its threads keeps to the same number."""
+    """Threads for our work. Work that is shared out further from one of them keeps to the same number."""
+    with _FIRST_USE:
+        # Polars holds a proxy for NumPy until it first needs it, and two threads that get there together crash it.
+        pl.Series(np.empty(0))
     return ThreadPoolExecutor(threads, initializer=_THREADS.set, initargs=(thread_count(),))
 
 
 @contextmanager
-def meanwhile(work: Callable[[], Outcome]) -> Iterator[Future[Outcome]]:
+def meanwhile[Outcome](work: Callable[[], Outcome]) -> Iterator[Future[Outcome]]:
     """Start `work` beside the block, which ends only when both have. With one thread, the block waits its turn."""
     with _pool(1) as pool:
         future = pool.submit(work)
@@ -45,7 +49,7 @@ def meanwhile(work: Callable[[], Outcome]) -> Iterator[Future[Outcome]]:
         yield future
 
 
-def each(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+def each[Item, Outcome](work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
     """`work` applied to every item, in the items' order whatever the number of threads."""
     tasks = list(items)
     if len(tasks) < 2 or thread_count() == 1:
@@ -57,20 +61,22 @@ def each(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome
         pool.shutdown(cancel_futures=True)
 
 
-def each_longest_first(work: Callable[[Item], Outcome], items: Sequence[Item], costs: Sequence[float]) -> list[Outcome]:
+def each_longest_first[Item, Outcome](
+    work: Callable[[Item], Outcome], items: Sequence[Item], costs: Sequence[float]
+) -> list[Outcome]:
     """`each` for a few unequal tasks, which finish soonest if no thread is left with a long one at the end."""
     order = sorted(range(len(items)), key=lambda position: -costs[position])
     outcomes = dict(zip(order, each(lambda position: work(items[position]), order), strict=True))
     return [outcomes[position] for position in range(len(items))]
 
 
-def both(first: Callable[[], Item], second: Callable[[], Outcome]) -> tuple[Item, Outcome]:
+def both[Item, Outcome](first: Callable[[], Item], second: Callable[[], Outcome]) -> tuple[Item, Outcome]:
     """Two pieces of work side by side."""
     one, other = each(lambda work: work(), (first, second))
     return cast(Item, one), cast(Outcome, other)
 
 
-def each_as_read(work: Callable[[Item], Outcome], items: Iterable[Item], most: int) -> Iterator[Outcome]:
+def each_as_read[Item, Outcome](work: Callable[[Item], Outcome], items: Iterable[Item], most: int) -> Iterator[Outcome]:
     """Like `each`, for items that do not all fit in memory. One is read ahead of at most `most` that are worked on."""
     threads, pending = min(thread_count(), most), deque[Future[Outcome]]()
     pool = _pool(threads)
@@ -84,6 +90,6 @@ def each_as_read(work: Callable[[Item], Outcome], items: Iterable[Item], most: i
         pool.shutdown(cancel_futures=True)
 
 
-def in_batches(work: Callable[[slice], Outcome], length: int, batch: int = BATCH) -> list[Outcome]:
+def in_batches[Outcome](work: Callable[[slice], Outcome], length: int, batch: int = BATCH) -> list[Outcome]:
     """`work` applied to consecutive slices of `range(length)`. The slices do not depend on the number of threads."""
     return each(work, (slice(start, min(start + batch, length)) for start in range(0, length, batch)))

@@ -21,11 +21,11 @@ class Scores(NamedTuple):
     weights: Singles  # bits for a match against strangers: the sum of the comparisons' weights
     support: Singles  # the same against strangers and look-alikes together
 
-    def take(self, which: Array) -> "Scores":
+    def take(self, which: Array) -> Scores:
         which = as_positions(which)
         return Scores(self.pairs[which], self.weights[which], self.support[which])
 
-    def with_more(self, more: "Scores") -> "Scores":
+    def with_more(self, more: Scores) -> Scores:
         """Both are sorted by pair, and so is the outcome."""
         places = np.searchsorted(self.pairs, more.pairs)
         return Scores(

@@ -75,7 +75,7 @@ class Parties:
         flags = {None: PERSON | ORGANISATION, "person": PERSON}
         return self.frame["kind"].replace_strict(flags, default=ORGANISATION).to_numpy().astype(np.uint8)
 
-    def take(self, which: Array) -> "Parties":
+    def take(self, which: Array) -> Parties:
         return replace(self, frame=self.frame[which], profiles=take_profiles(self.profiles, which))
 
 

@@ -28,12 +28,12 @@ class Values(NamedTuple):
     def owners(self) -> Ints:
         return Bags(*self).owners()
 
-    def take(self, records: Array) -> "Values":
+    def take(self, records: Array) -> Values:
         sizes = self.starts[records + 1] - self.starts[records]
         starts = starts_of(sizes)
         return Values(starts, self.items[np.repeat(self.starts[records] - starts[:-1], sizes) + np.arange(starts[-1])])
 
-    def beside(self, other: "Values") -> "Values":
+    def beside(self, other: Values) -> Values:
         """Each record's own values, and then those that it has in `other`."""
         return Values(self.starts + other.starts, np.insert(self.items, self.starts[other.owners() + 1], other.items))
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Mapping
 from datetime import date
 from functools import lru_cache
-from typing import TypeAlias
 
 import numpy as np
 import polars as pl
@@ -20,8 +19,8 @@ from sameas.screening.profiles import DATE_DIGITS, DETAILS, Detail, Profiles, Va
 from sameas.screening.scripts import plain_lines
 from sameas.settings.options import DateOrder
 
-Value: TypeAlias = str | int | date | None
-Given: TypeAlias = Value | Iterable[Value]
+Value = str | int | date | None
+type Given = Value | Iterable[Value]
 _ISO = re.compile(r"((?:19|20)\d\d)(?:-(0[1-9]|1[0-2])(?:-(0[1-9]|[12]\d|3[01])(?: 00:00:00)?)?)?", re.ASCII)
 
 

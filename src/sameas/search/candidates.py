@@ -34,7 +34,7 @@ class Candidates(NamedTuple):
     block_bits: float  # how rare the keys that two records share must be for them to meet
     loose: bool  # loose keys were used
 
-    def take(self, which: Array) -> "Candidates":
+    def take(self, which: Array) -> Candidates:
         which = as_positions(which)
         return self._replace(pairs=self.pairs[which], promise=self.promise[which], conflicts=self.conflicts[which])
 
@@ -102,7 +102,7 @@ def search_index(
         advance(1 / (len(cuts) - 1))
         return found
 
-    return _merged(each(run, map(slice, cuts[:-1], cuts[1:])), len(index.flags))
+    return _merged(each(run, map(slice, cuts[:-1], cuts[1:], strict=True)), len(index.flags))
 
 
 def _merged(found: Sequence[Longs], records: int) -> tuple[Longs, Bytes]:
@@ -115,7 +115,7 @@ def _merged(found: Sequence[Longs], records: int) -> tuple[Longs, Bytes]:
         merged = np.sort(np.concatenate(pieces))
         return merged.compress(run_starts(merged >> NOTE_BITS))
 
-    pieces = zip(*map(np.split, found, cuts), strict=True)
+    pieces = zip(*map(np.split, found, cuts, strict=True), strict=True)
     pairs = np.concatenate([np.empty(0, np.int64), *each(merge, pieces)])
     notes = pairs.astype(np.uint8) & np.uint8((1 << NOTE_BITS) - 1)
     pairs >>= NOTE_BITS

@@ -81,7 +81,7 @@ def file_index(
 
 def tally_keys(keys: Keys, flags: Bytes) -> Longs:
     """(keys, 3): the records that only seek, that are only sought, and that are both. Tallies of parts add up."""
-    return cross_tally(keys.keys, keys.keys.max(initial=0) + 1, keys.records, flags, 4)[:, 1:].astype(np.int64)
+    return cross_tally(keys.keys, int(keys.keys.max(initial=0)) + 1, keys.records, flags, 4)[:, 1:].astype(np.int64)
 
 
 def key_loads(tallies: Longs, reach: Reach) -> Floats:

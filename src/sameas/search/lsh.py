@@ -6,7 +6,7 @@ both the distance and the bucket, so the choice of keys changes the time and nev
 """
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,6 @@ from sameas.runtime.codes import number, scramble
 from sameas.runtime.kernel import inlined, kernel
 from sameas.runtime.threads import each, in_batches
 from sameas.search.vectors import Vectors
-
-Sifted = TypeVar("Sifted")
 
 PAIR_BATCH = 1 << 18  # pairs held at once by each thread
 TASKS = 16  # enough for the threads to finish together
@@ -71,7 +69,7 @@ def hash_buckets(vectors: Vectors, hashing: Hashing) -> Ints:
     return buckets
 
 
-def near_pairs(
+def near_pairs[Sifted](
     vectors: Vectors,
     sizes: Sequence[int],
     distance: float,

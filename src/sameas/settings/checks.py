@@ -1,6 +1,7 @@
 """The one shape of a refusal: what was given, what is allowed, and what to do."""
 
 from collections.abc import Collection
+lazy from difflib import get_close_matches
 
 from sameas.errors import InputError
 
@@ -36,8 +37,6 @@ def check_whole(setting: str, given: object, low: int, high: int) -> None:
 
 def suggest(given: object, choices: Collection[str], otherwise: str) -> str:
     """A question that names the nearest choice, or other advice when none is near."""
-    from difflib import get_close_matches
-
     by_spelling = {choice.casefold(): choice for choice in choices}
     close = get_close_matches(str(given).casefold(), by_spelling, n=1)
     return f"Did you mean {by_spelling[close[0]]!r}?" if close else otherwise

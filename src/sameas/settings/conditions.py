@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, get_args
 
 from sameas.settings.checks import check_choice, check_number, check_type, check_whole, refuse
 
@@ -62,8 +62,8 @@ class Condition:
         return str(self.on) if self.by == "exact" else f"{self.on} ({self.label})"
 
 
-Rule: TypeAlias = tuple[Condition, ...]
-Rules: TypeAlias = Sequence[Sequence[Condition | str]]
+type Rule = tuple[Condition, ...]
+type Rules = Sequence[Sequence[Condition | str]]
 """A pair passes if it meets every condition of any one rule. A bare name asks for equal values."""
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, cast, get_args
+from typing import Any, Literal, cast, get_args
 
 from sameas.errors import InputError
 from sameas.settings.checks import check_choice, check_number, check_type, check_whole, refuse
@@ -11,7 +11,7 @@ from sameas.settings.conditions import Condition, Distance, Rule, Rules, Similar
 from sameas.settings.embedding import MOST_SEED
 
 USource = Literal["sample", "training", "blocking"]
-Shares: TypeAlias = float | Sequence[float]
+type Shares = float | Sequence[float]
 """One for each level and a last for all other pairs or, with a single level, only that level's."""
 
 MOST_LEVELS = 15  # with the level of all other pairs, that fills the room that the weight formula has
@@ -164,7 +164,7 @@ class Explicit:
         in_rules = [str(one.on) for setting in RULE_SETTINGS for rule in self.rules(setting) for one in rule]
         return list(dict.fromkeys([*map(self.subject, self.comparisons), *in_rules]))
 
-    def with_tables_in(self, folder: Path) -> "Explicit":
+    def with_tables_in(self, folder: Path) -> Explicit:
         """The same, with the path of each frequency table taken from this folder."""
         moved = {
             name: replace(one, frequency_table=str(folder / one.frequency_table))

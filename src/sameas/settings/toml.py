@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from sameas.errors import InputError
 from sameas.settings.checks import check_type, suggest
@@ -16,7 +16,6 @@ from sameas.settings.explicit import RULE_SETTINGS, Compare, Explicit, changed
 from sameas.settings.options import Column, Settings, TableSettings
 
 Comments = Mapping[tuple[str, ...], str]
-_Options = TypeVar("_Options", Column, Embedding, TableSettings, Settings, Explicit, Compare, Condition)
 
 _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
@@ -113,7 +112,9 @@ def _conditions(data: object, path: tuple[str, ...]) -> object:
     return data
 
 
-def _build(options: type[_Options], data: object, path: tuple[str, ...]) -> _Options:
+def _build[Options: (Column, Embedding, TableSettings, Settings, Explicit, Compare, Condition)](
+    options: type[Options], data: object, path: tuple[str, ...]
+) -> Options:
     where = _dotted(path) or "the settings"
     if not isinstance(data, Mapping):
         raise InputError(f"{where} is {data!r}, but must be a table of settings. Write it as a [section].")

@@ -3,7 +3,7 @@
 import pickle
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -16,7 +16,6 @@ from sameas.spark.parcels import DRIVER, Inbox, Parcel
 from sameas.spark.transport import KEYED, Parcels
 from sameas.spark.worker import REFUSAL, SHARE, Reading, serve_parts, serve_rows, serve_table
 
-Value = TypeVar("Value")
 Work = Callable[[Inbox], Iterable[Parcel]]
 
 # Spark properties, and their defaults. A task takes about 2 KB of Python memory for each row.
@@ -27,7 +26,7 @@ class Feed(NamedTuple):
     """The input of a step."""
 
     parcels: Parcels
-    for_all: "Broadcast[list[bytes]] | None" = None  # further parcels, which every part gets
+    for_all: Broadcast[list[bytes]] | None = None  # further parcels, which every part gets
 
 
 class Output(NamedTuple):
@@ -51,7 +50,7 @@ class Cluster:
         """Whole waves of tasks, none with more rows than it should have."""
         return self.cores * max(1, -(-rows // (self.task_rows * self.cores)))
 
-    def share(self, value: Value) -> "Broadcast[Value]":
+    def share[Value](self, value: Value) -> Broadcast[Value]:
         return self.spark.sparkContext.broadcast(value)
 
     def read(self, tables: Iterable[tuple[Reading, DataFrame]]) -> Output:
@@ -95,7 +94,7 @@ class Cluster:
     def collect(self, output: Output, name: str) -> list[Any]:
         return Inbox(DRIVER, output.named(name).collect())[name]
 
-    def fold(self, output: Output, name: str, merge: Callable[[list[Value]], Value]) -> Value:
+    def fold[Value](self, output: Output, name: str, merge: Callable[[list[Value]], Value]) -> Value:
         """The parcels of this name merged into one. They are first merged on the cluster, by part."""
         parts = output.named(name).shuffle(output.parcels.tasks)
         return merge(self.run(partial(_merge, name, merge), parts).told[name])

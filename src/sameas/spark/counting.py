@@ -96,7 +96,7 @@ def _common(added: Inbox, comparisons: Sequence[Comparison], within: Sequence[St
 
 
 def _tally_values(
-    cleaner: "Broadcast[Cleaner]", parents: list[Any], values: bool, parts: int, inbox: Inbox
+    cleaner: Broadcast[Cleaner], parents: list[Any], values: bool, parts: int, inbox: Inbox
 ) -> Iterator[Parcel]:
     records = cleaner.value.records_in(inbox)
     people = ~pl.Series(records.fingerprints).is_in(frame_of(inbox, "same", SAME)["record"].implode()).to_numpy()

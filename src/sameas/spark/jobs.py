@@ -1,20 +1,19 @@
 """Which jobs run on a cluster. This module can be imported without pyspark."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from pyspark.sql import SparkSession
 
 from sameas.errors import InputError
 from sameas.runtime.progress import Progress
 from sameas.settings.options import Settings
 from sameas.spark.session import check_installed, is_spark_table
-
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
-
-    from sameas.model.saved import Model
-    from sameas.spark.result import SparkResult
+lazy from sameas.model.saved import Model
+lazy from sameas.spark.cluster import Cluster
+lazy from sameas.spark.linkage import run
+lazy from sameas.spark.matching import run_tfidf
+lazy from sameas.spark.result import SparkResult
 
 
 def session_for(sources: Sequence[Any], spark: object) -> SparkSession | None:
@@ -24,8 +23,6 @@ def session_for(sources: Sequence[Any], spark: object) -> SparkSession | None:
     if not sessions:
         return None
     check_installed()
-    from pyspark.sql import SparkSession
-
     for session in sessions:
         if not isinstance(session, SparkSession) or not hasattr(session, "_jsc"):
             raise InputError(
@@ -56,10 +53,6 @@ def run_on_spark(
     encoding: str | None,
     progress: Progress,
 ) -> SparkResult:
-    from sameas.spark.cluster import Cluster
-    from sameas.spark.linkage import run
-    from sameas.spark.matching import run_tfidf
-
     cluster = Cluster(spark)
     try:
         if settings.method is not None:

@@ -44,7 +44,7 @@ class Loaded(NamedTuple):
 def load_tables(cluster: Cluster, sources: Sequence[Any], encoding: str | None) -> Loaded:
     """Each source is a Spark DataFrame, a path that Spark can read, or a small table in memory."""
     labels = ("left", "right") if len(sources) == 2 else ("records",)
-    names = list(map(source_name, sources, labels))
+    names = list(map(source_name, sources, labels, strict=True))
     inference = cluster.spark.conf.get(_INFERENCE)
     try:
         cluster.spark.conf.set(_INFERENCE, "false")  # a folder such as `postcode=00100` must keep its zeros

@@ -105,7 +105,7 @@ def _add_holders(frames: list[pl.DataFrame]) -> pl.DataFrame:
     return pl.concat(frames).group_by("slot").sum()
 
 
-def _send(brief: _Brief, holders: "Broadcast[Holders]", inbox: Inbox) -> Iterator[Parcel]:
+def _send(brief: _Brief, holders: Broadcast[Holders], inbox: Inbox) -> Iterator[Parcel]:
     """Each record's rows go to every part in which one of its strings may meet a match."""
     (corpus, rows), options = brief.corpus(inbox["rows"]), brief.options
     vectors = embed_tfidf(corpus, options.length_for("tfidf"), options.seed, holders.value)
@@ -119,7 +119,7 @@ def _send(brief: _Brief, holders: "Broadcast[Holders]", inbox: Inbox) -> Iterato
             yield Parcel(part, name, [some if at == table else other for at, other in enumerate(brief.empty)])
 
 
-def _match(brief: _Brief, holders: "Broadcast[Holders]", small: int | None, inbox: Inbox) -> Iterator[Parcel]:
+def _match(brief: _Brief, holders: Broadcast[Holders], small: int | None, inbox: Inbox) -> Iterator[Parcel]:
     own = [[frame.clear() if at == small else frame for at, frame in enumerate(rows)] for rows in inbox["rows"]]
     (corpus, _), options = brief.corpus([*own, *inbox["small"]]), brief.options
     matches = find_matches(

@@ -7,9 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import Any, TypeVar
-
-Value = TypeVar("Value")
+from typing import Any
 
 _latest: dict[Path, Any] = {}
 
@@ -31,7 +29,7 @@ def recall(job: str, key: str) -> Any:
     return _latest.get(file)
 
 
-def remember(job: str, key: str, make: Callable[[], Value]) -> Value:
+def remember[Value](job: str, key: str, make: Callable[[], Value]) -> Value:
     """The value under this key, which is made if need be. That also clears the disk of other jobs' values."""
     value: Value | None = recall(job, key)
     if value is None:

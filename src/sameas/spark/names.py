@@ -61,7 +61,7 @@ class _Answer(NamedTuple):
 
 
 class _Brief(NamedTuple):
-    cleaner: "Broadcast[Cleaner]"
+    cleaner: Broadcast[Cleaner]
     labels: pl.DataFrame
     saved: NameModel | None
     settings: Settings
@@ -207,7 +207,7 @@ def _as_nearest(found: pl.DataFrame, codes: Ints, shape: tuple[int, int]) -> Nea
     return nearest
 
 
-def _find_words(asking: int, parts: int, questions: "Broadcast[list[Question]]", inbox: Inbox) -> Iterator[Parcel]:
+def _find_words(asking: int, parts: int, questions: Broadcast[list[Question]], inbox: Inbox) -> Iterator[Parcel]:
     words = pl.concat([_WORDS.to_frame(), *inbox["words"]]).group_by("word").agg(pl.sum("size"), pl.first("rarity"))
     words = words.with_columns(hash=pl.col("word").hash()).sort("hash")
     index = index_words(words["word"])
@@ -225,7 +225,7 @@ def _queries(question: Question, like: pl.DataFrame) -> tuple[Bags, Array, Words
     ].to_numpy()
 
 
-def _find_names(cleaner: "Broadcast[Cleaner]", asking: int, asked: "Broadcast[Any]", inbox: Inbox) -> Iterator[Parcel]:
+def _find_names(cleaner: Broadcast[Cleaner], asking: int, asked: Broadcast[Any], inbox: Inbox) -> Iterator[Parcel]:
     (_, field, reference), (queries, wanted, acronyms, parts) = _shard(cleaner.value, asking, inbox), asked.value
     names, known = NameIndex(field, reference), field.dictionary.hash()
     for at, (terms, weights, hashes) in enumerate(queries):
@@ -255,7 +255,7 @@ def _names_found(records: Records, question: Question, best: pl.DataFrame, initi
 
 
 def _send_bearers(
-    cleaner: "Broadcast[Cleaner]", asking: int, wanted: "Broadcast[tuple[Words, Words]]", inbox: Inbox
+    cleaner: Broadcast[Cleaner], asking: int, wanted: Broadcast[tuple[Words, Words]], inbox: Inbox
 ) -> Iterator[Parcel]:
     """The rows of the asking table, of the records with the wanted names, and of the wanted records."""
     (records, field, reference), (hashes, further) = _shard(cleaner.value, asking, inbox), wanted.value
@@ -288,7 +288,7 @@ class _Answered:
         return pair_up(places_of(self._fingerprints, found["seeker"]), bearers, further)
 
 
-def _judge_names(brief: _Brief, answers: "Broadcast[dict[int, _Answer]]", inbox: Inbox) -> Iterator[Parcel]:
+def _judge_names(brief: _Brief, answers: Broadcast[dict[int, _Answer]], inbox: Inbox) -> Iterator[Parcel]:
     records, settings = brief.cleaner.value.records_in(inbox), brief.settings
     field, labels = _lone_field(records), labels_among(brief.labels, records)
     field.has_aliases = np.bool_(brief.has_aliases)

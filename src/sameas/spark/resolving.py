@@ -37,16 +37,16 @@ class _UnsearchedError(Exception):
         self.seekers, self.many = seekers, many
 
 
-def score_across(shards: Shards, found: Parcels, rows: Parcels, judge: "Broadcast[Judge]") -> Output:
+def score_across(shards: Shards, found: Parcels, rows: Parcels, judge: Broadcast[Judge]) -> Output:
     return score(shards, found, rows, judge, partial(_may_matter, judge.value.share), across=True)
 
 
 def resolve(
     shards: Shards,
-    counts: "Broadcast[Counts]",
+    counts: Broadcast[Counts],
     scored: Output,
     rows: Parcels,
-    judge: "Broadcast[Judge]",
+    judge: Broadcast[Judge],
     settings: Settings,
 ) -> Output:
     """What `tabulate_part` gives."""
@@ -64,7 +64,7 @@ def _may_matter(share: float, scores: Scores, records: Records) -> Bools:
 
 
 def _by_component(
-    shards: Shards, scored: list[Output], rows: Parcels, judge: "Broadcast[Judge]", settings: Settings
+    shards: Shards, scored: list[Output], rows: Parcels, judge: Broadcast[Judge], settings: Settings
 ) -> Output:
     cluster, parts, scores = shards.cluster, shards.parts, Parcels.union(*(own.named("scores") for own in scored))
     count = sum(kept for own in scored for _, kept in own.told["counts"])
@@ -75,7 +75,7 @@ def _by_component(
     return cluster.run(work, cluster.keep(sent))
 
 
-def _send_components(cleaner: "Broadcast[Cleaner]", homes: Homes, inbox: Inbox) -> Iterator[Parcel]:
+def _send_components(cleaner: Broadcast[Cleaner], homes: Homes, inbox: Inbox) -> Iterator[Parcel]:
     """A link has no use for a record that is in no pair."""
     stars, scores = frame_of(inbox, "components", PAIRS), frame_of(inbox, "scores", SCORES)
 
@@ -98,7 +98,7 @@ def _unpack(judge: Judge, inbox: Inbox) -> tuple[Records, tuple[Rarities, Parame
 
 
 def _resolve(
-    judge: "Broadcast[Judge]", settings: Settings, searched: bool, homes: Homes, inbox: Inbox
+    judge: Broadcast[Judge], settings: Settings, searched: bool, homes: Homes, inbox: Inbox
 ) -> Iterator[Parcel]:
     key = f"bound {inbox.digest('rows')} {inbox.digest('scores')}"
     records, bound, scores, within = remember(judge.value.cleaner.job, key, partial(_unpack, judge.value, inbox))

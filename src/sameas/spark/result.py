@@ -51,7 +51,7 @@ class SparkResult(Result):
             "model, which gives them the same weight, and explain that."
         )
 
-    def sparing(self, *inputs: object) -> "SparkResult":
+    def sparing(self, *inputs: object) -> SparkResult:
         paths = (os.fspath(one) for one in inputs if isinstance(one, str | os.PathLike))
         return replace(self, _paths=(*self._paths, *paths))
 

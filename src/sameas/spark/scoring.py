@@ -83,7 +83,7 @@ def score(
     shards: Shards,
     found: Parcels,
     rows: Parcels,
-    judge: "Broadcast[Judge]",
+    judge: Broadcast[Judge],
     keep: Callable[[Scores, Records], Bools],
     *,
     across: bool,
@@ -102,7 +102,7 @@ def scores_in(frame: pl.DataFrame, records: Records) -> Scores:
     return scores.take(np.argsort(scores.pairs))
 
 
-def _send_pairs(judge: "Broadcast[Judge]", across: bool, homes: Homes, inbox: Inbox) -> Iterator[Parcel]:
+def _send_pairs(judge: Broadcast[Judge], across: bool, homes: Homes, inbox: Inbox) -> Iterator[Parcel]:
     cleaner, parameters, _, labels = judge.value
     assert cleaner.extent is not None
     found, candidates = found_in(inbox, cleaner.extent)
@@ -118,7 +118,7 @@ def _send_pairs(judge: "Broadcast[Judge]", across: bool, homes: Homes, inbox: In
     yield from send_rows([own.drop(" home") for own in rows], homes, [own[" home"] for own in rows])
 
 
-def _score(judge: "Broadcast[Judge]", keep: Callable[[Scores, Records], Bools], inbox: Inbox) -> Iterator[Parcel]:
+def _score(judge: Broadcast[Judge], keep: Callable[[Scores, Records], Bools], inbox: Inbox) -> Iterator[Parcel]:
     forget()
     cleaner, pairs = judge.value.cleaner, frame_of(inbox, "pairs", PAIRS)
     records = cleaner.records(rows_of(cleaner.join_once(inbox["rows"]), ends_of(pairs)))

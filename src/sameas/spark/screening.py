@@ -68,7 +68,7 @@ def _sample_of(frames: list[pl.DataFrame]) -> pl.DataFrame:
     return sample_rows(Table(frame, "", None, 0) for frame in frames).frame
 
 
-def _screen(screener: "Broadcast[BatchScreener]", name: str, inbox: Inbox) -> Iterator[Parcel]:
+def _screen(screener: Broadcast[BatchScreener], name: str, inbox: Inbox) -> Iterator[Parcel]:
     for batch in (batch for _, frame in inbox["text"] for batch in frame.iter_slices(BATCH)):
         first = batch[ROW][0]
         found = screener.value(Table(batch.drop(ROW), name, None, 0), (first or 1) - 1)

@@ -46,8 +46,8 @@ class Found(NamedTuple):
 class _Brief(NamedTuple):
     """What every task of one search is told."""
 
-    cleaner: "Broadcast[Cleaner]"
-    counts: "Broadcast[Counts]"
+    cleaner: Broadcast[Cleaner]
+    counts: Broadcast[Counts]
     reach: Reach
     many: Bools | None  # the tables in which to look around the records in the parcels named "seekers"
     homes: Homes
@@ -67,7 +67,7 @@ class _Postings(NamedTuple):
     small: tuple[Ints, Words]  # records, and a hash of a key of each
     large: tuple[Ints, Ints]  # records, and the rank of a key of each
 
-    def of(self, records: Bools, small: Bools | bool = True) -> "_Postings":
+    def of(self, records: Bools, small: Bools | bool = True) -> _Postings:
         """Those of the marked records, with only the marked ones of their small keys."""
         numbers = np.cumsum(records, dtype=np.int32) - 1
         some, large = records[self.small[0]] & small, records[self.large[0]]
@@ -80,7 +80,7 @@ class _Postings(NamedTuple):
         )
 
 
-def search(shards: Shards, counts: "Broadcast[Counts]", around: tuple[Parcels, Bools] | None = None) -> Found:
+def search(shards: Shards, counts: Broadcast[Counts], around: tuple[Parcels, Bools] | None = None) -> Found:
     """Across the tables or, with `around`, from some seekers within the tables that it marks."""
     cluster, extent = shards.cluster, counts.value.extent
     reach = make_reach(extent, AROUND) if around else make_reach(extent)
@@ -166,7 +166,7 @@ def _postings(brief: _Brief, ranking: _Ranking, inbox: Inbox) -> tuple[_Postings
         small.append((keys.records[rank == _SMALL], named[keys.keys[rank == _SMALL]]))
         large.append((keys.records[rank >= 0], rank[rank >= 0]))
     counted = brief.counts.value.bind(records.comparisons)
-    sketches = make_sketches(records.comparisons, list(map(record_rarities, records.comparisons, counted)))
+    sketches = make_sketches(records.comparisons, list(map(record_rarities, records.comparisons, counted, strict=True)))
     postings = _Postings(records.fingerprints, flags, sketches, _joined(small), _joined(large))
     return postings, any(key_sets[position].looseness for position in chosen)
 
@@ -175,7 +175,7 @@ def _joined(entries: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:
     return np.concatenate([records for records, _ in entries]), np.concatenate([keys for _, keys in entries])
 
 
-def _post(brief: _Brief, ranking: "Broadcast[_Ranking]", owners: int, inbox: Inbox) -> Iterator[Parcel]:
+def _post(brief: _Brief, ranking: Broadcast[_Ranking], owners: int, inbox: Inbox) -> Iterator[Parcel]:
     """A record goes once to each part from one of whose keys it starts."""
     postings, loose = _postings(brief, ranking.value, inbox)
     (holders, hashes), (members, ranks) = postings.small, postings.large
@@ -188,14 +188,14 @@ def _post(brief: _Brief, ranking: "Broadcast[_Ranking]", owners: int, inbox: Inb
     yield Parcel(DRIVER, "loose", loose)
 
 
-def _search_keys(brief: _Brief, ranking: "Broadcast[_Ranking]", owners: int, inbox: Inbox) -> Iterator[Parcel]:
+def _search_keys(brief: _Brief, ranking: Broadcast[_Ranking], owners: int, inbox: Inbox) -> Iterator[Parcel]:
     if postings := list(inbox.take("postings")):
         starting = ranking.value.starting
         pairs = _search(postings, starting & (np.arange(len(starting)) % owners == inbox.part), brief)
         yield from brief.homes.send(pairs, "b", "found")
 
 
-def _post_seekers(brief: _Brief, ranking: "Broadcast[_Ranking]", inbox: Inbox) -> Iterator[Parcel]:
+def _post_seekers(brief: _Brief, ranking: Broadcast[_Ranking], inbox: Inbox) -> Iterator[Parcel]:
     postings, loose = _postings(brief, ranking.value, inbox)
     seekers = postings.of(postings.flags & SEEKS > 0)
     yield Parcel(0, "postings", seekers)
@@ -206,7 +206,7 @@ def _post_seekers(brief: _Brief, ranking: "Broadcast[_Ranking]", inbox: Inbox) -
     yield Parcel(DRIVER, "loose", loose)
 
 
-def _search_shard(brief: _Brief, ranking: "Broadcast[_Ranking]", inbox: Inbox) -> Iterator[Parcel]:
+def _search_shard(brief: _Brief, ranking: Broadcast[_Ranking], inbox: Inbox) -> Iterator[Parcel]:
     postings, _ = _postings(brief, ranking.value, inbox)
     pairs = _search([postings.of(postings.flags == SOUGHT), *inbox["postings"]], ranking.value.starting, brief)
     yield from brief.homes.send(pairs, "b", "found")

@@ -1,7 +1,5 @@
 """Starting Spark for a command. This module can be imported without pyspark."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import sys
@@ -9,12 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import polars as pl
+lazy from py4j.protocol import Py4JJavaError
+lazy from pyspark.sql import SparkSession
 
 from sameas.errors import InputError
-
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
 
 # Java only moves bytes here. A concurrent collector would cost more than it saves, and so would optimising any code but
 # the few loops of an executor that read and write every cell.
@@ -51,8 +50,6 @@ def on_driver(table: Any) -> Any:
     """A small table. If it is a Spark DataFrame, it is collected."""
     if not is_spark_table(table):
         return table
-    import polars as pl
-
     return pl.DataFrame([tuple(row) for row in table.collect()], table.columns, orient="row", infer_schema_length=None)
 
 
@@ -67,9 +64,6 @@ def check_installed() -> None:
 def start_session(master: str, **properties: str) -> SparkSession:
     """A master on this machine listens on the loopback address only, and its workers use this Python."""
     check_installed()
-    from py4j.protocol import Py4JJavaError
-    from pyspark.sql import SparkSession
-
     if master.startswith("local"):
         properties = _ON_THIS_MACHINE | properties
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")

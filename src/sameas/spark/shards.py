@@ -25,13 +25,13 @@ class Shards:
     rows: Parcels  # parcels named "rows"
     homes: Homes
     at_home: bool  # every row was shuffled to its home; otherwise the large table is where it was read
-    cleaner: "Broadcast[Cleaner]"
+    cleaner: Broadcast[Cleaner]
 
     @property
     def parts(self) -> int:
         return self.homes.parts
 
-    def cleaned_by(self, cleaner: Cleaner) -> "Shards":
+    def cleaned_by(self, cleaner: Cleaner) -> Shards:
         return replace(self, cleaner=self.cluster.share(cleaner))
 
     def beside(self, parcels: Parcels) -> Feed:
@@ -68,11 +68,11 @@ def make_shards(cluster: Cluster, rows: Parcels, cleaner: Cleaner, sizes: list[i
     return Shards(cluster, rows, homes, False, shared)
 
 
-def _send_home(cleaner: "Broadcast[Cleaner]", homes: Homes, inbox: Inbox) -> Iterator[Parcel]:
+def _send_home(cleaner: Broadcast[Cleaner], homes: Homes, inbox: Inbox) -> Iterator[Parcel]:
     return send_rows(cleaner.value.stamp(cleaner.value.join(inbox["rows"])), homes)
 
 
-def _stamp(cleaner: "Broadcast[Cleaner]", parts: int, inbox: Inbox) -> Iterator[Parcel]:
+def _stamp(cleaner: Broadcast[Cleaner], parts: int, inbox: Inbox) -> Iterator[Parcel]:
     rows = cleaner.value.stamp(cleaner.value.join(inbox["rows"]), origin := inbox.digest("rows"))
     yield Parcel(inbox.part, "rows/origin", origin)
     yield Parcel(inbox.part, "rows", rows)
@@ -92,7 +92,7 @@ def _send_stamped(homes: Homes, inbox: Inbox) -> Iterator[Parcel]:
     return (parcel for rows in inbox.take("rows") for parcel in send_rows(rows, homes))
 
 
-def _move(moving: "Broadcast[Words]", homes: Homes, inbox: Inbox) -> Iterator[Parcel]:
+def _move(moving: Broadcast[Words], homes: Homes, inbox: Inbox) -> Iterator[Parcel]:
     """Send the rows of these records home."""
     yield from (Parcel(inbox.part, "rows/origin", origin) for origin in inbox["origin"])
     staying = ~pl.col(RECORD).is_in(pl.Series(moving.value).implode())

@@ -117,7 +117,7 @@ def _send_same(homes: Homes, inbox: Inbox) -> Iterator[Parcel]:
     return homes.send(_same(frame_of(inbox, "scores", SCORES)), "record", "same")
 
 
-def _draw_pairs(extent: Extent, labels: "Broadcast[pl.DataFrame]", inbox: Inbox) -> Iterator[Parcel]:
+def _draw_pairs(extent: Extent, labels: Broadcast[pl.DataFrame], inbox: Inbox) -> Iterator[Parcel]:
     found, candidates = found_in(inbox, extent)
     bands, names = bands_of(candidates), pair_hashes(found)
     chosen, counts = draw_sample(bands, total("candidates", np.bincount(bands, minlength=_BANDS)), names)
@@ -127,7 +127,7 @@ def _draw_pairs(extent: Extent, labels: "Broadcast[pl.DataFrame]", inbox: Inbox)
     yield Parcel(inbox.part, "same", _same(found.filter(look_alike(candidates))))
 
 
-def _draw_records(wanted: "Broadcast[pl.Series]", extent: Extent, inbox: Inbox) -> Iterator[Parcel]:
+def _draw_records(wanted: Broadcast[pl.Series], extent: Extent, inbox: Inbox) -> Iterator[Parcel]:
     """The rows of the wanted records and of some drawn at random, and which of all those are not counted."""
     same = frame_of(inbox, "same", SAME).group_by("record").min()
     told = [pl.Series(dtype=pl.UInt64)]

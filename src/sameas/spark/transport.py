@@ -18,7 +18,7 @@ class Parcels(NamedTuple):
     pairs: Any  # a JavaPairRDD
 
     @staticmethod
-    def of_rows(rows: DataFrame) -> "Parcels":
+    def of_rows(rows: DataFrame) -> Parcels:
         """From a DataFrame of the form `KEYED`."""
         spark = rows.sparkSession
         java = _java(spark)
@@ -39,31 +39,31 @@ class Parcels(NamedTuple):
         """Their number, if the parcels have been shuffled to them."""
         return self.tasks if self.pairs.partitioner().isPresent() else None
 
-    def named(self, route: str) -> "Parcels":
+    def named(self, route: str) -> Parcels:
         return self._between(first_key(route), first_key(route) + (1 << PART_BITS) - 1)
 
-    def for_driver(self) -> "Parcels":
+    def for_driver(self) -> Parcels:
         return self._between(DRIVER_KEY, DRIVER_KEY)
 
-    def for_parts(self) -> "Parcels":
+    def for_parts(self) -> Parcels:
         return self._between(1 << PART_BITS, (1 << 63) - 1)
 
-    def union(self, *others: "Parcels") -> "Parcels":
+    def union(self, *others: Parcels) -> Parcels:
         """If all have been shuffled to the same parts, they still are."""
         pairs = self.pairs
         for other in others:
             pairs = pairs.union(other.pairs)
         return self._replace(pairs=pairs)
 
-    def coalesce(self, tasks: int) -> "Parcels":
+    def coalesce(self, tasks: int) -> Parcels:
         return self._replace(pairs=self.pairs.coalesce(tasks))
 
-    def shuffle(self, parts: int) -> "Parcels":
+    def shuffle(self, parts: int) -> Parcels:
         """A task for each part, modulo `parts`. Parcels that are there already do not move."""
         partitioner = _java(self.spark).api.python.PythonPartitioner(parts, 0)
         return self._replace(pairs=self.pairs.partitionBy(partitioner))
 
-    def map(self, task: Callable[[int, Iterator[bytes]], Iterable[tuple[int, bytes]]]) -> "Parcels":
+    def map(self, task: Callable[[int, Iterator[bytes]], Iterable[tuple[int, bytes]]]) -> Parcels:
         """`task` is given its number and its packed parcels, and gives packed parcels with their keys."""
         frames = self._packed().mapPartitionsWithIndex(partial(_as_frames, task))
         frames._bypass_serializer = True  # type: ignore[attr-defined]
@@ -78,10 +78,10 @@ class Parcels(NamedTuple):
     def unpersist(self) -> None:
         self.pairs.unpersist(False)
 
-    def _between(self, lowest: int, highest: int) -> "Parcels":
+    def _between(self, lowest: int, highest: int) -> Parcels:
         return self._replace(pairs=self.pairs.filterByRange(lowest, highest))
 
-    def _packed(self) -> "RDD[bytes]":
+    def _packed(self) -> RDD[bytes]:
         return RDD(self.pairs.values(), self.spark.sparkContext, NoOpSerializer())
 
 

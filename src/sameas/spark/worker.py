@@ -10,9 +10,11 @@ from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
+lazy import fcntl
 
 import pyarrow as pa
 from pyspark import TaskContext
+lazy from numba.core import event
 
 from sameas.errors import InputError
 from sameas.runtime.arrays import Array
@@ -102,9 +104,6 @@ def _set_up_libraries() -> None:
 
 def _compile_in_turns(lock: Path) -> None:
     """While one worker of an executor compiles a kernel the others wait, and then find it on disk."""
-    import fcntl
-
-    from numba.core import event
 
     class Turns(event.Listener):  # type: ignore[misc]
         handle, depth = os.open(lock, os.O_CREAT | os.O_RDWR, 0o600), 0

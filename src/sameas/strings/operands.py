@@ -4,14 +4,14 @@ import math
 import reprlib
 import sys
 from collections.abc import Collection, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import polars as pl
 
 from sameas.errors import InputError
 
-Column: TypeAlias = pl.Series | Collection[Any]
-Operand: TypeAlias = str | Column | None
+type Column = pl.Series | Collection[Any]
+type Operand = str | Column | None
 
 
 def checked(operand: object, name: str) -> str | pl.Series | None:

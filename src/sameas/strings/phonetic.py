@@ -7,6 +7,7 @@ word in the Latin alphabet: transliterate other scripts first.
 from typing import Any
 
 import polars as pl
+lazy import jellyfish
 
 from sameas.strings.operands import Operand, checked
 
@@ -43,8 +44,6 @@ def nysiis(names: Operand) -> Codes:
 
 
 def _encode(algorithm: str, names: Operand) -> Codes:
-    import jellyfish
-
     code = getattr(jellyfish, algorithm)
     values = checked(names, "names")
     if not isinstance(values, pl.Series):

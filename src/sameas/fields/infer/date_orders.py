@@ -4,6 +4,7 @@ from sameas.errors import InputError
 from sameas.fields.infer.columns import Draft, TableDraft
 from sameas.fields.infer.sample import flatten
 from sameas.fields.infer.values import PLAIN_DATES, YEAR_FIRST_DATE
+lazy from sameas.fields.parse.dates import date_order
 
 STRAY_SHARE = 0.02  # so few values in another format are slips, not worth stopping a run for
 
@@ -75,8 +76,6 @@ def _settle(column: Draft) -> bool:
             return True
     elif values.share(YEAR_FIRST_DATE) >= PLAIN_DATES and values.share("^[0-9]{1,2}[^0-9]") == 0:
         return True
-    from sameas.fields.parse.dates import date_order
-
     evidence = date_order(values.text)
     if evidence.order is None and (evidence.ambiguous or values.share(_PLAINLY_ISO) == 1):
         evidence = date_order(whole.unique())

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from sameas.fields.plan import Plan
 from sameas.settings.options import Column, Role, Settings, TableSettings
+lazy from sameas.settings.toml import dump_settings
 
 
 def plan_settings(plan: Plan, settings: Settings) -> Settings:
@@ -26,8 +27,6 @@ def plan_settings(plan: Plan, settings: Settings) -> Settings:
 
 def describe_plan(plan: Plan, settings: Settings) -> str:
     """The plan as a settings file, with warnings and the reasons for ignoring columns as comments."""
-    from sameas.settings.toml import dump_settings
-
     comments: dict[tuple[str, ...], str] = {}
     if plan.warnings:
         comments[()] = "\n".join(plan.warnings)

@@ -1,7 +1,7 @@
 """From tables and settings to a plan."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 from sameas.errors import InputError
 from sameas.fields.infer.columns import FALLBACK_KINDS, NAME_KINDS, Draft, TableDraft, draft_tables, kind_of
@@ -14,15 +14,13 @@ from sameas.fields.infer.subjects import demote_years
 from sameas.fields.infer.unusable import drop_after_roles, drop_before_roles, useless_field
 from sameas.fields.plan import ColumnPlan, FieldPlan, Kind, Plan, TablePlan
 from sameas.settings.options import Role, Settings
-
-if TYPE_CHECKING:
-    from sameas.files.tables import Table
+lazy from sameas.files.tables import Table
 
 MOST_INCIDENTAL = 10  # categories and texts beside a name; the search slows with the square of their number
 _ADDRESS_ORDER = ("house_number", "address", "postcode", "place", "country")
 
 
-def infer_plan(tables: "Sequence[Table]", settings: Settings) -> Plan:
+def infer_plan(tables: Sequence[Table], settings: Settings) -> Plan:
     """Decide what each column of one table (dedupe) or two (link) holds, and which columns are compared.
 
     Whatever the settings state is kept. Raises InputError when they name a column that is not there, when no column

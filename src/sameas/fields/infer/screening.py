@@ -5,7 +5,6 @@ The other side is not known yet, so a column is kept for what it is, even if it 
 
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from sameas.errors import InputError
 from sameas.fields.infer.columns import ANY_NAME_ROLES, NAME_KINDS, NAME_ROLES, Draft, TableDraft, draft_tables
@@ -17,9 +16,7 @@ from sameas.fields.infer.roles import assign_roles
 from sameas.fields.infer.unusable import drop_after_roles, drop_before_roles
 from sameas.fields.plan import FieldPlan, Plan, TablePlan
 from sameas.settings.options import Column, Role, Settings, TableSettings
-
-if TYPE_CHECKING:
-    from sameas.files.tables import Table
+lazy from sameas.files.tables import Table
 
 # The fields that only a list has
 WEAK_ALIAS, PROGRAMME, KIND, NAME_QUALITY = "weak_alias", "programme", "kind", "name_quality"
@@ -35,7 +32,7 @@ _REFERENCE = re.compile(r"(unique|group|party|entity|list|record)(id|no|number|r
 _COMPARED = (*NAME_KINDS, "date", "sex", "country", "identifier", "place", "address")
 
 
-def infer_screening_plan(table: "Table", settings: Settings, *, listed: bool) -> Plan:
+def infer_screening_plan(table: Table, settings: Settings, *, listed: bool) -> Plan:
     """The customers take the `left` settings and a list the `right` ones. Rows that share a list's id are one party."""
     own = settings.right if listed else settings.left
     shared = {name: column for name, column in settings.columns.items() if not listed or name in table.frame.columns}

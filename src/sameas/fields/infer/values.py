@@ -6,8 +6,13 @@ from functools import cache, cached_property
 from pathlib import Path
 
 import polars as pl
+lazy from nicknames import name_triplets
 
 from sameas.fields.infer.sample import FEW_VALUES, as_text, flatten, sample_cells
+lazy from sameas.fields.parse.countries import country_codes
+lazy from sameas.fields.parse.dates import parse_dates
+lazy from sameas.fields.parse.organisations import split_organisations
+lazy from sameas.fields.parse.sexes import sex_codes
 
 SEPARATOR_SHARE = 0.03  # of cells; typing errors and punctuation put a bar or a semicolon in fewer than this
 LONG_LIST = 8  # parts, which make a cell a list even if it is the only one
@@ -32,8 +37,6 @@ def _lists() -> dict[str, list[str]]:
 def _words(name: str) -> pl.Series:
     words = _lists()[name]
     if name == "given_names":
-        from nicknames import name_triplets
-
         words = words + list({name for row in name_triplets() for name in (row.name1, row.name2) if len(name) > 2})
     return pl.Series(words)
 
@@ -89,11 +92,11 @@ class Values:
         """The share of values that are whole numbers in a range."""
         return _mean(self.integers.is_between(low, high))
 
-    def share_among(self, other: "Values") -> float:
+    def share_among(self, other: Values) -> float:
         """The share of values that also occur in another sample."""
         return _share_among(self._code_counts, other._code_counts)
 
-    def shares_a_value(self, other: "Values") -> bool:
+    def shares_a_value(self, other: Values) -> bool:
         """Whether any value occurs in both whole columns, ignoring case, punctuation and leading zeros."""
         if self.share_among(other):
             return True
@@ -102,7 +105,7 @@ class Values:
         small, large = sorted((self._every_code, other._every_code), key=len)
         return bool(large.is_in(small.implode()).any())
 
-    def words_among(self, other: "Values") -> float:
+    def words_among(self, other: Values) -> float:
         """The share of words that also occur in another sample."""
         return _share_among(self._word_counts, other._word_counts)
 
@@ -196,16 +199,12 @@ class Values:
         found = self._with_word("organisation_words", "organisation_endings") | self.lower.str.contains(_TRADE_NAME)
         if not self.several_words:
             return found
-        from sameas.fields.parse.organisations import split_organisations
-
         personal = self.lower.str.contains(_ENDS_LIKE_A_PERSON)
         return found | (split_organisations(self.text)["form"].is_not_null() & ~personal)
 
     @cached_property
     def telling_words_by_row(self) -> pl.Series:
         """The words of each sampled row, but for those that unrelated organisations share."""
-        from sameas.fields.parse.organisations import split_organisations
-
         words = split_organisations(as_text(self.sampled))["words"].str.split(" ")
         return words.list.filter(~pl.element().is_in(_words("organisation_words").implode()))
 
@@ -214,15 +213,11 @@ class Values:
         plain = self.share(YEAR_FIRST_DATE)
         if plain >= PLAIN_DATES:
             return plain
-        from sameas.fields.parse.dates import parse_dates
-
         return _mean(parse_dates(self.text, None)["valid"])
 
     @cached_property
     def date_by_row(self) -> pl.Series:
         """The first date of each sampled row, as YYYYMMDD."""
-        from sameas.fields.parse.dates import parse_dates
-
         return parse_dates(as_text(self.sampled).str.replace("[|;].*", ""), None)["first"]
 
     @cached_property
@@ -233,14 +228,10 @@ class Values:
 
     @cached_property
     def countries(self) -> float:
-        from sameas.fields.parse.countries import country_codes
-
         return _mean(country_codes(self.text).is_not_null())
 
     @cached_property
     def sexes(self) -> float:
-        from sameas.fields.parse.sexes import sex_codes
-
         return _mean(sex_codes(self.text).is_not_null())
 
 

@@ -42,7 +42,7 @@ class _Tokens(NamedTuple):
     word: Ints
     kind: Array
 
-    def where(self, keep: Bools) -> "_Tokens":
+    def where(self, keep: Bools) -> _Tokens:
         return self if keep.all() else _Tokens(*(array[keep] for array in self))
 
 

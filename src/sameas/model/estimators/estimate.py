@@ -47,7 +47,7 @@ class Estimate:
     warnings: tuple[str, ...] = ()
 
     @classmethod
-    def given(cls, *, m: Given, u: Given, share: float) -> "Estimate":
+    def given(cls, *, m: Given, u: Given, share: float) -> Estimate:
         """Two classes with independent fields. A single number is the probability that a two-level field agrees."""
         levels = [read_levels("m", m), read_levels("u", u)]
         sizes, others = ({field: len(values) for field, values in own.items()} for own in levels)
@@ -82,14 +82,14 @@ class Estimate:
         check_choice("The class", name, self.classes)
         return self._mixed([self.classes.index(name)])
 
-    def group(self, name: object) -> "Estimate":
+    def group(self, name: object) -> Estimate:
         """The model of one of the `groups`."""
         check_choice("The group", str(name), self.groups)
         own = [self.groups.index(str(name))]
         tables, sizes = tuple(table[:, own] for table in self.tables), self.sizes[:, own] / self.sizes[:, own].sum()
         return Estimate(self.classes, self.blocks, tables, sizes, converged=self.converged, warnings=self.warnings)
 
-    def pooled(self) -> "Estimate":
+    def pooled(self) -> Estimate:
         """Two classes with this m and u and independent fields, so that a pair's weight is a sum over its fields."""
         pooled = Estimate.given(m=self.m, u=self.u, share=self.share)
         return replace(pooled, converged=self.converged, warnings=self.warnings)
@@ -155,8 +155,7 @@ class Estimate:
         for row, (block, own) in enumerate(zip(self.blocks, self.tables, strict=True)):
             table[:, row, :, : len(block.covers)] = np.log2(own @ block.covers.T)
         weights = class_weights(evidence, table.reshape(*table.shape[:2], -1), np.ones(table.shape[:2], np.bool_))
-        bits: Floats = weights + np.log2(self.sizes / self.sizes.sum(0))[:, groups]
-        return bits
+        return np.add(weights, np.log2(self.sizes / self.sizes.sum(0))[:, groups], dtype=np.float64)
 
     def _level_counts(self) -> dict[str, int]:
         return {field: size for block in self.blocks for field, size in zip(block.fields, block.sizes, strict=True)}

@@ -1,14 +1,13 @@
 """Probabilities that a user states, as starting or fixed values."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias
 
 import numpy as np
 
 from sameas.runtime.arrays import Floats
 from sameas.settings.checks import check_number, check_type, refuse
 
-Given: TypeAlias = Mapping[str, float | Sequence[float] | Floats]
+type Given = Mapping[str, float | Sequence[float] | Floats]
 """For each field, the probability of every level from 0 up or, with two levels, only that of agreement."""
 
 LEAST = 1e-12  # no level is impossible, so that every weight is finite
@@ -26,7 +25,7 @@ def read_levels(option: str, given: Given | None) -> dict[str, Floats]:
     for field, stated in (given or {}).items():
         try:
             values = np.asarray(stated, np.float64)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             values = np.array([])
         if values.ndim == 0:
             values = np.array([1 - values, values])

@@ -40,7 +40,7 @@ class Patterns:
         labels = self.table[LABEL].to_numpy()
         return Counts(*(self.pairs() * (labels == label) for label in (MISSING, 1, 0)))
 
-    def merged(self) -> "Patterns":
+    def merged(self) -> Patterns:
         """Equal rows as one, in an order that does not depend on the input's."""
         keys = [name for name in self.table.columns if name != COUNT]
         table = self.table.filter(pl.col(COUNT) > 0).group_by(keys).agg(pl.col(COUNT).sum()).sort(keys)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from sameas.model.estimators.patterns import Patterns
 from sameas.runtime.arrays import Floats
 from sameas.settings.checks import check_choice
 
-Among: TypeAlias = Literal["all", "matches", "non-matches"]
+type Among = Literal["all", "matches", "non-matches"]
 AGREEMENT = 0.9  # a first guess at the share of matches at the closest level; EM is robust to it
 
 

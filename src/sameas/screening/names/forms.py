@@ -40,7 +40,7 @@ def respelled(words: Sequence[str]) -> list[str]:
 
 
 def _spelled(words: Sequence[str]) -> bytes:
-    return _apply(_fenced(list(map(_abbreviations().get, words, words))), "spelled")
+    return _apply(_fenced(list(map(_abbreviations().get, words, words, strict=True))), "spelled")
 
 
 def _undoubled(fenced: bytes) -> list[str]:
