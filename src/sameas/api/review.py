@@ -12,13 +12,14 @@ from sameas.api.options import PathLike
 from sameas.errors import InputError
 from sameas.settings.checks import check_choice, check_whole
 from sameas.settings.review import KeptRows, Undecided
+lazy from sameas.files.folder import check_destination
 lazy from sameas.files.tables import Source
 lazy from sameas.labels.store import STORE_FILE, read_history, reviewer_name
 lazy from sameas.result.loading import load_linkage
 lazy from sameas.result.result import Result
 lazy from sameas.review.cases import Cases, saved_run
 lazy from sameas.review.delivering import check_target, deliver
-lazy from sameas.review.final import Final, Records, apply_decisions, input_records, save_final
+lazy from sameas.review.final import FINAL_FILES, Final, Records, apply_decisions, input_records, save_final
 lazy from sameas.review.importing import Imported, import_workbook
 lazy from sameas.review.joining import join_clusters, join_tables
 lazy from sameas.review.merging import merge_records
@@ -95,7 +96,9 @@ def finalise(
     for those with a probability above 0.5.
     """
     path = _folder(folder)
-    final, _ = _final(_result(path, inputs, encoding), path, undecided)
+    result = _result(path, inputs, encoding)
+    check_destination(path, FINAL_FILES, adding=True)
+    final, _ = _final(result, path, undecided)
     save_final(final, path)
     return final
 

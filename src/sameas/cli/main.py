@@ -1,6 +1,7 @@
 """The `sameas` command: a thin layer over the functions of the same names."""
 
 import gc
+import logging
 import os
 import sys
 
@@ -33,6 +34,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on the cores that kernels need
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    logging.getLogger("sameas").addHandler(logging.StreamHandler(sys.stdout))
     try:
         cli()
     except InputError as error:

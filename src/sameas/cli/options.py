@@ -65,7 +65,7 @@ def run_job(
 ) -> None:
     if options["threads"]:
         os.environ["POLARS_MAX_THREADS"] = str(options["threads"])
-    inputs = [path for path in (*paths, options.get("labels")) if path]
+    inputs = [path for path in (*paths, options.get("labels"), options["settings"]) if path]
     with ExitStack() as stack:
         if (master := options.get("spark")) is None:
             check_destination(out, files, list(map(Path, inputs)))

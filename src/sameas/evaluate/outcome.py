@@ -10,7 +10,9 @@ import polars as pl
 
 from sameas.errors import InputError
 from sameas.evaluate.columns import read_columns, read_links
-from sameas.files.folder import MANIFEST
+from sameas.files.folder import recover
+from sameas.files.manifest import MANIFEST
+from sameas.files.result_tables import check_whole
 
 
 class Outcome(Protocol):
@@ -38,14 +40,22 @@ def read_outcome(result: Outcome | str | os.PathLike[str]) -> Outcome:
             raise InputError(f"result is a {type(result).__name__}, but must be a Result or the path of its folder.")
         return result
     folder = Path(result)
+    recover(folder)
     try:
         run = json.loads((folder / MANIFEST).read_bytes())
     except (OSError, ValueError) as error:
         raise InputError(f"{folder} has no readable {MANIFEST}. Give the --out folder of a link or dedupe.") from error
     match run:
         case {"program": "sameas", "job": "link", "inputs": [{"records": int()}, {"records": int()}], "outcome": {}}:
-            return _Saved(read_links(folder / "links.csv", dedupe=False), None, run)
+            return _Saved(_whole_links(folder, run), None, run)
         case {"program": "sameas", "job": "dedupe", "inputs": [{"records": int()}], "outcome": {}}:
             clusters, _ = read_columns(folder / "clusters.csv", "clusters")
-            return _Saved(read_links(folder / "links.csv", dedupe=True), clusters, run)
+            check_whole(folder / "clusters.csv", clusters.height, run)
+            return _Saved(_whole_links(folder, run), clusters, run)
     raise InputError(f"{folder} does not hold the result of a link or dedupe. Give the --out folder of one.")
+
+
+def _whole_links(folder: Path, run: dict[str, Any]) -> pl.DataFrame:
+    links = read_links(folder / "links.csv", dedupe=run["job"] == "dedupe")
+    check_whole(folder / "links.csv", links.height, run)
+    return links

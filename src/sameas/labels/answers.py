@@ -3,6 +3,7 @@
 import polars as pl
 
 from sameas.errors import InputError
+from sameas.files.spreadsheet_text import original_ids
 from sameas.files.tables import Source, read_table
 from sameas.labels.store import ENDS
 
@@ -43,4 +44,4 @@ def read_answers(source: Source, encoding: str | None) -> pl.DataFrame:
         for name in _NOTES
     }
     answers = frame.with_columns(decision=words.replace_strict(_ANSWERS, return_dtype=pl.String), **notes)
-    return answers.select(*ENDS, "decision", *_NOTES).with_columns(pl.col("key").str.to_lowercase())
+    return original_ids(answers).select(*ENDS, "decision", *_NOTES).with_columns(pl.col("key").str.to_lowercase())

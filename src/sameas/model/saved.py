@@ -15,6 +15,7 @@ from sameas.errors import InputError
 from sameas.fields.field import HABITS, Comparison
 from sameas.fields.plan import ColumnPlan, FieldPlan, Plan, TablePlan
 from sameas.fields.records import Records
+from sameas.files.folder import recover
 from sameas.files.tables import Table
 from sameas.model.classes import CHANCE, Classes
 from sameas.model.counts import COUNTS, read_counts, tabulate_counts
@@ -220,6 +221,7 @@ def describe_reading(plan: Plan, settings: Settings) -> dict[str, Any]:
 
 def load_model(folder: str | os.PathLike[str]) -> Model:
     """Read the model that a run saved in this folder."""
+    recover(folder)
     try:
         parameters = json.loads(Path(folder, PARAMETERS_FILE).read_bytes())
         if parameters["format"] > FORMAT:

@@ -12,15 +12,16 @@ from typing import Any
 import polars as pl
 
 from sameas.errors import InputError
-from sameas.files.folder import MANIFEST, check_destination
-from sameas.files.spreadsheet_text import inert
+from sameas.files.folder import recover
+from sameas.files.manifest import MANIFEST, write_json
+from sameas.files.result_tables import csv_writer, read_csv
 from sameas.labels.store import STORE_FILE, Verdict, read_history, record_decisions
 from sameas.model.saved import COUNTS_FILE, PARAMETERS_FILE, Model, load_model
 from sameas.result.explanation import Explanation
 from sameas.result.run import input_paths, library_versions
 from sameas.result.screening_report import screening_aggregates, screening_page
 from sameas.result.screening_run import count_alerts, summarise_screening
-from sameas.result.storing import read_csv, read_frame, read_run, reading_result, write_frame, write_json, write_result
+from sameas.result.storing import read_frame, read_run, reading_result, write_frame, write_result
 from sameas.runtime.progress import Progress
 from sameas.screening.changes import NOTHING, Screened, list_changes
 from sameas.screening.clearances import decide, with_status
@@ -138,7 +139,7 @@ class Alerts:
         keys = pl.DataFrame({"rows": pl.Series(rows).implode(), "parties": pl.Series(parties).implode()})
         frames = {HITS_FILE: hits.sort(*PAIR, "row_key"), KEYS_FILE: keys, COUNTS_FILE: self.model.counts}
         return {
-            **{name: _csv_writer(name, table) for name, table in tables.items()},
+            **{name: csv_writer(table, include_bom=name == "alerts_with_names.csv") for name, table in tables.items()},
             **{name: partial(write_frame, frame=frame) for name, frame in frames.items()},
             PARAMETERS_FILE: partial(write_json, document=self.model.parameters),
             "report.html": lambda path: path.write_bytes(self._page()),
@@ -149,13 +150,6 @@ class Alerts:
 
     def _table(self) -> pl.DataFrame:
         return self.every_alert.with_columns(programme=pl.col("programmes").list.join("; "))
-
-
-def _csv_writer(name: str, table: pl.DataFrame) -> Callable[[Path], None]:
-    """Ids stay as they were given, but in the file that is meant for a spreadsheet."""
-    verbatim = () if name == "alerts_with_names.csv" else PAIR[:2]
-    safe = table.with_columns(inert(pl.col(pl.String).exclude(verbatim)))
-    return lambda path: safe.write_csv(path, float_scientific=False, include_bom=not verbatim)
 
 
 def make_alerts(
@@ -194,7 +188,7 @@ def store_of(folder: Path) -> Path:
 
 def kept_store(folder: Path) -> Path | None:
     """`store_of` a folder that is about to be written to, unless that is one inside it that does not exist yet."""
-    check_destination(folder, ())  # which puts back the run.json of a run that was killed
+    recover(folder)
     store = store_of(folder)
     return store if store.exists() or store.parent != folder.absolute() else None
 

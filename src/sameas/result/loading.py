@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,8 @@ from sameas.errors import InputError
 from sameas.evaluate.evaluation import Evaluation
 from sameas.fields.ids import read_ids
 from sameas.fields.infer import infer_plan
-from sameas.files.folder import MANIFEST, write_folder
+from sameas.files.folder import add_to_folder
+from sameas.files.result_tables import check_whole, read_csv
 from sameas.files.tables import Source
 from sameas.model.saved import PARAMETERS_FILE, Model, load_model
 from sameas.result import aggregates
@@ -26,7 +27,7 @@ from sameas.result.review_set import LEGEND_FILE, ReviewSet, load_review_set
 from sameas.result.run import input_paths
 from sameas.result.sampling import Rows, draw_review_set
 from sameas.result.scored import SCORED_FILES, load_scored, scored_links
-from sameas.result.storing import read_csv, read_frame, read_run, reading_result, write_json
+from sameas.result.storing import read_frame, read_run, reading_result
 from sameas.runtime.arrays import Ints
 from sameas.settings.toml import settings_from_dict
 lazy from sameas.result.explaining import bind_model
@@ -48,7 +49,13 @@ def load_result(
         raise InputError(
             "a screening holds all that it needs to explain its alerts. Leave out the inputs and encoding."
         )
-    return load_alerts(folder) if screening else load_linkage(folder, inputs, encoding)
+    if not screening:
+        return load_linkage(folder, inputs, encoding)
+    alerts = load_alerts(folder)
+    for name, table in (("unscreened.csv", alerts.unscreened), ("changes.csv", alerts.changes)):
+        if table is not None:  # checked only here, since the next night's screening needs neither
+            check_whole(Path(folder, name), table.height, alerts.run)
+    return alerts
 
 
 def load_linkage(
@@ -58,8 +65,8 @@ def load_linkage(
     with reading_result(folder):
         run = read_run(path, "link", "dedupe")
         files, count = run.pop("files"), len(run["inputs"])
-        links = _read_table(path / "links.csv", "left_id", "right_id", "probability", "weight", "decision")
-        clusters = _read_table(path / "clusters.csv", "id", "cluster_id") if run["job"] == "dedupe" else None
+        links = _read_table(path / "links.csv", run, "left_id", "right_id", "probability", "weight", "decision")
+        clusters = _read_table(path / "clusters.csv", run, "id", "cluster_id") if run["job"] == "dedupe" else None
         model = load_model(path) if PARAMETERS_FILE in files else None
         kept = tuple(read_frame(path / kept_file(at)) if kept_file(at) in files else None for at in range(count))
         given: Sequence[Any] = () if inputs is None else inputs if isinstance(inputs, list | tuple) else [inputs]
@@ -112,21 +119,13 @@ def positions_of(some: pl.Series, ids: pl.Series) -> Ints:
 
 def add_to_report(folder: str | os.PathLike[str], evaluation: Evaluation) -> None:
     """Write the report in this folder anew, with the accuracy. The rest of the result is not touched."""
-    add_files(folder, load_linkage(folder).evaluated(evaluation).report_files())
+    add_to_folder(folder, load_linkage(folder).evaluated(evaluation).report_files(), {})
 
 
-def add_files(folder: str | os.PathLike[str], files: dict[str, Callable[[Path], Any]], **entries: Any) -> None:
-    """Write these files as part of the result, so that they go when it is replaced. `entries` go into run.json."""
-    with reading_result(folder):
-        run = read_run(Path(folder), "link", "dedupe")
-    others, names = set(run["files"]) - {*files, MANIFEST}, list(dict.fromkeys([*run["files"], *files]))
-    files = files | {MANIFEST: lambda path: write_json(path, run | entries | {"files": names})}
-    write_folder(folder, files, inputs=[Path(folder, name) for name in others])
-
-
-def _read_table(path: Path, *required: str) -> pl.DataFrame:
+def _read_table(path: Path, run: dict[str, Any], *required: str) -> pl.DataFrame:
     table = read_csv(path)
     table.select(required)  # raises if one is missing
+    check_whole(path, table.height, run)
     return table.with_columns(pl.col(name).cast(pl.Float64) for name in _NUMBERS if name in table)
 
 

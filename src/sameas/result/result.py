@@ -14,6 +14,8 @@ from sameas.evaluate.evaluation import Evaluation
 from sameas.fields.ids import read_ids
 from sameas.fields.plan import Plan
 from sameas.fields.records import Records
+from sameas.files.manifest import write_json
+from sameas.files.result_tables import csv_writer
 from sameas.files.tables import Source, Table
 from sameas.labels.imposing import impose, keep_apart
 from sameas.labels.pairs import NO_LABELS, Labels
@@ -31,7 +33,7 @@ from sameas.result.review_set import ReviewSet
 from sameas.result.run import describe_input, describe_run, input_paths
 from sameas.result.sampling import Rows, draw_review_set
 from sameas.result.scored import Scored
-from sameas.result.storing import write_frame, write_json, write_result
+from sameas.result.storing import write_frame, write_result
 from sameas.result.summary import summarise
 from sameas.runtime.arrays import Array
 from sameas.runtime.memory import release_memory
@@ -103,9 +105,9 @@ class Result:
         """Write the result into a folder, whole or not at all, in place of any earlier result there."""
         release_memory()
         files = self.report_files()  # which takes Python, so it is made while Polars writes the rest
-        files["links.csv"] = lambda path: self.links.write_csv(path, float_scientific=False)
+        files["links.csv"] = csv_writer(self.links)
         if self.clusters is not None:
-            files["clusters.csv"] = self.clusters.write_csv
+            files["clusters.csv"] = csv_writer(self.clusters)
         if (model := self.model) is not None:
             files[PARAMETERS_FILE] = lambda path: write_json(path, model.parameters)
             files[COUNTS_FILE] = partial(write_frame, frame=model.counts)

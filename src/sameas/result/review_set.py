@@ -12,8 +12,10 @@ from typing import Any
 import polars as pl
 
 from sameas.errors import InputError
+from sameas.files.folder import recover
+from sameas.files.manifest import write_json
 from sameas.result.explanation import MISSING_LEVEL, Explanation, Rival, Step, Term
-from sameas.result.storing import read_frame, reading_result, write_frame, write_json
+from sameas.result.storing import read_frame, reading_result, write_frame
 
 LEGEND_FILE, PAIRS_FILE = "review_set.json", "review_pairs.parquet"
 RIVALS = 5  # of each record: its most probable other partners
@@ -114,6 +116,7 @@ class ReviewSet:
 
 def load_review_set(folder: str | os.PathLike[str]) -> ReviewSet:
     """The review set of a saved result, without the rest of it."""
+    recover(folder)
     if not Path(folder, LEGEND_FILE).exists():
         raise InputError(f"{folder} holds no review set. Give the --out folder of a run, or run the job again.")
     with reading_result(folder):

@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from sameas.errors import InputError
-from sameas.files.spreadsheet_text import inert
+from sameas.files.result_tables import csv_writer
 from sameas.result.storing import write_result
 from sameas.result.summary import warning_lines
 
@@ -58,8 +58,8 @@ class SelfTest:
         if Path(folder, "alerts.csv").exists():
             raise InputError(f"{folder} holds a screening, which the self-test would replace. Choose another --out.")
         files: dict[str, Callable[[Path], Any]] = {
-            "recall.csv": lambda path: self.recall.write_csv(path, float_precision=4),
-            "alert_rates.csv": lambda path: self.alert_rates.write_csv(path, float_precision=4),
-            "cases.csv": self.cases.with_columns(inert(pl.col(pl.String))).write_csv,
+            "recall.csv": csv_writer(self.recall, float_precision=4),
+            "alert_rates.csv": csv_writer(self.alert_rates, float_precision=4),
+            "cases.csv": csv_writer(self.cases),
         }
         write_result(folder, files, self.run, self.inputs)

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -11,23 +11,20 @@ from typing import Any
 import polars as pl
 
 from sameas.errors import InputError
-from sameas.files.folder import MANIFEST, write_folder
+from sameas.files.folder import Writers, recover, write_folder
+from sameas.files.manifest import CHECKSUMS, MANIFEST, write_json
 from sameas.version import FORMAT
 
 
 def write_result(
     folder: str | os.PathLike[str],
-    files: Mapping[str, Callable[[Path], Any]],
+    files: Writers,
     run: dict[str, Any],
     inputs: Sequence[Path],
 ) -> None:
     """These files and a run.json that lists them, whole or not at all. None of `inputs` is replaced."""
     manifest = partial(write_json, document=run | {"files": [*files, MANIFEST]})
     write_folder(folder, {**files, MANIFEST: manifest}, inputs=inputs)
-
-
-def write_json(path: Path, document: dict[str, Any]) -> None:
-    path.write_text(json.dumps(document, indent=1, allow_nan=False) + "\n", encoding="utf-8")
 
 
 def write_frame(path: Path, frame: pl.DataFrame) -> None:
@@ -39,19 +36,16 @@ def read_frame(path: Path) -> pl.DataFrame:
     return pl.read_parquet(path.read_bytes())
 
 
-def read_csv(path: Path) -> pl.DataFrame:
-    return pl.read_csv(path.read_bytes(), infer_schema=False)
-
-
 def read_run(folder: Path, *jobs: str) -> dict[str, Any]:
-    """The contents of run.json, which must be that of one of these jobs."""
+    """The contents of run.json, which must be that of one of these jobs, without the checksums."""
+    recover(folder)
     match run := json.loads((folder / MANIFEST).read_bytes()):
         case {"program": "sameas", "format": int(version)} if version > FORMAT:
             raise InputError(
                 f"{folder} has format version {version}, and this sameas reads up to {FORMAT}. Upgrade it."
             )
         case {"program": "sameas", "job": job} if job in jobs:
-            return dict(run)
+            return {key: value for key, value in run.items() if key != CHECKSUMS}
     raise InputError(f"{folder} does not hold the result of a {' or '.join(jobs)}. Give the --out folder of one.")
 
 

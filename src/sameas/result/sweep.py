@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from sameas.errors import InputError
+from sameas.files.result_tables import csv_writer
 from sameas.result.ranges import F1_TOLERANCE, best_ranges, show_value
 from sameas.result.storing import write_result
 from sameas.result.summary import warning_lines
@@ -76,8 +77,8 @@ class Sweep:
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the sweep into a folder, whole or not at all, in place of any earlier result there."""
         files: dict[str, Callable[[Path], Any]] = {
-            "trials.csv": lambda path: self.trials.write_csv(path, float_scientific=False),
-            "ranges.csv": lambda path: self.ranges.write_csv(path, float_scientific=False),
+            "trials.csv": csv_writer(self.trials),
+            "ranges.csv": csv_writer(self.ranges),
             "sweep.html": lambda path: path.write_text(self.page(), encoding="utf-8"),
         }
         if self._best_trials():

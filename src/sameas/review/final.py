@@ -3,21 +3,23 @@
 import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from sameas.files.folder import add_to_folder
+from sameas.files.result_tables import csv_writer
 from sameas.labels.seen import seen_now, whole_records
 from sameas.labels.store import ENDS, latest_decisions
-from sameas.result.loading import add_files
 from sameas.result.result import Result, input_tables
 from sameas.result.summary import WIDTH, printable
 from sameas.review.applying import DECISION, overlay, settle_clusters, settle_links
 from sameas.review.status import FINAL_LINKS, NAMED
 from sameas.settings.review import Undecided
 
+FINAL_FILES = FINAL_LINKS, "final_clusters.csv", "final_conflicts.csv", "final_labels.csv"
 Records = Callable[[], Sequence[pl.DataFrame]]  # gives `whole_records` for each input
 
 
@@ -118,13 +120,6 @@ def _lacking(links: pl.DataFrame, figure: str) -> pl.DataFrame:
 
 def save_final(final: Final, folder: Path) -> None:
     """Beside the run's own files, and as part of the result: a new run into the folder removes them."""
-    tables = {
-        FINAL_LINKS: final.links,
-        "final_clusters.csv": final.clusters,
-        "final_conflicts.csv": final.conflicts,
-        "final_labels.csv": final.labels,
-    }
-    files = {
-        name: partial(table.write_csv, float_scientific=False) for name, table in tables.items() if table is not None
-    }
-    add_files(folder, dict(files), finalised_at=final.last_decision)
+    tables = zip(FINAL_FILES, (final.links, final.clusters, final.conflicts, final.labels), strict=True)
+    files = {name: csv_writer(table) for name, table in tables if table is not None}
+    add_to_folder(folder, files, {"finalised_at": final.last_decision})

@@ -6,11 +6,12 @@ from typing import Any
 
 import polars as pl
 
+from sameas.files.result_tables import check_whole, read_csv
 from sameas.labels.seen import seen_now
 from sameas.labels.store import ENDS, STORE_FILE
 from sameas.result.explanation import MISSING_LEVEL, Explanation
 from sameas.result.review_set import BITS, FELLOWS, LEVEL, RIVALS, ReviewSet
-from sameas.result.storing import read_csv, reading_result
+from sameas.result.storing import reading_result
 from sameas.review.cases import CASE, Cases, Line, Other
 
 REMOTE = 0.001  # the probability below which another partner is no rival, unless the evidence alone is for it
@@ -35,6 +36,7 @@ class LinkedCases(Cases):
         if self.job == "dedupe":
             with reading_result(folder):
                 clusters = read_csv(folder / "clusters.csv").select("id", "cluster_id")
+                check_whole(folder / "clusters.csv", clusters.height, run)
             # A cluster is named after a member, and most records stand alone: only the others need to be searched.
             joined = clusters.filter(pl.col("id") != pl.col("cluster_id"))
             sizes = joined["cluster_id"].value_counts(name="others")

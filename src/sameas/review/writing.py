@@ -1,17 +1,18 @@
 """One table as a file: private, whole or not at all, and with its text kept as text."""
 
-import os
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
+from uuid import uuid4
 
 import polars as pl
 lazy import xlsxwriter  # type: ignore[import-untyped]
 
 from sameas.errors import InputError
-from sameas.files.spreadsheet_text import inert
+from sameas.files.private import make_work_folder, seal
+from sameas.files.spreadsheet_text import inert, inert_table
 
 MOST_ROWS, MOST_CHARACTERS = 1_048_575, 32_767  # of a sheet below its header, and of a cell in UTF-16
 Writer = Callable[[Path], None]
@@ -26,14 +27,15 @@ def table_writer(path: Path) -> Callable[[pl.DataFrame, Path], None]:
 
 
 def write_file(path: Path, write: Writer) -> None:
-    """The file is made in a private folder beside its place, and then moved there."""
+    """The file is made in a work folder beside its place, and then moved there."""
     try:
-        with TemporaryDirectory(prefix=".sameas-", dir=path.parent) as work:
-            write(made := Path(work, "file").absolute())
-            made.chmod(0o600)
-            with made.open("r+b") as stream:
-                os.fsync(stream.fileno())
-            made.replace(path)
+        make_work_folder(work := path.parent.absolute() / f".sameas-{uuid4().hex}")
+        try:
+            write(work / "file")
+            seal(work / "file")
+            (work / "file").replace(path)
+        finally:
+            shutil.rmtree(work)
     except (OSError, pl.exceptions.ComputeError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{path} cannot be written: {cause}. Put that right, or choose another name.") from error
@@ -69,8 +71,7 @@ def _write_csv(table: pl.DataFrame, path: Path) -> None:
     header = pl.DataFrame([table.columns], orient="row").select(inert(pl.all()))
     with path.open("wb") as stream:
         header.write_csv(stream, include_header=False, include_bom=True)
-        safe = _flat(table).with_columns(inert(pl.col(pl.String)))
-        safe.write_csv(stream, include_header=False, float_scientific=False)
+        inert_table(_flat(table)).write_csv(stream, include_header=False, float_scientific=False)
 
 
 def _write_xlsx(table: pl.DataFrame, path: Path) -> None:

@@ -16,6 +16,7 @@ from sameas.embedding.entities import EntityColumns
 from sameas.errors import InputError
 from sameas.fields.plan import ColumnPlan, Plan
 from sameas.fields.records import Extent, Records
+from sameas.files.manifest import write_json
 from sameas.model.saved import COUNTS_FILE, PARAMETERS_FILE, Model
 from sameas.result import aggregates
 from sameas.result.aggregates import Aggregates
@@ -24,7 +25,7 @@ from sameas.result.findings import Tally, describe_outcome, find_warnings, input
 from sameas.result.result import Result
 from sameas.result.run import describe_input, describe_run
 from sameas.result.scored import Scored
-from sameas.result.storing import write_frame, write_json
+from sameas.result.storing import write_frame
 from sameas.runtime.progress import Progress
 from sameas.settings.options import Settings
 from sameas.spark.cluster import Cluster, Output

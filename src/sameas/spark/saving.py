@@ -15,8 +15,8 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 
 from sameas.errors import InputError
-from sameas.files.folder import MANIFEST, check_destination, write_folder
-from sameas.result.storing import write_json
+from sameas.files.folder import check_destination, write_folder
+from sameas.files.manifest import MANIFEST, write_json
 from sameas.spark.loading import first_cause, hadoop_path
 
 Tables = Mapping[str, tuple[DataFrame, int]]  # by name, each with its number of rows
