@@ -72,3 +72,25 @@ def test_nor_is_that_of_a_screened_file_or_of_a_list(tmp_path):
 def test_ids_and_folders_are_left_out_of_warnings(warning, shown):
     run = {"inputs": [{"name": str(Path("zennor/sdn.csv"))}], "warnings": [warning]}
     assert redacted_warnings(run) == [shown]
+
+
+def test_an_early_placeholder_date_is_printed_whole_and_stays_off_the_page(one):
+    result = sameas.dedupe(one.tables[0].with_columns(one.tables[0]["dob"].clone().scatter(range(40), "0500-01-01")))
+    assert "0500-01-01 (" in " ".join(result.run["warnings"])
+    page = text_of(result.report())
+    assert "one date (" in page
+    assert re.findall(r"500-?0?1|5000-", page) == []
+
+
+@pytest.mark.parametrize(
+    "warning",
+    [
+        """In column 'dob' of in.csv, 5000-10-1 (40 rows) is taken for "not known". If it is a placeholder.""",
+        "in.csv: the row of Ada Quill, born 5000, was set aside.",
+        "Dates like 5000 in column 'dob' of in.csv could be day first.",
+        "/5000/elsewhere/alt.csv has nothing on the last 9",
+    ],
+)
+def test_no_value_is_shown_because_its_warning_has_an_unforeseen_form(warning):
+    (shown,) = redacted_warnings({"inputs": [{"name": "in.csv"}], "warnings": [warning]})
+    assert "5000" not in shown

@@ -99,8 +99,9 @@ def habit_warnings(habits: pl.DataFrame, tables: Sequence[str]) -> Iterator[str]
                 "Where only the year is known, write only the year."
             )
         else:
+            day = value.zfill(8)
             yield (
-                f'{where}, {value[:4]}-{value[4:6]}-{value[6:]} ({count:,} rows) is taken for "not known". '
+                f'{where}, {day[:4]}-{day[4:6]}-{day[6:]} ({count:,} rows) is taken for "not known". '
                 "If it is a placeholder, nothing need be done."
             )
 

@@ -2,33 +2,34 @@
 
 import os
 import re
-from pathlib import PurePath
+import tomllib
+from pathlib import Path, PurePath
 from typing import Any, get_args
 
 from sameas.fields.plan import Kind
 from sameas.result.aggregates import Aggregates, file_name
 
-_QUOTED = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""  # as `repr` writes a text
-_QUOTATIONS = {  # for each warning that quotes something: the part that does, and what stands in its place
-    r", \d{4}-\d\d-\d\d (?=\([\d,]+ rows\))": ", one date ",
-    rf"^Dates such as {_QUOTED}": "Dates",
-    rf", with {_QUOTED},(?= was taken for its header)": "",
-    r"(?<=have since changed or gone), such as .*": ".",
-    r"(entries with no name cannot be screened: \d[\d,]*), such as .*": r"\1.",
-    r"^The folder of .*(?= is gone, so any alerts)": "The folder of the decision store",
-    r"^.*(?= does not exist, so the alerts)": "The decision store",
-}
+_WITHHELD = "A warning is left out here, since it may quote the data. It is in the summary and in run.json."
 _NAMING_COLUMNS = ("column", "read_as", "comparison", "key")  # of the aggregates
 
 
 def redacted_warnings(run: dict[str, Any]) -> list[str]:
-    """`run` is the contents of run.json."""
-    names, warnings = _doubtful_names(run), []
-    for warning in run["warnings"]:
-        for quotation, replacement in _QUOTATIONS.items():
-            warning = re.sub(quotation, replacement, warning, flags=re.DOTALL)
-        warnings.append(_renamed(_without_folders(warning, run), names))
-    return warnings
+    """`run` is the contents of run.json. A warning of no known form is withheld, so nothing shows by oversight."""
+    names, tables = _doubtful_names(run), "|".join(re.escape(file_name(table)) for table in run["inputs"])
+    forms = _forms(tables)
+
+    def public(warning: str) -> str:
+        found = ((re.fullmatch(form, warning, re.DOTALL), shown) for form, shown in forms)
+        return next((match.expand(shown) for match, shown in found if match), _WITHHELD)
+
+    return [_renamed(public(_without_folders(warning, run)), names) for warning in run["warnings"]]
+
+
+def _forms(tables: str) -> list[tuple[str, str]]:
+    """The pattern of each warning, and what is shown of a match."""
+    data = tomllib.loads(Path(__file__).with_name("warnings.toml").read_text(encoding="utf-8"))
+    forms = [*((f"{start}.*", r"\g<0>") for start in data["plain"]), *data["quoting"].items()]
+    return [(form.replace("TABLE", f"(?:{tables})"), shown) for form, shown in forms]
 
 
 def redacted_aggregates(aggregates: Aggregates, run: dict[str, Any]) -> Aggregates:
