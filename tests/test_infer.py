@@ -238,7 +238,7 @@ def test_the_year_of_an_age_comes_from_its_header(header, as_of):
     ],
 )
 def test_ignored_columns_have_a_reason(header, values, reason):
-    plan = plan_of(table(name="full", dob="born", **{header: values}))
+    plan = plan_of(table(name="full", dob="born", **{header: values}), id="")
     assert list(plan.tables[0].ignored) == [header]
     assert reason in plan.tables[0].ignored[header]
     assert plan.tables[0].ignored[header] in describe_plan(plan, Settings())

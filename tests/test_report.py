@@ -93,7 +93,7 @@ def test_the_charts_are_drawn_offline_and_evaluate_adds_two(one, deduplicated, v
     before = {file.name: file.read_bytes() for file in (tmp_path / "out").iterdir()}
     assert command("evaluate", "out", "--truth", "truth.csv", cwd=tmp_path).returncode == 0
     changed = {name for name, data in before.items() if (tmp_path / "out" / name).read_bytes() != data}
-    assert changed == {"report.html", "report.json"}
+    assert changed == {"report.html", "report.json", "run.json"}  # which has their checksums
     assert drawn(visit(address)) == 8
 
 

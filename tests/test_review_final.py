@@ -52,7 +52,8 @@ def test_decisions_split_and_join_clusters_and_a_rerun_keeps_only_them(saved):
     added = sameas.finalise(folder).links.filter(decided_by="reviewer")["weight"].item()
     assert added == round(sameas.load_result(folder).explain("c2", "c3").weight, 2)
     assert (folder / "links.csv").read_bytes() == original
-    assert sameas.merge(folder, folder / "merged.csv").height == len(set(cluster.values()))
+    by_matches = sameas.finalise(folder, undecided="non-match").clusters["cluster_id"]
+    assert sameas.merge(folder, folder / "merged.csv").height == len(set(by_matches))
     truth = pl.read_csv(EXAMPLES / "people.csv").filter(table="left").drop("table")
     before, after = (sameas.evaluate_result(one, truth).matches for one in (folder, sameas.finalise(folder)))
     assert after.false > before.false
@@ -200,3 +201,32 @@ def test_tables_keep_text_as_text_and_replace_nothing_that_matters(saved, tmp_pa
             sameas.merge(job, target, overwrite=overwrite)
         assert target.read_bytes() == before
     assert "tables" not in json.loads((folder / "run.json").read_bytes())
+
+
+def test_merge_does_not_fuse_a_pair_that_awaits_review(saved):
+    def fused(source, **options):
+        return "c358" not in sameas.merge(source, **options)["cluster_id"]
+
+    result = sameas.load_result(folder := saved("dedupe"))
+    assert ("c358", "c169") in result.clusters.rows()
+    assert (fused(result), fused(folder), fused(folder, undecided="match")) == (False, False, True)
+    answer(folder, [("c169", "c358", "unsure"), ("c2", "c3", "match")])
+    assert not fused(folder)
+    answer(folder, [("c169", "c358", "match")])
+    assert fused(folder)
+
+
+def test_a_split_cluster_is_not_merged_again_through_a_pair_for_review():
+    links = links_of(
+        [("a", "b", 0.99, "match"), ("a", "c", 0.8, "review"), ("b", "d", 0.9, "match"), ("c", "d", 0.6, "match")]
+    )
+    clusters = pl.DataFrame({"id": list("abcd"), "cluster_id": "a"})
+    pairs = overlay(links, answers_of([("b", "d", "non-match")]), "keep")
+    assert settle_clusters(pairs, clusters, "non-match").clusters["cluster_id"].to_list() == list("aacc")
+    pairs = overlay(links, answers_of([("a", "d", "non-match")]), "keep")
+    assert settle_clusters(pairs, clusters, "non-match").clusters["cluster_id"].to_list() == list("aacc")
+
+
+def test_records_with_no_links_are_merged_as_they_are():
+    table = pl.DataFrame({"name": ["Ada Quill", "Bo Tran"], "born": ["1975-03-12", "1990-07-01"]})
+    assert sameas.merge(sameas.dedupe(table))["name"].equals(table["name"])

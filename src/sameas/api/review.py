@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import get_args
@@ -15,11 +17,12 @@ from sameas.settings.review import KeptRows, Undecided
 lazy from sameas.files.folder import check_destination
 lazy from sameas.files.tables import Source
 lazy from sameas.labels.store import STORE_FILE, read_history, reviewer_name
+lazy from sameas.result.id_types import typed_clusters, typed_ids
 lazy from sameas.result.loading import load_linkage
-lazy from sameas.result.result import Result
+lazy from sameas.result.result import Result, input_rows
 lazy from sameas.review.cases import Cases, saved_run
 lazy from sameas.review.delivering import check_target, deliver
-lazy from sameas.review.final import FINAL_FILES, Final, Records, apply_decisions, input_records, save_final
+lazy from sameas.review.final import FINAL_FILES, Final, Records, apply_decisions, save_final
 lazy from sameas.review.importing import Imported, import_workbook
 lazy from sameas.review.joining import join_clusters, join_tables
 lazy from sameas.review.merging import merge_records
@@ -100,7 +103,9 @@ def finalise(
     check_destination(path, FINAL_FILES, adding=True)
     final, _ = _final(result, path, undecided)
     save_final(final, path)
-    return final
+    links, conflicts, labels = (typed_ids(own, final.run) for own in (final.links, final.conflicts, final.labels))
+    clusters = typed_clusters(final.clusters, final.run)
+    return replace(final, links=links, clusters=clusters, conflicts=conflicts, labels=labels)
 
 
 def join(
@@ -149,6 +154,8 @@ def merge(
 ) -> pl.DataFrame:
     """One record for each cluster, with the id that each value came from. The options are those of `join`.
 
+    Only matches and decisions bring records together, and not the pairs that still await review.
+
     >>> import polars as pl, sameas
     >>> names, born = ["Ada Quill", "Bo Tran", "Ada M. Quill"], ["1975-03-12", "1990-07-01", "1975-03-12"]
     >>> merge(sameas.dedupe(pl.DataFrame({"name": names, "born": born}))).rows()
@@ -158,7 +165,7 @@ def merge(
     def make(final: Final, records: Records) -> pl.DataFrame:
         return merge_records(final.links, final.clusters, records(), final.run)
 
-    return _table(make, result, out, undecided, overwrite, inputs, encoding, announce)
+    return _table(make, result, out, undecided, overwrite, inputs, encoding, announce, merging=True)
 
 
 def _table(
@@ -170,27 +177,34 @@ def _table(
     inputs: Inputs,
     encoding: str | None,
     announce: Callable[[Final], None] | None,
+    *,
+    merging: bool = False,
 ) -> pl.DataFrame:
     if isinstance(source, Result):
-        folder, result = None, source
+        folder, result = None, source.with_text_ids()
     else:
         folder = _folder(source)
         result = _result(folder, inputs, encoding)
     if out is not None:
         check_target(Path(out), result._inputs, folder, result.run, overwrite)
-    final, records = _final(result, folder, undecided)
+    final, records = _final(result, folder, undecided, merging=merging)
     table = make(final, records)
     if out is not None:
         deliver(table, Path(out), folder, result.run)
     if announce:
         announce(final)
-    return table
+    if final.clusters is None:  # the ids of a merged link are texts such as `left:7`
+        return table if merging else typed_ids(table, final.run)
+    return typed_ids(table, final.run, ["cluster_id", *(table.columns[3::2] if merging else ["id"])])
 
 
-def _final(result: Result, folder: Path | None, undecided: Undecided) -> tuple[Final, Records]:
+def _final(
+    result: Result, folder: Path | None, undecided: Undecided, *, merging: bool = False
+) -> tuple[Final, Records]:
     check_choice("undecided", undecided, get_args(Undecided))
-    records = input_records(result)
-    return apply_decisions(result, read_history(folder and folder / STORE_FILE), undecided, records), records
+    records = cache(lambda: input_rows(result))  # the inputs are read only if they are needed
+    history = read_history(folder and folder / STORE_FILE)
+    return apply_decisions(result, history, undecided, records, merging=merging), records
 
 
 def _result(folder: Path, inputs: Inputs, encoding: str | None) -> Result:

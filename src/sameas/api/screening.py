@@ -26,6 +26,7 @@ lazy from sameas.jobs.screening import Customers, Inputs, LocalCustomers, run_sc
 lazy from sameas.jobs.selftest import run_selftest
 lazy from sameas.model.saved import Model
 lazy from sameas.result.alerts import Alerts, load_alerts
+lazy from sameas.result.id_types import with_id_types
 lazy from sameas.result.selftest import SelfTest
 lazy from sameas.screening.model import stated_screening
 lazy from sameas.spark.screening import ClusterCustomers, SparkAlerts
@@ -81,7 +82,7 @@ def screen(
     with closing(Progress(progress, _STAGES)) as bar, using_threads(threads):
         result = run_screening(inputs, screening, saved, earlier, store, bar)[0].sparing(settings, store)
     if session is None:
-        return result
+        return replace(result, run=with_id_types(result.run, [customers, *inputs.lists])).with_typed_ids()
     return cast("Alerts", SparkAlerts(result, session))
 
 

@@ -33,7 +33,7 @@ def stacked(*options: Decorator) -> Decorator:
 spark_option = click.option("--spark", metavar="MASTER", help="Run on Spark, such as local[4] or yarn; writes Parquet.")
 reading_options = stacked(
     click.option("--settings", metavar="FILE", help="TOML that overrides what is inferred; see `sameas inspect`."),
-    click.option("--id", metavar="COLUMN", help="The id column. Default: one named id, or else the row number."),
+    click.option("--id", metavar="COLUMN", help="The id column. Default: the table's key, or else the row number."),
     click.option("--encoding", metavar="NAME", help="Of text files that are not UTF-8, such as cp1252."),
 )
 job_options = stacked(

@@ -10,6 +10,7 @@ import polars as pl
 
 from sameas.errors import InputError
 from sameas.evaluate.columns import read_columns, read_links
+from sameas.fields.ids import text_ids
 from sameas.files.folder import recover
 from sameas.files.manifest import MANIFEST
 from sameas.files.result_tables import check_whole
@@ -34,11 +35,15 @@ class _Saved:
 
 
 def read_outcome(result: Outcome | str | os.PathLike[str]) -> Outcome:
-    """A result as it is, or the one that was saved in a folder."""
+    """A result with its ids as text, or the one that was saved in a folder."""
     if not isinstance(result, str | os.PathLike):
         if not all(hasattr(result, part) for part in ("links", "clusters", "run")):
             raise InputError(f"result is a {type(result).__name__}, but must be a Result or the path of its folder.")
-        return result
+        if not isinstance(result.links, pl.DataFrame):
+            return result
+        return _Saved(
+            text_ids(result.links), None if result.clusters is None else text_ids(result.clusters), result.run
+        )
     folder = Path(result)
     recover(folder)
     try:

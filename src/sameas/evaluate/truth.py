@@ -1,12 +1,15 @@
 """What is known to be true: a list of all the matching pairs, or the entity of each record."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from sameas.errors import InputError
 from sameas.evaluate.columns import PAIR, count_pairs, distinct_pairs, filled, read_columns
+from sameas.fields.ids import are_row_numbers
 from sameas.files.tables import Source
 from sameas.resolve.components import components
 from sameas.runtime.pairs import pack_pairs
@@ -79,6 +82,21 @@ def read_truth(source: Source | Truth, *, dedupe: bool | None = None, encoding: 
     if {"id", "entity"} <= set(frame.columns):
         return _from_entities(frame, name, "table" not in frame if dedupe is None else dedupe)
     raise InputError(f"{name} must have the columns left_id and right_id, or id and entity. Rename its columns.")
+
+
+def doubt_row_numbers(truth: Truth, inputs: Sequence[Mapping[str, Any]], ids: Sequence[pl.Series]) -> list[str]:
+    """Refuse a truth in row numbers for a table whose key was taken for its id, or note that it could be one.
+
+    `inputs` are as in run.json, and `ids` are those that are known of each.
+    """
+    notes, sides = [], [truth.ids("left"), truth.ids("right")]
+    for table, known, named in zip(inputs, ids, [pl.concat(sides)] if truth.dedupe else sides, strict=True):
+        if table.get("id_inferred") and len(named) and are_row_numbers(named, table["rows"]).all():
+            advice = 'For row numbers, run the job with --id "", or set id = "" for that table in the settings.'
+            if len(known) and not are_row_numbers(known, table["rows"]).any():
+                raise InputError(f"The truth has row numbers, but the ids are those of {table['id']!r}. {advice}")
+            notes.append(f"The truth's ids were taken for values of {table['id']!r}, and not for row numbers. {advice}")
+    return notes
 
 
 def _from_pairs(frame: pl.DataFrame, name: str, dedupe: bool) -> Truth:

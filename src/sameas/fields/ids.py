@@ -7,6 +7,7 @@ import polars as pl
 
 from sameas.errors import InputError
 from sameas.fields.plan import Plan, TablePlan
+from sameas.files.spreadsheet_text import ID_COLUMNS
 from sameas.files.tables import Table
 from sameas.runtime.arrays import Ints
 from sameas.runtime.codes import distinct
@@ -52,7 +53,7 @@ def repeated_id(table: str, column: str, id_: str, rows: pl.Series) -> InputErro
 def _table_ids(table: Table, plan: TablePlan) -> tuple[pl.Series, Ints]:
     rows = np.arange(table.frame.height, dtype=np.int32)
     if plan.id is None:
-        return pl.Series(rows + 1).cast(pl.String), rows
+        return row_numbers(len(rows)), rows
     ids = table.frame[plan.id]
     check_ids(ids, table.name)
     if len(distinct(ids.hash().to_numpy())) == len(ids) or ids.is_unique().all():
@@ -62,3 +63,19 @@ def _table_ids(table: Table, plan: TablePlan) -> tuple[pl.Series, Ints]:
         raise repeated_id(table.name, plan.id, repeated, (ids == repeated).arg_true()[:2] + 1)
     own = ids.unique(maintain_order=True)
     return own, ids.replace_strict(own, np.arange(len(own), dtype=np.int32)).to_numpy()
+
+
+def row_numbers(rows: int) -> pl.Series:
+    """The ids of a table that has no id column."""
+    return pl.int_range(1, rows + 1, eager=True).cast(pl.String)
+
+
+def are_row_numbers(ids: pl.Series, rows: int) -> pl.Series:
+    """Whether each id is among the `row_numbers` of such a table."""
+    numbers = ids.cast(pl.Int64, strict=False)
+    return (numbers.is_between(1, rows) & (numbers.cast(pl.String) == ids)).fill_null(False)
+
+
+def text_ids(table: pl.DataFrame) -> pl.DataFrame:
+    """Links or clusters with their ids as text, which is how the engine has them."""
+    return table.with_columns(pl.col(name).cast(pl.String) for name in ID_COLUMNS if name in table)

@@ -1,6 +1,6 @@
 """What each column was taken for, and which columns are compared with each other."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from sameas.settings.options import DateOrder, Role
@@ -51,6 +51,7 @@ class TablePlan:
     id: str | None  # None: rows are numbered from 1
     several_rows_per_id: bool
     ignored: dict[str, str]  # column -> why
+    id_inferred: bool = field(default=False, compare=False)  # nobody named it, so its user may count on row numbers
 
 
 @dataclass(frozen=True)

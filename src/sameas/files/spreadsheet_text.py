@@ -10,13 +10,14 @@ _FORMULA = r"\s*[-=+@]"
 _NUMBER = r"[-+]?[\d\p{Zs}\p{Sc}().,'/%-]*(?:\d[eE][-+]?\d+)?"
 _REMARK = r"(?:\d ?(?:x|ext\.?) ?\d+|[\d)] \p{L}[\p{L}\d .]*|\d \(\p{L}+\))?"
 _HARMLESS = rf"^\s*{_NUMBER}{_REMARK}(?:(?: \| |[;,/] ?|\n){_NUMBER}{_REMARK})*\s*$"
-_TOKEN = r"^'*[-+][\w+/=-]*$"  # as a base64 id may be. To a spreadsheet it is at most a sum of names
+_TOKEN = r"^'*[-+][\w/-]*=*$"  # as a random id may be. A spreadsheet can call nothing with it
 
 
 def inert(texts: pl.Expr) -> pl.Expr:
     """With an apostrophe before whatever could run as a formula. Numbers and phone numbers stay as they are.
 
-    >>> pl.select(inert(pl.lit(pl.Series(["=1+1", " @a", "-2+3", "-12.50", "+44 7526 474510"])))).to_series().to_list()
+    >>> texts = pl.Series(["=1+1", " @a", "-2+3", "-12.50", "+44 7526 474510"])
+    >>> texts.to_frame("text").select(inert(pl.all()))["text"].to_list()
     ["'=1+1", "' @a", "'-2+3", '-12.50', '+44 7526 474510']
     """
     return _guarded(texts, texts.str.contains(f"^{_FORMULA}") & ~texts.str.contains(_HARMLESS))

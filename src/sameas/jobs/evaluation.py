@@ -12,7 +12,8 @@ from sameas.evaluate.evaluation import Evaluation
 from sameas.evaluate.metrics import count_matches, count_reversed, designated, judge_links, trace_curve
 from sameas.evaluate.mistakes import LIMIT, list_errors
 from sameas.evaluate.outcome import Outcome, read_outcome
-from sameas.evaluate.truth import Truth, read_truth
+from sameas.evaluate.truth import Truth, doubt_row_numbers, read_truth
+from sameas.fields.ids import are_row_numbers
 from sameas.files.tables import Source
 from sameas.resolve.clusters import LARGE_CLUSTER
 
@@ -35,6 +36,8 @@ def evaluate_result(
     """
     result = read_outcome(result)
     truth = read_truth(truth, dedupe=result.clusters is not None, encoding=encoding)
+    found = [result.links[f"{side}_id"] for side in _SIDES] if result.clusters is None else [result.clusters["id"]]
+    doubts = doubt_row_numbers(truth, result.run["inputs"], found)
     judged = judge_links(result.links, truth, scored=True)
     if result.clusters is None:
         _check_ids(result, truth)
@@ -53,7 +56,7 @@ def evaluate_result(
         curve=trace_curve(judged, truth),
         calibration=bin_links(judged),
         errors=list_errors(judged, truth, members, limit),
-        notes=(*truth.notes, *notes),
+        notes=(*truth.notes, *doubts, *notes),
     )
 
 
@@ -67,8 +70,7 @@ def _check_ids(result: Outcome, truth: Truth) -> None:
                 "Check that it belongs to these tables, in this order."
             )
         if table.get("id") is None:
-            numbers = ids.cast(pl.Int64, strict=False)
-            strange = ids.filter(~(numbers.is_between(1, records) & (numbers.cast(pl.String) == ids)).fill_null(False))
+            strange = ids.filter(~are_row_numbers(ids, records))
             if len(strange):
                 raise InputError(
                     f"The truth has the {side} id {strange[0]!r}, but that table's rows were numbered from 1 to "

@@ -19,6 +19,7 @@ from sameas.runtime.arrays import Longs
 from sameas.runtime.progress import Progress
 from sameas.runtime.threads import both, each_as_read
 from sameas.screening.changes import NOTHING, Screened
+from sameas.screening.clearances import numbered_hits
 from sameas.screening.customers import numbered, read_customers, sample_rows, unscreened_rows
 from sameas.screening.hits import tabulate_hits
 from sameas.screening.matcher import Matcher
@@ -82,6 +83,7 @@ def run_screening(
     (hits, unscreened, row_keys, tally), table = customers.screen(screener)
 
     progress.begin("tabulating")
+    renumbered, hits = numbered_hits(hits, plan.tables[0], parties), hits.drop("row")
     row_keys.sort()
     now = Screened(row_keys, np.sort(parties.frame["party_key"].to_numpy()), hits)
     if before is not NOTHING:
@@ -91,7 +93,8 @@ def run_screening(
     paths = [path for one in parties.lists for path in one.paths]
     if table.sha256:
         paths.append(Path(table.name))
-    return make_alerts(now, unscreened.sort("row", "customer_id"), model, run, earlier, store, paths, progress), parties
+    unscreened = unscreened.sort("row", "customer_id")
+    return make_alerts(now, unscreened, model, run, earlier, store, paths, progress, renumbered), parties
 
 
 class LocalCustomers:
@@ -140,11 +143,11 @@ def merge_found(found: list[Found]) -> Found:
 
 
 def _check_ids(name: str, plan: Plan, parties: Parties, earlier: Alerts) -> None:
-    numbered = [name] if plan.tables[0].id is None else []
+    numbered = [f"{one['name']}, in the earlier run," for one in earlier.run["inputs"] if not one["id"]]
+    numbered += [name] if plan.tables[0].id is None else []
     numbered += [one.table.name for one in parties.lists if not one.plan.tables[0].id]
-    numbered += [f"{one['name']}, in the earlier run," for one in earlier.run["inputs"] if not one["id"]]
     if numbered:
         raise InputError(
             f"{numbered[0]} has no id column, and row numbers shift from one night to the next, so two runs cannot be "
-            "compared. Name the column with --id or --list-id, or leave out --since."
+            "compared. Screen once without --since, and name the column with --id or --list-id if it is not found."
         )

@@ -16,12 +16,12 @@ from sameas.embedding.matching import TooManyPairsError, embed, find_matches
 from sameas.embedding.word2vec import require_gensim
 from sameas.errors import InputError
 from sameas.evaluate.metrics import count_matches
-from sameas.evaluate.truth import Truth, read_truth
+from sameas.evaluate.truth import Truth, doubt_row_numbers, read_truth
 from sameas.files.tables import Source
 from sameas.jobs.reading import read_and_plan
 from sameas.result.findings import input_warnings
 from sameas.result.matches import tabulate_matches
-from sameas.result.run import describe_run, identify_input, input_paths
+from sameas.result.run import describe_run, identify_input, input_paths, with_id_origin
 from sameas.result.sweep import MEASURED, Sweep
 from sameas.runtime.progress import Progress
 from sameas.settings.embedding import Embedding, Method
@@ -61,6 +61,8 @@ def run_sweep(
 
     progress.begin("cleaning")
     first = corpus_with(*(False for _ in switches))
+    inputs = list(map(with_id_origin, map(identify_input, tables), plan.tables, strict=True))
+    doubts = doubt_row_numbers(known, inputs, first.ids)
     _check_truth(known, first)
     _warm_up(first)
 
@@ -79,10 +81,10 @@ def run_sweep(
     progress.close()
 
     trials = pl.DataFrame(rows, schema_overrides=MEASURED)
-    warnings = [*input_warnings(tables, plan), *known.notes]
+    warnings = [*input_warnings(tables, plan), *known.notes, *doubts]
     if stopped := trials["f1"].null_count():
         warnings.append(f"{stopped:,} of the trials let through too many pairs to hold, and have no measures.")
-    run = describe_run(plan, settings, [*map(identify_input, tables)], {"true_pairs": known.count()}, warnings)
+    run = describe_run(plan, settings, inputs, {"true_pairs": known.count()}, warnings)
     search = {"trials": count, "seed": seed, "parameters": list(drawn), "embedding": asdict(settings.embedding)}
     run |= {"job": "sweep", "sweep": search, "seconds": progress.seconds}
     return Sweep(trials, run, input_paths(tables, truth))

@@ -14,7 +14,8 @@ from sameas.fields.plan import Plan
 from sameas.fields.records import Records
 from sameas.files.tables import Source, Table, source_name
 from sameas.labels.answers import ROW_KEY, read_answers
-from sameas.labels.seen import seen_now, whole_records
+from sameas.labels.renumbering import keyed_labels
+from sameas.labels.seen import still_as_seen, whole_records
 from sameas.labels.store import ENDS, is_store, latest_decisions, read_history
 from sameas.resolve.components import components
 from sameas.runtime.arrays import Array, Bools, Ints, Longs
@@ -62,11 +63,14 @@ def read_labels(source: Source | None, encoding: str | None) -> pl.DataFrame:
 
 def still_true(labels: pl.DataFrame, tables: Sequence[Table], plan: Plan) -> tuple[pl.DataFrame, Plan]:
     """The labels without those whose records have changed since they were judged, and the plan with a warning."""
+    given, labels = labels, keyed_labels(labels, tables, plan)
+    if not labels.equals(given):
+        note = "The labels name records by row number, and were applied to those rows. The result has their keys."
+        plan = replace(plan, warnings=(*plan.warnings, note))
     if "seen" not in labels:
         return labels, plan
     records = [whole_records(table.frame, own.id) for table, own in zip(tables, plan.tables, strict=True)]
-    same = pl.lit(seen_now(labels, records)).str.starts_with(pl.col("seen"))  # a workbook has only its start
-    kept = labels.filter(same | pl.col("seen").is_null()).drop("seen")
+    kept = labels.filter(still_as_seen(labels, records) | pl.col("seen").is_null()).drop("seen")
     dropped = labels.join(kept, ENDS, "anti", maintain_order="left")
     if lapsed := dropped.select(ENDS).unique(maintain_order=True).rows():
         about = f"records that have since changed or gone, such as {lapsed[0][0]!r} and {lapsed[0][1]!r}"

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from sameas.fields.ids import row_numbers
+
 
 def whole_records(frame: pl.DataFrame, id_column: str | None) -> pl.DataFrame:
     """The `id` and the `values` of each row of a table, as a review set holds them."""
-    ids = frame[id_column] if id_column else pl.int_range(1, frame.height + 1, eager=True).cast(pl.String)
+    ids = frame[id_column] if id_column else row_numbers(frame.height)
     return pl.DataFrame({"id": ids, "values": frame.to_struct()})
 
 
@@ -19,6 +21,11 @@ def seen_now(pairs: pl.DataFrame, records: Sequence[pl.DataFrame]) -> pl.Series:
     """
     both = _contents(pairs["left_id"], records[0]) + "\x1d" + _contents(pairs["right_id"], records[-1])
     return digests(both).alias("seen")
+
+
+def still_as_seen(pairs: pl.DataFrame, records: Sequence[pl.DataFrame]) -> pl.Expr:
+    """Whether each pair has the hash in its column `seen`, of which a workbook holds only the start."""
+    return pl.lit(seen_now(pairs, records)).str.starts_with(pl.col("seen"))
 
 
 def digests(texts: pl.Series) -> pl.Series:

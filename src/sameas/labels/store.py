@@ -57,6 +57,7 @@ HISTORY = pl.Schema(
     dict.fromkeys(("number", "time", "reviewer", *Decision._fields), pl.String())
     | dict.fromkeys(("number", "overrules", "undoes"), pl.Int64())
 )
+_INSERT = f"INSERT INTO decisions VALUES (NULL{', ?' * (len(HISTORY) - 1)})"
 
 
 def reviewer_name(given: str | None) -> str:
@@ -81,8 +82,14 @@ def record_signed(path: Path, signed: Iterable[tuple[str, Decision]]) -> int:
     now = datetime.now(UTC).isoformat(timespec="seconds")
     with _changing(path) as store:
         rows = ((now, reviewer, *one) for reviewer, one in signed)
-        store.executemany(f"INSERT INTO decisions VALUES (NULL{', ?' * (len(HISTORY) - 1)})", rows)
+        store.executemany(_INSERT, rows)
         return int(store.execute("SELECT last_insert_rowid()").fetchone()[0])
+
+
+def copy_decisions(path: Path, decisions: pl.DataFrame) -> None:
+    """Add rows of the history again, with their own reviewers and times. None of them overrules another."""
+    with _changing(path) as store:
+        store.executemany(_INSERT, decisions.with_columns(overrules=0).select(HISTORY.names()[1:]).rows())
 
 
 def is_store(path: Path) -> bool:

@@ -1,6 +1,7 @@
 """Why a customer did or did not alert on a party."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -80,6 +81,8 @@ def _score_again(run: dict[str, Any], model: Model, customer_id: str, list_id: s
             "and it was not a file. Screen that customer with a Screener and a low alert_probability."
         )
     (ours, *lists), settings = run["inputs"], settings_from_dict(run["settings"])
+    if not any(one["id"] for one in lists if not one["list_format"]):  # an older version did not look for a key
+        settings = replace(settings, right=replace(settings.right, id=""))
     parties = read_parties([one["path"] for one in lists], settings, run["list_encoding"])
     batches, hits = read_batches(ours["path"], label="customers", encoding=run["encoding"]), []
     party = parties.take(np.flatnonzero(parties.frame["list_id"] == list_id))

@@ -18,13 +18,14 @@ from sameas.files.result_tables import csv_writer, read_csv
 from sameas.labels.store import STORE_FILE, Verdict, read_history, record_decisions
 from sameas.model.saved import COUNTS_FILE, PARAMETERS_FILE, Model, load_model
 from sameas.result.explanation import Explanation
+from sameas.result.id_types import typed_ids
 from sameas.result.run import input_paths, library_versions
 from sameas.result.screening_report import screening_aggregates, screening_page
 from sameas.result.screening_run import count_alerts, summarise_screening
 from sameas.result.storing import read_frame, read_run, reading_result, write_frame, write_result
 from sameas.runtime.progress import Progress
 from sameas.screening.changes import NOTHING, Screened, list_changes
-from sameas.screening.clearances import decide, with_status
+from sameas.screening.clearances import carry_clearances, decide, with_status
 from sameas.screening.hits import PAIR, one_for_each_pair
 lazy from sameas.result.alert_explaining import explain_pair
 
@@ -49,6 +50,7 @@ class Alerts:
     """The decision store. None until the result is saved, unless one was named."""
     screened: Screened
     inputs: tuple[Path, ...] = ()
+    _numbered: pl.DataFrame | None = None  # see `numbered_hits`
 
     @property
     def alerts(self) -> pl.DataFrame:
@@ -82,8 +84,8 @@ class Alerts:
 
     def decide(
         self,
-        customer_id: str,
-        list_id: str,
+        customer_id: str | int,
+        list_id: str | int,
         decision: Verdict,
         *,
         reason: str,
@@ -97,6 +99,11 @@ class Alerts:
             )
         alerts = self.every_alert if list is None else self.every_alert.filter(list=list)
         record_decisions(self.decisions, decide(alerts, str(customer_id), str(list_id), decision, reason), reviewer)
+
+    def with_typed_ids(self) -> Alerts:
+        """The same result, with integer ids in `unscreened` and `changes` too, where a table in memory had them."""
+        changes = None if self.changes is None else typed_ids(self.changes, self.run)
+        return replace(self, unscreened=typed_ids(self.unscreened, self.run), changes=changes)
 
     def sparing(self, *inputs: object) -> Alerts:
         """The same result, whose `save` will not replace or remove those of `inputs` that are paths."""
@@ -117,7 +124,7 @@ class Alerts:
         """If no decision store was named, the clearances that go with a folder apply to what is written there."""
         if self.decisions is not None or (store := kept_store(Path(folder))) is None:
             return self
-        alerts = _judged(self.screened.hits, store)
+        alerts = _judged(self.screened.hits, store, self._numbered)
         run = self.run | {"outcome": self.run["outcome"] | count_alerts(alerts, self.unscreened, self.changes)}
         return replace(self, every_alert=alerts, run=run, decisions=store)
 
@@ -149,7 +156,7 @@ class Alerts:
         return screening_page(self.run, screening_aggregates(self.run, self.alerts))
 
     def _table(self) -> pl.DataFrame:
-        return self.every_alert.with_columns(programme=pl.col("programmes").list.join("; "))
+        return typed_ids(self.every_alert, self.run).with_columns(programme=pl.col("programmes").list.join("; "))
 
 
 def make_alerts(
@@ -161,22 +168,26 @@ def make_alerts(
     store: Path | None,
     inputs: Sequence[Path],
     progress: Progress,
+    numbered: pl.DataFrame | None,
 ) -> Alerts:
     if store and not store.parent.is_dir():
         lost = f"The folder of {store} is gone, so any alerts that were cleared there are open again. "
         store, run = None, run | {"warnings": [*run["warnings"], f"{lost}Keep the store elsewhere with --decisions."]}
-    alerts = _judged(screened.hits, store)
+    alerts = _judged(screened.hits, store, numbered)
     changes = None if earlier is None else list_changes(alerts, earlier.every_alert)
     run = run | {"outcome": run["outcome"] | count_alerts(alerts, unscreened, changes)}
     if store and not store.exists() and earlier and earlier.run["outcome"]["cleared"]:
         run["warnings"] = [*run["warnings"], f"{store} does not exist, so the alerts that were cleared are open again."]
     progress.close()
     run["seconds"] = progress.seconds
-    return Alerts(alerts, unscreened, changes, model, run, store, screened).sparing(*inputs)
+    return Alerts(alerts, unscreened, changes, model, run, store, screened, (), numbered).sparing(*inputs)
 
 
-def _judged(hits: pl.DataFrame, store: Path | None) -> pl.DataFrame:
-    return with_status(one_for_each_pair(hits), read_history(store))
+def _judged(hits: pl.DataFrame, store: Path | None, numbered: pl.DataFrame | None = None) -> pl.DataFrame:
+    alerts = one_for_each_pair(hits)
+    if store is not None and numbered is not None:
+        carry_clearances(store, alerts, numbered)
+    return with_status(alerts, read_history(store))
 
 
 def store_of(folder: Path) -> Path:

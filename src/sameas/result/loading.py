@@ -50,12 +50,12 @@ def load_result(
             "a screening holds all that it needs to explain its alerts. Leave out the inputs and encoding."
         )
     if not screening:
-        return load_linkage(folder, inputs, encoding)
+        return load_linkage(folder, inputs, encoding).with_typed_ids()
     alerts = load_alerts(folder)
     for name, table in (("unscreened.csv", alerts.unscreened), ("changes.csv", alerts.changes)):
         if table is not None:  # checked only here, since the next night's screening needs neither
             check_whole(Path(folder, name), table.height, alerts.run)
-    return alerts
+    return alerts.with_typed_ids()
 
 
 def load_linkage(

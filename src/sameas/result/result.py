@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from sameas.evaluate.evaluation import Evaluation
-from sameas.fields.ids import read_ids
+from sameas.fields.ids import read_ids, text_ids
 from sameas.fields.plan import Plan
 from sameas.fields.records import Records
 from sameas.files.manifest import write_json
@@ -19,18 +19,22 @@ from sameas.files.result_tables import csv_writer
 from sameas.files.tables import Source, Table
 from sameas.labels.imposing import impose, keep_apart
 from sameas.labels.pairs import NO_LABELS, Labels
+from sameas.labels.renumbering import carry_over, moved_pairs, numbered_pairs
+from sameas.labels.seen import whole_records
+from sameas.labels.store import STORE_FILE
 from sameas.model.saved import COUNTS_FILE, PARAMETERS_FILE, Model
 from sameas.resolve.people import People
 from sameas.result import aggregates
 from sameas.result.aggregates import Aggregates
 from sameas.result.explanation import Explanation
 from sameas.result.findings import count_outcome, find_warnings, list_unread, signs_of_misfit, tally_outcome
+from sameas.result.id_types import typed_clusters, typed_ids
 from sameas.result.inputs import frames_to_keep, kept_file, lasting_path, read_again
 from sameas.result.itemising import Itemiser
 from sameas.result.links import Tables, tabulate
 from sameas.result.redaction import redacted_aggregates
 from sameas.result.review_set import ReviewSet
-from sameas.result.run import describe_input, describe_run, input_paths
+from sameas.result.run import describe_input, describe_run, inferred_ids, input_paths
 from sameas.result.sampling import Rows, draw_review_set
 from sameas.result.scored import Scored
 from sameas.result.storing import write_frame, write_result
@@ -97,6 +101,15 @@ class Result:
     def __repr__(self) -> str:
         return self.summary()
 
+    def with_typed_ids(self) -> Result:
+        """The same result, with integer ids where a table in memory had them."""
+        return replace(self, links=typed_ids(self.links, self.run), clusters=typed_clusters(self.clusters, self.run))
+
+    def with_text_ids(self) -> Result:
+        """The same result, with every id as text."""
+        clusters = None if self.clusters is None else text_ids(self.clusters)
+        return replace(self, links=text_ids(self.links), clusters=clusters)
+
     def sparing(self, *inputs: object) -> Result:
         """The same result, whose `save` will not replace or remove those of `inputs` that are paths."""
         return replace(self, _inputs=self._inputs + input_paths((), *inputs))
@@ -117,6 +130,7 @@ class Result:
             kept_file(at): partial(write_frame, frame=own) for at, own in enumerate(self._kept) if own is not None
         }
         write_result(folder, files, self.run, self._inputs)
+        self._carry_over(Path(folder, STORE_FILE))
 
     def report_files(self) -> dict[str, Callable[[Path], Any]]:
         """What `save` writes of the report."""
@@ -124,6 +138,12 @@ class Result:
             AGGREGATES_FILE: partial(write_json, document=self._redacted()),
             REPORT_FILE: lambda path: path.write_bytes(self._page()),
         }
+
+    def _carry_over(self, store: Path) -> None:
+        """Decisions that the folder holds under row numbers go on applying, now that the key is the id."""
+        inferred, job = inferred_ids(self.run), self.run["job"]
+        if any(inferred) and (pairs := numbered_pairs(store, job)).height:
+            carry_over(store, job, moved_pairs(pairs, input_rows(self), inferred))
 
     def _page(self) -> bytes:
         return report_page(self.run, self._redacted())
@@ -133,7 +153,8 @@ class Result:
 
     @cached_property
     def _explainer(self) -> Callable[[str, str], Explanation]:
-        return Explainer(input_tables(self), self.run, self.model, self.links, self.clusters, self._scored)
+        text = self.with_text_ids()
+        return Explainer(input_tables(self), self.run, self.model, text.links, text.clusters, self._scored)
 
 
 def prepare_report() -> None:
@@ -145,6 +166,12 @@ def input_tables(result: Result) -> list[Table]:
     """The inputs of a result, read again and checked."""
     described = result.run["inputs"]
     return read_again(described, result._moved or result._kept or [None] * len(described), result._encoding)
+
+
+def input_rows(result: Result) -> list[pl.DataFrame]:
+    """The `whole_records` of each input."""
+    tables = zip(input_tables(result), result.run["inputs"], strict=True)
+    return [whole_records(table.frame, described["id"]) for table, described in tables]
 
 
 def draft_result(

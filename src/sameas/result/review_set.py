@@ -46,12 +46,13 @@ class ReviewSet:
         schema = {"stratum": pl.String, "decision": pl.String, "low": pl.Float64, "high": pl.Float64}
         return pl.DataFrame(self.legend["strata"], schema | {"size": pl.Int64, "sampled": pl.Int64})
 
-    def rows(self, side: int, id: str) -> list[dict[str, Any]]:
+    def rows(self, side: int, id: str | int) -> list[dict[str, Any]]:
         """The rows of a left (0) or a right (1) record, as read. There is one, unless rows may share an id."""
-        return self.records[-side].filter(id=id)["values"].to_list()
+        return self.records[-side].filter(id=str(id))["values"].to_list()
 
-    def explain(self, left_id: str, right_id: str) -> Explanation:
+    def explain(self, left_id: str | int, right_id: str | int) -> Explanation:
         """Why one of `pairs` was decided as it was."""
+        left_id, right_id = str(left_id), str(right_id)
         found = self.pairs.filter(left_id=left_id, right_id=right_id)
         if found.is_empty():
             raise InputError(f"{left_id!r} and {right_id!r} are not a pair of the review set. Use result.explain.")

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from sameas.fields.infer import plan_settings
-from sameas.fields.plan import ColumnPlan, Plan
+from sameas.fields.plan import ColumnPlan, Plan, TablePlan
 from sameas.files.tables import Table
 from sameas.model.saved import FORMAT
 from sameas.settings.options import Settings
@@ -28,10 +28,19 @@ def describe_run(
         "job": "link" if len(plan.tables) == 2 else "dedupe",
         "versions": library_versions(),
         "settings": settings_to_dict(plan_settings(plan, settings)),
-        "inputs": inputs,
+        "inputs": [*map(with_id_origin, inputs, plan.tables, strict=False), *inputs[len(plan.tables) :]],
         "outcome": outcome,
         "warnings": warnings,
     }
+
+
+def with_id_origin(described: dict[str, Any], plan: TablePlan) -> dict[str, Any]:
+    return described | {"id": plan.id, "id_inferred": True} if plan.id_inferred else described
+
+
+def inferred_ids(run: dict[str, Any]) -> list[bool]:
+    """For each input, whether its key was taken for its id without being named."""
+    return [table.get("id_inferred", False) for table in run["inputs"]]
 
 
 def library_versions() -> dict[str, str]:

@@ -78,7 +78,7 @@ def settle_links(pairs: pl.DataFrame, run: dict[str, Any]) -> Applied:
 
 def settle_clusters(pairs: pl.DataFrame, clusters: pl.DataFrame, undecided: Undecided) -> Applied:
     """Matches join clusters. One that then holds a non-match grows again from its strongest links, as with labels."""
-    if pairs.select((pl.col("decided_by") == "run").all()).item():
+    if undecided != "non-match" and pairs.select((pl.col("decided_by") == "run").all()).item():
         return Applied(pairs, clusters, pairs.clear().select(*ENDS, conflict=pl.lit("")))
     ids = clusters["id"]
     left, right = link_ends(pairs, [ids])
@@ -86,7 +86,9 @@ def settle_clusters(pairs: pl.DataFrame, clusters: pl.DataFrame, undecided: Unde
     facts = pairs.select(
         matched=MATCH,
         answered=BY_REVIEWER,
-        chance=pl.when(DECISION == "non-match").then(0.0).otherwise("probability"),
+        chance=pl.when(~MATCH if undecided == "non-match" else DECISION == "non-match")
+        .then(0.0)
+        .otherwise("probability"),
         strength=pl.when(BY_REVIEWER).then(np.inf).otherwise(pl.coalesce("weight", "probability")),
     )
     matched, answered, chances, strengths = (column.to_numpy() for column in facts)

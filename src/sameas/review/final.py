@@ -3,7 +3,6 @@
 import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +10,11 @@ import polars as pl
 
 from sameas.files.folder import add_to_folder
 from sameas.files.result_tables import csv_writer
-from sameas.labels.seen import seen_now, whole_records
-from sameas.labels.store import ENDS, latest_decisions
-from sameas.result.result import Result, input_tables
+from sameas.labels.renumbering import moved_pairs
+from sameas.labels.seen import seen_now
+from sameas.labels.store import ENDS, KEY, latest_decisions
+from sameas.result.result import Result
+from sameas.result.run import inferred_ids
 from sameas.result.summary import WIDTH, printable
 from sameas.review.applying import DECISION, overlay, settle_clusters, settle_links
 from sameas.review.status import FINAL_LINKS, NAMED
@@ -59,18 +60,13 @@ class Final:
         return self.summary()
 
 
-def input_records(result: Result) -> Records:
-    """The inputs are read at the first call, if there is one."""
+def apply_decisions(
+    result: Result, history: pl.DataFrame, undecided: Undecided, records: Records, *, merging: bool = False
+) -> Final:
+    """A decision counts if its records are as they were. The inputs are read only for one outside the review set.
 
-    def read() -> list[pl.DataFrame]:
-        tables = zip(input_tables(result), result.run["inputs"], strict=True)
-        return [whole_records(table.frame, described["id"]) for table, described in tables]
-
-    return cache(read)
-
-
-def apply_decisions(result: Result, history: pl.DataFrame, undecided: Undecided, records: Records) -> Final:
-    """A decision counts if its records are as they were. The inputs are read only for one outside the review set."""
+    For `merging`, a pair that stays undecided holds no cluster together.
+    """
     decisions = latest_decisions(history, result.run["job"])
     seen = seen_now(decisions, result.review_set.records) if result.review_set else None
     if decisions.height and (seen is None or seen.has_nulls()):
@@ -84,6 +80,8 @@ def apply_decisions(result: Result, history: pl.DataFrame, undecided: Undecided,
         if result.clusters is None
         else settle_clusters(pairs, result.clusters, undecided)
     )
+    if merging and undecided == "keep" and result.clusters is not None:
+        applied = applied._replace(clusters=settle_clusters(pairs, result.clusters, "non-match").clusters)
     links = applied.pairs.filter(DECISION != "non-match")
     if pairs.height > result.links.height:
         links = _with_evidence(links, result).sort(
@@ -96,10 +94,17 @@ def apply_decisions(result: Result, history: pl.DataFrame, undecided: Undecided,
         applied.clusters,
         pl.concat([disputes, applied.conflicts]),
         labels.select(*ENDS, label=DECISION),
-        decisions.join(current, ENDS, "anti").select(ENDS).n_unique(),
+        _count_lapsed(decisions.join(current, ENDS, "anti"), result.run, records),
         history.height,
         result.run,
     )
+
+
+def _count_lapsed(unapplied: pl.DataFrame, run: dict[str, Any], records: Records) -> int:
+    """A decision under row numbers has not lapsed if it was carried over to the keys."""
+    if unapplied.height and any(inferred := inferred_ids(run)):
+        unapplied = unapplied.join(moved_pairs(unapplied.select(KEY), records(), inferred), ENDS, "anti")
+    return unapplied.select(ENDS).n_unique()
 
 
 def _with_evidence(links: pl.DataFrame, result: Result) -> pl.DataFrame:

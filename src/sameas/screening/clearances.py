@@ -1,12 +1,16 @@
 """What earlier decisions say of tonight's alerts."""
 
+from pathlib import Path
 from typing import get_args
 
 import polars as pl
 
 from sameas.errors import InputError
-from sameas.labels.store import Decision, Verdict, latest_decisions
-from sameas.screening.hits import seen
+from sameas.fields.plan import TablePlan
+from sameas.labels.renumbering import NEW, carry_over, numbered_pairs
+from sameas.labels.store import ENDS, KEY, Decision, Verdict, latest_decisions
+from sameas.screening.hits import PAIR, seen
+from sameas.screening.parties import Parties
 from sameas.settings.checks import check_choice
 
 _STATUS = {"non-match": "cleared", "match": "confirmed", "unsure": "unsure"}
@@ -25,6 +29,32 @@ def with_status(alerts: pl.DataFrame, history: pl.DataFrame) -> pl.DataFrame:
     known = known.select(*ends, "identity", "reviewer", "time", "reason", status=status)
     joined = alerts.join(known, [*ends, "identity"], "left", maintain_order="left")
     return joined.with_columns(pl.col("status").fill_null("open"))
+
+
+def numbered_hits(hits: pl.DataFrame, customers: TablePlan, parties: Parties) -> pl.DataFrame | None:
+    """Each pair with the `left_id` and `right_id` that it would have if no key had been taken for an id, if any was."""
+    names = [one.table.name for one in parties.lists if one.plan.tables[0].id_inferred]
+    if not customers.id_inferred and not names:
+        return None
+    keyed = pl.col("list").is_in([*names, *(Path(name).name for name in names)])
+    number = pl.int_range(1, pl.len() + 1).over("list").cast(pl.String)
+    listed = parties.frame.select("list", "list_id", right_id=pl.when(keyed).then(number).otherwise("list_id"))
+    left = pl.col("row" if customers.id_inferred else "customer_id").cast(pl.String)
+    return hits.select(*PAIR, left_id=left).join(listed, ["list", "list_id"])
+
+
+def carry_clearances(store: Path, alerts: pl.DataFrame, numbered: pl.DataFrame) -> None:
+    """Decisions that were stored under the row numbers of `numbered_hits` go on applying, if nothing has changed."""
+    if (pairs := numbered_pairs(store, "screen")).is_empty():
+        return
+    direct = alerts.select(*PAIR, "identity", left_id="customer_id", right_id="list_id")
+    former = alerts.select(*PAIR, "identity").join(numbered, PAIR)
+    direct, former = (own.join(pairs, ENDS, "semi") for own in (direct, former))
+    direct, former = (own.with_columns(seen=seen(own["identity"])) for own in (direct, former))
+    moves = former.join(direct, KEY, "anti").select(
+        *KEY, *map(pl.Expr.alias, map(pl.col, (*PAIR[:2], "seen")), NEW, strict=True)
+    )
+    carry_over(store, "screen", moves.unique())
 
 
 def decide(alerts: pl.DataFrame, customer_id: str, list_id: str, verdict: Verdict, reason: str) -> list[Decision]:

@@ -12,7 +12,7 @@ PROBABILITY_DIGITS = 6
 
 
 def tabulate_hits(hits: Hits, rows: pl.DataFrame, customers: Profiles, parties: pl.DataFrame) -> pl.DataFrame:
-    """`rows` has the `customer_id` and the `row_key` of each of `customers`. `parties` is a `Parties.frame`."""
+    """`rows` is the `CustomerBatch.rows` of `customers`. `parties` is a `Parties.frame`."""
     ours, theirs = rows[hits.customers], parties[hits.parties]
     texts = {"reasons": hits.reasons, "customer_name": hits.customer_names, "listed_name": hits.listed_names}
     return pl.DataFrame(
@@ -28,6 +28,7 @@ def tabulate_hits(hits: Hits, rows: pl.DataFrame, customers: Profiles, parties: 
             **{name: pl.Series(own.tolist(), dtype=pl.String) for name, own in texts.items()},
             "customer": profile_frame(take_profiles(customers, hits.customers)).select(IDENTIFYING).to_struct(),
             "party": theirs.select("kind", *IDENTIFYING).to_struct(),
+            "row": ours["row"],
             "row_key": ours["row_key"],
             "party_key": theirs["party_key"],
         }

@@ -26,10 +26,11 @@ def settle_model(
 ) -> tuple[Model, Plan]:
     """Nothing is learned from the overlap, so it does not matter whether any customer is listed.
 
-    A `saved` model keeps its counts and its reading of the columns that it knows. The other columns are inferred
+    A `saved` model keeps its counts, its ids and its reading of the columns that it knows. The others are inferred
     again, since one that was empty then may hold a name now.
     """
-    plan = infer_screening_plan(sample, _with_columns_of(saved, sample, settings) if saved else settings, listed=False)
+    stated = _with_columns_of(saved, sample, settings) if saved else settings
+    plan = infer_screening_plan(sample, stated, listed=False, find_key=saved is None)
     document = describe_reading(plan, Settings()) | {"screening": asdict(screening)}
     counts = saved.counts if saved else _count(sample.frame, plan, parties)
     return Model(json.loads(json.dumps(document)), counts), plan

@@ -8,11 +8,12 @@ from sameas.fields.infer.columns import FALLBACK_KINDS, NAME_KINDS, Draft, Table
 from sameas.fields.infer.date_orders import settle_date_orders
 from sameas.fields.infer.first_row import check_first_row
 from sameas.fields.infer.groups import Group, group_columns
+from sameas.fields.infer.keys import table_plan
 from sameas.fields.infer.pairing import pair_groups
 from sameas.fields.infer.roles import assign_roles
 from sameas.fields.infer.subjects import demote_years
 from sameas.fields.infer.unusable import drop_after_roles, drop_before_roles, useless_field
-from sameas.fields.plan import ColumnPlan, FieldPlan, Kind, Plan, TablePlan
+from sameas.fields.plan import ColumnPlan, FieldPlan, Kind, Plan
 from sameas.settings.options import Role, Settings
 lazy from sameas.files.tables import Table
 
@@ -55,11 +56,7 @@ def infer_plan(tables: Sequence[Table], settings: Settings) -> Plan:
         raise InputError(_nothing_usable(drafts))
 
     fields.sort(key=lambda field: (get_args(Kind).index(field.kind), field.name != "name", field.name))
-    plans = (
-        TablePlan(table.id, table.several_rows_per_id, {c.name: c.ignored for c in table.columns if c.ignored})
-        for table in drafts
-    )
-    return Plan(tuple(plans), tuple(fields), tuple(warnings))
+    return Plan(tuple(map(table_plan, drafts)), tuple(fields), tuple(warnings))
 
 
 def _drop_unmatched(tables: list[TableDraft], matched: list[tuple[Group, ...]]) -> list[str]:

@@ -11,10 +11,11 @@ from sameas.fields.infer.columns import ANY_NAME_ROLES, NAME_KINDS, NAME_ROLES, 
 from sameas.fields.infer.date_orders import settle_date_orders
 from sameas.fields.infer.first_row import check_first_row
 from sameas.fields.infer.groups import Group, group_columns
+from sameas.fields.infer.keys import table_plan
 from sameas.fields.infer.planner import column_plans
 from sameas.fields.infer.roles import assign_roles
 from sameas.fields.infer.unusable import drop_after_roles, drop_before_roles
-from sameas.fields.plan import FieldPlan, Plan, TablePlan
+from sameas.fields.plan import FieldPlan, Plan
 from sameas.settings.options import Column, Role, Settings, TableSettings
 lazy from sameas.files.tables import Table
 
@@ -32,7 +33,7 @@ _REFERENCE = re.compile(r"(unique|group|party|entity|list|record)(id|no|number|r
 _COMPARED = (*NAME_KINDS, "date", "sex", "country", "identifier", "place", "address")
 
 
-def infer_screening_plan(table: Table, settings: Settings, *, listed: bool) -> Plan:
+def infer_screening_plan(table: Table, settings: Settings, *, listed: bool, find_key: bool = True) -> Plan:
     """The customers take the `left` settings and a list the `right` ones. Rows that share a list's id are one party."""
     own = settings.right if listed else settings.left
     shared = {name: column for name, column in settings.columns.items() if not listed or name in table.frame.columns}
@@ -67,8 +68,9 @@ def infer_screening_plan(table: Table, settings: Settings, *, listed: bool) -> P
             'Give one the role "full_name" or "organisation_name" in the settings.'
         )
     fields.sort(key=lambda field: field.name)
-    ignored = {column.name: column.ignored for column in draft.columns if column.ignored}
-    return Plan((TablePlan(draft.id, draft.id is not None, ignored),), tuple(fields), tuple(warnings))
+    draft.seeks_id &= find_key
+    read = table_plan(draft)
+    return Plan((replace(read, several_rows_per_id=read.id is not None),), tuple(fields), tuple(warnings))
 
 
 def _read_list_headers(draft: TableDraft, *, find_id: bool) -> None:

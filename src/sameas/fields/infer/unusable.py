@@ -4,7 +4,8 @@ from itertools import combinations
 
 import polars as pl
 
-from sameas.fields.infer.columns import Draft, TableDraft, kind_of
+from sameas.fields.infer.columns import FALLBACK_KINDS, Draft, TableDraft, kind_of
+from sameas.fields.infer.keys import key_rank
 from sameas.fields.infer.recognise import MOST
 from sameas.fields.infer.sample import flatten
 
@@ -35,7 +36,7 @@ def drop_before_roles(table: TableDraft) -> None:
             column.ignored = "it is computed from another column"
         elif _numbers_rows(column):
             column.ignored = "it only numbers the rows"
-        elif "row_key" in header.roles and not header.automatic and _all_distinct(column) and table.height < RUN_ROWS:
+        elif "row_key" in header.roles and not header.automatic and column.all_distinct and table.height < RUN_ROWS:
             column.ignored = "it is a key of the record"
 
 
@@ -70,17 +71,10 @@ def useless_field(sides: list[list[Draft]]) -> str:
 
 def _may_be_key(column: Draft) -> bool:
     header = column.header
-    if "row_key" in header.roles:
-        return _all_distinct(column)
+    if "row_key" in header.roles or (key_rank(column) is not None and column.role in FALLBACK_KINDS):
+        return column.all_distinct
     plain = kind_of(column.role) == "identifier" and not column.topic
-    return plain and column.column.len() >= KEY_ROWS and _all_distinct(column)
-
-
-def _all_distinct(column: Draft) -> bool:
-    whole = column.column
-    if whole.dtype != pl.String or whole.null_count() or column.sampled.n_unique() < column.sampled.len():
-        return False
-    return whole.hash().n_unique() == whole.len()
+    return plain and column.column.len() >= KEY_ROWS and column.all_distinct
 
 
 def _numbers_rows(column: Draft) -> bool:
