@@ -1,8 +1,9 @@
 """Tokens and vectors against slow, literal readings of their definitions."""
 
 import math
+import random
 import tracemalloc
-from collections import Counter
+from collections import Counter, defaultdict
 
 import numpy as np
 import polars as pl
@@ -13,8 +14,9 @@ from sameas.embedding import tokens, word2vec
 from sameas.embedding.corpus import make_corpus
 from sameas.embedding.tfidf import embed_tfidf, hash_words
 from sameas.embedding.tokens import clean, tokenise
-from sameas.embedding.word2vec import embed_word2vec
+from sameas.embedding.word2vec import embed_word2vec, sub_word_rows
 from sameas.jobs.reading import read_and_plan
+from sameas.runtime.threads import using_threads
 from sameas.settings.embedding import STOP_WORDS
 
 NAMES = ["aalto saha", "aalto saha", "saha aalto mylly", "mylly mylly koski", "koski", "ranta puu saha", "puu"]
@@ -109,17 +111,92 @@ def test_a_word2vec_vector_is_the_mean_of_its_words(sub_words):
     assert np.abs(vector["koski"] - vector["puu"]).max() > 0
 
 
-@pytest.mark.parametrize("sub_words", [False, True])
-def test_the_vocabulary_is_the_one_that_gensim_would_build(monkeypatch, sub_words):
-    def build(model, sentences):
-        model.build_vocab(sentences)
-        return np.searchsorted(sentences.words, model.wv.index_to_key)
+def lists(bags):
+    return [own.tolist() for own in np.split(bags.items, bags.starts[1:-1])]
 
-    corpus = corpus_of([f"{name} oy {n % 7} {n % 11}" for n, name in enumerate(NAMES * 9)])
-    monkeypatch.setattr(word2vec, "BATCH", 8)
-    ours = embed_word2vec(corpus, 5, 0, sub_words).values
-    monkeypatch.setattr(word2vec, "_set_vocabulary", build)
-    assert (ours == embed_word2vec(corpus, 5, 0, sub_words).values).all()
+
+def slow_word2vec(documents, rows_of, length, seed):
+    """Skip-gram with negative sampling, a pair at a time. Returns each document's vector, before and after."""
+    draw = np.random.default_rng(seed)
+    inputs = (2 * draw.random((max(map(max, rows_of)) + 1, length), np.float32).astype(float) - 1) / length
+    outputs = np.zeros((len(rows_of), length))
+    counts = Counter(word for document in documents for word in document)
+    noise = [word for word in sorted(counts) for _ in range(round(8 * counts[word] ** 0.75))]
+    rates = iter(np.linspace(0.025, 0.0001, counts.total(), endpoint=False))
+
+    def vectors():
+        return np.array([np.mean([inputs[rows_of[word]].mean(0) for word in own], 0) for own in documents])
+
+    before = vectors()
+    for document in documents:
+        for i, word in enumerate(document):
+            rate = next(rates)
+            for neighbour in document[max(i - 5, 0) : i] + document[i + 1 : i + 6]:
+                vector = inputs[rows_of[word]].mean(0)
+                others = [noise[draw.integers(len(noise))] for _ in range(5)]
+                for target in [neighbour, *(other for other in others if other != neighbour)]:
+                    error = (target == neighbour) - 1 / (1 + math.exp(-vector @ outputs[target]))
+                    inputs[rows_of[word]] += rate * error * outputs[target]
+                    outputs[target] += rate * error * vector
+    return before, vectors()
+
+
+@pytest.mark.parametrize("sub_words", [False, True])
+@pytest.mark.parametrize(("length", "seed", "batch"), [(1, 0, 4096), (7, 1, 1), (8, 2, 50), (37, 3, 4096)])
+def test_word2vec_learns_what_its_slow_twin_does(monkeypatch, sub_words, length, seed, batch):
+    draw = random.Random(seed)
+    words = ["oy", "x", "aaaaaaa", *("".join(draw.choices("abc", k=5)) for _ in range(20))]
+    names = [" ".join(draw.choices(words, range(23, 0, -1), k=size)) for size in [1, 2, 3, 6, 7, 15] * 15]
+    corpus = corpus_of(names[:60], names[60:])
+    rows_of = lists(sub_word_rows(corpus.words)) if sub_words else [[word] for word in range(len(corpus.words))]
+    before, after = slow_word2vec(lists(corpus.documents), rows_of, length, seed)
+    monkeypatch.setattr(word2vec, "WORDS_A_BATCH", batch)
+    assert embed_word2vec(corpus, length, seed, sub_words).values == pytest.approx(after.ravel(), abs=1e-5)
+    assert np.abs(after - before).mean() > 0.01  # so what was learned is a thousand times the tolerance
+
+
+@pytest.mark.parametrize("words", [["a"], ["a", "aaaaaaaa", "ab", "ba", "saha", "sahat", "puusaha", "rakennussahat"]])
+def test_words_share_a_row_for_each_run_of_letters_that_they_share(words):
+    expected, found = defaultdict(set), defaultdict(list)
+    for word, rows in zip(words, lists(sub_word_rows(pl.Series(words))), strict=True):
+        expected[word, "itself"].add(word)
+        for size in (3, 4, 5, 6):
+            for start in range(len(word) + 3 - size):
+                expected[f"<{word}>"[start : start + size]].add(word)
+        for row in rows:
+            found[row].append(word)
+    assert sorted(map(sorted, found.values())) == sorted(map(sorted, expected.values()))
+    assert sorted(found) == list(range(len(found)))
+
+
+def test_runs_of_letters_take_no_more_rows_than_there_are_slots(monkeypatch):
+    monkeypatch.setattr(word2vec, "SUB_WORD_SLOTS", 5)
+    assert sub_word_rows(pl.Series(["kuljetuspalvelu", "rakennusliike"])).items.max() + 1 == 2 + 5
+
+
+@pytest.mark.parametrize("sub_words", [False, True])
+def test_words_that_keep_the_same_company_come_close(sub_words):
+    draw = random.Random(0)
+    words = sorted({"".join(draw.choices("bcdfghjklmnpqrstvwxz", k=6)) for _ in range(90)})
+    trades = np.arange(len(words)) % 3
+    corpus = corpus_of([*words, *(" ".join(draw.sample(words[n % 3 :: 3], 4)) for n in range(6000))])
+    rows = embed_word2vec(corpus, 7, 0, sub_words).values.reshape(-1, 7)
+    vector = dict(zip(spell(corpus.documents, corpus.words), rows, strict=True))
+    alone = np.array([vector[word] for word in words])
+    distances, same = np.linalg.norm(alone[:, None] - alone, axis=2), trades[:, None] == trades
+    assert distances[same].max() < distances[~same].min()
+
+
+@pytest.mark.parametrize("sub_words", [False, True])
+def test_word2vec_vectors_depend_on_the_seed_and_not_on_threads_or_the_order_of_rows(sub_words):
+    names = [f"{name} w{n % 700} w{n % 11}" for n, name in enumerate(NAMES * 400)]
+
+    def vectors(names, seed, threads):
+        with using_threads(threads):
+            return embed_word2vec(corpus_of(names), 7, seed, sub_words).values
+
+    assert (vectors(names, 1, 1) == vectors(names[::-1], 1, 3)).all()
+    assert (vectors(names, 1, 1) != vectors(names, 2, 1)).all()
 
 
 def test_sub_words_bring_a_misspelling_close():

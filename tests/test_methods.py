@@ -2,7 +2,6 @@
 
 import json
 import random
-import sys
 import tomllib
 from dataclasses import replace
 from typing import get_args
@@ -178,13 +177,6 @@ def test_a_search_stops_as_soon_as_it_is_sure_to_find_too_much():
         steady.add(searched=0.01, matches=matching.MOST_PAIRS // 100)
     with pytest.raises(matching.TooManyPairsError):
         doomed.add(searched=0.01, matches=matching.MOST_PAIRS // 10)
-
-
-def test_word2vec_without_gensim_says_what_to_install(monkeypatch):
-    monkeypatch.setitem(sys.modules, "gensim.models", None)
-    monkeypatch.setitem(sys.modules, "gensim", None)
-    with pytest.raises(InputError, match=r"sameas\[word2vec\]"):
-        link(method="word2vec")
 
 
 @pytest.mark.parametrize(

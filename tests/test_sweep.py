@@ -127,6 +127,6 @@ def test_a_method_loads_no_library_that_it_does_not_need():
     script = (
         "import sys, sameas, polars as pl;"
         "sameas.dedupe(pl.DataFrame({'name': ['Ada Quill', 'Bo Tran']}), method='tfidf');"
-        "print(sorted({'gensim', 'plotly', 'jinja2'} & set(sys.modules)))"
+        "print(sorted({'plotly', 'jinja2'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"

@@ -1,103 +1,177 @@
-"""Skip-gram Word2Vec vectors, learned from the corpus itself."""
+"""Word2Vec vectors, learned from the corpus itself.
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import chain
-from types import ModuleType
-from typing import Any
+The model is skip-gram with negative sampling. Each word has an input vector and an output vector, and the logistic of
+their product is trained to tell a word's neighbours from words drawn at random. With sub-words, as in fastText, the
+input vector is the mean of several rows, most of which other words share.
+
+Training is one pass on one thread, because each step reads what the steps before it wrote.
+"""
+
+import math
+from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from sameas.embedding.corpus import Corpus
-from sameas.errors import InputError
-from sameas.runtime.arrays import Array, Floats, Ints
-from sameas.runtime.bags import Bags
-from sameas.runtime.codes import number_as_met
-from sameas.runtime.threads import BATCH
+from sameas.runtime.arrays import Array, Floats, Ints, Longs, Singles
+from sameas.runtime.bags import Bags, gather_sets
+from sameas.runtime.codes import number, scramble
+from sameas.runtime.kernel import inlined, kernel, prefetch
 from sameas.search.vectors import Vectors, dense_vectors
+from sameas.strings.texts import pack
 
-EPOCHS, LEARNING_RATE, WINDOW = 1, 0.025, 5  # Spark's defaults, which the published pipeline kept
-SUB_WORD_LETTERS = (3, 6)  # fastText's own range
-SUB_WORD_SLOTS_PER_WORD, MOST_SUB_WORD_SLOTS = 16, 2_000_000  # about one for each run of letters; fastText's limit
+FIRST_RATE, WINDOW = 0.025, 5  # Spark's defaults, which the published pipeline kept, as it did the single epoch
+LAST_RATE, NEGATIVES, NOISE_POWER = 0.0001, 5, 0.75  # the usual values for Word2Vec
+SUB_WORD_LETTERS, SUB_WORD_SLOTS = range(3, 7), 2_000_000  # fastText's defaults
+NOISE_COPIES = 8  # of a word that occurs once; rounding then changes no word's share of the noise by over 4%
+WORDS_A_BATCH = 1 << 12  # few enough that their noise words stay in the cache
+LANES = 4  # running sums in a dot product; rows are padded to a multiple of it with zeros, which stay zero
 
 
-def require_gensim() -> ModuleType:
-    try:
-        import gensim.models as models
-    except ImportError as error:
-        raise InputError(
-            f"word2vec needs gensim, which could not be imported ({error}). "
-            'Install it with `pip install "sameas[word2vec]"`, or use tfidf.'
-        ) from error
-    module: ModuleType = models
-    return module
+class _Network(NamedTuple):
+    rows_of: Bags  # for each word, the rows of `inputs` whose mean is its vector
+    inputs: Singles  # (rows, width)
+    outputs: Singles  # (words, width)
+
+
+class _Batch(NamedTuple):
+    """Consecutive words of the documents, from position `first` on. The next three have an entry for each."""
+
+    first: int
+    window_starts: Longs
+    window_ends: Longs
+    rates: Singles
+    noise: Ints  # NEGATIVES words for each neighbour of each word, in turn
 
 
 def embed_word2vec(corpus: Corpus, length: int, seed: int, sub_words: bool) -> Vectors:
     """A document's vector is the mean of its words' vectors."""
-    documents = corpus.documents
-    means = np.empty((len(corpus), length))
-    if len(corpus):
-        for axis, of_word in enumerate(_train(corpus, length, seed, sub_words).T):
-            means[:, axis] = documents.fold(np.add, of_word[documents.items]) / documents.sizes()
-    return dense_vectors(means)
+    if not len(corpus):
+        return dense_vectors(np.empty((0, length)))
+    count = len(corpus.words)
+    rows_of = sub_word_rows(corpus.words) if sub_words else Bags(np.arange(count + 1), np.arange(count, dtype=np.int32))
+    inputs = train_skip_gram(corpus.documents, rows_of, length, seed)
+    words = _means(rows_of, inputs, length).astype(np.float32) if sub_words else inputs
+    return dense_vectors(_means(corpus.documents, words, length))
 
 
-@dataclass(frozen=True)
-class _Sentences:
-    """The documents as gensim reads them: as Python lists, made a batch at a time."""
+def sub_word_rows(words: pl.Series) -> Bags:
+    """For each word, a row of its own and one for each distinct run of letters in "<word>".
 
-    documents: Bags
-    words: Array  # of `str` objects
-
-    def __iter__(self) -> Iterator[list[str]]:
-        return chain.from_iterable(map(self._batch, range(0, len(self.documents.starts) - 1, BATCH)))
-
-    def _batch(self, first: int) -> Iterator[list[str]]:
-        starts = self.documents.starts[first : first + BATCH + 1]
-        words, ends = self.words[self.documents.items[starts[0] : starts[-1]]].tolist(), (starts - starts[0]).tolist()
-        return map(words.__getitem__, map(slice, ends, ends[1:]))
-
-
-def _train(corpus: Corpus, length: int, seed: int, sub_words: bool) -> Floats:
-    """A row for each word of the corpus. No word is too rare to count, and none is sampled away."""
-    models = require_gensim()
-    options = {
-        "sg": 1,
-        "vector_size": length,
-        "min_count": 0,
-        "sample": 0,
-        "window": WINDOW,
-        "shrink_windows": False,  # the words are in alphabetical order, so nearer ones are no more telling
-        "epochs": EPOCHS,
-        "alpha": LEARNING_RATE,
-        "seed": seed,
-        "workers": 1,  # with more, the vectors would differ from run to run
-    }
-    if sub_words:
-        slots = min(SUB_WORD_SLOTS_PER_WORD * len(corpus.words), MOST_SUB_WORD_SLOTS)
-        model = models.FastText(min_n=SUB_WORD_LETTERS[0], max_n=SUB_WORD_LETTERS[1], bucket=slots, **options)
-    else:
-        model = models.Word2Vec(**options)
-    sentences = _Sentences(corpus.documents, corpus.words.to_numpy())
-    learned = _set_vocabulary(model, sentences)
-    model.train(sentences, total_examples=len(corpus), epochs=EPOCHS)
-    vectors = np.zeros((len(corpus.words), length))
-    vectors[learned] = model.wv.vectors
-    return vectors
+    Runs are hashed to a fixed number of slots, which bounds the memory. Only the slots in use get a row.
+    """
+    chars, starts = pack("<" + words + ">")
+    word_at = Bags(starts, chars.view(np.int32)).owners()
+    hashes, owners, slots = scramble(chars), [np.arange(len(words), dtype=np.int32)], []
+    for size in range(2, SUB_WORD_LETTERS.stop):
+        hashes = scramble(hashes[:-1] + chars[size - 1 :])  # of the run of this size that starts at each letter
+        if size in SUB_WORD_LETTERS:
+            within = np.flatnonzero(word_at[: len(hashes)] == word_at[size - 1 :])
+            owners.append(word_at[within])
+            slots.append(hashes[within] % np.uint64(SUB_WORD_SLOTS))
+    rows = np.concatenate([owners[0], len(words) + number(np.concatenate(slots))[0]])
+    return gather_sets(np.concatenate(owners), rows, len(words))
 
 
-def _set_vocabulary(model: Any, sentences: _Sentences) -> Ints:
-    """What `build_vocab` does, which takes longer than the training, a word at a time. Returns the words in order."""
-    codes, firsts = number_as_met(sentences.documents.items)
-    counts = np.bincount(codes)
-    order = np.argsort(counts, kind="stable")[::-1]
-    learned: Ints = sentences.documents.items[firsts[order]]
-    model.wv.index_to_key = sentences.words[learned].tolist()
-    model.wv.key_to_index = dict(zip(model.wv.index_to_key, range(len(learned)), strict=True))
-    model.wv.expandos["count"] = counts[order]
-    noise = np.cumsum(counts[order] ** model.ns_exponent)
-    model.cum_table = np.rint(noise / noise[-1] * (2**31 - 1)).astype(np.uint32)
-    model.corpus_count = len(sentences.documents.starts) - 1
-    model.prepare_weights()
-    return learned
+def train_skip_gram(documents: Bags, rows_of: Bags, length: int, seed: int) -> Singles:
+    """The input rows after one pass, padded with zeros. No word is too rare to count, and none is sampled away.
+
+    The whole window always counts: a document's words are in alphabetical order, so nearer ones are no more telling.
+    """
+    random, words, total = np.random.default_rng(seed), len(rows_of.starts) - 1, len(documents.items)
+    width = LANES * math.ceil(length / LANES)
+    inputs = np.zeros((rows_of.items.max() + 1, width), np.float32)
+    inputs[:, :length] = (2 * random.random((len(inputs), length), np.float32) - 1) / length
+    network = _Network(rows_of, inputs, np.zeros((words, width), np.float32))
+    copies = np.rint(NOISE_COPIES * np.bincount(documents.items) ** NOISE_POWER).astype(np.int64)
+    noise = np.repeat(np.arange(len(copies), dtype=np.int32), copies)
+    owners, scratch = documents.owners(), np.empty((3, width), np.float32)
+    for first in range(0, total, WORDS_A_BATCH):
+        positions = np.arange(first, min(first + WORDS_A_BATCH, total))
+        starts = np.maximum(documents.starts[owners[positions]], positions - WINDOW)
+        ends = np.minimum(documents.starts[owners[positions] + 1], positions + WINDOW + 1)
+        rates = (FIRST_RATE + (LAST_RATE - FIRST_RATE) * positions / total).astype(np.float32)
+        drawn = noise.take(random.integers(len(noise), size=NEGATIVES * (ends - starts - 1).sum()))
+        _learn(network, documents.items, _Batch(first, starts, ends, rates, drawn), scratch)
+    return inputs
+
+
+@kernel
+def _learn(network: _Network, text: Ints, batch: _Batch, scratch: Singles) -> None:
+    """One step of gradient descent for each word of the batch and each of its neighbours. `scratch` is (3, width).
+
+    Every row of a word takes the whole step, and so their mean does too. The mean is therefore taken once and moved in
+    their place, and the rows catch up after the last neighbour. Noise words are known ahead, so they are prefetched.
+    """
+    rows_of, inputs, outputs = network
+    vector, step, moved = scratch[0], scratch[1], scratch[2]
+    width, drawn = len(vector), 0
+    for i in range(len(batch.rates)):
+        position, rate = batch.first + i, batch.rates[i]
+        word = text[position]
+        _mean_of_rows(rows_of, word, inputs, vector)
+        for axis in range(width):
+            moved[axis] = 0
+        for neighbour in range(batch.window_starts[i], batch.window_ends[i]):
+            if neighbour == position:
+                continue
+            for axis in range(width):
+                step[axis] = 0
+            _nudge(vector, outputs[text[neighbour]], 1, rate, step)
+            for draw in range(drawn, drawn + NEGATIVES):
+                prefetch(outputs, width * batch.noise[min(draw + 16, len(batch.noise) - 1)])
+                if batch.noise[draw] != text[neighbour]:
+                    _nudge(vector, outputs[batch.noise[draw]], 0, rate, step)
+            drawn += NEGATIVES
+            for axis in range(width):
+                vector[axis] += step[axis]
+                moved[axis] += step[axis]
+        for row in rows_of.items[rows_of.starts[word] : rows_of.starts[word + 1]]:
+            for axis in range(width):
+                inputs[row, axis] += moved[axis]
+
+
+@inlined
+def _nudge(vector: Singles, output: Singles, label: int, rate: float, step: Singles) -> None:
+    """Move `output` so that the logistic of the product nears `label`, and add the move that `vector` owes to `step`.
+
+    Four sums need not wait for each other, and unlike fast-math they add in the same order on every processor.
+    """
+    a = b = c = d = np.float32(0)
+    for group in range(len(vector) // LANES):
+        axis = LANES * group
+        a += vector[axis] * output[axis]
+        b += vector[axis + 1] * output[axis + 1]
+        c += vector[axis + 2] * output[axis + 2]
+        d += vector[axis + 3] * output[axis + 3]
+    one = np.float32(1)
+    pull = rate * (np.float32(label) - one / (one + np.exp(-(a + b + (c + d)))))
+    for axis in range(len(vector)):
+        step[axis] += pull * output[axis]
+        output[axis] += pull * vector[axis]
+
+
+def _means(bags: Bags, rows: Singles, length: int) -> Floats:
+    """(bags, length): the mean of the rows that each bag names. No bag is empty."""
+    means = np.empty((len(bags.starts) - 1, length))
+    _fill_means(bags, rows, means)
+    return means
+
+
+@kernel
+def _fill_means(bags: Bags, rows: Singles, means: Floats) -> None:
+    for bag in range(len(means)):
+        _mean_of_rows(bags, bag, rows, means[bag])
+
+
+@inlined
+def _mean_of_rows(bags: Bags, bag: int, rows: Singles, mean: Array) -> None:
+    own = bags.items[bags.starts[bag] : bags.starts[bag + 1]]
+    for axis in range(len(mean)):
+        mean[axis] = 0
+    for row in own:
+        for axis in range(len(mean)):
+            mean[axis] += rows[row, axis]
+    for axis in range(len(mean)):
+        mean[axis] /= np.float32(len(own))

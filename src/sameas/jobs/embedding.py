@@ -6,7 +6,6 @@ import numpy as np
 
 from sameas.embedding.corpus import make_corpus
 from sameas.embedding.matching import embed, find_matches
-from sameas.embedding.word2vec import require_gensim
 from sameas.fields.plan import Plan
 from sameas.fields.records import Records
 from sameas.files.tables import Source, Table
@@ -26,9 +25,6 @@ MOST_CANDIDATES_A_MATCH = 10_000  # 100 namesakes a side; a commoner name is bet
 def run_method(
     sources: Sequence[Source], settings: Settings, method: Method, encoding: str | None, progress: Progress
 ) -> Result:
-    if method == "word2vec":
-        require_gensim()
-
     progress.begin("reading")
     tables, plan = read_and_plan(sources, settings, None, encoding)
 

@@ -13,7 +13,6 @@ import polars as pl
 from sameas.embedding.corpus import Corpus, make_corpus
 from sameas.embedding.entities import ADDITIONS, fields_of
 from sameas.embedding.matching import TooManyPairsError, embed, find_matches
-from sameas.embedding.word2vec import require_gensim
 from sameas.errors import InputError
 from sameas.evaluate.metrics import count_matches
 from sameas.evaluate.truth import Truth, doubt_row_numbers, read_truth
@@ -48,8 +47,6 @@ def run_sweep(
     encoding: str | None,
     progress: Progress,
 ) -> Sweep:
-    if "word2vec" in methods:
-        require_gensim()
     progress.begin("reading")
     known = read_truth(truth, dedupe=len(sources) == 1, encoding=encoding)
     tables, plan = read_and_plan(sources, settings, None, encoding)
@@ -64,7 +61,7 @@ def run_sweep(
     inputs = list(map(with_id_origin, map(identify_input, tables), plan.tables, strict=True))
     doubts = doubt_row_numbers(known, inputs, first.ids)
     _check_truth(known, first)
-    _warm_up(first)
+    _warm_up(first, methods)
 
     advance = progress.begin("sweeping")
     rows = []
@@ -140,10 +137,11 @@ def _check_truth(truth: Truth, corpus: Corpus) -> None:
             )
 
 
-def _warm_up(corpus: Corpus) -> None:
+def _warm_up(corpus: Corpus, methods: Sequence[Method]) -> None:
     """Load or compile the kernels on two equal documents, so that the first trial's time does not include that."""
     if len(corpus):
         twice = np.zeros(2, np.int64)
         pair = replace(corpus, documents=corpus.documents.take(twice), holders=corpus.holders.take(twice), sizes=(1, 1))
-        find_matches(pair, embed(pair, "tfidf", Embedding()), Embedding())
+        for method in methods:
+            find_matches(pair, embed(pair, method, Embedding()), Embedding())
         pair.sieve.hopeful(np.zeros(1, np.int32), np.ones(1, np.int32), "jaro", 1.0)
