@@ -12,6 +12,7 @@ from population import Row, table
 
 import sameas
 
+SAMEAS = [sys.executable, "-W", "error", "-m", "sameas"]
 LINK_COLUMNS = ["left_id", "right_id", "probability", "weight", "decision"]
 REPRODUCIBLE = ("links.csv", "clusters.csv", "model.json")
 
@@ -30,7 +31,7 @@ ODILE: Row = {
 
 
 def command(*arguments: str | Path, cwd: Path | None = None) -> subprocess.CompletedProcess[str]:
-    return subprocess.run([sys.executable, "-m", "sameas", *arguments], cwd=cwd, capture_output=True, encoding="utf-8")
+    return subprocess.run([*SAMEAS, *arguments], cwd=cwd, capture_output=True, encoding="utf-8")
 
 
 def plus(rows: pl.DataFrame, more: Sequence[Row], prefix: str = "extra") -> pl.DataFrame:

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 from browser import browser, visit  # noqa: F401
+from outcomes import SAMEAS
 from reviewing import MARKUP, originals, saved  # noqa: F401
 
 import sameas
@@ -22,7 +23,7 @@ def start(visit):
     servers = []
 
     def open_page(folder, reviewer):
-        command = [sys.executable, "-m", "sameas", "review", folder, "--reviewer", reviewer]
+        command = [*SAMEAS, "review", folder, "--reviewer", reviewer]
         servers.append(server := subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True))
         link = server.stdout.readline().split()[1]
         seen = visit(link, allow=link.partition("?")[0])
@@ -107,7 +108,8 @@ def test_every_request_needs_the_token_the_host_and_the_origin(saved):
 
         def ask(token="secret", method=method, path=path, **headers):
             headers = {"Host": "127.0.0.1:8123"} | headers
-            return app.test_client().open(path, method=method, query_string={"token": token}, headers=headers)
+            client = app.test_client()
+            return client.open(path, method=method, query_string={"token": token}, headers=headers, buffered=True)
 
         refused = [
             ask(""),
