@@ -6,6 +6,7 @@ import hashlib
 import io
 import json
 import random
+from compression import zstd
 from dataclasses import replace
 from functools import partial
 
@@ -64,6 +65,20 @@ def test_every_format_tells_the_same(tmp_path, form):
     path.write_bytes(gzip.compress(path.read_bytes()))
     assert parties(path) == found
     assert read(path).sha256 != listed.sha256
+
+
+@pytest.mark.parametrize("form", WRITERS)
+def test_zstandard_lists(tmp_path, form):
+    path = WRITERS[form](tmp_path / "list")
+    found = parties(path)
+    for file in read(path).paths:
+        file.with_name(f"{file.name}.zst").write_bytes(zstd.compress(file.read_bytes()))
+        file.unlink()
+    packed = path.with_name(f"{path.name}.zst")
+    assert parties(packed.parent if form == "OFAC CSV" else packed) == found
+    packed.write_bytes(packed.read_bytes()[:-5])
+    with pytest.raises(InputError, match="cannot be unpacked"):
+        read(packed)
 
 
 @pytest.mark.parametrize("form", WRITERS)

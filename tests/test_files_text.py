@@ -9,6 +9,7 @@ import io
 import lzma
 import random
 import zipfile
+from compression import zstd
 
 import polars as pl
 import pytest
@@ -45,7 +46,13 @@ def zipped(*members):
     return packed.getvalue()
 
 
+def in_frames(data):
+    """As pzstd writes it: several frames, with a skippable one before each."""
+    return b"".join(b"P*M\x18\4\0\0\0size" + zstd.compress(part) for part in (data[:20], data[20:]))
+
+
 PACKERS = {"gzip": gzip.compress, "bzip2": bz2.compress, "xz": lzma.compress, "zip": zipped}
+PACKERS |= {"Zstandard": zstd.compress, "Zstandard in frames": in_frames}
 TABLE = [("id", "name", "city"), *ROWS]
 SAME = {
     "clean": CLEAN,
@@ -136,7 +143,8 @@ BROKEN = [
     ("<html><table>", "XML or HTML"),
     (gzip.compress(CLEAN.encode())[:-9], "cannot be unpacked"),
     (zipped(CLEAN, CLEAN), "holds 2 files"),
-    (b"\x28\xb5\x2f\xfd", "Zstandard"),
+    (zstd.compress(CLEAN.encode())[:-9], "cannot be unpacked: Compressed file ended"),
+    (b"\x28\xb5\x2f\xfd" + b"\xff" * 20, "cannot be unpacked: Unable to decompress"),
     ("id,name\n1," + "x" * 10_000_000, "'name' holds a value of 10,000,000 characters"),
     ("id,name\r1," + "x" * 10_000_000, "line 2: a value is longer"),
     (",".join(f"c{number}" for number in range(limits.MAX_COLUMNS + 1)), "2,001 columns"),

@@ -8,6 +8,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
+from compression import zstd
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
@@ -16,16 +17,16 @@ from sameas.errors import InputError
 from sameas.files.limits import check_unpacked
 
 ZIP = b"PK\x03\x04"
-_ZSTANDARD = b"\x28\xb5\x2f\xfd"
+_ZSTANDARD = rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"  # a frame, or the skippable one that pzstd puts first
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _STEP = 1 << 24
 
 # zipfile raises RuntimeError for a password or an unknown method, and ValueError for an impossible offset.
-_DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile)
 
 
 def unpack(data: bytes, name: str) -> bytes:
-    """The content of a gzip, bzip2, xz or zip file. Anything else, workbooks included, comes back as it is."""
+    """The content of a gzip, bzip2, xz, Zstandard or zip file. Anything else, even a workbook, comes back as it is."""
     stored, content = io.BytesIO(data), io.BytesIO()
     with unpacking(name):
         if (stream := _open(stored, len(data), name)) is None:
@@ -66,8 +67,8 @@ def _open(stored: IO[bytes], size: int, name: str) -> IO[bytes] | None:
         return bz2.open(stored)
     if start.startswith(b"\xfd7zXZ\x00"):
         return lzma.open(stored)
-    if start.startswith(_ZSTANDARD):
-        raise InputError(f"{name} is compressed with Zstandard. Unpack it, or use gzip, bzip2, xz or zip.")
+    if re.match(_ZSTANDARD, start):
+        return cast(IO[bytes], zstd.open(stored))
     return _unzip(stored, size, name) if start.startswith(ZIP) else None
 
 

@@ -40,7 +40,8 @@ _KINDS = {"individual": "person", "vessel": "vessel", "aircraft": "aircraft", "e
 _NULL = "-0-"
 _END_MARK = re.compile(rb'(?:"\x1a"|\x1a)[\s",;|]*\Z')  # with the cells that a spreadsheet adds to its row
 _REMARKS_LENGTH = 1000  # characters, after which they go on in the comments file
-_SUFFIX = r"(\.csv|\.txt)?(\.gz|\.bz2|\.xz|\.zip)?$"
+_SUFFIX = r"(\.csv|\.txt)?(\.gz|\.bz2|\.xz|\.zstd?|\.zip)?$"
+_IN_A_SET = r"(?i)^[^.].*\.(csv|gz|bz2|xz|zstd?|zip)$"
 # People and organisations in a row with no alias. The SDN list of 2021 has one run of 272, and no other above 45.
 _LONGEST_GAP = 100
 
@@ -55,7 +56,7 @@ class _File(NamedTuple):
 
 def main_files(folder: Path) -> list[Path]:
     """The main files of the sets in a folder, the SDN list first."""
-    files = [path for path in sorted(folder.iterdir()) if re.search(r"(?i)^[^.].*\.(csv|gz|bz2|xz|zip)$", path.name)]
+    files = [path for path in sorted(folder.iterdir()) if re.search(_IN_A_SET, path.name)]
     stems = {path: _stem(path) for path in files if not re.search(r"\.\w+$", _stem(path))}
     mains = [path for path, stem in stems.items() if re.search("sdn|prim", stem)]
     mains = [path for path in mains if not re.search("alt|add|comments", stems[path])]
