@@ -8,6 +8,10 @@ from itertools import chain
 from sameas.errors import InputError
 
 _ADVICE = "Name its encoding with --encoding (such as cp1252 or utf-16), or save it as UTF-8."
+_DATABASES = {  # how each starts, and the Python that gives a query's result as a table
+    "SQLite": (rb"SQLite format 3\0", "polars.read_database(query, sqlite3.connect(path))"),
+    "DuckDB": (rb"(?s).{8}DUCK.\0\0\0", "duckdb.connect(path).sql(query).pl()"),
+}
 
 
 def as_utf8(data: bytes, encoding: str | None, name: str) -> bytes:
@@ -17,7 +21,12 @@ def as_utf8(data: bytes, encoding: str | None, name: str) -> bytes:
 
 def utf8_blocks(blocks: Iterable[bytes], encoding: str | None, name: str) -> Iterator[bytes]:
     """What `as_utf8` would give, a block at a time."""
-    blocks = iter(blocks if encoding is None else _recoded(blocks, encoding, name))
+    blocks = iter(blocks)
+    start = next(blocks, b"")
+    _check_not_database(start, name)
+    blocks = chain([start] if start else [], blocks)
+    if encoding is not None:
+        blocks = _recoded(blocks, encoding, name)
     first = next(blocks, b"")
     if re.match(rb"[^\n\r\0]*+[\n\r]?\0", first):  # in the first line: UTF-16, or not text at all
         raise InputError(f"{name} is not a table in {encoding or 'UTF-8'} text: it holds zero bytes. {_ADVICE}")
@@ -30,6 +39,15 @@ def decode(data: bytes, name: str, lines_before: int = 0) -> str:
         return data.decode()
     except UnicodeDecodeError as error:
         raise _not_text(name, "UTF-8", lines_before + data.count(b"\n", 0, error.start) + 1) from error
+
+
+def _check_not_database(start: bytes, name: str) -> None:
+    for kind, (mark, call) in _DATABASES.items():
+        if re.match(mark, start):
+            raise InputError(
+                f"{name} is a {kind} database, not a table. Export a query's result as CSV or Parquet and name that "
+                f"file, or in Python pass {call}."
+            )
 
 
 def _recoded(blocks: Iterable[bytes], encoding: str, name: str) -> Iterator[bytes]:
