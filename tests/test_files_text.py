@@ -16,6 +16,7 @@ import pytest
 
 from sameas.errors import InputError
 from sameas.files import delimited, limits, punctuation
+from sameas.files.quotes import Style
 from sameas.files.tables import read_table
 
 CLEAN = 'id,name,city\n007,"Öst, Åsa",NA\n 8 ,Null,\n9,"Bo ""B"" Ek",Åbo\n'
@@ -187,7 +188,8 @@ def test_regular_files_are_not_read_row_by_row(read, monkeypatch, form):
 
 def test_the_fast_reader_agrees_with_the_csv_module(monkeypatch):
     monkeypatch.setattr(punctuation, "_STEP", 70)
-    rng, layout, accepted = random.Random(1), delimited.Layout(",", False, ["a", "b"], 1, 2), 0
+    monkeypatch.setattr(delimited, "check_quotes", lambda *given: None)  # it judges the cells once they are parsed
+    rng, layout, accepted = random.Random(1), delimited.Layout(",", False, ["a", "b"], 1, 2, Style(",")), 0
     for _ in range(1500):
         cells = ["".join(rng.choices('xxxö ,"\n\r', k=rng.randrange(4))) for _ in range(2 * rng.randrange(20))]
         text = written(zip(cells[::2], cells[1::2], strict=True))
@@ -195,7 +197,8 @@ def test_the_fast_reader_agrees_with_the_csv_module(monkeypatch):
             place = rng.randrange(len(text) + 1)
             text = text[:place] + rng.choice(["", *'x,"\n\r']) + text[place + rng.randrange(2) :]
         data = f"a,b\n{text}".encode()
-        if (fast := delimited._read_regular(data, layout, "a.csv")) is not None:
+        if (fast := delimited._read_regular(data, layout, "a.csv", 0)) is not None:
             accepted += 1
-            assert fast.equals(pl.concat(delimited._read_by_row([data], layout, "a.csv", 0))), data
+            frames, lines = zip(*delimited._read_by_row([data], layout, "a.csv", 0), strict=True)
+            assert fast.frame.equals(pl.concat(frames)) and fast.lines.equals(pl.concat(lines)), data
     assert accepted > 500

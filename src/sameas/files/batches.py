@@ -8,7 +8,7 @@ import polars as pl
 
 from sameas.errors import InputError
 from sameas.files.decoding import utf8_blocks
-from sameas.files.delimited import delimited_parts
+from sameas.files.delimited import FOOTER_BYTES, delimited_parts
 from sameas.files.header import Frames, name_batches
 from sameas.files.jsonlines import json_batches
 from sameas.files.limits import MAX_LINE_BYTES
@@ -21,6 +21,7 @@ from sameas.files.tables import (
     is_json_lines,
     is_parquet,
     is_workbook,
+    read_path,
     read_table,
     reading,
     source_name,
@@ -34,22 +35,26 @@ _LINES_BACK = 1000  # how far a piece is shortened so that it does not end insid
 class Batches:
     """A table that can be read through any number of times, as `Table`s with the same columns.
 
-    Together they hold what `read_table` gives. A batch has no hash, and its blank rows are counted here.
+    Together they hold what `read_table` gives. A batch has no hash, and its blank rows and notes are kept here.
+    Messages call the table `name`.
     """
 
-    def __init__(self, source: Source, label: str, encoding: str | None, rows: int) -> None:
+    def __init__(self, source: Source, name: str, encoding: str | None, rows: int) -> None:
         if rows < 1:
             raise InputError(f"a batch cannot have {rows} rows. Ask for 1 or more.")
-        self.name = source_name(source, label)
+        self.name = name
         self.sha256: str | None = None
         """Of the file as stored, once it has been read through. None for a table in memory."""
         self.blank_rows = 0
         """The number of wholly empty rows that were skipped, once it has been read through."""
+        self.notes: list[str] = []
+        """Warnings on whatever else was not read as a record, once it has been read through."""
         self._rows = rows
-        self._path = Path(self.name) if isinstance(source, str | os.PathLike) else None
-        with reading(self.name):
-            streamed = _streamed(source, self.name, encoding)
-        self._content = streamed or read_table(source, label=label, encoding=encoding)
+        self._path = path = Path(source) if isinstance(source, str | os.PathLike) else None
+        with reading(name):
+            self._content = _streamed(source, name, encoding, self.notes) or (
+                read_path(path, name, encoding) if path else read_table(source, label=name)
+            )
 
     def __iter__(self) -> Iterator[Table]:
         held, is_first = None, True
@@ -64,6 +69,7 @@ class Batches:
     def _records(self) -> Iterator[pl.DataFrame]:
         if isinstance(self._content, Table):
             self.sha256, self.blank_rows = self._content.sha256, self._content.blank_rows
+            self.notes = list(self._content.notes)
             yield self._content.frame
             return
         rows = blank_rows = 0
@@ -86,16 +92,16 @@ def read_batches(source: Source, *, label: str, encoding: str | None = None, row
     >>> [batch.frame["id"].to_list() for batch in read_batches(pl.LazyFrame({"id": [1, 2, 3]}), label="left", rows=2)]
     [['1', '2'], ['3']]
     """
-    return Batches(source, label, encoding, rows)
+    return Batches(source, source_name(source, label), encoding, rows)
 
 
-def _streamed(source: Source, name: str, encoding: str | None) -> Frames | None:
+def _streamed(source: Source, name: str, encoding: str | None, notes: list[str]) -> Frames | None:
     """None for what must be read whole: a table in memory, a pipe, a workbook or compressed Parquet."""
     if isinstance(source, pl.LazyFrame):
         return name_batches(lambda: lazy_text(source, name), name)
     if not isinstance(source, str | os.PathLike):
         return None
-    path = Path(name)
+    path = Path(source)
     if path.is_dir():
         return lambda: read_parquet_folder(path, name, whole=False)
     if not path.is_file():
@@ -112,7 +118,7 @@ def _streamed(source: Source, name: str, encoding: str | None) -> Frames | None:
 
     if is_json_lines(next(text()), name):
         return json_batches(lambda: _pieces(text(), name, quoted=False), name)
-    return name_batches(lambda: delimited_parts(_pieces(text(), name, quoted=True), name), name)
+    return name_batches(lambda: delimited_parts(_pieces(text(), name, quoted=True), name, notes), name)
 
 
 def _pieces(blocks: Iterable[bytes], name: str, *, quoted: bool) -> Iterator[bytes]:
@@ -120,6 +126,9 @@ def _pieces(blocks: Iterable[bytes], name: str, *, quoted: bool) -> Iterator[byt
     blocks = iter(blocks)
     held = next(blocks)
     for block in blocks:
+        if len(block) < FOOTER_BYTES:  # the last piece must hold the whole of a footer
+            held += block
+            continue
         # A carriage return at the very end may be half of a line end.
         end = held.rfind(b"\n") + 1 or held.rfind(b"\r", 0, -1) + 1
         if end:

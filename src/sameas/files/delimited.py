@@ -17,8 +17,10 @@ import polars as pl
 
 from sameas.errors import InputError
 from sameas.files.decoding import decode
+from sameas.files.footer import FOOTER_ROWS, Footer
 from sameas.files.header import (
     SAMPLE_ROWS,
+    Rows,
     Unnamed,
     check_single_header,
     empty_table,
@@ -28,10 +30,12 @@ from sameas.files.header import (
 )
 from sameas.files.headless import check_is_header
 from sameas.files.limits import MAX_VALUE_LENGTH, check_cell_count, check_columns
+from sameas.files.quotes import LINE_END, Style, check_quotes, check_row_quotes, find_style, wrapped_columns
 lazy from sameas.files.punctuation import count_punctuation
 
 SEPARATORS = "\t;|,"  # on a tie the first wins: it is the least likely inside a value
 _SAMPLE_LINES = 10_000  # empty ones included
+FOOTER_BYTES = 1000  # at the end of a file, in which the short lines of a footer are looked for
 _BATCH_CELLS = 200_000  # held as Python strings at a time, when reading row by row
 _ZLIB_MARKS = (b"x\x01", b"x^", b"x\xda")  # Polars would try to unpack text that starts so
 
@@ -45,37 +49,68 @@ class Layout(NamedTuple):
     """The number of lines up to the end of the header."""
     width: int
     """The number of cells in every row. It differs from the header's when only one has a trailing separator."""
+    style: Style
 
 
-def read_delimited(data: bytes, name: str) -> pl.DataFrame:
-    """Read UTF-8 text with a header. Empty rows come back as rows of nulls."""
-    parts = list(delimited_parts([data], name))
-    return name_columns(pl.concat(part.frame for part in parts), parts[0].headers, name)
+def read_delimited(data: bytes, name: str) -> tuple[pl.DataFrame, tuple[str, ...]]:
+    """Read UTF-8 text with a header, and say what was set aside. Empty rows come back as rows of nulls."""
+    notes: list[str] = []
+    parts = list(delimited_parts([data], name, notes))
+    return name_columns(pl.concat(part.frame for part in parts), parts[0].headers, name), tuple(notes)
 
 
-def delimited_parts(pieces: Iterable[bytes], name: str) -> Iterator[Unnamed]:
-    """Read text that comes in pieces, each ending at a line end. The first must show the layout."""
+def delimited_parts(pieces: Iterable[bytes], name: str, notes: list[str]) -> Iterator[Unnamed]:
+    """Read text that comes in pieces, each ending at a line end. The first must show the layout.
+
+    At the end, `notes` is made to say what was set aside.
+    """
     pieces = iter(pieces)
     first = next(pieces)
     layout = _find_layout(first, name)
     headers = (layout.headers + [""] * layout.width)[: layout.width]
-    rows_before = 0
-    for frame in read_rows(chain([first], pieces), layout, name):
+    footer, short, rows_before = Footer(headers, name, "line"), list[list[str]](), 0
+    for frame in footer.without(read_rows(_padded(first, pieces, layout, short), layout, name)):
         check_single_header(frame, headers, name, rows_before)
         rows_before += frame.height
         yield Unnamed(frame, headers)
+    if len(short) > len(footer.lines):
+        _checked(short[-1], footer.last_lines[-len(short)], layout, name)
+    notes[:] = footer.notes
 
 
-def read_rows(pieces: Iterable[bytes], layout: Layout, name: str) -> Iterator[pl.DataFrame]:
+def _padded(piece: bytes, others: Iterator[bytes], layout: Layout, short: list[list[str]]) -> Iterator[bytes]:
+    """The pieces, with cells added to short lines at the very end, as those of a footer may be.
+
+    `short` gets their rows, the last one first.
+    """
+    for following in others:
+        yield piece
+        piece = following
+    start, mark = max(0, len(piece) - FOOTER_BYTES), layout.separator.encode()
+    lines = piece[start:].splitlines(keepends=True)
+    for at in range(len(lines) - 1, 0, -1):
+        text = lines[at].rstrip(b"\r\n")
+        row = text.decode(errors="replace").split(layout.separator)
+        if b'"' in text or len(short) == FOOTER_ROWS or (filled(row) and len(row) >= layout.width):
+            break
+        if filled(row):
+            short.append(row)
+            lines[at] = text + mark * (layout.width - len(row)) + lines[at][len(text) :]
+        elif len(row) < layout.width:
+            lines[at] = lines[at][len(text) :]
+    yield piece[:start] + b"".join(lines) if short else piece
+
+
+def read_rows(pieces: Iterable[bytes], layout: Layout, name: str) -> Iterator[Rows]:
     """The rows below the header, in one frame or more. From the first irregular piece on, it goes row by row."""
     pieces = iter(pieces)
     lines_before, previous = 0, b""
     for piece in pieces:
         lines_before, previous = lines_before + previous.count(b"\n"), piece
-        if layout.spaced or (frame := _read_regular(piece, layout, name)) is None:
+        if layout.spaced or (rows := _read_regular(piece, layout, name, lines_before)) is None:
             yield from _read_by_row(chain([piece], pieces), layout, name, lines_before)
             return
-        yield frame
+        yield rows
         layout = layout._replace(header_line=0)
 
 
@@ -97,10 +132,16 @@ def _find_layout(data: bytes, name: str) -> Layout:
     if any("\n" in header or "\r" in header for header in headers):  # wrapped text, or a quote that swallowed rows
         _check_first_rows(data, separator, spaced, header_line, name)
     check_columns(headers, name)
-    check_is_header(headers, records, name)
-    width = _usual_width(headers, records)
+    width, style = _usual_width(headers, records), find_style(records, separator)
     check_columns(range(width), name)
-    return Layout(separator, spaced, headers, header_line, width)
+    if spaced:
+        style = style._replace(is_tight=False)
+    for line, row in sample.items():
+        if line <= header_line:  # a stray quote in the title or the header
+            start = line - len(re.findall(LINE_END, separator.join(row)))
+            check_row_quotes(row, start, max(map(len, records), default=len(sample[min(sample)])), style, name)
+    check_is_header(headers, records, name)
+    return Layout(separator, spaced, headers, header_line, width, style)
 
 
 def _check_first_rows(data: bytes, separator: str, spaced: bool, count: int, name: str) -> None:
@@ -152,7 +193,7 @@ def _is_one_column(sample: dict[int, list[str]]) -> bool:
     return is_prose or not ((split == len(below) and (split > 1 or is_wide)) or split > len(sample) / 2)
 
 
-def _read_regular(data: bytes, layout: Layout, name: str) -> pl.DataFrame | None:
+def _read_regular(data: bytes, layout: Layout, name: str, lines_before: int) -> Rows | None:
     """Read at full speed, or return None if anything about the file needs a closer look."""
     head = "".join(islice(_lines(data), layout.header_line))
     if data.startswith(_ZLIB_MARKS) or "\ufffd" in head or head.count("\n") != layout.header_line:
@@ -179,21 +220,31 @@ def _read_regular(data: bytes, layout: Layout, name: str) -> pl.DataFrame | None
         return None
     if counts.quotes:
         frame = frame.select(pl.all().replace("", None))
-    return None if any(column.count() for column in frame.get_columns()[len(layout.headers) :]) else frame
+    if any(column.count() for column in frame.get_columns()[len(layout.headers) :]):
+        return None
+    lines = pl.int_range(frame.height, eager=True) + (lines_before + layout.header_line + 1)
+    if counts.is_wrapped:
+        ends = pl.sum_horizontal(pl.col(wrapped_columns(frame)).str.count_matches(LINE_END)).cast(pl.Int64)
+        lines += frame.select(ends.cum_sum() - ends).to_series()
+        check_quotes(frame, lines, layout.width, layout.style, name)
+    return Rows(frame, lines)
 
 
 def _schema(layout: Layout) -> dict[str, type[pl.String]]:
     return {f"column_{position}": pl.String for position in range(layout.width)}
 
 
-def _read_by_row(pieces: Iterable[bytes], layout: Layout, name: str, lines_before: int) -> Iterator[pl.DataFrame]:
+def _read_by_row(pieces: Iterable[bytes], layout: Layout, name: str, lines_before: int) -> Iterator[Rows]:
     lines = chain.from_iterable(map(_lines, _checked_pieces(pieces, layout, name, lines_before)))
     below = islice(lines, layout.header_line, None)
     numbered = _rows(below, layout.separator, layout.spaced, lines_before + layout.header_line, name)
-    rows = (_checked(row, line, layout, name) for line, row in numbered)
-    yield pl.DataFrame(schema=_schema(layout))
+    rows = ((line, _checked(row, line, layout, name)) for line, row in numbered)
+    yield Rows(pl.DataFrame(schema=_schema(layout)), pl.Series(dtype=pl.Int64))
     while batch := list(islice(rows, max(1, _BATCH_CELLS // layout.width))):
-        yield pl.DataFrame(batch, schema=_schema(layout), orient="row").select(pl.all().replace("", None))
+        starts, cells = zip(*batch, strict=True)
+        frame = pl.DataFrame(cells, schema=_schema(layout), orient="row").select(pl.all().replace("", None))
+        check_quotes(frame, pl.Series(starts), layout.width, layout.style, name)
+        yield Rows(frame, pl.Series(starts))
 
 
 def _checked_pieces(pieces: Iterable[bytes], layout: Layout, name: str, lines_before: int) -> Iterator[bytes]:
@@ -209,6 +260,7 @@ def _checked(row: list[str], line: int, layout: Layout, name: str) -> list[str]:
         return row
     if not filled(row):
         return [""] * layout.width
+    check_row_quotes(row, line, layout.width, layout.style, name)
     expected = len(layout.headers) if len(row) == layout.width else layout.width
     advice = (
         f"Put double quotes around a value that holds {layout.separator!r}."

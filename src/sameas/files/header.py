@@ -24,6 +24,13 @@ class Unnamed(NamedTuple):
     headers: Sequence[str]
 
 
+class Rows(NamedTuple):
+    """Rows of a text file or a sheet, and the line on which each starts."""
+
+    frame: pl.DataFrame
+    lines: pl.Series
+
+
 def filled(row: Sequence[str]) -> list[int]:
     """The positions of the cells that hold more than spaces."""
     return [position for position, cell in enumerate(row) if cell.strip()]

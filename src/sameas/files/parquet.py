@@ -45,10 +45,14 @@ def read_parquet_folder(folder: Path, name: str, *, whole: bool) -> Iterator[pl.
             frame = _with_partitions(frame, part.relative_to(folder))
             schema = schema or frame.schema
             if dict(frame.schema) != dict(schema):
-                raise InputError(f"{part} has other columns than the files before it. Keep one table in a folder.")
+                raise other_columns(str(part))
             yield frame[schema.names()]
     if schema is None:
         raise InputError(f"{name} is a folder with no .parquet files. Name the file to read.")
+
+
+def other_columns(part: str) -> InputError:
+    return InputError(f"{part} has other columns than the files before it. Keep one table in a folder.")
 
 
 def stored_sha256(path: Path) -> str:

@@ -17,6 +17,8 @@ class Punctuation(NamedTuple):
     rows: int
     empty_lines: int
     quotes: int
+    is_wrapped: bool
+    """Whether a quoted cell holds a line end."""
 
 
 def count_punctuation(data: bytes, start: int, separator: str) -> Punctuation | None:
@@ -25,6 +27,7 @@ def count_punctuation(data: bytes, start: int, separator: str) -> Punctuation | 
     Returns None for text on which parsers disagree: a quote inside a cell, or a carriage return on its own.
     """
     separators = rows = empty_lines = quotes = 0
+    is_wrapped = False
     while start < len(data):
         end = data.find(b"\n", start + _STEP) + 1 or len(data)
         text = np.frombuffer(data, np.uint8, end - start, start)
@@ -43,6 +46,7 @@ def count_punctuation(data: bytes, start: int, separator: str) -> Punctuation | 
             if (opens_late | closes_early).any():
                 return None
             quotes += _count(is_quote)
+            is_wrapped |= bool(((is_feed | is_return) & ~is_bare).any())
         is_line_start = _after(is_feed, first=1)
         if is_return.any():
             if (_after(is_return & is_bare) & ~is_feed).any():
@@ -52,7 +56,7 @@ def count_punctuation(data: bytes, start: int, separator: str) -> Punctuation | 
         rows += _count(is_feed & is_bare)
         empty_lines += _count(is_feed & is_bare & is_line_start)
         start = end
-    return None if quotes % 2 else Punctuation(separators, rows, empty_lines, quotes)
+    return None if quotes % 2 else Punctuation(separators, rows, empty_lines, quotes, is_wrapped)
 
 
 def _mask(text: NDArray[np.uint8], mark: str) -> _Mask:

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -44,6 +44,8 @@ class Table:
     """Of the file as stored. None for a table in memory."""
     blank_rows: int
     """The number of wholly empty rows that were skipped."""
+    notes: tuple[str, ...] = ()
+    """Warnings for the run, on whatever else was not read as a record."""
 
 
 def read_tables(sources: Sequence[Source | Table], encoding: str | None) -> list[Table]:
@@ -68,10 +70,9 @@ def read_table(source: Source, *, label: str, encoding: str | None = None) -> Ta
     name = source_name(source, label)
     with reading(name):
         if isinstance(source, str | os.PathLike):
-            frame, sha256 = _read_path(name, encoding)
-        else:
-            frame, sha256 = read_memory(source, name), None
-    return as_table(frame, name, sha256)
+            return read_path(Path(name), name, encoding)
+        frame = read_memory(source, name)
+    return as_table(frame, name, None)
 
 
 def source_name(source: Source, label: str) -> str:
@@ -103,13 +104,13 @@ def as_table(frame: pl.DataFrame, name: str, sha256: str | None, rows_before: in
     return Table(records, name, sha256, frame.height - records.height)
 
 
-def _read_path(name: str, encoding: str | None) -> tuple[pl.DataFrame, str]:
-    if Path(name).is_dir():
-        return pl.concat(read_parquet_folder(Path(name), name, whole=True)), stored_sha256(Path(name))
+def read_path(path: Path, name: str, encoding: str | None) -> Table:
+    if path.is_dir():
+        return as_table(pl.concat(read_parquet_folder(path, name, whole=True)), name, stored_sha256(path))
     # Parsers get bytes and never the path, which they might take for a URL or a pattern.
-    data = Path(name).read_bytes()
+    data = path.read_bytes()
     with meanwhile(lambda: hashlib.sha256(data)) as digest:
-        return parse_table(unpack(data, name), name, encoding), digest.result().hexdigest()
+        return replace(parse_table(unpack(data, name), name, encoding), sha256=digest.result().hexdigest())
 
 
 def is_parquet(start: bytes) -> bool:
@@ -120,13 +121,17 @@ def is_workbook(start: bytes) -> bool:
     return start.startswith((ZIP, _OLD_WORKBOOK))
 
 
-def parse_table(data: bytes, name: str, encoding: str | None) -> pl.DataFrame:
+def parse_table(data: bytes, name: str, encoding: str | None, sha256: str | None = None) -> Table:
+    notes: tuple[str, ...] = ()
     if is_parquet(data):
-        return read_parquet(data, name)
-    if is_workbook(data):
-        return read_workbook(data, name)
-    text = as_utf8(data, encoding, name)
-    return read_json_lines(text, name) if is_json_lines(text, name) else read_delimited(text, name)
+        frame = read_parquet(data, name)
+    elif is_workbook(data):
+        frame, notes = read_workbook(data, name)
+    elif is_json_lines(text := as_utf8(data, encoding, name), name):
+        frame = read_json_lines(text, name)
+    else:
+        frame, notes = read_delimited(text, name)
+    return replace(as_table(frame, name, sha256), notes=notes)
 
 
 def is_json_lines(start: bytes, name: str) -> bool:

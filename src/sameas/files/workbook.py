@@ -8,27 +8,26 @@ import fastexcel
 import polars as pl
 
 from sameas.errors import InputError
-from sameas.files.header import SAMPLE_ROWS, check_single_header, empty_table, find_header, name_columns
+from sameas.files.footer import Footer
+from sameas.files.header import SAMPLE_ROWS, Rows, check_single_header, empty_table, find_header, name_columns
 from sameas.files.headless import check_is_header
 from sameas.files.limits import MAX_SHEET_CELLS, check_columns
 from sameas.files.packing import ZIP, unpacking
+from sameas.files.sheets import choose_sheet
 
 _TIMESTAMP = r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?$"
 _DAY_ZERO = "1899-12-31 "  # the date of a cell that holds only a time
 
 
-def read_workbook(data: bytes, name: str) -> pl.DataFrame:
-    """Read the one visible sheet that holds a table."""
+def read_workbook(data: bytes, name: str) -> tuple[pl.DataFrame, tuple[str, ...]]:
+    """Read the one sheet that holds a table, and say what was set aside."""
     if data.startswith(ZIP):
         _check_extent(data, name)
     try:
         book = fastexcel.read_excel(data)
-        loaded = (book.load_sheet(title, header_row=None, dtypes="string") for title in book.sheet_names)
-        sheets = _without_notes([sheet for sheet in loaded if sheet.visible == "visible" and sheet.height])
-        if len(sheets) > 1:
-            titles = ", ".join(repr(sheet.name) for sheet in sheets[:5])
-            raise InputError(f"{name} has {len(sheets)} sheets in use ({titles}). Save the one to read on its own.")
-        frame = _cells(book, sheets[0], name) if sheets else pl.DataFrame()
+        sheets = [book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string") for title in book.sheet_names]
+        sheet, notes = choose_sheet(sheets, name)
+        frame = _cells(book, sheet, name) if sheet else pl.DataFrame()
     except fastexcel.FastExcelError as error:
         cause = str(error).partition("\n")[0][:200]
         raise InputError(f"{name} cannot be read as a workbook: {cause}. Save it again, with no password.") from error
@@ -38,9 +37,11 @@ def read_workbook(data: bytes, name: str) -> pl.DataFrame:
     rows = dict(zip(used, frame[used].fill_null("").rows(), strict=True))
     index = find_header(rows)
     check_is_header(rows[index], [row for line, row in rows.items() if line > index], name)
-    records = frame.slice(index + 1)
+    below = Rows(frame[index + 1 :], pl.int_range(index + 2, frame.height + 1, eager=True))
+    footer = Footer(rows[index], name, "row")
+    records = pl.concat(footer.without([below]))
     check_single_header(records, rows[index], name)
-    return name_columns(records, rows[index], name)
+    return name_columns(records, rows[index], name), notes + footer.notes
 
 
 def _check_extent(data: bytes, name: str) -> None:
@@ -68,19 +69,13 @@ def _area(column: bytes, row: int) -> int:
     return row * sum((letter - ord("A") + 1) * int(26**place) for place, letter in enumerate(reversed(column)))
 
 
-def _without_notes(sheets: list[fastexcel.ExcelSheet]) -> list[fastexcel.ExcelSheet]:
-    """Leave out a "Read me": a sheet of one column that is no longer than a table of several beside it."""
-    longest = max((sheet.height for sheet in sheets if sheet.width > 1), default=0)
-    return [sheet for sheet in sheets if sheet.width > 1 or sheet.height > longest]
-
-
 def _cells(book: fastexcel.ExcelReader, sheet: fastexcel.ExcelSheet, name: str) -> pl.DataFrame:
     """The sheet as text, with date cells as ISO dates. Text that only looks like a timestamp stays as it is."""
     check_columns(range(sheet.width), name)
     frame = pl.DataFrame(sheet).select(pl.all().replace("", None))
     stamped = [position for position, column in enumerate(frame) if column.str.contains(_TIMESTAMP).any()]
     if stamped:
-        typed = pl.DataFrame(book.load_sheet(sheet.name, header_row=None, dtypes="datetime"))
+        typed = pl.DataFrame(book.load_sheet(sheet.name, header_row=None, skip_rows=0, dtypes="datetime"))
         for position in stamped:
             cell = pl.nth(position)
             is_date = cell.str.contains(_TIMESTAMP) & typed.to_series(position).is_not_null()

@@ -110,7 +110,8 @@ class LocalCustomers:
         batches, found = self._batches, list[Found]()
         for one in each_as_read(lambda task: screener(*task), numbered(batches), MOST_AT_ONCE):
             found = [merge_found(found), one] if len(found) > 50 else [*found, one]
-        return merge_found(found), Table(pl.DataFrame(), batches.name, batches.sha256, batches.blank_rows)
+        read = Table(pl.DataFrame(), batches.name, batches.sha256, batches.blank_rows, notes=tuple(batches.notes))
+        return merge_found(found), read
 
 
 class BatchScreener:

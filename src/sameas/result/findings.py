@@ -80,6 +80,7 @@ def list_unread(unread: pl.DataFrame, table: int) -> list[dict[str, Any]]:
 def input_warnings(tables: Sequence[Table], plan: Plan) -> list[str]:
     warnings = list(plan.warnings)
     for table, table_plan in zip(tables, plan.tables, strict=True):
+        warnings += table.notes
         if table.blank_rows and table_plan.id is None:
             warnings.append(
                 f"{table.name} has no id column, and its {table.blank_rows:,} blank rows are not numbered. "

@@ -55,11 +55,11 @@ def describe_screening(
     """`changed` is the number of parties that are new since an earlier run, if there was one."""
     inputs = [_describe(table, plan, tally.unread, tally.rows) | {"rows": tally.rows, "filled": dict(tally.filled)}]
     inputs[0]["path"] = lasting_path(table)
-    warnings = [*plan.warnings, *habit_warnings(model.counts.drop_nulls("habit"), [table.name])]
+    warnings = [*table.notes, *plan.warnings, *habit_warnings(model.counts.drop_nulls("habit"), [table.name])]
     for one in parties.lists:
         inputs.append(_describe(one.table, one.plan, one.unread, one.parties.height) | one.counts())
         inputs[-1] |= {"list_format": one.format, "path": str(Path(one.table.name).absolute()) if one.paths else None}
-        warnings += one.plan.warnings
+        warnings += [*one.table.notes, *one.plan.warnings]
     if tally.without_id:
         warnings.append(f'{tally.without_id:,} rows of {table.name} have no id, and go by "row" and their number.')
     if not tally.rows:

@@ -24,6 +24,7 @@ from sameas.files.lists.parties import (
     keyword,
 )
 from sameas.files.packing import unpack
+from sameas.files.quotes import Style
 from sameas.files.tables import reading
 
 _COLUMNS = {
@@ -123,7 +124,7 @@ def _layout(text: bytes, part: str) -> Layout | None:
         for line, row in rows.items():
             if row[0].strip().isdecimal():
                 if _is_part(row, part) and (part != "add" or any(_NULL in map(str.strip, r) for r in rows.values())):
-                    return Layout(separator, False, headers, skip, len(row))
+                    return Layout(separator, False, headers, skip, len(row), Style(separator))
                 break
             if len(filled(row)) > 2 and row[0].strip().lower() != "ent_num":
                 break
@@ -152,7 +153,8 @@ def _read_file(path: Path, part: str, encoding: str | None) -> _File:
     layout = _layout(text, part)
     if layout is None and part == "main" and text.strip():
         raise InputError(f"{name} is not laid out like OFAC's sdn.csv. If it is another list, name the file itself.")
-    rows = pl.concat(read_rows([text], layout or Layout(",", False, headers, 0, len(headers)), name))
+    layout = layout or Layout(",", False, headers, 0, len(headers), Style(","))
+    rows = pl.concat(some.frame for some in read_rows([text], layout, name))
     rows = rows.select(pl.nth(position).alias(header) for position, header in enumerate(headers))
     check_cells(rows, name)
     # Remarks are cut at a fixed length, so a space at the cut belongs to them.

@@ -14,7 +14,6 @@ from sameas.files.parquet import SUFFIXES
 from sameas.files.tables import (
     Source,
     Table,
-    as_table,
     is_parquet,
     is_workbook,
     parse_table,
@@ -54,13 +53,13 @@ def _read_file(path: Path, name: str, encoding: str | None) -> WatchList | Table
     if un.is_xml(data):
         return as_watch_list(un.read_un(data, name), name, sha256, [path])
     if is_parquet(data) or is_workbook(data):
-        return _from_table(as_table(parse_table(data, name, None), name, sha256), [path])
+        return _from_table(parse_table(data, name, None, sha256), [path])
     text = as_utf8(data, encoding, name)
     if followthemoney.is_followthemoney(text):
         return as_watch_list(followthemoney.read_followthemoney(text, name), name, sha256, [path])
     if ofac.is_main_file(text, name):
         return ofac.read_ofac([path], name, encoding)
-    table = as_table(parse_table(text, name, None), name, sha256)
+    table = parse_table(text, name, None, sha256)
     listed = _from_table(table, [path])
     if isinstance(listed, WatchList) and not text.endswith((b"\n", b"\r", b'"', b"}")):
         check_last_cell(table)
@@ -72,5 +71,6 @@ def _from_table(table: Table, paths: list[Path]) -> WatchList | Table:
     columns = Columns(table)
     for read in (opensanctions.read_targets, uk.read_uk, eu.read_eu):
         if statements := read(columns):
+            statements = statements._replace(notes=[*table.notes, *statements.notes])
             return as_watch_list(statements, table.name, table.sha256, paths)
     return table
