@@ -9,7 +9,6 @@ from typing import Any
 import polars as pl
 from pyspark import Broadcast
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql.pandas.types import from_arrow_schema
 
 from sameas.errors import InputError
 from sameas.files.tables import Table
@@ -98,5 +97,4 @@ class SparkAlerts:
         save_folder(self.spark, folder, tables, local.files(), local.run_for(folder), list(map(str, local.inputs)))
 
     def _spread(self, table: pl.DataFrame) -> DataFrame:
-        rows = table.to_arrow(compat_level=pl.CompatLevel.oldest())
-        return self.spark.createDataFrame(table.rows(), from_arrow_schema(rows.schema))
+        return self.spark.createDataFrame(table.to_arrow(compat_level=pl.CompatLevel.oldest()))

@@ -9,9 +9,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-lazy import polars as pl
 lazy from py4j.protocol import Py4JJavaError
-lazy from pyspark.sql import SparkSession
+lazy from pyspark.sql import DataFrame, SparkSession
 
 from sameas.errors import InputError
 
@@ -41,16 +40,17 @@ _ALWAYS = {
 
 
 def is_spark_table(source: object) -> bool:
-    return "pyspark.sql" in sys.modules and any(
-        kind.__name__ == "DataFrame" and kind.__module__.startswith("pyspark.sql") for kind in type(source).__mro__
-    )
+    return "pyspark.sql" in sys.modules and isinstance(source, DataFrame)
 
 
 def on_driver(table: Any) -> Any:
     """A small table. If it is a Spark DataFrame, it is collected."""
     if not is_spark_table(table):
         return table
-    return pl.DataFrame([tuple(row) for row in table.collect()], table.columns, orient="row", infer_schema_length=None)
+    # Arrow would give a timestamp in UTC, and its date is that of the session's time zone.
+    cells = (f"date(c{at})" if kind == "timestamp" else f"c{at}" for at, (_, kind) in enumerate(table.dtypes))
+    numbered = table.toDF(*(f"c{at}" for at in range(len(table.columns))))
+    return numbered.selectExpr(*cells).toArrow().rename_columns(table.columns)
 
 
 def check_installed() -> None:
