@@ -1,10 +1,12 @@
 """On a cluster of two executors, the results of one machine. That is the oracle throughout."""
 
+import gzip
 import json
 import os
 import signal
 import sys
 import threading
+from compression import zstd
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -20,7 +22,11 @@ from population import one_table, people, retell, table, two_tables
 
 import sameas
 from sameas.fields.records import Records
-from sameas.spark.session import check_installed, start_session
+from sameas.files.tables import read_table
+from sameas.spark.session import check_installed, on_driver, start_session
+
+# PySpark says this at every use of Arrow, although no data of ours goes through pandas.
+pytestmark = pytest.mark.filterwarnings("ignore:PySpark does not yet fully support pandas:FutureWarning")
 
 
 @pytest.fixture(scope="module")
@@ -48,13 +54,10 @@ def spread(spark, tmp_path):
     return convert
 
 
-@contextmanager
 def stated(spark, name, value):
-    spark.conf.set(name, value)
-    try:
-        yield
-    finally:
-        spark.conf.unset(name)
+    from sameas.spark import storage
+
+    return storage.stated(spark, {name: str(value)})
 
 
 def collected(rows):
@@ -226,6 +229,95 @@ def test_bad_input_on_an_executor_gives_the_message_of_one_machine(spark, tmp_pa
     with pytest.raises(sameas.InputError) as found:
         sameas.dedupe(path, spark=spark)
     assert str(found.value) == str(alone.value)
+
+
+def loaded(spark, path, encoding=None):
+    from sameas.spark.cluster import Cluster
+    from sameas.spark.loading import load_tables
+
+    (table,) = load_tables(Cluster(spark), [path], encoding).samples
+    return table
+
+
+def reading(read, *given, **options):
+    """What was read, in no order, or the refusal."""
+    try:
+        table = read(*given, **options)
+    except sameas.InputError as error:
+        return str(error)
+    return table.frame.sort("id").to_dicts(), table.blank_rows, table.notes
+
+
+RECORDS = "id,name,balance\n" + "".join(f'c{number},"Åsa\nÖst",2\n' for number in range(300))
+TEXTS = {
+    "total.csv": (f"Report\n\n{RECORDS}\nTotal,,600\n".encode(), None, "line 605: a total"),
+    "quotes.csv": (f'{RECORDS}c7,"Al,1\nc8,Bo",2\n'.encode(), None, "line 602: a quoted cell"),
+    "quotes.csv.gz": (gzip.compress(f'{RECORDS}c7,"Al,1\nc8,Bo,2"\n'.encode()), None, "line 602: a quoted cell"),
+    "little end.csv": (RECORDS.encode("utf-16-le"), "utf-16-le", "'c299'"),
+    "big end.csv": (RECORDS.encode("utf-16-be"), "utf-16-be", "'c299'"),
+    "unnamed encoding.csv": (RECORDS.encode("cp1252"), None, "line 2: the bytes are not UTF-8"),
+    "packed.csv": (zstd.compress(RECORDS.encode()), None, "'c299'"),
+    "cut.csv": (zstd.compress(RECORDS.encode()) + zstd.compress(b"c300,Al,1\n")[:-5], None, "cannot be unpacked"),
+}
+
+
+@pytest.mark.parametrize("large", [False, True])
+@pytest.mark.parametrize("name", TEXTS)
+def test_text_of_any_size_is_read_as_on_one_machine(spark, tmp_path, monkeypatch, name, large):
+    content, encoding, expected = TEXTS[name]
+    (path := tmp_path / name).write_bytes(content)
+    if large:
+        monkeypatch.setattr("sameas.spark.loading.WHOLE_FILE", 10)
+    with stated(spark, "spark.sql.files.maxPartitionBytes", 500), stated(spark, "spark.sameas.taskRows", 70):
+        with stated(spark, "spark.sql.execution.arrow.maxRecordsPerBatch", 50):
+            found = reading(loaded, spark, path, encoding)
+        assert spark.conf.get("spark.sql.files.maxPartitionBytes") == "500"
+    assert found == reading(read_table, path, label="records", encoding=encoding)
+    assert expected in str(found)
+
+
+def test_spark_does_not_unpack_what_it_would_not_check(spark, tmp_path, monkeypatch):
+    monkeypatch.setattr("sameas.spark.loading.WHOLE_FILE", 10)
+    (path := tmp_path / "a.csv.zst").write_bytes(TEXTS["cut.csv"][0])
+    assert "Take .zst off its name" in reading(loaded, spark, path)
+
+
+@pytest.mark.parametrize("limit", [10, 1 << 20])
+def test_each_text_file_of_a_folder_has_its_own_footer(spark, tmp_path, monkeypatch, limit):
+    monkeypatch.setattr("sameas.spark.loading.WHOLE_FILE", limit)
+    for part in "ab":
+        (tmp_path / f"{part}.csv").write_text(f"id,name\n{part}1,Al\n{part}2,Bo\n2 rows selected\n")
+    table = loaded(spark, tmp_path)
+    assert sorted(table.frame["id"]) == ["a1", "a2", "b1", "b2"]
+    assert [note.partition(":")[0] for note in table.notes] == [f"{tmp_path}/{part}.csv, line 4" for part in "ab"]
+
+
+NAMED = {"id": ["1"], "name": ["Al"]}
+FOLDERS = {
+    "a later file has more": ({"a": NAMED, "b": NAMED | {"alias": ["Bo"]}}, "b.parquet has other columns"),
+    "a later file has fewer": ({"a": NAMED, "b": {"id": ["2"]}}, "b.parquet has other columns"),
+    "a nested field": ({"a": NAMED | {"s": [{"x": 1}]}, "b": NAMED | {"s": [{"x": 1, "y": 2}]}}, "other columns"),
+    "a file beside partitions": ({"a": NAMED, "zip=01/b": NAMED}, "b.parquet has other columns"),
+    "another order": ({"a": NAMED, "b": {"name": ["Bo"], "id": ["2"]}}, "'Bo'"),
+    "a plain subfolder": ({"a": NAMED, "later/b": {"id": ["2"], "name": ["Bo"]}}, "'Bo'"),
+    "partitions": ({"zip=01/a": NAMED, "zip=02/a": {"id": ["2"], "name": ["Bo"]}}, "'02'"),
+}
+
+
+@pytest.mark.parametrize("form", FOLDERS)
+def test_a_parquet_folder_is_read_as_on_one_machine(spark, tmp_path, form):
+    files, expected = FOLDERS[form]
+    for name, columns in files.items():
+        pl.DataFrame(columns).write_parquet(tmp_path / f"{name}.parquet", mkdir=True)
+    found = reading(loaded, spark, tmp_path)
+    assert found == reading(read_table, tmp_path, label="records")
+    assert expected in str(found)
+
+
+def test_a_collected_timestamp_has_the_date_of_the_session(spark):
+    with stated(spark, "spark.sql.session.timeZone", "Asia/Tokyo"):
+        rows = on_driver(spark.sql("select timestamp'1980-01-02 00:00' as `born.on`, 7 as id"))
+    assert read_table(rows, label="list").frame.to_dicts() == [{"born.on": "1980-01-02", "id": "7"}]
 
 
 def test_rows_with_no_id_and_no_order_are_refused(spread, one):

@@ -17,7 +17,8 @@ from pyspark.sql import DataFrame, SparkSession
 from sameas.errors import InputError
 from sameas.files.folder import check_destination, write_folder
 from sameas.files.manifest import MANIFEST, write_json
-from sameas.spark.loading import first_cause, hadoop_path
+from sameas.spark.loading import first_cause
+from sameas.spark.storage import hadoop_path
 
 Tables = Mapping[str, tuple[DataFrame, int]]  # by name, each with its number of rows
 Files = Mapping[str, Callable[[Path], Any]]
