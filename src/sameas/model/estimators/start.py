@@ -16,7 +16,7 @@ from sameas.model.estimators.patterns import Patterns
 from sameas.runtime.arrays import Floats
 from sameas.settings.checks import check_choice
 
-type Among = Literal["all", "matches", "non-matches"]
+Among = Literal["all", "matches", "non-matches"]
 AGREEMENT = 0.9  # a first guess at the share of matches at the closest level; EM is robust to it
 
 
