@@ -1,11 +1,14 @@
 """What version 0.3.0 stored opens whole, scores with its model and serves as the earlier run."""
 
+import hashlib
+import json
 import shutil
 from pathlib import Path
 
 import polars as pl
 import pytest
 from outcomes import command
+from test_files_unread import workbook
 
 import sameas
 
@@ -83,6 +86,42 @@ def test_a_screening_opens_with_its_clearance_and_serves_the_next_night():
 def test_a_folder_is_replaced_by_a_new_run(name):
     sameas.dedupe("register.csv").save(name)
     assert sameas.load_result(name).clusters.height == len(rows_of("register.csv"))
+
+
+def as_run_by_0_3_0(records, file):
+    """A folder as 0.3.0 wrote it for a file in which it found these records. Only the version and input differ."""
+    sameas.dedupe(records).save("old")
+    run = json.loads(Path("old/run.json").read_bytes())
+    run["versions"]["sameas"] = "0.3.0"
+    run["inputs"][0] |= {"name": file, "path": file, "sha256": hashlib.sha256(Path(file).read_bytes()).hexdigest()}
+    run["files"].remove("input_1.parquet")
+    del run["checksums"]
+    Path("old/run.json").write_text(json.dumps(run))
+    return "old"
+
+
+@pytest.mark.parametrize("flaw", ["Total", "Exported by Ann", "quotes", "sheets"])
+def test_an_input_is_read_again_as_its_run_read_it(flaw):
+    lines, file = Path("customers.csv").read_text(encoding="utf-8").splitlines(), "flawed"
+    if flaw == "quotes":
+        lines[20], lines[30] = lines[20].replace(",", ',"', 1), '{},{}",{}'.format(*lines[30].split(",", 2))
+    else:
+        lines.append(("Total" if flaw == "sheets" else flaw) + "," * lines[0].count(","))
+    Path(file).write_text("\n".join(lines) + "\n", encoding="utf-8")
+    records = pl.read_csv(file, infer_schema=False)
+    if flaw == "sheets":
+        rows = [records.columns, *records.rows()]
+        workbook(file, {"More": [["Ada Quill"], ["Bo Tran"]], "Main": rows, "Old": rows[:9]}, hidden=["Old"])
+    folder = as_run_by_0_3_0(records, file)
+
+    result = sameas.load_result(folder)
+    assert result.explain(*result.links.row(0)[:2]).decision == result.links["decision"][0]
+    assert sameas.finalise(folder).clusters.height == sameas.merge(folder)["records"].sum() == records.height
+    assert sameas.join(folder).select(records.columns).sort("id").equals(records.sort("id"))
+
+    Path(file).write_bytes(Path("customers.csv").read_bytes())
+    with pytest.raises(sameas.InputError, match="differs from flawed"):
+        sameas.join(folder)
 
 
 def test_folders_in_which_a_crash_left_an_empty_store_work():

@@ -49,27 +49,31 @@ class Layout(NamedTuple):
     """The number of lines up to the end of the header."""
     width: int
     """The number of cells in every row. It differs from the header's when only one has a trailing separator."""
-    style: Style
+    style: Style | None
+    """None if stray quotes are not looked for."""
 
 
-def read_delimited(data: bytes, name: str) -> tuple[pl.DataFrame, tuple[str, ...]]:
+def read_delimited(data: bytes, name: str, *, literal: bool = False) -> tuple[pl.DataFrame, tuple[str, ...]]:
     """Read UTF-8 text with a header, and say what was set aside. Empty rows come back as rows of nulls."""
     notes: list[str] = []
-    parts = list(delimited_parts([data], name, notes))
+    parts = list(delimited_parts([data], name, notes, literal=literal))
     return name_columns(pl.concat(part.frame for part in parts), parts[0].headers, name), tuple(notes)
 
 
-def delimited_parts(pieces: Iterable[bytes], name: str, notes: list[str]) -> Iterator[Unnamed]:
+def delimited_parts(
+    pieces: Iterable[bytes], name: str, notes: list[str], *, literal: bool = False
+) -> Iterator[Unnamed]:
     """Read text that comes in pieces, each ending at a line end. The first must show the layout.
 
     At the end, `notes` is made to say what was set aside.
     """
     pieces = iter(pieces)
     first = next(pieces)
-    layout = _find_layout(first, name)
+    layout = _find_layout(first, name, literal)
     headers = (layout.headers + [""] * layout.width)[: layout.width]
-    footer, short, rows_before = Footer(headers, name, "line"), list[list[str]](), 0
-    for frame in footer.without(read_rows(_padded(first, pieces, layout, short), layout, name)):
+    footer, short, rows_before = Footer(headers, name, "line", literal=literal), list[list[str]](), 0
+    pieces = chain([first], pieces) if literal else _padded(first, pieces, layout, short)
+    for frame in footer.without(read_rows(pieces, layout, name)):
         check_single_header(frame, headers, name, rows_before)
         rows_before += frame.height
         yield Unnamed(frame, headers)
@@ -118,7 +122,7 @@ def _lines(data: bytes) -> io.TextIOWrapper:
     return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", errors="replace", newline="")
 
 
-def _find_layout(data: bytes, name: str) -> Layout:
+def _find_layout(data: bytes, name: str, literal: bool) -> Layout:
     stated = re.match(rb'"?sep=([ -~\t])"?[,;\t]*[\r\n]', data)  # a first line that spreadsheets understand
     samples = {mark: sample_rows(data, mark, bool(stated)) for mark in (stated[1].decode() if stated else SEPARATORS)}
     separator = max(samples, key=lambda mark: _fit(samples[mark], mark))
@@ -132,9 +136,9 @@ def _find_layout(data: bytes, name: str) -> Layout:
     if any("\n" in header or "\r" in header for header in headers):  # wrapped text, or a quote that swallowed rows
         _check_first_rows(data, separator, spaced, header_line, name)
     check_columns(headers, name)
-    width, style = _usual_width(headers, records), find_style(records, separator)
+    width, style = _usual_width(headers, records), None if literal else find_style(records, separator)
     check_columns(range(width), name)
-    if spaced:
+    if style and spaced:
         style = style._replace(is_tight=False)
     for line, row in sample.items():
         if line <= header_line:  # a stray quote in the title or the header

@@ -62,10 +62,10 @@ class _Above(NamedTuple):
 
 
 class Footer:
-    """Takes the footer off a table. `unit` is what the table's lines are called."""
+    """Takes the footer off a table, unless it is read as `literal`. `unit` is what the table's lines are called."""
 
-    def __init__(self, headers: Sequence[str], name: str, unit: str) -> None:
-        self._headers, self._name, self._unit = headers, name, unit
+    def __init__(self, headers: Sequence[str], name: str, unit: str, *, literal: bool = False) -> None:
+        self._headers, self._name, self._unit, self._literal = headers, name, unit, literal
         self.last_lines: list[int] = []
         """Of the last rows that are not blank, once the table has been read through."""
         self.lines: list[int] = []
@@ -81,6 +81,9 @@ class Footer:
 
     def without(self, parts: Iterable[Rows]) -> Iterator[pl.DataFrame]:
         """The other rows, blank ones included. The last few are held back until the next part shows what they are."""
+        if self._literal:
+            yield from (part.frame for part in parts)
+            return
         parts = iter(parts)
         held = next(parts)
         above = _Above(held.frame.clear(), 0, {})

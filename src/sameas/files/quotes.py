@@ -44,8 +44,10 @@ def wrapped_columns(frame: pl.DataFrame) -> list[str]:
     return [column.name for column in frame.select(pl.all().str.contains(r"[\r\n]").any()) if column.item()]
 
 
-def check_quotes(frame: pl.DataFrame, lines: pl.Series, width: int, style: Style, name: str) -> None:
+def check_quotes(frame: pl.DataFrame, lines: pl.Series, width: int, style: Style | None, name: str) -> None:
     """Refuse a cell whose lines are like records of a table of this `width`. `lines` has the first line of each row."""
+    if style is None:
+        return
     rows = [
         row
         for position, column in enumerate(frame)
@@ -60,7 +62,7 @@ def check_quotes(frame: pl.DataFrame, lines: pl.Series, width: int, style: Style
         )
 
 
-def check_row_quotes(row: Sequence[str], line: int, width: int, style: Style, name: str) -> None:
+def check_row_quotes(row: Sequence[str], line: int, width: int, style: Style | None, name: str) -> None:
     """`check_quotes` for one row, which may have any number of cells."""
     if re.search(LINE_END, "".join(row)):
         check_quotes(pl.DataFrame([row], orient="row"), pl.Series([line]), width, style, name)

@@ -34,6 +34,12 @@ def choose_sheet(
     return next(iter(tables), None), notes
 
 
+def widest_sheet(sheets: Sequence[fastexcel.ExcelSheet]) -> fastexcel.ExcelSheet | None:
+    """Of those that are visible and in use. Up to version 0.3.0, a workbook was read from this one or refused."""
+    used = [sheet for sheet in sheets if sheet.visible == "visible" and sheet.height]
+    return max(used, key=lambda sheet: sheet.width, default=None)
+
+
 def _is_note(sheet: fastexcel.ExcelSheet) -> bool:
     """A page of one column that has only sentences, or is called a note and has more of other lines than of names."""
     if sheet.width > 1 or sheet.height > _NOTE_ROWS:

@@ -58,11 +58,12 @@ def read_tables(sources: Sequence[Source | Table], encoding: str | None) -> list
     return each(lambda task: read(*task), zip(sources, labels, strict=True))
 
 
-def read_table(source: Source, *, label: str, encoding: str | None = None) -> Table:
+def read_table(source: Source, *, label: str, encoding: str | None = None, literal: bool = False) -> Table:
     """Read a file, a folder of Parquet files, or a Polars, pandas or Arrow table.
 
     `label` names a table in memory in messages. `encoding` applies to text files, which are otherwise UTF-8.
-    Raises `InputError` for anything that cannot be read exactly.
+    Raises `InputError` for anything that cannot be read exactly. A `literal` reading looks for no footer, stray quotes
+    or records on other sheets.
 
     >>> read_table(pl.DataFrame({" id": ["007"], "born": [1980.0]}), label="left").frame.to_dicts()
     [{'id': '007', 'born': '1980'}]
@@ -70,7 +71,7 @@ def read_table(source: Source, *, label: str, encoding: str | None = None) -> Ta
     name = source_name(source, label)
     with reading(name):
         if isinstance(source, str | os.PathLike):
-            return read_path(Path(name), name, encoding)
+            return read_path(Path(name), name, encoding, literal=literal)
         frame = read_memory(source, name)
     return as_table(frame, name, None)
 
@@ -104,13 +105,14 @@ def as_table(frame: pl.DataFrame, name: str, sha256: str | None, rows_before: in
     return Table(records, name, sha256, frame.height - records.height)
 
 
-def read_path(path: Path, name: str, encoding: str | None) -> Table:
+def read_path(path: Path, name: str, encoding: str | None, *, literal: bool = False) -> Table:
     if path.is_dir():
         return as_table(pl.concat(read_parquet_folder(path, name, whole=True)), name, stored_sha256(path))
     # Parsers get bytes and never the path, which they might take for a URL or a pattern.
     data = path.read_bytes()
     with meanwhile(lambda: hashlib.sha256(data)) as digest:
-        return replace(parse_table(unpack(data, name), name, encoding), sha256=digest.result().hexdigest())
+        table = parse_table(unpack(data, name), name, encoding, literal=literal)
+        return replace(table, sha256=digest.result().hexdigest())
 
 
 def is_parquet(start: bytes) -> bool:
@@ -121,16 +123,18 @@ def is_workbook(start: bytes) -> bool:
     return start.startswith((ZIP, _OLD_WORKBOOK))
 
 
-def parse_table(data: bytes, name: str, encoding: str | None, sha256: str | None = None) -> Table:
+def parse_table(
+    data: bytes, name: str, encoding: str | None, sha256: str | None = None, *, literal: bool = False
+) -> Table:
     notes: tuple[str, ...] = ()
     if is_parquet(data):
         frame = read_parquet(data, name)
     elif is_workbook(data):
-        frame, notes = read_workbook(data, name)
+        frame, notes = read_workbook(data, name, literal=literal)
     elif is_json_lines(text := as_utf8(data, encoding, name), name):
         frame = read_json_lines(text, name)
     else:
-        frame, notes = read_delimited(text, name)
+        frame, notes = read_delimited(text, name, literal=literal)
     return replace(as_table(frame, name, sha256), notes=notes)
 
 

@@ -13,20 +13,20 @@ from sameas.files.header import SAMPLE_ROWS, Rows, check_single_header, empty_ta
 from sameas.files.headless import check_is_header
 from sameas.files.limits import MAX_SHEET_CELLS, check_columns
 from sameas.files.packing import ZIP, unpacking
-from sameas.files.sheets import choose_sheet
+from sameas.files.sheets import choose_sheet, widest_sheet
 
 _TIMESTAMP = r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?$"
 _DAY_ZERO = "1899-12-31 "  # the date of a cell that holds only a time
 
 
-def read_workbook(data: bytes, name: str) -> tuple[pl.DataFrame, tuple[str, ...]]:
+def read_workbook(data: bytes, name: str, *, literal: bool = False) -> tuple[pl.DataFrame, tuple[str, ...]]:
     """Read the one sheet that holds a table, and say what was set aside."""
     if data.startswith(ZIP):
         _check_extent(data, name)
     try:
         book = fastexcel.read_excel(data)
         sheets = [book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string") for title in book.sheet_names]
-        sheet, notes = choose_sheet(sheets, name)
+        sheet, notes = (widest_sheet(sheets), ()) if literal else choose_sheet(sheets, name)
         frame = _cells(book, sheet, name) if sheet else pl.DataFrame()
     except fastexcel.FastExcelError as error:
         cause = str(error).partition("\n")[0][:200]
@@ -38,7 +38,7 @@ def read_workbook(data: bytes, name: str) -> tuple[pl.DataFrame, tuple[str, ...]
     index = find_header(rows)
     check_is_header(rows[index], [row for line, row in rows.items() if line > index], name)
     below = Rows(frame[index + 1 :], pl.int_range(index + 2, frame.height + 1, eager=True))
-    footer = Footer(rows[index], name, "row")
+    footer = Footer(rows[index], name, "row", literal=literal)
     records = pl.concat(footer.without([below]))
     check_single_header(records, rows[index], name)
     return name_columns(records, rows[index], name), notes + footer.notes

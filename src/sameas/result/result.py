@@ -164,8 +164,8 @@ def prepare_report() -> None:
 
 def input_tables(result: Result) -> list[Table]:
     """The inputs of a result, read again and checked."""
-    described = result.run["inputs"]
-    return read_again(described, result._moved or result._kept or [None] * len(described), result._encoding)
+    sources = result._moved or result._kept or [None] * len(result.run["inputs"])
+    return read_again(result.run, sources, result._encoding)
 
 
 def input_rows(result: Result) -> list[pl.DataFrame]:
