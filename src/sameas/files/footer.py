@@ -29,6 +29,7 @@ _COUNT = (
     rf"|(total |number of )?{_ROWS}( count)?\W+\d[\d,. ]*)\W*$"
 )
 _NUMBER = r"^\s*[-(]?(\p{Sc}\s?)?-?(\d+|\d{1,3}([,.'\s]\d{3})+)([.,]\d+)?(\s?\p{Sc})?\)?\s*$"
+_DATE = r"\d+-\d+-\d+|\d+/\d+/\d+|\d+\.\d\d?\.\d+"  # whose parts count nothing
 _ID_HEADER = r"(?i:(^|[\W_])(id|no|nr|key|ref))\W*$|[a-z]I[dD]$"
 
 
@@ -148,10 +149,11 @@ class Footer:
             for at, own in above.sums.items()
             if (at != key or own.terms > _FEW)  # the id 3 is the sum of 1 and 2
             and numbers[at] is not None
-            and math.isclose(numbers[at], own.total, abs_tol=_ROUNDING)
+            and math.isclose(numbers[at], own.total, abs_tol=_ROUNDING * (round(numbers[at], 2) == numbers[at]))
         ]
         summed = max(terms, default=0)
-        is_counted = str(above.records) in re.findall(r"\d+", re.sub(r"(?<=\d)[,. ](?=\d{3}\b)", "", whole))
+        figures = re.sub(r"(?<=\d)[,. ](?=\d{3}\b)", "", re.sub(_DATE, "", whole))
+        is_counted = str(above.records) in re.findall(r"\d+", figures)
         label = next((text for at, text in texts.items() if not (has_id and at == key)), "")
 
         if re.match(_COUNT, whole) and not (has_id and len(cells) > 1 and not is_counted):
