@@ -92,6 +92,8 @@ def test_decisions_under_row_numbers_go_on_applying(tmp_path, job, values):
         final = sameas.finalise(tmp_path)
         assert listed(result) - listed(final) >= denied
         assert (final.last_decision, final.lapsed) == (8, 0)
+    labelled = run(*tables, labels=tmp_path / "decisions.sqlite")
+    assert not denied & listed(labelled) and labelled.run["warnings"] == result.run["warnings"]
 
 
 def test_labels_and_truth_in_row_numbers_are_not_misapplied():

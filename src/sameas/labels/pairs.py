@@ -64,7 +64,7 @@ def read_labels(source: Source | None, encoding: str | None) -> pl.DataFrame:
 def still_true(labels: pl.DataFrame, tables: Sequence[Table], plan: Plan) -> tuple[pl.DataFrame, Plan]:
     """The labels without those whose records have changed since they were judged, and the plan with a warning."""
     given, labels = labels, keyed_labels(labels, tables, plan)
-    if not labels.equals(given):
+    if labels.height == given.height and not labels.equals(given):
         note = "The labels name records by row number, and were applied to those rows. The result has their keys."
         plan = replace(plan, warnings=(*plan.warnings, note))
     if "seen" not in labels:

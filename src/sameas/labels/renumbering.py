@@ -16,7 +16,10 @@ NEW = [f"new_{name}" for name in KEY]
 
 
 def keyed_labels(labels: pl.DataFrame, tables: Sequence[Table], plan: Plan) -> pl.DataFrame:
-    """The labels, with keys in place of row numbers. Those that could be either are refused."""
+    """The labels, with keys in place of row numbers. Those that could be either are refused.
+
+    Of a decision that a store holds in both ways, only the one under the keys is kept.
+    """
     keys = [
         table.frame[own.id] if own.id and own.id_inferred else None
         for table, own in zip(tables, plan.tables, strict=True)
@@ -26,8 +29,14 @@ def keyed_labels(labels: pl.DataFrame, tables: Sequence[Table], plan: Plan) -> p
     keyed = _with_keys(labels, keys)
     if "seen" in labels and labels["seen"].count():  # the hash of the two records tells which was meant
         records = [whole_records(table.frame, own.id) for table, own in zip(tables, plan.tables, strict=True)]
-        as_given, as_rows = (own.select(still_as_seen(own, records).any()).item() for own in (labels, keyed))
-        return keyed if as_rows and not as_given else labels
+        as_given, as_rows = (
+            own.select(still_as_seen(own, records).fill_null(False)).to_series() for own in (labels, keyed)
+        )
+        if not as_given.any():
+            return keyed if as_rows.any() else labels
+        pair = pl.concat_list(ENDS) if len(tables) == 2 else pl.concat_list(ENDS).list.sort()
+        given, meant = (own.select(pair).to_series() for own in (labels, keyed))
+        return labels.filter(as_given | ~(as_rows & meant.is_in(given.filter(as_given).implode())))
     for table, own, ends in zip(tables, keys, _ends(plan), strict=True):
         named, meant = (pl.concat(frame[ends].get_columns()) for frame in (labels, keyed))
         if own is not None and are_row_numbers(named, len(own)).all() and not named.equals(meant):
