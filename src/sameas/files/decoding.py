@@ -8,8 +8,9 @@ from itertools import chain
 from sameas.errors import InputError
 
 _ADVICE = "Name its encoding with --encoding (such as cp1252 or utf-16), or save it as UTF-8."
+SQLITE = b"SQLite format 3\0"  # how the file starts
 _DATABASES = {  # how each starts, and the Python that gives a query's result as a table
-    "SQLite": (rb"SQLite format 3\0", "polars.read_database(query, sqlite3.connect(path))"),
+    "SQLite": (SQLITE, "polars.read_database(query, sqlite3.connect(path))"),
     "DuckDB": (rb"(?s).{8}DUCK.\0\0\0", "duckdb.connect(path).sql(query).pl()"),
 }
 

@@ -13,12 +13,12 @@ from typing import Literal, NamedTuple
 import polars as pl
 
 from sameas.errors import InputError
+from sameas.files.decoding import SQLITE
 
 STORE_FILE = "decisions.sqlite"
 VERSION, APPLICATION = 1, int.from_bytes(b"same")
 PATIENCE = 30  # seconds to wait for another writer
 HOLD = 300  # seconds for which a pair that was shown to one reviewer is not given to another
-SQLITE = b"SQLite format 3\0"  # how the file starts
 ANSWERS = ("match", "non-match", "unsure")
 ENDS = ["left_id", "right_id"]
 KEY = (*ENDS, "seen")  # a pair as it was seen
