@@ -17,9 +17,18 @@ from sameas.files import batches, delimited
 from sameas.files.batches import read_batches
 from sameas.files.lists import read_list
 from sameas.files.tables import read_table
+from sameas.model.estimators.patterns import read_patterns
 from sameas.result.redaction import redacted_warnings
 
 NAMES = ["Ada Quill", "Bo Tran", "Cy Young", "Di Marsh", "Ed Okoro", "Flo Rey", "Gus Lind"]
+FREQUENCIES = """
+[explicit]
+blocking = [["name"]]
+[explicit.comparisons.balance]
+[explicit.comparisons.name]
+frequency = true
+frequency_table = "shares.csv"
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -274,6 +283,37 @@ def test_every_job_warns_of_what_was_set_aside(tmp_path):
         run = job(customers, listed).run
         assert notes <= set(run["warnings"])
         assert "a.xlsx: sheet 2 was taken for a note and was not read." in redacted_warnings(run)
+
+
+def test_whatever_else_reads_a_table_says_what_was_set_aside(tmp_path, caplog):
+    def with_footer(name, rows):
+        (path := tmp_path / name).write_text(text_of([*rows, [f"{len(rows) - 1} rows selected"]]))
+        return path
+
+    aside = "a total or other footer was set aside, and is not a record."
+    people = with_footer("people.csv", rows_of(FULL, 7))
+    labels = with_footer("labels.csv", [["left_id", "right_id", "label"], ["c1", "c2", "match"]])
+    shares = with_footer("shares.csv", [["value", "count"], ["Bo Tran", "9"]])
+    assert "people.csv, line 9: a total" in sameas.inspect(people)
+
+    result = sameas.dedupe(people, labels=labels)
+    sameas.Screener(people)
+    (settings := tmp_path / "settings.toml").write_text(FREQUENCIES)
+    sameas.dedupe(people, settings=settings)
+    assert caplog.messages == [f"{labels}, line 3: {aside}", f"{people}, line 9: {aside}", f"{shares}, line 3: {aside}"]
+
+    assert f"The truth, line 3: {aside}" in sameas.evaluate_result(result, labels).notes
+    assert f"The truth, line 3: {aside}" in redacted_warnings(sameas.sweep(people, truth=labels, trials=1).run)
+
+
+def test_no_row_of_a_result_or_of_patterns_is_a_footer(tmp_path):
+    records = pl.DataFrame([*rows_of(FULL, 7)[1:], ["Total", "Hal Voss", "Oslo", "1"]], FULL, orient="row")
+    sameas.dedupe(records).save(tmp_path / "out")
+    truth = records.select("id", entity="name")
+    assert sameas.evaluate_result(tmp_path / "out", truth).clusters.records == 8
+
+    patterns = saved(tmp_path, "name,born,count\n1,1,20\n0,1,7\n0,0,300\n1,0,9\n,2,5\n")
+    assert read_patterns(patterns).table.height == 5
 
 
 @pytest.mark.parametrize("encoding", [None, "cp1252", "utf-16"])

@@ -175,9 +175,10 @@ def inspect(
     if chosen.explicit is not None:
         check_applicable(chosen, len(sources))
     tables, plan = read_and_plan(sources, chosen, None, encoding)
+    comments = [*plan.warnings, *(note for table in tables for note in table.notes)]
     if chosen.explicit is not None:
-        plan = replace(plan, warnings=(*plan.warnings, *preview_rules(chosen.explicit, tables, plan)))
-    return describe_plan(plan, chosen)
+        comments += preview_rules(chosen.explicit, tables, plan)
+    return describe_plan(replace(plan, warnings=tuple(comments)), chosen)
 
 
 def _run(

@@ -5,7 +5,7 @@ from typing import NamedTuple, get_args
 
 from sameas.api.options import PathLike
 from sameas.api.screening import as_lists, screening_model, screening_settings
-from sameas.files.tables import Source
+from sameas.files.tables import Source, log_notes
 from sameas.model.saved import Model
 from sameas.screening.frequencies import count_words
 from sameas.screening.hits import PROBABILITY_DIGITS
@@ -61,6 +61,7 @@ class Screener:
             check_choice("date_order", date_order, get_args(DateOrder))
         saved, screening = screening_model(model, prior, alert_probability)
         parties = read_parties(as_lists(lists), screening_settings(settings, None, list_id), encoding)
+        log_notes(warning for one in parties.lists for warning in one.warnings())
         counts = word_counts(saved) if saved else count_words(None, parties.profiles)
         self._order, self._matcher = date_order, Matcher(parties.profiles, parties.kinds, counts, screening)
         frame = parties.frame

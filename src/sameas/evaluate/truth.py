@@ -1,16 +1,16 @@
 """What is known to be true: a list of all the matching pairs, or the entity of each record."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from sameas.errors import InputError
-from sameas.evaluate.columns import PAIR, count_pairs, distinct_pairs, filled, read_columns
+from sameas.evaluate.columns import PAIR, count_pairs, distinct_pairs, filled, plain_columns
 from sameas.fields.ids import are_row_numbers
-from sameas.files.tables import Source
+from sameas.files.tables import Source, read_table
 from sameas.resolve.components import components
 from sameas.runtime.pairs import pack_pairs
 
@@ -74,14 +74,9 @@ def read_truth(source: Source | Truth, *, dedupe: bool | None = None, encoding: 
         if dedupe not in (None, source.dedupe):
             raise InputError(f"The truth was read with dedupe={source.dedupe}. Read it again with dedupe={dedupe}.")
         return source
-    frame, name = read_columns(source, "truth", encoding)
-    if set(PAIR) <= set(frame.columns):
-        return _from_pairs(frame, name, bool(dedupe))
-    if "cluster_id" in frame and "entity" not in frame:
-        frame = frame.rename({"cluster_id": "entity"})
-    if {"id", "entity"} <= set(frame.columns):
-        return _from_entities(frame, name, "table" not in frame if dedupe is None else dedupe)
-    raise InputError(f"{name} must have the columns left_id and right_id, or id and entity. Rename its columns.")
+    table = read_table(source, label="truth", encoding=encoding)
+    truth = _from_columns(plain_columns(table), table.name, dedupe)
+    return replace(truth, notes=(*(note.replace(table.name, "The truth", 1) for note in table.notes), *truth.notes))
 
 
 def doubt_row_numbers(truth: Truth, inputs: Sequence[Mapping[str, Any]], ids: Sequence[pl.Series]) -> list[str]:
@@ -97,6 +92,16 @@ def doubt_row_numbers(truth: Truth, inputs: Sequence[Mapping[str, Any]], ids: Se
                 raise InputError(f"The truth has row numbers, but the ids are those of {table['id']!r}. {advice}")
             notes.append(f"The truth's ids were taken for values of {table['id']!r}, and not for row numbers. {advice}")
     return notes
+
+
+def _from_columns(frame: pl.DataFrame, name: str, dedupe: bool | None) -> Truth:
+    if set(PAIR) <= set(frame.columns):
+        return _from_pairs(frame, name, bool(dedupe))
+    if "cluster_id" in frame and "entity" not in frame:
+        frame = frame.rename({"cluster_id": "entity"})
+    if {"id", "entity"} <= set(frame.columns):
+        return _from_entities(frame, name, "table" not in frame if dedupe is None else dedupe)
+    raise InputError(f"{name} must have the columns left_id and right_id, or id and entity. Rename its columns.")
 
 
 def _from_pairs(frame: pl.DataFrame, name: str, dedupe: bool) -> Truth:

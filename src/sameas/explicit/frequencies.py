@@ -13,7 +13,7 @@ from sameas.fields.cells import Cells
 from sameas.fields.field import HABITS
 from sameas.fields.plan import ColumnPlan, FieldPlan
 from sameas.fields.records import KINDS
-from sameas.files.tables import read_table
+from sameas.files.tables import log_notes, read_table
 from sameas.model.frequencies import Frequencies
 from sameas.runtime.arrays import Floats
 
@@ -59,7 +59,9 @@ def _count_here(values: Values) -> Tally:
 
 def _read_frequencies(path: str, values: Values, encoding: str | None) -> Tally:
     """A file with `value` and either `count` or `share`. Its values are cleaned as the subject's are."""
-    frame = read_table(path, label="frequency table", encoding=encoding).frame
+    table = read_table(path, label="frequency table", encoding=encoding)
+    log_notes(table.notes)
+    frame = table.frame
     measures = [name for name in ("count", "share") if name in frame]
     if "value" not in frame or len(measures) != 1 or set(frame.select("value", *measures).dtypes) != {pl.String}:
         raise InputError(f"the frequency table {path} must have the columns value and either count or share.")

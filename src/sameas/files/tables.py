@@ -1,9 +1,10 @@
 """Reading a table, from a file or from memory, as columns of text."""
 
 import hashlib
+import logging
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -74,6 +75,12 @@ def read_table(source: Source, *, label: str, encoding: str | None = None, liter
             return read_path(Path(name), name, encoding, literal=literal)
         frame = read_memory(source, name)
     return as_table(frame, name, None)
+
+
+def log_notes(notes: Iterable[str]) -> None:
+    """Say what was set aside from a table whose notes have no place among the warnings of a result."""
+    for note in notes:
+        logging.getLogger("sameas").warning(note)
 
 
 def source_name(source: Source, label: str) -> str:

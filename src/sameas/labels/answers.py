@@ -4,7 +4,7 @@ import polars as pl
 
 from sameas.errors import InputError
 from sameas.files.spreadsheet_text import original_ids
-from sameas.files.tables import Source, read_table
+from sameas.files.tables import Source, log_notes, read_table
 from sameas.labels.store import ENDS
 
 ROW_KEY = r"^k([0-9a-f]{8})-(\d{1,9})-([0-9a-f]{16})$"  # in a review workbook: the run, the case, the start of `seen`
@@ -20,6 +20,7 @@ _NOTES = ("reason", "reviewer", "key")
 def read_answers(source: Source, encoding: str | None) -> pl.DataFrame:
     """`left_id`, `right_id`, `decision`, `reason`, `reviewer` and `key`. What is not filled in is null."""
     table = read_table(source, label="labels", encoding=encoding)
+    log_notes(table.notes)
     names = [name.lower().replace(" ", "_") for name in table.frame.columns]
     wanted = (*ENDS, "label", "decision", *_NOTES)
     if repeated := [name for name in wanted if names.count(name) > 1 and name not in _NOTES]:

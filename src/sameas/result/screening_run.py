@@ -59,7 +59,7 @@ def describe_screening(
     for one in parties.lists:
         inputs.append(_describe(one.table, one.plan, one.unread, one.parties.height) | one.counts())
         inputs[-1] |= {"list_format": one.format, "path": str(Path(one.table.name).absolute()) if one.paths else None}
-        warnings += [*one.table.notes, *one.plan.warnings]
+        warnings += one.warnings()
     if tally.without_id:
         warnings.append(f'{tally.without_id:,} rows of {table.name} have no id, and go by "row" and their number.')
     if not tally.rows:

@@ -56,6 +56,9 @@ class ReadList(NamedTuple):
     parties: pl.DataFrame
     profiles: Profiles
 
+    def warnings(self) -> list[str]:
+        return [*self.table.notes, *self.plan.warnings]
+
     def counts(self) -> dict[str, int]:
         details = {
             detail: int(self.parties[detail].list.len().sum()) for detail in ("names", "weak_names", "birth_dates")

@@ -56,7 +56,7 @@ def read_patterns(source: Source, *, by: str | None = None, fields: Sequence[str
     [(2, 1, 1.0, -1), (-1, 0, 1.0, -1)]
     """
     if isinstance(source, str | os.PathLike):
-        frame = read_table(source, label="patterns").frame
+        frame = read_table(source, label="patterns", literal=True).frame  # a sparse last row is no footer
     else:
         frame = read_memory(source, "patterns")  # which keeps a row with every field missing
     if by in (COUNT, LABEL):
