@@ -42,6 +42,10 @@ def matches(result: sameas.Result) -> set[frozenset[str]]:
     return set(map(frozenset, result.links.filter(decision="match").select("left_id", "right_id").rows()))
 
 
+def probable(result: sameas.Result) -> set[frozenset[str]]:
+    return set(map(frozenset, result.links.filter(pl.col("probability") >= 0.5).select("left_id", "right_id").rows()))
+
+
 def clustered(result: sameas.Result) -> set[frozenset[str]]:
     members = defaultdict(list)
     for id_, cluster in result.clusters.rows():

@@ -23,7 +23,9 @@ def search_and_score(k: int, records: int = 0) -> tuple[nearest.Nearest, np.ndar
     scales, weights = random.integers(1, 3, len(documents)), np.round(-np.log2(shares))
     held, asked = (gather(*np.array(np.nonzero(some), np.int32), len(some)) for some in (documents, queries))
     index = InvertedIndex(held, scales, TERMS)
-    found = index.best(*nearest.affordable_terms(asked, weights[asked.items], index.sizes(), records), k)
+    found = index.best(
+        *nearest.affordable_terms(asked, weights[asked.items], index.sizes(), nearest.steps_for(records)), k
+    )
     return found, (queries * weights) @ documents.T * scales
 
 

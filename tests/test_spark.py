@@ -16,9 +16,10 @@ import numpy as np
 import polars as pl
 import pytest
 from companies import registers
-from outcomes import clustered, command, f1, plus
+from outcomes import clustered, command, f1, matches, plus
 from polars.testing import assert_frame_equal
 from population import one_table, people, retell, table, two_tables
+from things import REGIONS, advertise, mill_lists, mills, products, survey, two_lists
 
 import sameas
 from sameas.fields.records import Records
@@ -164,6 +165,38 @@ def test_organisations_are_linked_and_calibrated_alike(spark, spread):
     found, alone = sameas.link(spread(left), spread(right)), sameas.link(left, right)
     assert_same(found, alone)
     assert found.model.parameters == alone.model.parameters
+
+
+def test_what_the_rows_teach_is_learned_on_spark_too(spread, tmp_path):
+    sample = two_lists(mills(1200, seed=1), survey, seed=2)
+    left, right = sample.tables
+    right = right.rename({"name": "site", "owner": "name"}).with_columns(pl.col("region").replace(REGIONS))
+    right = right.with_columns(pl.col("site") + " Listed")
+    found = sameas.link(spread(left), spread(right))
+    found.save(tmp_path / "out")
+    alone = sameas.link(left, right, model=tmp_path / "out")
+    assert_same(found, alone)
+    assert found.model.parameters["fields"] == sameas.link(left, right).model.parameters["fields"]
+    assert f1(matches(alone), sample.true_pairs()) > 0.98
+
+
+def test_an_adjusted_deduplication_from_a_sample(spread, tmp_path, monkeypatch):
+    from sameas.spark import training
+
+    monkeypatch.setattr(training, "CONTESTED", 70_000)  # a little under all the candidates
+    sample = mill_lists(seed=1)
+    found = sameas.dedupe(spread(*sample.tables))
+    found.save(tmp_path / "out")
+    alone = sameas.dedupe(*sample.tables, model=tmp_path / "out")
+    assert "adjustment" in alone.model.parameters
+    assert_same(found, alone)
+    assert f1(clustered(alone), sample.true_pairs()) > 0.93
+
+
+def test_descriptions_and_amounts_on_spark(spread):
+    sample = two_lists(products(1000, seed=1), advertise, seed=2)
+    alone = sameas.link(*sample.tables)
+    assert_same(sameas.link(*map(spread, sample.tables), model=alone.model), alone)
 
 
 def test_tfidf_clusters_near_names(spark, spread):

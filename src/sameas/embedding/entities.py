@@ -9,6 +9,7 @@ import polars as pl
 from sameas.embedding.tokens import clean
 from sameas.errors import InputError
 from sameas.fields.plan import ColumnPlan, FieldPlan, Kind, Plan
+from sameas.fields.rewriting import rewrite_cells
 from sameas.files.tables import Table
 from sameas.runtime.arrays import Ints
 from sameas.runtime.bags import starts_of
@@ -21,7 +22,8 @@ ADDITIONS: dict[str, tuple[Kind, ...]] = {
     "use_city": ("place",),
     "use_country": ("country",),
 }
-_STAND_INS: tuple[Kind, ...] = ("organisation", "text", "name")  # when no field is called "name", the first of these
+# When no field is called "name", the first of these.
+_STAND_INS: tuple[Kind, ...] = ("organisation", "text", "description", "name")
 
 
 class EntityColumns(NamedTuple):
@@ -59,7 +61,7 @@ def entity_strings(frame: pl.DataFrame, columns: EntityColumns) -> tuple[Ints, p
 
     Where cells hold several values, the row's second string takes the second value of each, or the last that it has.
     """
-    cells = [_values(frame[column.name], column.separator) for column in columns.names]
+    cells = [_values(rewrite_cells(frame[column.name], column), column.separator) for column in columns.names]
     counts = np.ones(frame.height, np.int64)
     for column in cells:
         if column.dtype != pl.String:

@@ -10,7 +10,7 @@ from sameas.settings.checks import suggest
 
 NAME_PARTS = {"given": "given_name", "middle": "middle_name", "family": "family_name"}  # and the role of each
 NUMBER = "number"
-_NUMERIC_KINDS = ("category", "identifier", "house_number", "postcode", "place", "text")
+_NUMERIC_KINDS = ("category", "identifier", "house_number", "postcode", "place", "text", "number")
 
 
 class Subject(NamedTuple):

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from sameas.fields.plan import ColumnPlan, FieldPlan
+from sameas.fields.rewriting import rewrite_cells
 from sameas.runtime.arrays import Bools, Ints, Longs
 from sameas.runtime.bags import Bags, gather_sets
 from sameas.runtime.codes import encode, number_as_met
@@ -48,9 +49,13 @@ class Cells:
         count = sum(frame.height for frame in frames)
         return Cells(frames, np.arange(count, dtype=np.int32), count)
 
+    def column(self, table: int, column: ColumnPlan) -> pl.Series:
+        """The cells of one column, recoded and without its stop words."""
+        return rewrite_cells(self.frames[table][column.name], column)
+
     def strand(self, table: int, column: ColumnPlan, cells: pl.Series | None = None) -> Strand:
         """One column or, in its name, `cells` made from several."""
-        cells = self.frames[table][column.name] if cells is None else cells
+        cells = self.column(table, column) if cells is None else cells
         first = sum(frame.height for frame in self.frames[:table])
         rows = np.arange(first, first + len(cells), dtype=np.int32)
         if column.separator and cells.dtype == pl.String:
@@ -77,7 +82,7 @@ class Cells:
 
     def text(self, table: int, column: ColumnPlan) -> pl.Series:
         """A column with one text a row. Of a list, that is the first."""
-        cells = self.frames[table][column.name]
+        cells = self.column(table, column)
         return cells if cells.dtype == pl.String else cells.list.first()
 
     def bag(self, strands: Sequence[Strand], cleaned: Sequence[pl.Series]) -> tuple[Bags, pl.Series]:

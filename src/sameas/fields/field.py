@@ -146,6 +146,11 @@ class Field(ABC):
         """For the items of cleaned bags: each one's code in the dictionary, or MISSING, and any flags beside it."""
         return items, 0
 
+    @staticmethod
+    def effort(values: float) -> float:
+        """The steps that it takes to compare two records that hold so many values."""
+        return values**2
+
     @abstractmethod
     def keys(self) -> list[Keys]:
         """The search keys."""

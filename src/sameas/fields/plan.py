@@ -1,5 +1,6 @@
 """What each column was taken for, and which columns are compared with each other."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -21,7 +22,11 @@ Kind = Literal[
     "identifier",
     "category",
     "text",
+    "description",
+    "number",
+    "position",
 ]
+NEVER_IDENTIFYING = ("category", "country", "place", "sex")
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,11 @@ class ColumnPlan:
     separator: str = ""
     date_order: DateOrder | None = None
     as_of: int | None = None
+    stop_words: Sequence[str] = field(default=(), hash=False)
+    recode: Mapping[str, str] = field(default_factory=dict, hash=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "stop_words", tuple(self.stop_words))  # JSON has only lists
 
 
 @dataclass(frozen=True)
@@ -52,6 +62,7 @@ class TablePlan:
     several_rows_per_id: bool
     ignored: dict[str, str]  # column -> why
     id_inferred: bool = field(default=False, compare=False)  # nobody named it, so its user may count on row numbers
+    learned: Mapping[str, str] = field(default_factory=dict)  # column -> what the rows showed about it
 
 
 @dataclass(frozen=True)
@@ -65,7 +76,7 @@ class Plan:
     @property
     def lone_name(self) -> FieldPlan | None:
         """The name or text, if no other field could identify a record. EM has then too little to learn from."""
-        telling = [field for field in self.fields if field.kind not in ("category", "country", "place", "sex")]
+        telling = [field for field in self.fields if field.kind not in NEVER_IDENTIFYING]
         if len(self.tables) == 2 and any(field.kind == "organisation" for field in telling):
             telling = [field for field in telling if field.kind not in ("address", "house_number", "postcode")]
         if [field.kind for field in telling] == ["name"]:

@@ -13,12 +13,14 @@ from sameas.fields.ages import Age
 from sameas.fields.cells import Cells
 from sameas.fields.contacts import Email, Identifier, Phone
 from sameas.fields.dates import Date
+from sameas.fields.descriptions import Description
 from sameas.fields.field import Cleaned, Compared, Comparison, Field
 from sameas.fields.ids import read_ids
 from sameas.fields.labels import Category, Sex
 from sameas.fields.locations import Address, Country, HouseNumber, Place, Postcode
 from sameas.fields.names.name import Name
 from sameas.fields.plan import FieldPlan, Kind, Plan
+from sameas.fields.quantities import Number, Position
 from sameas.fields.tokens.tokens import Tokens
 from sameas.files.tables import Table
 from sameas.runtime.arrays import Bools, Floats, Ints, Longs, Words, elementwise
@@ -42,6 +44,9 @@ KINDS: dict[Kind, type[Field]] = {
     "identifier": Identifier,
     "category": Category,
     "text": Tokens,
+    "description": Description,
+    "number": Number,
+    "position": Position,
 }
 
 
@@ -81,6 +86,11 @@ class Records:
         return len(self.sizes) == 2
 
     @property
+    def one_text(self) -> bool:
+        """Whether this is a deduplication of one description, which leaves EM nothing to learn from."""
+        return not self.linking and [field.plan.kind for field in self.fields] == ["description"]
+
+    @property
     def extent(self) -> Extent:
         return self.part_of or Extent(self.sizes, tuple(map(len, self.ids)))
 
@@ -108,9 +118,10 @@ class Records:
 
     @cached_property
     def affordable(self) -> float:
-        """The share of the usual samples of pairs to compare. A pair costs about the square of a record's values."""
+        """The share of the usual samples of pairs to compare."""
         sizes = (max(len(one.held.items) for one in field.comparisons) / max(len(self), 1) for field in self.fields)
-        return float(np.clip(USUAL_EFFORT / max(sum(size**2 for size in sizes), 1), 0.1, 1))
+        effort = sum(field.effort(size) for field, size in zip(self.fields, sizes, strict=True))
+        return float(np.clip(USUAL_EFFORT / max(effort, 1), 0.1, 1))
 
     def compare(self, left: Ints, right: Ints, wanted: Bools | None = None) -> Compared:
         """Compare one batch of pairs. A field with none of the `wanted` comparisons counts as missing."""
@@ -122,6 +133,11 @@ class Records:
             if wanted is None or wanted[rows].any():
                 field.compare(left, right, Compared(compared.levels[rows], compared.values[rows]))
         return compared
+
+    def compare_all(self, left: Ints, right: Ints) -> Compared:
+        """Compare any number of pairs, on every thread."""
+        batches = in_batches(lambda batch: self.compare(left[batch], right[batch]), len(left), 1 << 12)
+        return Compared(*map(np.hstack, zip(self.compare(left[:0], right[:0]), *batches, strict=True)))
 
 
 def count_row_pairs(copies: Longs, left: Ints, right: Ints) -> Longs:

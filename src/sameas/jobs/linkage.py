@@ -5,12 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from sameas.adjust.fit import Fit
+from sameas.adjust.weights import adjust
 from sameas.fields.plan import Plan
 from sameas.fields.records import Records, prepare
 from sameas.fields.tokens.tokens import Tokens
 from sameas.files.tables import Source, Table
 from sameas.jobs.training import train
-from sameas.labels.imposing import heeding, oust_rivals
+from sameas.labels.imposing import heed, heeding, oust_rivals
 from sameas.labels.pairs import Labels, find_labels, labelled_ids, read_labels, still_true
 from sameas.model.classes import MATCH
 from sameas.model.fitted import Fitted
@@ -60,7 +62,7 @@ def run(
         people, learned = (
             link_names(records, field, settings.cardinality, saved, further)
             if records.linking
-            else dedupe_names(records, field, cut, further, labels)
+            else dedupe_names(records, field, cut, saved, further, labels)
         )
         if records.linking:
             people = oust_rivals(labels, people)
@@ -118,16 +120,24 @@ def _weigh_fields(
         fitted, rarities = train(records, candidates, labels, advance)
 
     progress.begin("scoring")
-    score = heeding(labels, Scorer(records, rarities, fitted.parameters))
     pairs = candidates.pairs[candidates.reaches(fitted.least_bounds)]
     del candidates
-    scores = score(distinct(np.append(pairs, further)) if len(further) else pairs)
+    pairs = distinct(np.append(pairs, further)) if len(further) else pairs
+    scores = Scorer(records, rarities, fitted.parameters)(pairs)
+    parameters = fitted.parameters
+    if not model:
+        parameters = adjust(Fit(records, rarities, parameters, labels, settings.cardinality), scores)
+    score = heeding(labels, Scorer(records, rarities, parameters))
+    scores = heed(labels, scores) if parameters is fitted.parameters else score(pairs)
+    fitted = replace(fitted, parameters=parameters)
 
     progress.begin("resolving")
     share = float(fitted.parameters.shares[MATCH])
     with meanwhile(prepare_report):
         if around is not None:
-            people = resolve_tables(records, scores, score, around, share, cut, settings.cardinality)
+            people = resolve_tables(
+                records, scores, score, around, share, cut, settings.cardinality, parameters.competing
+            )
         else:
             people = resolve_table(records, scores, score, share, cut)
     return people, fitted, scores, FieldItemiser(records, rarities, fitted.parameters)

@@ -2,20 +2,25 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple, Protocol
 
 import numpy as np
 import polars as pl
 
+from sameas.adjust.fit import drawn
+from sameas.adjust.names import adjust_names
+from sameas.adjust.rivalry import Rivalry
+from sameas.fields.field import Comparison
 from sameas.fields.records import Records
 from sameas.fields.tokens.tokens import Tokens
-from sameas.model.decoys import FEWEST_DECOYS, allow_for_namesakes, calibrate
+from sameas.model.decoys import FEWEST_DECOYS, Curve, allow_for_namesakes, calibrate
 from sameas.model.fitted import NameModel
 from sameas.model.side_evidence import side_bits, side_comparisons, side_levels, weigh_side_evidence
 from sameas.resolve.clusters import Resolved
-from sameas.resolve.people import CARDINALITIES, People, have_duplicates
+from sameas.resolve.people import CARDINALITIES, UNCALIBRATED, People, have_duplicates
 from sameas.resolve.standings import NO_RIVAL, Contests, standings
-from sameas.runtime.arrays import Array, Bools, Floats, Ints, Longs, Words
+from sameas.runtime.arrays import Array, Bools, Floats, Ints, Longs, Singles, Words
 from sameas.runtime.codes import MISSING, distinct, scramble
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
 from sameas.scoring.scorer import Scores, join_scores
@@ -23,14 +28,17 @@ from sameas.search.similar_names import SimilarNames, name_fingerprints
 from sameas.settings.options import Cardinality
 
 DECOYS = 2500
+SIDE_ROUNDS = 4  # of EM for the side weights; the curve had settled by the third
+LEARNED_FROM = 400_000  # pairs, at most, from whose rivals the worths are learned
 STRONG = 2.0  # bits of a name that is very likely the same
-UNCALIBRATED = 0.85  # the most that is claimed without decoys for names that are not the same words
 TURN = 1.12  # strong partners for each seeker, beyond which the other table has the duplicates
 TURN_SLACK, TURN_SLACK_SHARE = 3, 0.25  # partners beyond that which may be chance, and at most this many for a seeker
 AFFORDABLE = 10  # a table more than this many times the size of the other never does the asking unless told to
 BRANCHES = 0.1  # a name's expected further rows of the same party, to set against its expected namesakes
 SAME_COMPANY = 0.9  # the chance that rows with one company name and form are one company
 AS_GOOD = 1.0  # bits by which a name may fall short of the best one and still be that name
+
+_SITE = ("address", "house_number", "postcode")
 
 
 class _Round(NamedTuple):
@@ -40,11 +48,17 @@ class _Round(NamedTuple):
     bits: Floats  # of the names alone
     same: Bools  # they have the same words
     near_equal: Bools
+    elsewhere: Bools  # by their built-in weights, the other comparisons or those of the site speak against the pair
     levels: Array  # a row for each of the other comparisons
+    measures: Singles  # (pairs, MEASURES)
+
+    def scores(self, model: NameModel) -> Floats:
+        return model.weights(self.bits, self.measures, self.levels)
 
     def where(self, keep: Bools) -> _Round:
         contests = Contests(self.contests.seekers[keep], self.contests.others[keep])
-        return _Round(contests, self.bits[keep], self.same[keep], self.near_equal[keep], self.levels[:, keep])
+        marks = self.same[keep], self.near_equal[keep], self.elsewhere[keep]
+        return _Round(contests, self.bits[keep], *marks, self.levels[:, keep], self.measures[keep])
 
 
 class Reference(Protocol):
@@ -107,7 +121,7 @@ def link_names(
 
     asking = first_to_ask(records.extent.records, saved)
     reference, real = ask(asking)
-    stated, strong = cardinality != "auto", real.where(real.bits > STRONG).contests
+    stated, strong = cardinality != "auto", real.where((real.bits > STRONG) & ~real.elsewhere).contests
     if not stated:
         cardinality = CARDINALITIES[have_duplicates(records, pack_pairs(*strong))]
     many = cardinality.startswith("many"), cardinality.endswith("many")
@@ -116,7 +130,9 @@ def link_names(
         reference, real = ask(asking)
 
     model = saved or _fit(records, field, reference, real, table == asking, asking)
-    scores = real.bits + side_bits(model.side_weights, real.levels)
+    if model.one_to_one and not stated:
+        cardinality, stated, many = "one-to-one", True, (False, False)
+    scores = real.scores(model)
     chances = _chances(records, field, real, scores, model, one_row_a_party=stated and not many[1 - asking])
     if field.plan.kind == "name" and model.curve.calibrated:
         namesakes = _namesakes(records, field, real, model)
@@ -156,32 +172,73 @@ def _should_turn(records: Records, strong: Contests, asking: int, many: tuple[bo
 def _compare(records: Records, field: Tokens, seekers: Ints, others: Ints) -> _Round:
     found = field.resemble_all(seekers, others)
     levels = side_levels(records, field, seekers, others)
-    return _Round(Contests(seekers, others), found.bits(), found.same_words(), found.near_equal(), levels)
+    sides = side_comparisons(records, field)
+    weights, exact = weigh_side_evidence(sides), [one.role in _SITE for one in sides]
+    elsewhere = np.minimum(side_bits(weights, levels), side_bits(list(compress(weights, exact)), levels[exact])) < 0
+    marks = found.same_words(), found.near_equal(), elsewhere
+    return _Round(Contests(seekers, others), found.bits(), *marks, levels, found.measures)
 
 
 def _fit(records: Records, field: Tokens, reference: Reference, real: _Round, asks: Bools, asking: int) -> NameModel:
     chosen, *pairs = reference.decoys()
     decoys, others = _compare(records, field, *pairs), side_comparisons(records, field)
     entrants = records.extent.records[1 - asking]
-    # A decoy's own group is left out. A name one typo away at another address is not of that group.
-    elsewhere = side_bits(weigh_side_evidence(others), decoys.levels) < 0
-    decoys = decoys.where(~decoys.near_equal | (elsewhere & ~decoys.same))
+    # A decoy's own group is left out. A namesake at another address is not of that group.
+    decoys = decoys.where(~decoys.near_equal | decoys.elsewhere)
 
-    def hopes(round_: _Round) -> Floats:
-        """Each pair's chance by name alone, on the built-in scale."""
-        odds = np.exp2(round_.bits)
-        chances: Floats = odds / (1 + round_.contests.reduce(np.add, odds))
-        return chances
+    decoys = _as_sparse(records, decoys, real)
+    seekers = [int(np.count_nonzero(own & field.named)) for own in (asks, chosen)]
+    model = _adjusted(records, field, real, NameModel(asking, _side_weights(others, real, decoys, seekers), Curve()))
 
-    weights = weigh_side_evidence(others, real.levels, hopes(real), decoys.levels, hopes(decoys))
-
-    def best(round_: _Round, seekers: Bools) -> Floats:
-        scores = round_.bits + side_bits(weights, round_.levels)
+    def best(round_: _Round, count: int) -> Floats:
+        scores = round_.scores(model)
         own, _ = standings(round_.contests, scores, _leading(field, round_.contests, scores), entrants)
-        found = round_.contests.best(own)[round_.contests.starts()]
-        return np.append(found, np.full(np.count_nonzero(seekers & field.named) - len(found), NO_RIVAL))
+        return _best_of_each(round_, own, count)
 
-    return NameModel(asking, weights, calibrate(best(real, asks), best(_as_sparse(records, decoys, real), chosen)))
+    return replace(model, curve=calibrate(best(real, seekers[0]), best(decoys, seekers[1])))
+
+
+def _best_of_each(round_: _Round, scores: Floats, seekers: int) -> Floats:
+    """The best score of each of so many seekers, some of which found nothing."""
+    found = round_.contests.best(scores)[round_.contests.starts()]
+    return np.append(found, np.full(seekers - len(found), NO_RIVAL))
+
+
+def _side_weights(
+    comparisons: Sequence[Comparison], real: _Round, decoys: _Round, seekers: Sequence[int]
+) -> list[list[float]]:
+    """EM from the built-in weights. By name alone, the namesakes in other places would pass for matches.
+
+    `seekers` counts the real ones and the decoys.
+    """
+    weights, near_misses = weigh_side_evidence(comparisons), _chances_among_rivals(decoys, decoys.bits)
+    for _ in range(SIDE_ROUNDS if comparisons else 0):
+        ours, theirs = (some.bits + side_bits(weights, some.levels) for some in (real, decoys))
+        curve = calibrate(_best_of_each(real, ours, seekers[0]), _best_of_each(decoys, theirs, seekers[1]))
+        matches = _chances_among_rivals(real, curve.log_odds(ours))
+        weights = weigh_side_evidence(comparisons, real.levels, matches, decoys.levels, near_misses)
+    return weights
+
+
+def _chances_among_rivals(round_: _Round, log_odds: Floats) -> Floats:
+    odds = np.exp2(log_odds)
+    chances: Floats = odds / (1 + round_.contests.reduce(np.add, odds))
+    return chances
+
+
+def _adjusted(records: Records, field: Tokens, real: _Round, model: NameModel) -> NameModel:
+    """With the worths and the side weights that rivals teach, unless the reference table shows duplicates."""
+    scores = real.scores(model)
+    twins = _leading(field, real.contests, scores) & (scores > real.contests.best(scores) - AS_GOOD)
+    real = real.where(~twins | (real.contests.leaders(scores) == np.arange(len(scores))))
+    rate = min(1.0, LEARNED_FROM / max(len(real.bits), 1))  # as if the table that asks were smaller
+    real = real.where(drawn(records.fingerprints[real.contests.seekers], rate))
+    ends, sizes = np.array(real.contests), np.array(records.extent.records)[:: 1 - 2 * model.asking] * [rate, 1]
+    rivalry = Rivalry(ends, np.ones(ends.shape, np.bool_), 1.0, sizes, np.full(len(real.bits), -1))
+    model = adjust_names(model, rivalry, real.scores(model), real.measures, real.levels)
+    # By name alone, a duplicate that is written very differently cannot be told from a look-alike.
+    located = any(one.role in _SITE for one in records.comparisons)
+    return replace(model, one_to_one=model.one_to_one and located)
 
 
 def _as_sparse(records: Records, decoys: _Round, real: _Round) -> _Round:

@@ -8,6 +8,7 @@ from sameas.files.tables import Source, Table, read_tables
 from sameas.settings.options import Settings
 lazy from sameas.fields.reference_year import settle_reference_years
 lazy from sameas.model.saved import Model
+lazy from sameas.search.anchors import column_agreement
 
 
 def read_and_plan(
@@ -18,9 +19,12 @@ def read_and_plan(
 
 
 def make_plan(tables: Sequence[Table], settings: Settings, model: Model | None) -> Plan:
+    """Explicit models and the deterministic methods take the columns as headers and values propose them."""
     if model:
         return model.plan_for(tables, settings)
-    plan = infer_plan(tables, settings)
+    plan = infer_plan(
+        tables, settings, column_agreement if settings.method is None and settings.explicit is None else None
+    )
     if any(
         column.role == "age"
         for field in plan.fields

@@ -1,27 +1,27 @@
 """Fit the model to the records at hand."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from sameas.fields.field import Compared
 from sameas.fields.records import Records
 from sameas.labels.pairs import Labels
 from sameas.model.chance import Chances, Strangers
 from sameas.model.classes import MATCH
 from sameas.model.dependence import count_frequencies
-from sameas.model.em import Parameters, fit
+from sameas.model.em import Parameters, Start, fit
 from sameas.model.fitted import Fitted
 from sameas.model.frequencies import Frequencies
 from sameas.model.patterns import draw_patterns
-from sameas.model.weights import Rarities, gather_evidence, make_rarities
+from sameas.model.starts import Estimate, SampledPairs, checked, first_start
+from sameas.model.weights import Evidence, Rarities, gather_evidence, make_rarities
 from sameas.resolve.clusters import probability
 from sameas.resolve.components import components
 from sameas.runtime.arrays import Array, Bools, Floats, Ints, Longs, elementwise
 from sameas.runtime.codes import among, scramble
 from sameas.runtime.pairs import unpack_pairs
-from sameas.runtime.threads import in_batches
 from sameas.scoring.scorer import Scorer, Scores
 from sameas.search.candidates import SLACK, Candidates
 from sameas.search.loss import share_lost
@@ -35,6 +35,7 @@ FEW_CANDIDATES = 50_000  # so few are all compared
 MOST_LOST = 0.9
 ANY_BOUND = -99
 MARGIN = 1  # bits
+FIRST_GUESS = 0.05  # the fewest duplicates for each record from which a held fit starts; from none it cannot grow
 FORGONE = 0.001  # the share of the matches that may be given up so as not to compare the least promising pairs
 
 
@@ -115,17 +116,17 @@ def fit_sample(
     pairs = np.append(candidates.pairs, labels.pairs[~among(labels.pairs, candidates.pairs)])
     counts, answers = np.append(sample.counts, np.ones(len(pairs) - sampled)), labels.answers(pairs)
     left, right = unpack_pairs(pairs)
-    batches = in_batches(lambda batch: records.compare(left[batch], right[batch]), len(left), 1 << 12)
-    compared = Compared(*map(np.hstack, zip(records.compare(left[:0], right[:0]), *batches, strict=True)))
+    compared = records.compare_all(left, right)
 
-    before = None
+    before, start = None, first_start(comparisons, records.linking)
+    seen = SampledPairs(left, right, compared.levels, counts)
     for round_ in range(1, ROUNDS + 1):
         entities, people, frequencies, rarities, by_chance = counted = count(before)
         evidence = gather_evidence(rarities, compared, left, right)
-        share = (size - people + 1) / (records.pair_count + 10) / 2
-        parameters = fit(comparisons, by_chance, evidence, counts, records.pair_count, float(share), labels=answers)
-        odds = parameters.odds(parameters.weigh(evidence))
-        chances = np.where(answers < 0, odds[MATCH] / (1 + odds.sum(0)), answers)
+        share = max(size - people + 1, FIRST_GUESS * size * start.held) / (records.pair_count + 10) / 2
+        estimate = partial(_fit, records, by_chance, evidence, counts, float(share), answers)
+        parameters, chances = checked(estimate(start), estimate, comparisons, seen, records.linking)
+        start = parameters.start
         advance(0.5**round_)
         # Count again if the fit finds many duplicates that were counted as people, or if it costs next to nothing.
         found = counts * (chances > SURE)
@@ -136,12 +137,24 @@ def fit_sample(
 
     matches, sure = (counts * chances)[:sampled], chances > SURE
     least_bounds = _least_bounds(sample, matches * (chances[:sampled] > PLAUSIBLE))
+    if records.one_text:
+        least_bounds = [ANY_BOUND] * 4
     lost = matches[~candidates.reaches(least_bounds)].sum() / max(matches.sum(), 1)
     if sure.any():
         lost += share_lost(
             comparisons, candidates, *draw_patterns(comparisons, rarities, parameters, left[sure], right[sure])
         )
     return Fitted(frequencies, parameters, least_bounds, min(float(lost), MOST_LOST)), rarities
+
+
+def _fit(
+    records: Records, by_chance: Chances, evidence: Evidence, counts: Floats, share: float, answers: Array, start: Start
+) -> Estimate:
+    parameters = fit(
+        records.comparisons, by_chance, evidence, counts, records.pair_count, share, labels=answers, start=start
+    )
+    odds = parameters.odds(parameters.weigh(evidence))
+    return Estimate(parameters, np.where(answers < 0, odds[MATCH] / (1 + odds.sum(0)), answers))
 
 
 def _least_bounds(sample: Sample, matches: Floats) -> list[int]:

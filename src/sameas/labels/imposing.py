@@ -15,15 +15,17 @@ from sameas.runtime.pairs import unpack_pairs
 from sameas.scoring.scorer import Scores
 
 
-def heeding(labels: Labels, score: Callable[[Longs], Scores]) -> Callable[[Longs], Scores]:
-    """A scorer that gives labelled pairs infinite support, for or against, so that rivals and clusters feel it."""
-
-    def heed(pairs: Longs) -> Scores:
-        scores, answers = score(pairs), labels.answers(pairs)
+def heed(labels: Labels, scores: Scores) -> Scores:
+    """Give labelled pairs infinite support, for or against and in place, so that rivals and clusters feel it."""
+    if len(labels.pairs):
+        answers = labels.answers(scores.pairs)
         scores.support[answers == 1], scores.support[answers == 0] = np.inf, -np.inf
-        return scores
+    return scores
 
-    return heed if len(labels.pairs) else score
+
+def heeding(labels: Labels, score: Callable[[Longs], Scores]) -> Callable[[Longs], Scores]:
+    """A scorer whose scores `heed` the labels."""
+    return lambda pairs: heed(labels, score(pairs))
 
 
 def oust_rivals(labels: Labels, people: People) -> People:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.fields.field import Comparison
+from sameas.fields.field import Comparison, incidental
 from sameas.runtime.arrays import Bools, Ints
 from sameas.runtime.codes import distinct
 
@@ -28,6 +28,12 @@ class Classes:
     within: Ints  # for each class, the class that it may be no more than RARE_RELATIVES of, or CHANCE
     unlike: Bools  # (classes, comparisons): the prior for m is chance, and not that of the matches
 
+    @property
+    def all_round(self) -> Bools:
+        """The classes of look-alikes that may agree on everything, and so could take the place of the matches."""
+        marks: Bools = self.unlike.all(1)
+        return marks
+
 
 class _Kind(NamedTuple):
     """One class of look-alikes. The sets hold comparisons; any other agrees by chance."""
@@ -39,10 +45,12 @@ class _Kind(NamedTuple):
     part_of: int = CHANCE
 
 
-def look_alike_classes(comparisons: Sequence[Comparison]) -> Classes:
+def look_alike_classes(comparisons: Sequence[Comparison], groups: bool = False) -> Classes:
     """Matches, and each kind of look-alike that these comparisons can tell from them."""
-    personal = any(comparison.name == "given name" for comparison in comparisons)
-    kinds = [_Kind("match", set(comparisons)), *(_of_people if personal else _of_things)(comparisons)]
+    kinds = [
+        _Kind("match", set(comparisons)),
+        *(_of_people(comparisons, groups) if is_personal(comparisons) else _of_things(comparisons, groups)),
+    ]
 
     def source(position: int, kind: _Kind, comparison: Comparison) -> int:
         if comparison in kind.as_match:
@@ -61,7 +69,23 @@ def look_alike_classes(comparisons: Sequence[Comparison]) -> Classes:
     )
 
 
-def _of_people(comparisons: Sequence[Comparison]) -> Iterator[_Kind]:
+def is_personal(comparisons: Sequence[Comparison]) -> bool:
+    """Whether the records are people, with a name in parts."""
+    return any(comparison.name == "given name" for comparison in comparisons)
+
+
+def may_drift(comparisons: Sequence[Comparison]) -> bool:
+    """Whether nothing but likeness tells the matches from their look-alikes.
+
+    That is so for things. It is so too for people with no date or identifier, whose rows say other things about them.
+    """
+    roles = {comparison.role for comparison in comparisons}
+    if is_personal(comparisons):
+        return not roles & {"date", "email", "phone", "address"} and bool(incidental(comparisons).any())
+    return bool(roles & {"organisation", "text"})
+
+
+def _of_people(comparisons: Sequence[Comparison], groups: bool) -> Iterator[_Kind]:
     def having(*roles: str) -> set[Comparison]:
         return {comparison for comparison in comparisons if comparison.role in roles}
 
@@ -77,17 +101,32 @@ def _of_people(comparisons: Sequence[Comparison]) -> Iterator[_Kind]:
         yield _Kind("relatives", shared - located)
     if len(located) > 1:
         yield _Kind("neighbours", located)
+    if groups and (rest := set(comparisons) - having(*_NAME, "identifier", "email", "sex")):
+        yield _Kind("of one group", frozenset(), rest)
+        yield _Kind("relatives in one group", having("family_name"), rest)
+        yield _Kind("of one given name and group", having(*_GIVEN, "middle_name", "sex"), rest)
 
 
-def _of_things(comparisons: Sequence[Comparison]) -> Iterator[_Kind]:
+def own_names(comparisons: Sequence[Comparison]) -> list[Comparison]:
+    """A person's given and family name, or the name of a thing. Without one called so, that is its most varied text."""
+    if is_personal(comparisons):
+        return [one for one in comparisons if one.name in ("given name", "family name")]
     worded = [one for one in comparisons if one.role in ("organisation", "text")]
-    if not worded:
+    return sorted(worded, key=lambda one: (one.name != "name", -len(distinct(one.held.fingerprints()))))[:1]
+
+
+def _of_things(comparisons: Sequence[Comparison], groups: bool) -> Iterator[_Kind]:
+    if not (own := own_names(comparisons)):
         return
-    lead = max(worded, key=lambda one: (one.name == "name", len(distinct(one.held.fingerprints()))))
-    name = {one for one in comparisons if one.name in (lead.name, f"{lead.name}: legal form")}
+    name = {one for one in comparisons if one.name in (own[0].name, f"{own[0].name}: legal form")}
     site = {one for one in comparisons if one.role in ("address", "house_number")}
     site = site or {one for one in comparisons if one.role in ("phone", "identifier")}
+    site = site or {one for one in comparisons if one.role in ("postcode", "position")}
     rest = set(comparisons) - name - site
     yield _Kind("related", site, rest)  # two businesses at one address, or two works of one author
+    if groups:  # a class that could agree on the name as well as on the group would take the matches
+        yield _Kind("of one group", set(comparisons) - name)
+        yield _Kind("namesakes", frozenset(), name | {one for one in rest if one.role in ("category", "country")})
+        return
     yield _Kind("namesakes", frozenset(), name | {one for one in rest if one.role != "text"})
     yield _Kind("branches" if site else "of one kind", frozenset(), name | rest)

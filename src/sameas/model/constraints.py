@@ -8,12 +8,17 @@ from sameas.fields.field import Comparison, incidental
 from sameas.model.chance import Chances
 from sameas.model.classes import MATCH, Classes
 from sameas.model.weights import LEVELS, level_table
-from sameas.runtime.arrays import Floats
+from sameas.runtime.arrays import Bools, Floats
 
 PRIOR_PAIRS = 30.0  # the built-in m of a comparison counts for this many pairs
 CONTEXT_PAIRS = 10.0  # and its m over all contexts for this many, within each
 LEANING = 0.6  # how far a look-alike's prior m lies from the matches' towards chance, where it leans
 MOST_CONFLICTS = 0.15  # the share of matches in which a name or a date may plainly disagree
+# The share of the built-in m in a fit that is held. From 0.5 to 0.7 eight labelled sets did about as well; at 1 the
+# look-alikes took the matches of two, and at 0.25 the matches took the look-alikes of three.
+HELD = 0.7
+MOST_AGREEING = 0.1  # the share of all-round look-alikes that may then have the same text; 0.02 did worse on two sets
+_NEVER_HELD = ("identifier", "number", "date")  # their values may be new in each row of one record
 TELLING = 2  # of the incidental comparisons are expected to say something about the person
 _LONGEST_CHAIN = 3  # of levels below one another
 
@@ -21,7 +26,14 @@ _LONGEST_CHAIN = 3  # of levels below one another
 class Constraints:
     """Turns tallies of levels into m. Both have shape (classes, comparisons, contexts, LEVELS)."""
 
-    def __init__(self, comparisons: Sequence[Comparison], classes: Classes, chances: Chances) -> None:
+    def __init__(
+        self, comparisons: Sequence[Comparison], classes: Classes, chances: Chances, held: bool = False
+    ) -> None:
+        """If the matches are `held`, their m stays mostly the built-in one, and no other class may be as close."""
+        self._held, self._loose = held, classes.all_round & held
+        self._hold = HELD * held * np.array([one.role not in _NEVER_HELD for one in comparisons])[:, None]
+        worded = np.array([one.role in ("text", "organisation") for one in comparisons])
+        self._agreeing = (level_table(comparisons, "agrees") > 0) & worded[:, None]
         self._sources, self._rows = classes.sources.clip(0), np.arange(len(comparisons))[:, None]
         self._u = chances.constants[:, 0] * chances.typical
         self._used = level_table(comparisons, "m") > 0
@@ -47,17 +59,18 @@ class Constraints:
     def estimate(self, tallies: Floats) -> tuple[Floats, Floats]:
         """Each class's m, and the constants of u that go with them."""
         overall = shrunk(tallies.sum(2), self._prior, PRIOR_PAIRS)
-        overall[MATCH] = self._held(overall[MATCH])
+        overall[MATCH] = self._limited(overall[MATCH] + self._hold * (self._prior[MATCH] - overall[MATCH]))
+        overall[self._loose] = _at_most(overall[self._loose], self._agreeing, MOST_AGREEING)
         m = np.repeat(overall[:, :, None], tallies.shape[2], axis=2)
         split = self._by_context & (tallies[:, :, 1:].sum((0, 2, 3)) > 0)
         m[:, split] = shrunk(tallies[:, split], m[:, split], CONTEXT_PAIRS)
+        if self._held:
+            m[MATCH] = overall[MATCH, :, None]
         return m[self._sources, self._rows.T], self._constants * self._excess(overall[MATCH])[:, None]
 
-    def _held(self, m: Floats) -> Floats:
+    def _limited(self, m: Floats) -> Floats:
         """The matches' m with few conflicts, and with no likeness weighing less than a plain difference."""
-        conflicting = (m * self._conflicts).sum(1, keepdims=True)
-        allowed = np.minimum(conflicting, MOST_CONFLICTS)
-        m = m * np.where(self._conflicts, allowed / np.maximum(conflicting, 1e-12), (1 - allowed) / (1 - conflicting))
+        m = _at_most(m, self._conflicts, MOST_CONFLICTS)
         least = self._u * (m / self._u)[self._rows, self._last]
         return _normalised(np.where(self._ordered, np.maximum(m, least), m))
 
@@ -72,6 +85,13 @@ class Constraints:
         for _ in range(_LONGEST_CHAIN):
             held = np.minimum(held, held[self._rows, self._above])
         return np.divide(ratios, held, out=np.ones_like(m), where=self._used)
+
+
+def _at_most(m: Floats, levels: Bools, most: float) -> Floats:
+    """`m` with no more than this share at the marked levels of each comparison."""
+    share = (m * levels).sum(-1, keepdims=True)
+    allowed = np.minimum(share, most)
+    return m * np.where(levels, allowed / np.maximum(share, 1e-12), (1 - allowed) / (1 - share))
 
 
 def shrunk(tallies: Floats, prior: Floats, pairs: float) -> Floats:

@@ -26,6 +26,25 @@ MOST_BITS = 900  # of a weight, either way: sums of such odds still fit a float
 TOLERANCE = 0.003  # EM has settled when no count of matches, overall or at a level, changes by more than this share
 
 
+class Start(NamedTuple):
+    """How a fit is set up, where the usual way goes wrong."""
+
+    groups: bool = False  # the members of one event, office or district have classes of their own
+    held: bool = False  # the matches' m stays mostly the built-in one
+
+
+USUAL = Start()
+
+
+class Adjustment(NamedTuple):
+    """What rivals taught: a comparison's term of the match weight is `factor * log2(m / u) + offset`."""
+
+    factors: Floats  # for each comparison
+    offsets: Floats  # (comparisons, LEVELS)
+    look_alikes: float  # the factor of the bits that the classes of look-alikes take away
+    competing: bool  # few records of either table have a second partner
+
+
 @dataclass(frozen=True)
 class Parameters:
     classes: Classes
@@ -35,6 +54,12 @@ class Parameters:
     iterations: int = 0
     converged: bool = False
     history: tuple[float, ...] = ()  # the number of matches that each round of EM expected; not saved with the model
+    start: Start = USUAL  # nor is this
+    adjustment: Adjustment | None = None
+
+    @property
+    def competing(self) -> bool:
+        return self.adjustment is not None and self.adjustment.competing
 
     def weigh(self, evidence: Evidence) -> Singles:
         """Each class's weight against strangers, with shape (classes, pairs)."""
@@ -42,7 +67,25 @@ class Parameters:
 
     def itemise(self, evidence: Evidence) -> Singles:
         """The terms of the matches' weight, with shape (comparisons, pairs)."""
-        return term_weights(evidence, self._table[MATCH])
+        return term_weights(*self._adjusted(evidence))
+
+    def score(self, evidence: Evidence) -> tuple[Singles, Singles]:
+        """Each pair's weight for a match against strangers, and against strangers and look-alikes together."""
+        weights = self.weigh(evidence)
+        own, look_alikes = weights[MATCH], np.log2(1 + self.odds(weights)[MATCH + 1 :].sum(0))
+        if self.adjustment:
+            evidence, table = self._adjusted(evidence)
+            (own,) = class_weights(evidence, table[None], np.ones((1, len(table)), np.bool_))
+            look_alikes *= self.adjustment.look_alikes
+        return own, (own - look_alikes).astype(np.float32)
+
+    def _adjusted(self, evidence: Evidence) -> tuple[Evidence, Floats]:
+        """The evidence and the matches' table whose sum is the adjusted terms."""
+        if self.adjustment is None:
+            return evidence, self._table[MATCH]
+        factors, table = self.adjustment.factors[:, None], self._table[MATCH].copy()
+        table[:, :NO_CELL] = factors * table[:, :NO_CELL] + np.tile(self.adjustment.offsets, len(CONTEXTS))
+        return Evidence(evidence.cells, evidence.bits * factors.astype(np.float32)), table
 
     @cached_property
     def _table(self) -> Floats:
@@ -119,6 +162,7 @@ def fit(
     share: float,
     *,
     labels: Array | None = None,
+    start: Start = USUAL,
 ) -> Parameters:
     """`counts` says how many pairs each sampled pair stands for, and `total` is the size of the cross product.
 
@@ -130,10 +174,12 @@ def fit(
     if labels.shape != counts.shape or not np.isin(labels, (-1, 0, 1)).all():
         raise ValueError(f"Expected a label of 1, 0 or -1 for each of the {len(counts)} sampled pairs.")
     own = np.minimum(counts, 1) * (labels >= 0)
-    mixture = _CrossProduct(comparisons, chances, total, share)
+    classes = look_alike_classes(comparisons, start.groups)
+    mixture = _CrossProduct(classes, Constraints(comparisons, classes, chances, start.held), total, share)
     known = Counts(counts - own, own * (labels == 1), own * (labels == 0))
     rounds, settled = iterate(mixture, evidence, known, ITERATIONS, 1 + len(counts) // PART)
-    return replace(mixture.parameters, iterations=rounds, converged=settled, history=tuple(mixture.history))
+    history = tuple(mixture.history)
+    return replace(mixture.parameters, iterations=rounds, converged=settled, history=history, start=start)
 
 
 class _CrossProduct:
@@ -141,10 +187,8 @@ class _CrossProduct:
 
     cells, strangers = NO_CELL + 1, 1.0
 
-    def __init__(self, comparisons: Sequence[Comparison], chances: Chances, total: float, share: float) -> None:
-        classes = look_alike_classes(comparisons)
-        self.sources, self._total = classes.sources, total
-        self._constraints = Constraints(comparisons, classes, chances)
+    def __init__(self, classes: Classes, constraints: Constraints, total: float, share: float) -> None:
+        self.sources, self._constraints, self._total = classes.sources, constraints, total
         self._tallies = np.zeros((*classes.sources.shape, len(CONTEXTS), LEVELS))
         self.history: list[float] = []
         shares = share * np.where(classes.within == CHANCE, 1.0, RARE_RELATIVES)

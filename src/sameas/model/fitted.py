@@ -3,9 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
+from sameas.fields.tokens.resemblance import MEASURES
 from sameas.model.decoys import Curve
 from sameas.model.em import Parameters
 from sameas.model.frequencies import Frequencies
+from sameas.model.side_evidence import side_bits
+from sameas.runtime.arrays import Array, Floats, Singles
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,19 @@ class NameModel:
     asking: int  # the table whose records each look for one partner in the other
     side_weights: Sequence[Sequence[float]]  # bits for each level of each other comparison
     curve: Curve
+    corrections: Sequence[float] = ()  # that rivals taught, to the built-in worth of each measure of resemblance
+    one_to_one: bool = False  # they showed that neither table has duplicates
+    moved: float = 1.0  # in a deduplication, the highest probability of a pair in different places
+
+    def worths(self) -> Floats:
+        """The bits for one unit of each measure."""
+        worths: Floats = np.add(list(MEASURES.values()), self.corrections or 0.0)
+        return worths
+
+    def weights(self, bits: Floats, measures: Singles, levels: Array) -> Floats:
+        """Of pairs with these built-in `bits` for their `measures`, and a row of `levels` for each side comparison."""
+        learned = (measures * self.corrections).sum(1) if self.corrections else 0.0
+        return bits + learned + side_bits(self.side_weights, levels)
 
     def warnings(self) -> list[str]:
         if not self.curve.calibrated:

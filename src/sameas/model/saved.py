@@ -20,7 +20,7 @@ from sameas.files.tables import Table
 from sameas.model.classes import CHANCE, Classes
 from sameas.model.counts import COUNTS, read_counts, tabulate_counts
 from sameas.model.decoys import Curve
-from sameas.model.em import Parameters
+from sameas.model.em import Adjustment, Parameters
 from sameas.model.fitted import Fitted, NameModel
 from sameas.model.stated import Learned, read_learned
 from sameas.model.weights import CONTEXTS, LEVELS
@@ -44,11 +44,15 @@ class Model:
     """How many people have each value. These are personal data."""
 
     def levels(self) -> pl.DataFrame:
-        """Each level's m, and the constant and the power that give its u. Empty for a model of names alone."""
+        """Each level's m, and the constant and the power that give its u. Empty for a model of names alone.
+
+        A model that was adjusted also has each level's `factor` and `offset`.
+        """
         if "learned" in self.parameters:
             return self.learned().levels()
         return pl.DataFrame(
             {"comparison": comparison["name"], "context": context, "level": level, "rarity": rarity, "c": c, "m": m}
+            | _adjusted(comparison, level)
             for comparison in self.parameters.get("comparisons", ())
             for context, constants in comparison["c"].items()
             for level, rarity, c, m in zip(
@@ -109,7 +113,7 @@ class Model:
 
     def name_model(self) -> NameModel:
         saved = self.parameters["name_model"]
-        return NameModel(saved["asking"], saved["side_weights"], Curve(**saved["curve"]))
+        return NameModel(**saved | {"curve": Curve(**saved["curve"])})
 
     def habits(self) -> dict[str, pl.DataFrame]:
         """What each field learned while cleaning."""
@@ -153,7 +157,21 @@ class Model:
             m,
             constants,
             **self.parameters["fit"],
+            adjustment=self._adjustment(),
         )
+
+    def _adjustment(self) -> Adjustment | None:
+        if "adjustment" not in self.parameters:
+            return None
+        saved = self.parameters["comparisons"]
+        offsets = np.array([np.pad(one["offsets"], (0, LEVELS - len(one["offsets"]))) for one in saved])
+        return Adjustment(np.array([one["factor"] for one in saved]), offsets, **self.parameters["adjustment"])
+
+
+def _adjusted(comparison: dict[str, Any], level: str) -> dict[str, float]:
+    if "factor" not in comparison:
+        return {}
+    return {"factor": comparison["factor"], "offset": comparison["offsets"][comparison["levels"].index(level)]}
 
 
 def _check_keys(entries: Sequence[dict[str, Any]], keys: Sequence[str]) -> None:
@@ -191,6 +209,11 @@ def describe_model(plan: Plan, settings: Settings, records: Records, fitted: Fit
                 },
             }
         )
+        if adjusted := parameters.adjustment:
+            comparisons[-1] |= {
+                "factor": float(adjusted.factors[row]),
+                "offsets": adjusted.offsets[row, :size].tolist(),
+            }
     document = describe_reading(plan, settings) | {
         "classes": [
             {"name": name, "share": share}
@@ -201,6 +224,8 @@ def describe_model(plan: Plan, settings: Settings, records: Records, fitted: Fit
         "lost_share": fitted.lost,
         "fit": {"iterations": parameters.iterations, "converged": bool(parameters.converged)},
     }
+    if adjusted := parameters.adjustment:
+        document["adjustment"] = {"look_alikes": adjusted.look_alikes, "competing": adjusted.competing}
     return Model(document, tabulate_counts(records, fitted.frequencies))
 
 

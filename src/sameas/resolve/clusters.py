@@ -39,17 +39,19 @@ def cluster(
     cut: float,
     share: float | None,
     power: float,
+    count_sizes: Callable[[Ints], Longs] | None = None,
 ) -> Resolved:
     """Cluster from the sorted `scores`, with merges whose log odds are at least `cut`.
 
     A pair with infinite log odds is in one cluster whatever else is known, and one with the opposite never is.
     Records whose `exclusive` flags overlap are different people. With the `share` of pairs that match, the prior also
     learns from the sizes of the clusters: where most people have ten records, a lone one probably belongs to someone.
+    A sample of the records has its own way to `count_sizes`.
     """
-    bonus = np.zeros(SIZES)
+    bonus, count_sizes = np.zeros(SIZES), count_sizes or _count_sizes
     if share is not None:  # a first guess at the sizes saves a round
         guess = components(len(exclusive), scores.pairs[log_odds(scores) > LIKELY])
-        bonus = _size_bonus(total("likely sizes", _count_sizes(guess)), share)
+        bonus = _size_bonus(total("likely sizes", count_sizes(guess)), share)
     bits = log_odds(scores)
     graph = make_graph(len(exclusive), *unpack_pairs(scores.pairs), bits, power)
     for round_ in range(ROUNDS + 1):
@@ -65,7 +67,7 @@ def cluster(
         if round_ == ROUNDS:
             break
         before = bonus
-        counts = total(f"merging {round_}", np.append([len(missed), len(links)], _count_sizes(clusters.roots)))
+        counts = total(f"merging {round_}", np.append([len(missed), len(links)], count_sizes(clusters.roots)))
         if share is not None:
             bonus = _size_bonus(counts[2:], share)
         if counts[0] * 1000 <= counts[1] and np.abs(bonus - before)[:6].max() < 0.5:

@@ -20,10 +20,14 @@ NEGLIGIBLE = -10.0  # log odds below which a pair cannot matter, even with the l
 SURE = 7.0  # log odds of a strong partner
 FAR_BETTER = 10.0  # bits
 DUPLICATED = 0.02  # a table has duplicates if strong second partners in it exceed this share of first partners
+FURTHER_BITS = -3.0  # the log odds of a second partner against a first, where one record in 16 has one
 # The evidence between two groups is a power mean of their pairs' odds. Near 0 that is the mean of the log odds, which
 # keeps families apart. Across tables a poor alias should not outvote a good one, so the best pairs count for more.
 DEDUPE_POWER, LINK_POWER = 0.03, 0.3
 BITS_STEP, MOST_STEPS = 1 / 16, 1024  # of the histogram from which a table's own prior is learned
+# The most that one name or text claims where nothing calibrates it: if it is the same, and if it differs. In five
+# labelled sets, 2% or more of the pairs with the same name were not duplicates.
+SUREST, UNCALIBRATED = 0.99, 0.85
 MOST_PRIOR = 0.1  # tiny tables cannot show that matches are commoner than this
 
 CARDINALITIES: dict[tuple[bool, bool], Cardinality] = {  # by whether the left and the right table have duplicates
@@ -39,6 +43,15 @@ class People(NamedTuple):
     copies: Scores  # each record that has copies, against itself
     copy_probabilities: Floats
     cardinality: Cardinality
+
+    def at_most(self, most: float) -> People:
+        """With no probability above `most` but those of labelled pairs, and none above SUREST for identical rows."""
+        scores, chances = self.resolved.scores, self.resolved.probabilities
+        chances = np.where(np.isinf(scores.support), chances, np.minimum(chances, most))
+        return self._replace(
+            resolved=self.resolved._replace(probabilities=chances),
+            copy_probabilities=np.minimum(self.copy_probabilities, SUREST),
+        )
 
 
 def cluster_cut(settings: Settings) -> float:
@@ -80,10 +93,11 @@ def resolve_table(
         lambda some: some.support + np.float64(prior),
         np.zeros(len(records), np.uint8),
         cut,
-        2**prior,
+        None if records.one_text else 2**prior,  # its cut-off was chosen with no regard to the sizes of clusters
         DEDUPE_POWER,
     )
-    return People(resolved, copies, alike, "many-to-many")
+    people = People(resolved, copies, alike, "many-to-many")
+    return people.at_most(UNCALIBRATED) if records.one_text else people
 
 
 def resolve_tables(
@@ -94,16 +108,21 @@ def resolve_tables(
     share: float,
     cut: float,
     cardinality: Cardinality,
+    competing: bool = False,
 ) -> People:
-    """Link. `search` finds candidate pairs between two marked sets of records."""
+    """Link. `search` finds candidate pairs between two marked sets of records.
+
+    If the records are known to be `competing`, they do so even where a table turns out to have a few duplicates.
+    """
     prior = prior_bits(share)
     scores = scores.take(may_matter(scores, share, linking=True))
+    competing &= cardinality == "auto"
     if cardinality == "auto":
         cardinality = CARDINALITIES[have_duplicates(records, _strong(records, scores, prior))]
-    if cardinality == "one-to-one":
-        return People(_compete(records, scores, prior, cut), join_scores([]), np.empty(0), cardinality)
-
     many = np.array([cardinality.startswith("many"), cardinality.endswith("many")])
+    if competing or not many.any():
+        return People(_compete(records, scores, prior, cut, many), join_scores([]), np.empty(0), cardinality)
+
     table = np.repeat([0, 1], records.sizes)
     seekers = in_pairs(records, scores.pairs[scores.support + prior > NEGLIGIBLE / 2]) & many[table]
     pairs = search(seekers, many[table])
@@ -170,7 +189,8 @@ def have_duplicates(records: Records, strong: Longs) -> tuple[bool, bool]:
     return in_left, in_right
 
 
-def _compete(records: Records, scores: Scores, prior: float, cut: float) -> Resolved:
+def _compete(records: Records, scores: Scores, prior: float, cut: float, many: Bools) -> Resolved:
+    """A record of a table that is marked in `many` may also be a further partner, unless it has one of its own."""
     left, right = unpack_pairs(scores.pairs)
     rows, pairs = (records.extent.rows[0], records.extent.rows[1]), records.copies[left] * records.copies[right]
     unopposed = scores.support + np.float64(prior)
@@ -179,6 +199,13 @@ def _compete(records: Records, scores: Scores, prior: float, cut: float) -> Reso
         matches = float(total(f"partners {round_}", np.dot(probabilities, pairs)))
         single = min(one_to_one_prior(matches, rows), prior_bits(1.0))
         probabilities = one_to_one(left, right, scores.support + np.float64(single), records.copies)
+    if many.any():
+        taken = [
+            np.bincount(end, probabilities * records.copies[other])[end] - probabilities
+            for end, other in ((left, right), (right, left))
+        ]
+        free = (1 - np.min(taken, axis=0, where=many[:, None], initial=1)).clip(0, 1)
+        probabilities += (1 - probabilities) * free * probability(unopposed + FURTHER_BITS)
     roots = components(len(records), scores.pairs[probabilities > probability(np.array(cut))])
     return Resolved(scores, probabilities, unopposed, roots)
 

@@ -117,14 +117,20 @@ def find_warnings(
                 f"The field {field.plan.name!r} holds no usable value, so it weighs nothing. Check its role."
             )
         warnings += habit_warnings(field.habits, [table.name for table in tables])
-    if "fit" in model.parameters and not model.parameters["fit"]["converged"]:
+    if records.one_text and "fit" in model.parameters:
+        warnings.append(
+            "A text is all that identifies these records. Its cut-off comes from the shape of the clusters, and the "
+            "probabilities are not calibrated on this data. Texts that differ are left for review."
+        )
+    adjusted = "adjustment" in model.parameters  # what EM left wrong has then been learned again
+    if "fit" in model.parameters and not model.parameters["fit"]["converged"] and not adjusted:
         warnings.append(
             f"The fit had not settled after {model.parameters['fit']['iterations']} rounds of EM, so the probabilities "
             "are less certain than they look. Check a sample of the links."
         )
     # Where matches and the rest lie far apart, even a strained model decides them rightly.
     in_doubt = outcome["review"] > max(FEW_MATCHES, CLOSE_CALLS * outcome["matches"])
-    if in_doubt and (strained := _at_their_limit(records, model)):
+    if in_doubt and not adjusted and (strained := _at_their_limit(records, model)):
         warnings.append(
             f"The model may fit badly: left alone, EM would let more than {MOST_CONFLICTS:.0%} of the matches plainly "
             f"disagree on {', '.join(strained)}. Either the data are that noisy or look-alikes are being taken for "
@@ -132,7 +138,7 @@ def find_warnings(
         )
     # What EM learns from does not depend on where the cut-offs lie.
     found = outcome["matches"] + outcome["expected_matches_in_review"] + outcome["expected_matches_not_listed"]
-    if found < FEW_MATCHES and "fit" in model.parameters:
+    if found < FEW_MATCHES and "fit" in model.parameters and not adjusted:
         warnings.append(
             "There are too few matches to learn how they differ, so the probabilities rest on built-in error rates, "
             "and badly written matches may be missed without showing in the figures. Check the links, and pass "

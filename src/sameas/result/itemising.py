@@ -10,7 +10,7 @@ import polars as pl
 from sameas.fields.field import Compared, Comparison
 from sameas.fields.plan import FieldPlan
 from sameas.fields.records import Records
-from sameas.fields.tokens.resemblance import MEASURES, WORTH
+from sameas.fields.tokens.resemblance import MEASURES
 from sameas.fields.tokens.tokens import Tokens
 from sameas.model.classes import MATCH
 from sameas.model.em import Parameters
@@ -116,10 +116,10 @@ class NameItemiser(Itemiser):
         found = self._field.resemble(*((right, left) if model.asking else (left, right)))
         sides = [side_bits([own], row[None]) for own, row in zip(model.side_weights, levels, strict=True)]
         columns = term_columns(self._sides, levels, sides)
-        for name, readings, worth in zip(self._measures, found.measures.T, WORTH, strict=True):
+        for name, readings, worth in zip(self._measures, found.measures.T, model.worths(), strict=True):
             columns[LEVEL + name] = pl.Series(readings.astype(np.float64).round(2)).cast(pl.String)
             columns[BITS + name] = readings * worth + 0.0
-        weights = found.bits() + side_bits(model.side_weights, levels)
+        weights = model.weights(found.bits(), found.measures, levels)
         step = "judged against decoys" if model.curve.calibrated else "judged by the built-in curve"
         columns[STEP + step] = model.curve.log_odds(weights) - weights
         if not self._records.linking:  # which keeps no trace of the unlikely pairs that it compared
@@ -127,7 +127,7 @@ class NameItemiser(Itemiser):
         return columns
 
     def levels(self) -> Iterator[dict[str, Any]]:
-        for measure, worth in MEASURES.items():
+        for measure, worth in zip(MEASURES, self._model.worths().tolist(), strict=True):
             yield level_row(f"{self._field.plan.name}, for each unit", measure, worth)
         for (name, names), weights in zip(self._sides.items(), self._model.side_weights, strict=True):
             yield from (level_row(name, level, weight) for level, weight in zip(names, weights, strict=True))

@@ -68,13 +68,18 @@ def describe_input(
         "distinct_records": distinct_records,
         "id": id_column,
         "columns": {
-            name: {"role": column.role, "field": field, "date_order": column.date_order}
+            name: {"role": column.role, "field": field, "date_order": column.date_order} | _rewriting(column)
             for name, (field, column) in columns.items()
         },
         "filled": {column.name: column.count() for column in table.frame},
         "ignored": ignored,
         "not_understood": unread,
     }
+
+
+def _rewriting(column: ColumnPlan) -> dict[str, int]:
+    """How many stop words and recoded values it has, if any. The settings list them."""
+    return {name: len(own) for name, own in (("stop_words", column.stop_words), ("recode", column.recode)) if own}
 
 
 def input_paths(tables: Sequence[Table], *others: object) -> tuple[Path, ...]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 WIDTH = 100
+_REWRITINGS = {"stop_words": "without its stop words", "recode": "recoded"}
 
 
 def summarise(run: dict[str, Any]) -> str:
@@ -28,7 +29,8 @@ def column_readings(table: dict[str, Any]) -> dict[str, str]:
     """What each column of one of the run's `inputs` was taken for."""
     readings = {table["id"]: "the id"} if table["id"] else {}
     for name, column in table["columns"].items():
-        readings[name] = ", ".join(filter(None, [column["role"].replace("_", " "), column["date_order"]]))
+        rewritten = [words for key, words in _REWRITINGS.items() if key in column]
+        readings[name] = ", ".join(filter(None, [column["role"].replace("_", " "), column["date_order"], *rewritten]))
     return readings | {name: f"ignored: {reason}" for name, reason in table["ignored"].items()}
 
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from sameas.fields.field import Compared
 from sameas.fields.records import Records
-from sameas.model.classes import MATCH
 from sameas.model.em import Parameters
 from sameas.model.weights import Rarities, gather_evidence
 from sameas.runtime.arrays import Array, Ints, Longs, Singles, as_positions
@@ -55,6 +54,4 @@ class Scorer:
 
     def weigh(self, compared: Compared, left: Ints, right: Ints) -> tuple[Singles, Singles]:
         """The weights and the support of pairs that are already compared."""
-        weights = self._parameters.weigh(gather_evidence(self._rarities, compared, left, right))
-        rivals = self._parameters.odds(weights)[MATCH + 1 :].sum(0)
-        return weights[MATCH], (weights[MATCH] - np.log2(1 + rivals)).astype(np.float32)
+        return self._parameters.score(gather_evidence(self._rarities, compared, left, right))

@@ -85,7 +85,7 @@ def _strands(field: FieldPlan, cells: Cells) -> Iterator[Strand]:
 
 def _joined(cells: Cells, parts: list[ColumnPlan], needed: ColumnPlan | None) -> Strand:
     """Every way of taking one value from each part, in the rows that fill `needed`."""
-    frame = cells.frames[0].select(column.name for column in parts).with_row_index("\0")
+    frame = pl.DataFrame([cells.column(0, column) for column in parts]).with_row_index("\0")
     frame = frame if needed is None else frame.drop_nulls(needed.name)
     for column in parts:
         values = pl.col(column.name).str.split(column.separator) if column.separator else pl.col(column.name)

@@ -50,12 +50,13 @@ class InvertedIndex:
         return best
 
 
-def affordable_terms(queries: Bags, weights: Array, sizes: Longs, records: int) -> tuple[Bags, Array]:
-    """Each query's terms from the rarest, as far as its share of the steps goes.
+def steps_for(records: int) -> float:
+    """Of a search in a table of so many records."""
+    return STEPS * max(records / USUAL_RECORDS, 1) ** 2
 
-    `sizes` counts each term's holders, in a table of so many `records`.
-    """
-    steps = STEPS * max(records / USUAL_RECORDS, 1) ** 2
+
+def affordable_terms(queries: Bags, weights: Array, sizes: Longs, steps: float) -> tuple[Bags, Array]:
+    """Each query's terms from the rarest, as far as its share of the `steps` goes. `sizes` counts their holders."""
     owners, count = queries.owners(), len(queries.starts) - 1
     order = np.argsort(owners.astype(np.int64) << 32 | sizes[queries.items], kind="stable")
     running = starts_of(sizes[queries.items[order]])

@@ -16,7 +16,7 @@ from sameas.runtime.bags import Bags, gather, starts_of
 from sameas.runtime.codes import MISSING, distinct, number, run_starts, scramble
 from sameas.runtime.kernel import kernel
 from sameas.runtime.threads import both
-from sameas.search.nearest import InvertedIndex, Nearest, affordable_terms
+from sameas.search.nearest import InvertedIndex, Nearest, affordable_terms, steps_for
 from sameas.strings.texts import Texts, pack
 
 FEWEST_NAMES, MOST_NAMES, PAIRS = 10, 40, 1.5e5  # kept for each name of a query: as many as give about PAIRS in all
@@ -47,7 +47,7 @@ class Question(NamedTuple):
     def word_queries(self, sizes: Longs) -> tuple[Bags, Array]:
         """For the index of words, in which `sizes` words have each trigram."""
         lengths = self.trigrams.sizes()
-        return affordable_terms(self.trigrams, np.repeat(lengths**-0.5, lengths), sizes, self.sought)
+        return affordable_terms(self.trigrams, np.repeat(lengths**-0.5, lengths), sizes, steps_for(self.sought))
 
     def name_queries(self, like: Nearest, rarities: Array, sizes: Longs) -> tuple[Bags, Array]:
         """For the index of names: the words `like` each spelling, which have these `rarities` and `sizes` names."""
@@ -59,7 +59,7 @@ class Question(NamedTuple):
         order = np.lexsort((-weight, owners.astype(np.int64) << 32 | term))
         order = order[run_starts(owners[order]) | run_starts(term[order])]
         terms = gather(owners[order], term[order], len(self.seekers))
-        return affordable_terms(terms, weight[order], sizes, self.sought)
+        return affordable_terms(terms, weight[order], sizes, steps_for(self.sought))
 
 
 def ask_about(field: Tokens, seekers: Bools, sought: int) -> Question:

@@ -1,6 +1,6 @@
 """What a user can state. Anything left out is inferred."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
@@ -30,6 +30,10 @@ Role = Literal[
     "identifier",
     "category",
     "text",
+    "description",
+    "number",
+    "latitude",
+    "longitude",
     "ignore",
 ]
 DateOrder = Literal["day-first", "month-first", "year-first"]
@@ -43,6 +47,10 @@ DECISION_SETTINGS = ("cardinality", *CUT_OFFS[0], *CUT_OFFS[1])
 _YEARS = (1000, 2199)  # wide enough for any register, and narrow enough to catch a year of two digits
 
 
+def _texts(values: Sequence[object]) -> bool:
+    return all(isinstance(value, str) and value.strip() for value in values)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Column:
     """How to read one column."""
@@ -52,6 +60,8 @@ class Column:
     date_order: DateOrder | None = None
     separator: str | None = None  # between several values in one cell; "" means that a cell holds one value
     as_of: int | None = None  # the year in which an age was true
+    stop_words: Sequence[str] | None = None  # left out of its values
+    recode: Mapping[str, str] | None = None  # what each value stands for; a value that is not listed counts as missing
 
     def __post_init__(self) -> None:
         if self.role is not None:
@@ -60,6 +70,12 @@ class Column:
             check_choice("date_order", self.date_order, get_args(DateOrder))
         check_type("field", self.field, str, "a name in quotes")
         check_type("separator", self.separator, str, 'text in quotes, such as "|"')
+        if self.stop_words is not None and not (isinstance(self.stop_words, list | tuple) and _texts(self.stop_words)):
+            raise refuse("stop_words", self.stop_words, "a list of words in quotes", 'Write it as ["common", "stock"].')
+        if self.recode is not None and not (
+            isinstance(self.recode, Mapping) and _texts([*self.recode, *self.recode.values()])
+        ):
+            raise refuse("recode", self.recode, "a table of texts in quotes", 'Write it as { Oregon = "OR" }.')
         if self.field is not None and not self.field.strip():
             raise refuse("field", self.field, "a name", "Name the field, or leave the setting out.")
         if self.as_of is not None:

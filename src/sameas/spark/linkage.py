@@ -56,7 +56,8 @@ def run(
     counts = count(shards, outline, Feed(shards.rows), values=not (model and plan.lone_name))
     cleaner = replace(cleaner, extent=counts.extent)
     learned = cleaner if model else replace(cleaner, habits=counts.habits(outline))
-    shards = shards.cleaned_by(learned if counts.names else cleaner)  # only the search for tokens uses the habits
+    by_rarity = counts.names or any(field.kind == "description" for field in plan.fields)
+    shards = shards.cleaned_by(learned if by_rarity else cleaner)  # only the search for rare words uses the habits
 
     progress.begin("searching")
     if plan.lone_name:

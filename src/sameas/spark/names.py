@@ -301,7 +301,7 @@ def _judge_names(brief: _Brief, answers: Broadcast[dict[int, _Answer]], inbox: I
                 return
             people = oust_rivals(labels, people)
         else:
-            people, model = dedupe_names(records, field, cluster_cut(settings), labels.pairs, labels)
+            people, model = dedupe_names(records, field, cluster_cut(settings), brief.saved, labels.pairs, labels)
         parcels = list(
             tabulate_part(inbox.part, records, people, settings, labels, NameItemiser(records, field, model))
         )

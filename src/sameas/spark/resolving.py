@@ -112,7 +112,7 @@ def _resolve(
 
     try:
         people = (
-            resolve_tables(records, scores, weigh, around, share, cut, settings.cardinality)
+            resolve_tables(records, scores, weigh, around, share, cut, settings.cardinality, bound[1].competing)
             if records.linking
             else resolve_table(records, scores, weigh, share, cut)
         )

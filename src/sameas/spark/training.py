@@ -1,12 +1,15 @@
 """Fit the model: the cluster counts the values, and the driver runs EM on a sample of the candidates."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import polars as pl
 from pyspark import Broadcast
 
+from sameas.adjust.fit import Fit, drawn
+from sameas.adjust.weights import adjust
 from sameas.fields.plan import Plan
 from sameas.fields.records import Extent, Records
 from sameas.jobs.training import (
@@ -28,9 +31,9 @@ from sameas.model.frequencies import Frequencies
 from sameas.model.saved import describe_model
 from sameas.model.weights import make_rarities
 from sameas.runtime.arrays import Bools, Words
-from sameas.runtime.codes import scramble
+from sameas.runtime.codes import distinct, scramble
 from sameas.runtime.parts import total
-from sameas.scoring.scorer import Scores
+from sameas.scoring.scorer import Scorer, Scores
 from sameas.search.candidates import make_candidates
 from sameas.settings.options import Settings
 from sameas.spark.counting import SAME, Counts, count
@@ -43,6 +46,7 @@ from sameas.spark.shards import Shards
 from sameas.spark.transport import Parcels
 
 RANDOM_RECORDS = 100_000  # of each table, from which come the random pairs and the choice of strata
+CONTESTED = 200_000  # pairs, from whose rivals the driver checks and adjusts the fit
 _BANDS = 32
 
 
@@ -59,9 +63,10 @@ def train(
     """`rows` holds at least those of the pairs, on their way home."""
     cluster, extent = shards.cluster, cleaner.extent
     assert extent is not None
-    drawn = cluster.run(partial(_draw_pairs, extent, cluster.share(labels)), found.pairs)
-    pairs = pl.concat(drawn.told["sample"]).sort("a", "b")
-    wanted = cluster.share(pl.concat([ends_of(pairs), ends_of(labels)]).unique())
+    chosen = cluster.run(partial(_draw_pairs, extent, CONTESTED, cluster.share(labels)), found.pairs)
+    pairs = pl.concat(chosen.told["sample"]).sort("a", "b")
+    contested = pl.concat(chosen.told["contested"]).sort("a", "b")
+    wanted = cluster.share(pl.concat([ends_of(pairs), ends_of(contested), ends_of(labels)]).unique())
 
     def fetch(same: Parcels) -> tuple[Inbox, Callable[[Records, list[Frequencies]], Counts]]:
         feed = shards.beside(same)
@@ -69,7 +74,7 @@ def train(
             shards, some, feed, strata
         )
 
-    first = fetch(drawn.named("same"))
+    first = fetch(chosen.named("same"))
     records, random = (cleaner.records(cleaner.join(first[0][name])) for name in ("wanted", "random"))
     counted: list[Counts] = []
 
@@ -96,8 +101,22 @@ def train(
     candidates = make_candidates(
         place_pairs(records.fingerprints, pairs), pairs["note"].to_numpy(), extent, found.loose
     )
-    sample = Sample(candidates, pairs["count"].to_numpy(), sum(drawn.told["candidates"]))
-    return describe(fit_sample(records, sample, labels_among(labels, records), count_people, advance)[0])
+    sample = Sample(candidates, pairs["count"].to_numpy(), sum(chosen.told["candidates"]))
+    known = labels_among(labels, records)
+    fitted, rarities = fit_sample(records, sample, known, count_people, advance)
+
+    others = make_candidates(
+        place_pairs(records.fingerprints, contested), contested["note"].to_numpy(), extent, found.loose
+    )
+    scored = distinct(np.append(others.pairs[others.reaches(fitted.least_bounds)], known.pairs))
+    fit = Fit(records, rarities, fitted.parameters, known, settings.cardinality, _contest_rate(sample.total, CONTESTED))
+    parameters = adjust(fit, Scorer(records, rarities, fitted.parameters)(scored))
+    return describe(replace(fitted, parameters=parameters))
+
+
+def _contest_rate(candidates: int, most: int) -> float:
+    """The share of the records whose candidates all go to the driver. Either end of a pair may be drawn."""
+    return 1.0 if candidates <= most else most / (2 * candidates)
 
 
 def _entities(fingerprints: Words, same: pl.DataFrame) -> Words:
@@ -117,10 +136,13 @@ def _send_same(homes: Homes, inbox: Inbox) -> Iterator[Parcel]:
     return homes.send(_same(frame_of(inbox, "scores", SCORES)), "record", "same")
 
 
-def _draw_pairs(extent: Extent, labels: Broadcast[pl.DataFrame], inbox: Inbox) -> Iterator[Parcel]:
+def _draw_pairs(extent: Extent, contested: int, labels: Broadcast[pl.DataFrame], inbox: Inbox) -> Iterator[Parcel]:
     found, candidates = found_in(inbox, extent)
     bands, names = bands_of(candidates), pair_hashes(found)
-    chosen, counts = draw_sample(bands, total("candidates", np.bincount(bands, minlength=_BANDS)), names)
+    sizes = total("candidates", np.bincount(bands, minlength=_BANDS))
+    chosen, counts = draw_sample(bands, sizes, names)
+    ends = [drawn(found[end].to_numpy(), _contest_rate(int(sizes.sum()), contested)) for end in "ab"]
+    yield Parcel(DRIVER, "contested", found.filter(ends[0] | ends[1]))
     labelled = np.isin(names, pair_hashes(labels.value))
     yield Parcel(DRIVER, "sample", found.with_columns(count=np.where(labelled, 1.0, counts)).filter(chosen | labelled))
     yield Parcel(DRIVER, "candidates", found.height)

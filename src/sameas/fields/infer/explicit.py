@@ -26,7 +26,7 @@ def plan_settings(plan: Plan, settings: Settings) -> Settings:
 
 
 def describe_plan(plan: Plan, settings: Settings) -> str:
-    """The plan as a settings file, with warnings and the reasons for ignoring columns as comments."""
+    """The plan as a settings file, with warnings and the reasons for ignoring or revising columns as comments."""
     comments: dict[tuple[str, ...], str] = {}
     if plan.warnings:
         comments[()] = "\n".join(plan.warnings)
@@ -34,7 +34,7 @@ def describe_plan(plan: Plan, settings: Settings) -> str:
     for section, table in zip(sections, plan.tables, strict=True):
         if table.id is None:
             comments[(*section, "id")] = "rows are numbered from 1"
-        for name, reason in table.ignored.items():
+        for name, reason in (*table.ignored.items(), *table.learned.items()):
             comments[(*section, "columns", name)] = reason
     return dump_settings(plan_settings(plan, settings), comments)
 
@@ -48,6 +48,8 @@ def _table_settings(plan: Plan, index: int) -> TableSettings:
             date_order=column.date_order,
             separator=column.separator,
             as_of=column.as_of,
+            stop_words=list(column.stop_words) or None,
+            recode=column.recode or None,
         )
         for field in plan.fields
         for column in field.columns[index]

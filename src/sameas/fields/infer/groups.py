@@ -19,11 +19,15 @@ class Group:
     owner: str = ""
     topic: str = ""
     stated: bool = False  # the settings gave the name
+    near: bool = False  # anchors have numbers that are near each other there
 
     @property
     def lead(self) -> Draft:
         """The column that stands for the group when values are compared."""
         return min(self.columns, key=lambda column: (column.column.null_count(), column.header.key))
+
+
+type Sides = tuple[Group, ...]  # one field, in each table
 
 
 def group_columns(table: TableDraft) -> list[Group]:
@@ -59,7 +63,7 @@ def group_columns(table: TableDraft) -> list[Group]:
 def _shared_by(column: Draft, kind: Kind) -> tuple[str, ...]:
     """What columns of one kind and owner must have in common to form one group."""
     header, topic = column.header, column.topic
-    if kind in (*NAME_KINDS, "email"):
+    if kind in (*NAME_KINDS, "email", "position"):
         return (column.name,) if column.owner == SOMEONE_ELSE else ()
     if kind == "phone":
         return (topic,)

@@ -33,7 +33,9 @@ def key_rank(column: Draft) -> int | None:
 
 def table_plan(table: TableDraft) -> TablePlan:
     """With the key as its id, if it has no other. That is settled last, so a key that is evidence is still compared."""
-    plan = TablePlan(table.id, table.several_rows_per_id, {c.name: c.ignored for c in table.columns if c.ignored})
+    ignored = {column.name: column.ignored for column in table.columns if column.ignored}
+    learned = {column.name: "; ".join(column.learned) for column in table.live if column.learned}
+    plan = TablePlan(table.id, table.several_rows_per_id, ignored, learned=learned)
     if not table.seeks_id or table.id is not None or (key := _key(table)) is None:
         return plan
     ignored = {name: why for name, why in plan.ignored.items() if name != key.name}

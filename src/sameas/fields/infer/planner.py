@@ -1,16 +1,30 @@
 """From tables and settings to a plan."""
 
-from collections.abc import Sequence
-from typing import get_args
+from collections.abc import Mapping, Sequence
+from typing import cast, get_args
 
 from sameas.errors import InputError
-from sameas.fields.infer.columns import FALLBACK_KINDS, NAME_KINDS, Draft, TableDraft, draft_tables, kind_of
+from sameas.fields.infer.anchored_pairing import pair_by_anchors
+from sameas.fields.infer.anchors import Anchors, AnchorSearch
+from sameas.fields.infer.columns import (
+    COORDINATES,
+    FALLBACK_KINDS,
+    NAME_KINDS,
+    Draft,
+    TableDraft,
+    draft_tables,
+    kind_of,
+)
 from sameas.fields.infer.date_orders import settle_date_orders
 from sameas.fields.infer.first_row import check_first_row
-from sameas.fields.infer.groups import Group, group_columns
+from sameas.fields.infer.groups import Sides, group_columns
 from sameas.fields.infer.keys import table_plan
+from sameas.fields.infer.kinds import revise_kinds
+from sameas.fields.infer.own_name import find_own_name
 from sameas.fields.infer.pairing import pair_groups
+from sameas.fields.infer.recoding import pair_by_codes
 from sameas.fields.infer.roles import assign_roles
+from sameas.fields.infer.stop_words import learn_stop_words
 from sameas.fields.infer.subjects import demote_years
 from sameas.fields.infer.unusable import drop_after_roles, drop_before_roles, useless_field
 from sameas.fields.plan import ColumnPlan, FieldPlan, Kind, Plan
@@ -21,20 +35,31 @@ MOST_INCIDENTAL = 10  # categories and texts beside a name; the search slows wit
 _ADDRESS_ORDER = ("house_number", "address", "postcode", "place", "country")
 
 
-def infer_plan(tables: Sequence[Table], settings: Settings) -> Plan:
+def infer_plan(tables: Sequence[Table], settings: Settings, agreement: AnchorSearch | None = None) -> Plan:
     """Decide what each column of one table (dedupe) or two (link) holds, and which columns are compared.
 
     Whatever the settings state is kept. Raises InputError when they name a column that is not there, when no column
-    is usable, and when a date column could be misread.
+    is usable, and when a date column could be misread. With `agreement` the plan is for the inferred model, and what
+    headers and values propose is revised by the rows.
     """
     drafts = draft_tables(list(tables), settings)
     warnings = [warning for table in drafts for warning in check_first_row(table)]
     for table in drafts:
         drop_before_roles(table)
         assign_roles(table)
+        if agreement:
+            find_own_name(table)
+        for column in () if agreement else table.live:  # the other methods take every text as words
+            column.role = "text" if column.role == "description" else column.role
         drop_after_roles(table)
     groups = [group_columns(table) for table in drafts]
-    matched: list[tuple[Group, ...]] = [*pair_groups(*groups)] if len(groups) > 1 else [(g,) for g in groups[0]]
+    matched: list[Sides] = [*pair_groups(*groups)] if len(groups) > 1 else [(g,) for g in groups[0]]
+    if agreement and len(groups) > 1 and all(groups):
+        anchors = Anchors(drafts, agreement)
+        matched = revise_kinds(pair_by_codes(groups, pair_by_anchors(groups, matched, anchors), anchors))
+        learn_stop_words(matched, anchors)
+    elif agreement:
+        matched = revise_kinds(matched)
     warnings += _drop_unmatched(drafts, matched)
 
     matched = _without_surplus(matched)
@@ -59,7 +84,7 @@ def infer_plan(tables: Sequence[Table], settings: Settings) -> Plan:
     return Plan(tuple(map(table_plan, drafts)), tuple(fields), tuple(warnings))
 
 
-def _drop_unmatched(tables: list[TableDraft], matched: list[tuple[Group, ...]]) -> list[str]:
+def _drop_unmatched(tables: list[TableDraft], matched: list[Sides]) -> list[str]:
     used = {column for sides in matched for group in sides for column in group.columns}
     warnings = []
     for table in tables:
@@ -74,7 +99,7 @@ def _drop_unmatched(tables: list[TableDraft], matched: list[tuple[Group, ...]]) 
     return warnings
 
 
-def _without_surplus(matched: list[tuple[Group, ...]]) -> list[tuple[Group, ...]]:
+def _without_surplus(matched: list[Sides]) -> list[Sides]:
     """Of the categories and texts beside a name, those with a known header are kept first, and then the most varied."""
     if not any(group.kind in NAME_KINDS for sides in matched for group in sides):
         return matched
@@ -86,7 +111,7 @@ def _without_surplus(matched: list[tuple[Group, ...]]) -> list[tuple[Group, ...]
     if len(plain) <= MOST_INCIDENTAL:
         return matched
 
-    def rank(sides: tuple[Group, ...]) -> tuple[bool, int, str]:
+    def rank(sides: Sides) -> tuple[bool, int, str]:
         return not sides[0].lead.by_header, -sides[0].lead.values.distinct, sides[0].lead.header.key
 
     plain.sort(key=rank)
@@ -96,7 +121,7 @@ def _without_surplus(matched: list[tuple[Group, ...]]) -> list[tuple[Group, ...]
     return [sides for sides in matched if sides[0].lead not in surplus]
 
 
-def _repeats_birth_date(sides: tuple[Group, ...], matched: list[tuple[Group, ...]]) -> str:
+def _repeats_birth_date(sides: Sides, matched: list[Sides]) -> str:
     """An age beside a well-filled birth date would count the same evidence twice."""
     if any(group.kind != "age" or group.topic or group.lead.wanted for group in sides):
         return ""
@@ -110,10 +135,17 @@ def _repeats_birth_date(sides: tuple[Group, ...], matched: list[tuple[Group, ...
     return ""
 
 
-def _agree_on_kind(sides: tuple[Group, ...]) -> Kind:
+def _agree_on_kind(sides: Sides) -> Kind:
     """The kind of a field. Columns that were taken for something else follow the surest one."""
     columns = [column for group in sides for column in group.columns]
     kinds = {kind_of(column.role) for column in columns}
+    if "position" in kinds:
+        if any(sorted(column.role for column in group.columns) != list(COORDINATES) for group in sides):
+            raise InputError(
+                f"the field of column {columns[0].name!r} is a position, which needs one latitude and one longitude in "
+                "each table. Give a column each of those roles, and both the same `field`."
+            )
+        return "position"
     if kinds == {"date", "age"}:
         return "date"
     if kinds == set(NAME_KINDS):
@@ -124,7 +156,7 @@ def _agree_on_kind(sides: tuple[Group, ...]) -> Kind:
         columns, key=lambda c: (c.stated.role is not None, c.recognised, c.role not in FALLBACK_KINDS, c.values.count)
     )
     kind = kind_of(surest.role)
-    role: Role = "full_name" if kind == "name" else "organisation_name" if kind == "organisation" else kind
+    role: Role = "full_name" if kind == "name" else "organisation_name" if kind == "organisation" else cast(Role, kind)
     for column in columns:
         if kind_of(column.role) == kind or (kind, column.role) == ("date", "age"):
             continue
@@ -137,7 +169,7 @@ def _agree_on_kind(sides: tuple[Group, ...]) -> Kind:
     return kind
 
 
-def _field_name(sides: tuple[Group, ...], kind: Kind, taken: set[str]) -> str:
+def _field_name(sides: Sides, kind: Kind, taken: set[str]) -> str:
     group = max(sides, key=lambda group: (group.stated, group.kind == kind, not group.lead.header.automatic))
     if group.stated:
         return group.name
@@ -159,7 +191,7 @@ def column_plans(columns: list[Draft], kind: Kind) -> tuple[ColumnPlan, ...]:
         return _ADDRESS_ORDER.index(column.role) if kind == "address" else 0, column.position
 
     return tuple(
-        ColumnPlan(column.name, column.role, _separator(column), column.date_order, _as_of(column))
+        ColumnPlan(column.name, column.role, _separator(column), column.date_order, _as_of(column), *_rewriting(column))
         for column in sorted(columns, key=place)
     )
 
@@ -168,6 +200,10 @@ def _separator(column: Draft) -> str:
     found = column.values.separator
     punctuation = found == ";" and column.role == "text" and column.stated.separator is None
     return "" if punctuation else found
+
+
+def _rewriting(column: Draft) -> tuple[Sequence[str], Mapping[str, str]]:
+    return tuple(column.stated.stop_words or column.stop_words), dict(column.stated.recode or column.recode)
 
 
 def _as_of(column: Draft) -> int | None:

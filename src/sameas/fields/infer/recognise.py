@@ -8,6 +8,7 @@ MOST = 0.7  # of the values must have a role's form; real columns hold errors an
 SOME = 0.25  # of the values must be in a word list, none of which is complete
 ALMOST_ALL = 0.9  # for forms that other roles share in part, such as two letters or four digits
 HARDLY_ANY = 0.1  # a header is overruled only when no more than this share fits it
+SEVERAL = 2  # values in an average cell, from which a column is one of lists
 ENOUGH_TO_OVERRULE = 3  # distinct values; fewer may all be placeholders or errors
 FEW_CATEGORIES = 12  # more distinct values than any coding of sex has
 CATEGORY_VARIETY = 0.3  # distinct values a row, in the sample; above this they are codes or text
@@ -15,7 +16,7 @@ SURNAME_SHARE = 0.15  # the short list and the endings cover about a fifth of an
 ORGANISATION_SHARE = 0.2  # of a column of names; fewer are strays in a file of people
 NAMED_SHARE = 0.45  # of a column is known for an organisation or a person; titles of papers and songs reach a third
 
-_PROSE = "( [^ ]+){8}"
+PROSE = "( [^ ]+){8}"
 _LIST_OF_NAMES = "^([^ ,]+( [^ ,]+)+, ){2}[^ ,]+ [^ ,]"
 _DATE = r"^[0-9]{1,4}[-/. ]+[0-9]{1,2}[-/. ]+[0-9]{2,4}|^[0-9]{4}-[0-9]{2}$"
 _MAYBE_DATE = r"(^|[^0-9])(1[0-9]|20)[0-9]{2}($|[^0-9])|^[0-9]{8}(\.0)?$|^[0-9]{1,2}[-/. ][0-9a-z]{1,9}[-/. ][0-9]{2}$"
@@ -72,7 +73,7 @@ def names_organisations(values: Values) -> bool:
 
 def shows_organisations(values: Values) -> bool:
     """Whether a column that might hold anything holds organisations. Prose has their words too, but is longer."""
-    if values.several_words < SOME or values.share(_PROSE) >= SOME or values.organisations < ORGANISATION_SHARE:
+    if values.several_words < SOME or values.share(PROSE) >= SOME or values.organisations < ORGANISATION_SHARE:
         return False
     return values.organisations + values.people >= NAMED_SHARE
 
@@ -138,7 +139,7 @@ def _role_of_words(values: Values) -> Role | None:
     if values.common >= MOST:
         return None
     if values.several_words >= 1 / 2:
-        return "full_name" if max(given, family) >= SOME and values.share(_PROSE) < SOME else None
+        return "full_name" if max(given, family) >= SOME and values.share(PROSE) < SOME else None
     if given >= max(SOME, family):
         return "given_name"
     return "family_name" if family >= max(SURNAME_SHARE, places) and values.variety >= HARDLY_ANY else None

@@ -7,6 +7,7 @@ from sameas.fields.infer.columns import NAME_ROLES, SOMEONE_ELSE, Draft, TableDr
 from sameas.fields.infer.headers import NOT_EVIDENCE, Header
 from sameas.fields.infer.recognise import (
     MOST,
+    SEVERAL,
     SOME,
     allows,
     fallback_role,
@@ -122,7 +123,8 @@ def _find_other_names(table: TableDraft) -> None:
     for column in names:
         if column in own or not doubtful(column) or not (covered or column.role == "full_name"):
             continue
-        if not any(_shares_words(column, other) for other in own):
+        crowd = column.role != "full_name" and column.values.per_cell >= SEVERAL  # co-authors, among whom is the person
+        if crowd or not any(_shares_words(column, other) for other in own):
             if column.wanted or max(column.values.given_names, column.values.family_names) >= SOME:
                 column.owner = SOMEONE_ELSE
             else:

@@ -7,14 +7,14 @@ FEW_VALUES = 50  # a column with fewer than this in the sample is sampled again 
 LONGEST_VALUE = 400  # characters; the start of a longer value tells as much as the whole
 
 
-def sample_rows(frame: pl.DataFrame, id_column: str | None) -> pl.DataFrame:
+def sample_rows(frame: pl.DataFrame, id_column: str | None, rows: int = SAMPLE_ROWS) -> pl.DataFrame:
     """The rows with the lowest hashes. Hashing only the id, where there is one, is several times faster."""
-    if frame.height > SAMPLE_ROWS:
+    if frame.height > rows:
         by_id = id_column is not None and frame.schema[id_column] == pl.String
         hashes = frame[id_column].hash() if id_column is not None and by_id else _row_hashes(frame)
-        frame = frame.filter(hashes <= hashes.bottom_k(SAMPLE_ROWS).max())
-    if frame.height > SAMPLE_ROWS:
-        frame = frame[_row_hashes(frame).arg_sort().head(SAMPLE_ROWS)]
+        frame = frame.filter(hashes <= hashes.bottom_k(rows).max())
+    if frame.height > rows:
+        frame = frame[_row_hashes(frame).arg_sort().head(rows)]
     return frame.with_columns(pl.col(pl.String).str.slice(0, LONGEST_VALUE))
 
 

@@ -9,6 +9,8 @@ import polars as pl
 lazy from nicknames import name_triplets
 
 from sameas.fields.infer.sample import FEW_VALUES, as_text, flatten, sample_cells
+from sameas.fields.parse.numbers import parse_amounts
+from sameas.fields.parse.terms import SPACELESS
 lazy from sameas.fields.parse.countries import country_codes
 lazy from sameas.fields.parse.dates import parse_dates
 lazy from sameas.fields.parse.organisations import split_organisations
@@ -17,6 +19,7 @@ lazy from sameas.fields.parse.sexes import sex_codes
 SEPARATOR_SHARE = 0.03  # of cells; typing errors and punctuation put a bar or a semicolon in fewer than this
 LONG_LIST = 8  # parts, which make a cell a list even if it is the only one
 COMMON_VALUES = 5  # so few values fill most of a column of states or titles, but never one of names
+LONGEST_AFFIX = 8  # characters of a script without spaces; the Japanese for "Holdings" has so many
 PLAIN_DATES = 0.9  # when this share is plainly year first, the parser has nothing to add and is not loaded
 
 YEAR_FIRST_DATE = r"^(1[89]|20)[0-9]{2}[-/.]?(0[1-9]|1[0-2])[-/.]?(0[1-9]|[12][0-9]|3[01])($|[t ])"
@@ -50,6 +53,20 @@ def _bare(values: pl.Series) -> pl.Series:
     return values.str.strip_suffix(".0").str.replace_many(list(" -./()"), [""]).str.strip_chars_start("0")
 
 
+def word_pieces(texts: pl.Series) -> pl.Series:
+    """Each text's words in lower case. A run in a script without spaces gives its beginnings and its ends.
+
+    >>> word_pieces(pl.Series(["Lake Airport 2", "東急会社"])).list.sort().to_list()
+    [['airport', 'lake'], ['会社', '急会社', '東急', '東急会', '東急会社']]
+    """
+    pieces = texts.str.to_lowercase().str.extract_all(rf"\b[\p{{L}}\p{{M}}&&[^{SPACELESS}]]+\b")
+    runs = texts.str.extract_all(f"[{SPACELESS}]+")
+    for length in range(2, LONGEST_AFFIX + 1) if runs.list.len().sum() else ():
+        for end in (pl.element().str.head(length), pl.element().str.tail(length)):
+            pieces = pieces.list.concat(runs.list.eval(end))
+    return pieces.list.unique()
+
+
 def _share_among(counts: Counter[str], other: Counter[str]) -> float:
     return sum(counts[value] for value in counts.keys() & other.keys()) / max(counts.total(), 1)
 
@@ -70,6 +87,7 @@ class Values:
         real = ~lower.str.contains(_BLANK) & (lower != "")
         self.text, self.lower = self.text.filter(real), lower.filter(real)
         self.count = self.text.len()
+        self.per_cell = self.count / max(cells.len() if column.dtype == pl.String else sampled.count(), 1)
         self._shares: dict[str, float] = {}
 
     def share(self, pattern: str) -> float:
@@ -109,6 +127,13 @@ class Values:
         """The share of words that also occur in another sample."""
         return _share_among(self._word_counts, other._word_counts)
 
+    def common_words(self, least: float) -> dict[str, float]:
+        """The words that at least this share of the distinct values have, with their shares. See `word_pieces`."""
+        if self.distinct < FEW_VALUES:
+            return {}
+        counts = flatten(word_pieces(self.lower.unique())).value_counts().sort(pl.first())
+        return {word: count / self.distinct for word, count in counts.filter(pl.last() >= least * self.distinct).rows()}
+
     @cached_property
     def common(self) -> float:
         """The share that the few commonest values hold; 0 in a sample too small to tell."""
@@ -144,6 +169,11 @@ class Values:
         return self.text.str.strip_suffix(".0").cast(pl.Int64, strict=False)
 
     @cached_property
+    def amounts(self) -> pl.Series:
+        """Null where a value is not a number."""
+        return parse_amounts(self.text)
+
+    @cached_property
     def distinct(self) -> int:
         return self.lower.n_unique()
 
@@ -151,6 +181,12 @@ class Values:
     def variety(self) -> float:
         """Distinct values for each value: 1 when nothing repeats."""
         return self.distinct / max(self.count, 1)
+
+    @cached_property
+    def coincidence(self) -> float:
+        """The chance that two rows have the same value. One more pair than were seen counts, so it is never 0."""
+        counts = self.lower.unique_counts().cast(pl.Float64)
+        return (float((counts * (counts - 1)).sum()) + 2) / max(self.count * (self.count - 1), 2)
 
     @cached_property
     def with_digits(self) -> float:
