@@ -47,6 +47,8 @@ def test_other_text_is_no_amount(text):
     [
         ("1,200.00", "1200", "exact"),
         ("0", "-0.0", "exact"),
+        ("($12.50)", "12,50-", "exact"),
+        ("(12.50)", "-12.5", "exact"),
         ("100", "101", "within 2%"),
         ("0.00100", "0.00101", "within 2%"),
         ("100", "60", "within 50%"),
@@ -61,7 +63,7 @@ def test_numbers_are_compared_by_their_relative_difference(left, right, expected
 @pytest.mark.parametrize(
     ("left", "right", "expected"),
     [
-        (("60.17", "24.94"), ("60,17", "24,94"), "exact"),
+        (("60.175", "24.94"), ("60,175", "24,94"), "exact"),
         (("60.17", "24.94"), ("60.175", "24.94"), "within 1 km"),
         (("10", "179.999"), ("10", "-179.999"), "within 0.3 km"),
         (("60.17", "24.94"), ("24.94", "60.17"), "different"),

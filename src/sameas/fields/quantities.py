@@ -124,7 +124,8 @@ class Position(_Quantity):
         for table, columns in enumerate(plan.columns):
             texts = [cells.text(table, column).fill_null("") for column in sorted(columns, key=lambda one: one.role)]
             strands.append(strand := cells.strand(table, columns[0], (texts[0] + "|" + texts[-1]).replace("|", None)))
-            north, east = (parse_amounts(strand.texts.str.split("|").list.get(at)) for at in (0, -1))
+            degrees = strand.texts.str.replace_all(",", ".", literal=True).str.split("|")  # they have no thousands
+            north, east = (parse_amounts(degrees.list.get(at)) for at in (0, -1))
             real = (north.abs() <= 90) & (east.abs() <= 360) & ((north != 0) | (east != 0))  # 0, 0 means "not known"
             points.append((north.cast(pl.String) + " " + east.cast(pl.String)).set(~real.fill_null(False), None))
         unread = [strand.unread(own.is_null().to_numpy()) for strand, own in zip(strands, points, strict=True)]

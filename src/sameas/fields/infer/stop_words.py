@@ -12,7 +12,9 @@ from sameas.fields.parse.organisations import split_organisations
 from sameas.fields.rewriting import word_pattern
 
 LEAST_SHARE = 0.02  # of a column's values have a stop word; rarer ones are in too few anchors to be judged
-ONE_SIDED = 0.2  # the other table has it at most this often, against its own: among all rows, and among its anchors
+# The other table has it at most this often, against its own: among all rows, and among its anchors. At 0.2 a word that
+# both tables use in real names was taken out of one, and those names were missed.
+ONE_SIDED = 0.1
 FEWEST_ANCHORS = 5
 # Anchors have it at least this often, against all the rows. A word that marks rows with no partner is evidence.
 REPRESENTED = 0.5
@@ -36,7 +38,7 @@ def _stop_words(column: Draft, side: int, others: list[Draft], anchors: Anchors)
         word: share
         for word, share in column.values.common_words(LEAST_SHARE).items()
         if all(other.values.share(word_pattern([word])) <= ONE_SIDED * share for other in others)
-        if not (column.role == "organisation_name" and _is_legal_form(word))
+        if len(word) > 1 and not (column.role == "organisation_name" and _is_legal_form(word))
     }
     if not shares:
         return ()

@@ -3,6 +3,7 @@
 import polars as pl
 
 _AMOUNT = r"^(?:[A-Z]{3}|[A-Z]{0,2}\p{Sc})?([-+]?)\p{Sc}?([0-9.,]*[0-9](?:[eE][-+]?[0-9]+)?)(?:[A-Z]{3}|[\p{Sc}%°])?$"
+_ACCOUNTING_MINUS = r"^\((.*)\)$|^(.*)-$"
 _COMMAS_GROUP = r"^[1-9][0-9]{0,2}(,[0-9]{2,3})*,[0-9]{3}$|,.*\."
 _POINTS_GROUP = r"\..*[.,]"
 
@@ -13,7 +14,8 @@ def parse_amounts(texts: pl.Series) -> pl.Series:
     >>> parse_amounts(pl.Series(["$1,149.99", "1.149,99 €", "1 200", "12,5", "1,200", "−0.25", "A4"])).to_list()
     [1149.99, 1149.99, 1200.0, 12.5, 1200.0, -0.25, None]
     """
-    parts = texts.str.replace_all(r"[\s'’]", "").str.replace("−", "-", literal=True).str.extract_groups(_AMOUNT)
+    bare = texts.str.replace_all(r"[\s'’]", "").str.replace("−", "-", literal=True)
+    parts = bare.str.replace(_ACCOUNTING_MINUS, "-$1$2").str.extract_groups(_AMOUNT)
     sign, digits = pl.col("1"), pl.col("2")
     plain = (
         pl.when(digits.str.contains(_COMMAS_GROUP))
