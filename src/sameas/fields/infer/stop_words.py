@@ -12,7 +12,7 @@ from sameas.fields.parse.organisations import split_organisations
 from sameas.fields.rewriting import word_pattern
 
 LEAST_SHARE = 0.02  # of a column's values have a stop word; rarer ones are in too few anchors to be judged
-# The other table has it at most this often, against its own: among all rows, and among its anchors. At 0.2 a word that
+# The other table has it at most this often, against its own, and twice that in its anchors. At 0.2 a word that
 # both tables use in real names was taken out of one, and those names were missed.
 ONE_SIDED = 0.1
 FEWEST_ANCHORS = 5
@@ -54,7 +54,7 @@ def _stop_words(column: Draft, side: int, others: list[Draft], anchors: Anchors)
         left_out = ~having["theirs"].str.contains(word_pattern([word]))
         if (
             having.height >= max(FEWEST_ANCHORS, REPRESENTED * shares[word] * pairs.height)
-            and left_out.sum() >= (1 - ONE_SIDED) * having.height
+            and left_out.sum() >= (1 - 2 * ONE_SIDED) * having.height
             and (~having["index"].is_in(adding.implode())).sum() >= LEFT_OUT * having.height
             and not any(_overlap(word, other) for other in found)
         ):
