@@ -249,3 +249,68 @@ def test_tiny_tables_of_every_new_kind_are_linked_and_deduplicated(surveys, rows
     )
     assert sameas.dedupe(some, settings=Settings(columns=roles)).clusters.height == rows
     assert sameas.dedupe(some["id", "name"], settings=Settings(columns={"name": "description"})).clusters.height == rows
+
+
+def test_a_saved_models_parameters_hold_no_stop_word_or_code(coded, tmp_path):
+    sameas.link(*coded.tables).save(tmp_path / "out")
+    assert not re.search("listed|lowmarch|saltings", (tmp_path / "out" / "model.json").read_text().lower())
+
+
+@pytest.mark.parametrize("known", [True, False])
+def test_the_text_of_a_payment_does_not_replace_its_payer(known):
+    random = Random(1)
+    words = [coined(random, 2).lower() for _ in range(400)]
+    payers = [
+        {"payer_name": f"{one['first_name']} {one['last_name']}" if known else f"{coined(random)} {coined(random)}"}
+        | {"dob": one["dob"]}
+        for one in people(200, seed=1)
+    ]
+    sample = one_list(payers, lambda row, random: row | {"purpose": " ".join(random.sample(words, 3))}, 2, (5, 10, 20))
+    assert columns(*sample.tables)["payer_name"]["field"] == "name"
+    assert f1(clustered(sameas.dedupe(*sample.tables)), sample.true_pairs()) > 0.97
+
+
+def test_a_title_does_not_make_people_things():
+    random = Random(1)
+    rows = pl.DataFrame(
+        {"name": f"{random.choice(['Herr', 'Frau'])} {coined(random)} {coined(random)}", "phone": f"0731 {at:06}"}
+        for at in range(300)
+    )
+    assert columns(rows)["name"]["role"] == "full_name"
+
+
+@pytest.mark.parametrize("arrange", [one_list, two_lists])
+def test_a_number_that_is_about_the_row_is_ignored_and_one_about_the_record_is_kept(arrange):
+    random = Random(1)
+    firms = [{"name": f"{coined(random)} Ltd", "size": f"{random.lognormvariate(5, 2):.2f}"} for _ in range(900)]
+
+    def bill(row, random):
+        size = float(row["size"]) * random.gauss(1, 0.05)
+        return row | {"size": f"{size:.2f}", "balance": f"{random.lognormvariate(6, 1):.2f}"}
+
+    inferred = columns(*arrange([bill(firm, random) for firm in firms], bill, 2).tables)
+    assert (inferred["balance"], inferred["size"]["role"]) == ("ignore", "number")
+
+
+@pytest.mark.parametrize("degrees", [0.2, 1.5])
+def test_positions_in_one_town_or_region_tell_the_shops_of_a_chain_apart(degrees):
+    random = Random(1)
+    chains = [f"{coined(random)} Cafe" for _ in range(40)]
+
+    def locate(shop, random):
+        return shop | {axis: f"{float(shop[axis]) + random.gauss(0, 0.0002):.5f}" for axis in ("lat", "lon")}
+
+    shops = [
+        {"name": random.choice(chains), "lat": 50 + random.uniform(0, degrees), "lon": 8 + random.uniform(0, degrees)}
+        for _ in range(600)
+    ]
+    sample = two_lists([locate(shop, random) for shop in shops], locate, 2)
+    assert f1(probable(sameas.link(*sample.tables)), sample.true_pairs()) > 0.95
+
+
+def test_texts_that_cannot_reach_the_review_cut_off_are_not_clustered():
+    texts = pl.DataFrame({"title": [advertise(one, Random(at))["title"] for at in (1, 2) for one in products(200, 1)]})
+    settings = Settings(columns={"title": "description"})
+    assert sameas.dedupe(texts, settings=settings).links["probability"].min() < 0.9
+    stern = Settings(columns={"title": "description"}, review_probability=0.9)
+    assert (sameas.dedupe(texts, settings=stern).links["probability"] >= 0.9).all()

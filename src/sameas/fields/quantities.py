@@ -32,7 +32,8 @@ class Steps:
             Level(name, (1 - EXACT - far) / len(steps), steps[name][1], below=closer)
             for closer, name in pairwise(["exact", *steps])
         ]
-        levels = [Level("exact", EXACT, 1e-4, 1.0, agrees=True), *near, Level("different", far, 0.6)]
+        different = Level("different", far, 0.6, below=near[-1].name)
+        levels = [Level("exact", EXACT, 1e-4, 1.0, agrees=True), *near, different]
         self.scale = Scale({level: [position] for position, level in enumerate(levels)})
 
 
@@ -41,6 +42,7 @@ class _Quantity(Field):
 
     steps: ClassVar[Steps]
     scope: ClassVar[Scope]
+    zooms: ClassVar[tuple[int, ...]] = ()  # how many times finer each grid of blocking keys is
 
     @staticmethod
     @abstractmethod
@@ -57,8 +59,9 @@ class _Quantity(Field):
         parts = cleaned.dictionary.str.split(" ").list.eval(pl.element().cast(pl.Float64)).list
         points = np.array([parts.first().to_numpy(), parts.last().to_numpy()])
         self._points = np.pad(points, ((0, 0), (0, 1)))  # the last is read for MISSING
-        self._grids = [self.cells(points, shift) for shift in (0.0, 0.5)]  # near points share a cell in one of them
-        bits = [np.uint64(1) << scramble(grid) % np.uint64(MASK_BITS) for grid in self._grids]
+        grids = [self.cells(points, shift) for shift in (0.0, 0.5)]  # near points share a cell in one of them
+        self._blocks = [self.cells(points * zoom, shift) for zoom in self.zooms for shift in (0.0, 0.5)]
+        bits = [np.uint64(1) << scramble(grid) % np.uint64(MASK_BITS) for grid in grids]
         own = np.uint64(1) << cleaned.dictionary.hash().to_numpy() % np.uint64(MASK_BITS)
         sketch = Sketch(look_up(bits[0] | bits[1] | own, self._values, 0).__getitem__, 0.3)
         held = cleaned.dictionary, self._values, cleaned.bags
@@ -67,7 +70,7 @@ class _Quantity(Field):
     def keys(self) -> list[Keys]:
         records = np.arange(len(self._values), dtype=np.int32)
         keys = [Keys(records, self._values, 0, (self.comparisons[0].dictionary, self._values))]
-        for grid in self._grids if self.scope == "location" else ():
+        for grid in self._blocks:
             codes, names = encode(pl.Series(grid).cast(pl.String))
             cells = look_up(codes, self._values)
             keys.append(Keys(records, cells, 0, (names, cells)))
@@ -112,7 +115,7 @@ class Number(_Quantity):
 class Position(_Quantity):
     """A latitude and a longitude in degrees. The distance is that along the surface, in kilometres."""
 
-    scope = "location"
+    scope, zooms = "location", (1, 20)
     steps = Steps(
         {f"within {km:g} km": (km, (km / 1000) ** 1.2) for km in (0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300)}, 0.02
     )

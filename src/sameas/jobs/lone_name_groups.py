@@ -18,7 +18,7 @@ from sameas.model.decoys import Curve
 from sameas.model.fitted import NameModel
 from sameas.model.side_evidence import side_bits, side_comparisons, side_levels, weigh_side_evidence
 from sameas.resolve.clusters import cluster, log_odds_of, probability
-from sameas.resolve.people import DEDUPE_POWER, NEGLIGIBLE, SUREST, UNCALIBRATED, People
+from sameas.resolve.people import DEDUPE_POWER, NEGLIGIBLE, SUREST, UNCALIBRATED, People, cut_within
 from sameas.runtime.arrays import Bools, Floats, Longs
 from sameas.runtime.codes import distinct
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
@@ -46,7 +46,7 @@ def dedupe_names(
 ) -> tuple[People, NameModel]:
     """Merges need log odds of `cut`. `further` pairs are candidates too."""
     sides = side_comparisons(records, field)
-    model = NameModel(0, weigh_side_evidence(sides), CURVE)
+    model = NameModel(0, weigh_side_evidence(sides), CURVE, surest=saved.surest if saved else SUREST)
     ceilings, located = _odds_against_namesakes(records, field), [one.role in ("place", "country") for one in sides]
 
     def weigh(pairs: Longs) -> _Weighed:
@@ -80,9 +80,9 @@ def dedupe_names(
     model = replace(model, moved=saved.moved if saved else _share_moved(*counts))
     scores, copies, nobody = support(pairs, found), support(itself, alike), np.zeros(len(records), np.uint8)
     scores = scores.take((scores.support > NEGLIGIBLE / 2) | np.isinf(scores.support))
-    resolved = cluster(scores, score, log_odds, nobody, cut, None, DEDUPE_POWER)
+    resolved = cluster(scores, score, log_odds, nobody, cut_within(cut, model.surest), None, DEDUPE_POWER)
     people = People(resolved, copies, probability(log_odds(copies)) * field.named[repeated], "many-to-many")
-    return people.at_most(SUREST), model
+    return people.at_most(model.surest, model.surest), model
 
 
 def _count_same_names(records: Records, pairs: Longs, found: _Weighed) -> Longs:

@@ -1,12 +1,13 @@
 """Fit the model to the records at hand."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from sameas.fields.records import Records
+from sameas.fields.plan import FieldPlan
+from sameas.fields.records import Extent, Records
 from sameas.labels.pairs import Labels
 from sameas.model.chance import Chances, Strangers
 from sameas.model.classes import MATCH
@@ -23,6 +24,7 @@ from sameas.runtime.arrays import Array, Bools, Floats, Ints, Longs, elementwise
 from sameas.runtime.codes import among, scramble
 from sameas.runtime.pairs import unpack_pairs
 from sameas.scoring.scorer import Scorer, Scores
+from sameas.search.blocks import MOST_PROMISE
 from sameas.search.candidates import SLACK, Candidates
 from sameas.search.loss import share_lost
 
@@ -74,9 +76,11 @@ def train(
     sample = Sample(candidates.take(chosen), np.where(labelled[chosen], 1.0, counts[chosen]), len(chosen))
     del counts
 
+    least = least_promise((field.plan for field in records.fields), records.extent)
+
     def count(before: Round | None) -> Counted:
         if before is None:
-            likely = candidates.pairs[look_alike(candidates)]
+            likely = candidates.pairs[look_alike(candidates, least)]
         elif chosen.all():
             likely = before.sure
         else:
@@ -92,9 +96,15 @@ def train(
     return fit_sample(records, sample, labels, count, advance)
 
 
-def look_alike(candidates: Candidates) -> Bools:
+def least_promise(fields: Iterable[FieldPlan], extent: Extent) -> int:
+    """The promise of a likely pair. The bound takes near numbers and positions for equal, so they may not count."""
+    quantities = sum(field.kind in ("number", "position") for field in fields)
+    return min(LIKELY + int(quantities * np.log2(1 + sum(extent.records))), MOST_PROMISE)
+
+
+def look_alike(candidates: Candidates, least: int) -> Bools:
     """The pairs that are one person for the first count of the frequencies, as the bound shows them."""
-    likely: Bools = (candidates.conflicts == 0) & (candidates.promise >= LIKELY)
+    likely: Bools = (candidates.conflicts == 0) & (candidates.promise >= least)
     return likely
 
 

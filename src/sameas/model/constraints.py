@@ -20,7 +20,9 @@ HELD = 0.7
 MOST_AGREEING = 0.1  # the share of all-round look-alikes that may then have the same text; 0.02 did worse on two sets
 _NEVER_HELD = ("identifier", "number", "date")  # their values may be new in each row of one record
 TELLING = 2  # of the incidental comparisons are expected to say something about the person
-_LONGEST_CHAIN = 3  # of levels below one another
+# A plain difference is the last level that so many strangers reach. Where all points lie in one town, that is not the
+# last of all.
+PLAIN = 0.01
 
 
 class Constraints:
@@ -37,14 +39,15 @@ class Constraints:
         self._sources, self._rows = classes.sources.clip(0), np.arange(len(comparisons))[:, None]
         self._u = chances.constants[:, 0] * chances.typical
         self._used = level_table(comparisons, "m") > 0
-        self._last = self._used.sum(1)[:, None] - 1
+        levels = np.arange(LEVELS)
+        self._last = (levels * (self._used & (self._u >= PLAIN))).max(1, keepdims=True)
         self._conflicts = (level_table(comparisons, "conflicts") > 0) & ~incidental(comparisons)[:, None]
         self._constants, self._most = chances.constants, 2 ** level_table(comparisons, "most_bits")
-        self._above = np.tile(np.arange(LEVELS), (len(comparisons), 1))
+        self._above = np.tile(levels, (len(comparisons), 1))
         for above, comparison in zip(self._above, comparisons, strict=True):
             names = [level.name for level in comparison.scale.levels]
             above[: len(names)] = [names.index(level.below or level.name) for level in comparison.scale.levels]
-        self._ordered = np.any(self._above != np.arange(LEVELS), axis=1)[:, None] & self._used
+        self._ordered = np.any(self._above != levels, axis=1)[:, None] & self._used
         # People move house as a whole, so only a location's m depends on whether its parent agrees.
         self._by_context = np.array([comparison.scope == "location" for comparison in comparisons])
 
@@ -72,7 +75,7 @@ class Constraints:
         """The matches' m with few conflicts, and with no likeness weighing less than a plain difference."""
         m = _at_most(m, self._conflicts, MOST_CONFLICTS)
         least = self._u * (m / self._u)[self._rows, self._last]
-        return _normalised(np.where(self._ordered, np.maximum(m, least), m))
+        return _normalised(np.where(self._ordered & (np.arange(LEVELS) < self._last), np.maximum(m, least), m))
 
     def _excess(self, m: Floats) -> Floats:
         """How many times over each level would outweigh its limit or a closer level. Its u is scaled to match."""
@@ -82,8 +85,8 @@ class Constraints:
         pooled = (held >= held[:, :1]) & (self._above[self._rows, self._above] == 0) & self._ordered
         pooled[:, 0] = True
         held[:, 0] = (held * self._u * pooled).sum(1) / (self._u * pooled).sum(1)
-        for _ in range(_LONGEST_CHAIN):
-            held = np.minimum(held, held[self._rows, self._above])
+        while np.any(held > (closer := held[self._rows, self._above])):
+            held = np.minimum(held, closer)
         return np.divide(ratios, held, out=np.ones_like(m), where=self._used)
 
 

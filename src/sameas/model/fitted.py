@@ -31,6 +31,7 @@ class NameModel:
     corrections: Sequence[float] = ()  # that rivals taught, to the built-in worth of each measure of resemblance
     one_to_one: bool = False  # they showed that neither table has duplicates
     moved: float = 1.0  # in a deduplication, the highest probability of a pair in different places
+    surest: float = 1.0  # and of any pair; models of format 1 have no such limit
 
     def worths(self) -> Floats:
         """The bits for one unit of each measure."""

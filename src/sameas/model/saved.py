@@ -22,6 +22,7 @@ from sameas.model.counts import COUNTS, read_counts, tabulate_counts
 from sameas.model.decoys import Curve
 from sameas.model.em import Adjustment, Parameters
 from sameas.model.fitted import Fitted, NameModel
+from sameas.model.rewritings import tabulate_rewritings, with_rewritings, without_rewritings
 from sameas.model.stated import Learned, read_learned
 from sameas.model.weights import CONTEXTS, LEVELS
 from sameas.settings.explicit import Explicit
@@ -41,7 +42,7 @@ class Model:
     parameters: dict[str, Any]
     """The contents of model.json. They hold no value from the data."""
     counts: pl.DataFrame
-    """How many people have each value. These are personal data."""
+    """How many people have each value, and the columns' stop words and recodings. These are personal data."""
 
     def levels(self) -> pl.DataFrame:
         """Each level's m, and the constant and the power that give its u. Empty for a model of names alone.
@@ -135,10 +136,11 @@ class Model:
         )
 
     def _fields(self) -> tuple[FieldPlan, ...]:
-        return tuple(
+        fields = [
             FieldPlan(one["name"], one["kind"], tuple(tuple(ColumnPlan(**c) for c in side) for side in one["columns"]))
             for one in self.parameters["fields"]
-        )
+        ]
+        return with_rewritings(fields, self.counts)
 
     def _parameters(self) -> Parameters:
         saved = self.parameters["comparisons"]
@@ -214,7 +216,7 @@ def describe_model(plan: Plan, settings: Settings, records: Records, fitted: Fit
                 "factor": float(adjusted.factors[row]),
                 "offsets": adjusted.offsets[row, :size].tolist(),
             }
-    document = describe_reading(plan, settings) | {
+    document = describe_reading(without_rewritings(plan), settings) | {
         "classes": [
             {"name": name, "share": share}
             for name, share in zip(parameters.classes.names, parameters.shares.tolist(), strict=True)
@@ -226,12 +228,12 @@ def describe_model(plan: Plan, settings: Settings, records: Records, fitted: Fit
     }
     if adjusted := parameters.adjustment:
         document["adjustment"] = {"look_alikes": adjusted.look_alikes, "competing": adjusted.competing}
-    return Model(document, tabulate_counts(records, fitted.frequencies))
+    return Model(document, pl.concat([tabulate_counts(records, fitted.frequencies), tabulate_rewritings(plan)]))
 
 
 def describe_name_model(plan: Plan, settings: Settings, records: Records, learned: NameModel) -> Model:
-    document = describe_reading(plan, settings) | {"name_model": asdict(learned)}
-    return Model(document, tabulate_counts(records, None))
+    document = describe_reading(without_rewritings(plan), settings) | {"name_model": asdict(learned)}
+    return Model(document, pl.concat([tabulate_counts(records, None), tabulate_rewritings(plan)]))
 
 
 def describe_reading(plan: Plan, settings: Settings) -> dict[str, Any]:

@@ -28,6 +28,7 @@ BITS_STEP, MOST_STEPS = 1 / 16, 1024  # of the histogram from which a table's ow
 # The most that one name or text claims where nothing calibrates it: if it is the same, and if it differs. In five
 # labelled sets, 2% or more of the pairs with the same name were not duplicates.
 SUREST, UNCALIBRATED = 0.99, 0.85
+ONLY_LABELLED = 100.0  # log odds that no evidence from one name or text reaches
 MOST_PRIOR = 0.1  # tiny tables cannot show that matches are commoner than this
 
 CARDINALITIES: dict[tuple[bool, bool], Cardinality] = {  # by whether the left and the right table have duplicates
@@ -44,19 +45,24 @@ class People(NamedTuple):
     copy_probabilities: Floats
     cardinality: Cardinality
 
-    def at_most(self, most: float) -> People:
-        """With no probability above `most` but those of labelled pairs, and none above SUREST for identical rows."""
+    def at_most(self, most: float, identical: float) -> People:
+        """With no probability above `most` but those of labelled pairs, and none above `identical` for copies."""
         scores, chances = self.resolved.scores, self.resolved.probabilities
         chances = np.where(np.isinf(scores.support), chances, np.minimum(chances, most))
         return self._replace(
             resolved=self.resolved._replace(probabilities=chances),
-            copy_probabilities=np.minimum(self.copy_probabilities, SUREST),
+            copy_probabilities=np.minimum(self.copy_probabilities, identical),
         )
 
 
 def cluster_cut(settings: Settings) -> float:
     """The log odds that a merge needs: those of the review cut-off, but never less than even."""
     return log_odds_of(min(max(settings.review_probability, 0.5), 1 - 1e-9))
+
+
+def cut_within(cut: float, most: float) -> float:
+    """Where no probability may exceed `most`, only labelled pairs pass a higher `cut`."""
+    return cut if probability(np.array(cut)) <= most else ONLY_LABELLED
 
 
 def prior_bits(share: float) -> float:
@@ -92,12 +98,12 @@ def resolve_table(
         score,
         lambda some: some.support + np.float64(prior),
         np.zeros(len(records), np.uint8),
-        cut,
+        cut_within(cut, UNCALIBRATED) if records.one_text else cut,
         None if records.one_text else 2**prior,  # its cut-off was chosen with no regard to the sizes of clusters
         DEDUPE_POWER,
     )
     people = People(resolved, copies, alike, "many-to-many")
-    return people.at_most(UNCALIBRATED) if records.one_text else people
+    return people.at_most(UNCALIBRATED, SUREST) if records.one_text else people
 
 
 def resolve_tables(

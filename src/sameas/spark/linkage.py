@@ -9,6 +9,7 @@ import polars as pl
 from sameas.jobs.reading import make_plan
 from sameas.labels.pairs import find_labels, labelled_ids, read_labels
 from sameas.labels.renumbering import refuse_row_numbers
+from sameas.model.rewritings import tabulate_rewritings
 from sameas.model.saved import Model, describe_name_model
 from sameas.runtime.progress import Progress
 from sameas.settings.options import Settings
@@ -88,6 +89,7 @@ def run(
         output = resolve(shards, shared, scored, rows, judge, settings)
 
     progress.begin("tabulating")
+    ledgers.append(Ledger("habit", [tabulate_rewritings(plan)]))
     model = model or PackedModel(parameters, [ledger for ledger in ledgers if ledger])
     outline = replace(outline, part_of=counts.extent)
     return make_result(Job(cluster, loaded, plan, settings, progress), outline, model, scored, output, labels.height)

@@ -21,6 +21,7 @@ from sameas.jobs.training import (
     bands_of,
     draw_sample,
     fit_sample,
+    least_promise,
     look_alike,
 )
 from sameas.model.chance import Strangers
@@ -63,7 +64,8 @@ def train(
     """`rows` holds at least those of the pairs, on their way home."""
     cluster, extent = shards.cluster, cleaner.extent
     assert extent is not None
-    chosen = cluster.run(partial(_draw_pairs, extent, CONTESTED, cluster.share(labels)), found.pairs)
+    likely = least_promise(plan.fields, extent)
+    chosen = cluster.run(partial(_draw_pairs, extent, CONTESTED, likely, cluster.share(labels)), found.pairs)
     pairs = pl.concat(chosen.told["sample"]).sort("a", "b")
     contested = pl.concat(chosen.told["contested"]).sort("a", "b")
     wanted = cluster.share(pl.concat([ends_of(pairs), ends_of(contested), ends_of(labels)]).unique())
@@ -136,7 +138,9 @@ def _send_same(homes: Homes, inbox: Inbox) -> Iterator[Parcel]:
     return homes.send(_same(frame_of(inbox, "scores", SCORES)), "record", "same")
 
 
-def _draw_pairs(extent: Extent, contested: int, labels: Broadcast[pl.DataFrame], inbox: Inbox) -> Iterator[Parcel]:
+def _draw_pairs(
+    extent: Extent, contested: int, likely: int, labels: Broadcast[pl.DataFrame], inbox: Inbox
+) -> Iterator[Parcel]:
     found, candidates = found_in(inbox, extent)
     bands, names = bands_of(candidates), pair_hashes(found)
     sizes = total("candidates", np.bincount(bands, minlength=_BANDS))
@@ -146,7 +150,7 @@ def _draw_pairs(extent: Extent, contested: int, labels: Broadcast[pl.DataFrame],
     labelled = np.isin(names, pair_hashes(labels.value))
     yield Parcel(DRIVER, "sample", found.with_columns(count=np.where(labelled, 1.0, counts)).filter(chosen | labelled))
     yield Parcel(DRIVER, "candidates", found.height)
-    yield Parcel(inbox.part, "same", _same(found.filter(look_alike(candidates))))
+    yield Parcel(inbox.part, "same", _same(found.filter(look_alike(candidates, likely))))
 
 
 def _draw_records(wanted: Broadcast[pl.Series], extent: Extent, inbox: Inbox) -> Iterator[Parcel]:

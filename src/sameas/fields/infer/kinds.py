@@ -10,6 +10,7 @@ from sameas.fields.infer.own_name import LONGER_THAN_A_NAME, OF_PEOPLE
 from sameas.fields.infer.recognise import ALMOST_ALL, MOST, PROSE, SEVERAL, SOME
 from sameas.fields.infer.sample import FEW_VALUES
 from sameas.fields.infer.values import Values
+from sameas.fields.names.vocabulary import affixes
 from sameas.fields.parse.terms import SPACELESS
 from sameas.fields.plan import NEVER_IDENTIFYING
 from sameas.settings.options import Role
@@ -104,7 +105,7 @@ def _has_generic_word(sides: Sides) -> bool:
     if not all(one.role == "full_name" and one.values.people < 1 / 2 for one in names):
         return False
     words = pl.Series([word for one in names for word in one.values.common_words(GENERIC)], dtype=pl.String)
-    words = words.filter(words.str.len_chars() > LONGEST_PARTICLE)
+    words = words.filter((words.str.len_chars() > LONGEST_PARTICLE) & ~words.is_in(list(affixes())))
     return len(words) > 0 and Values(words, words, "").people < 1
 
 

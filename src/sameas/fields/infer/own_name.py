@@ -1,6 +1,7 @@
 """Which column identifies a record and which names its group, judged by how many rows share their values."""
 
 from sameas.fields.infer.columns import ANY_NAME_ROLES, SOMEONE_ELSE, Draft, TableDraft, kind_of
+from sameas.fields.infer.namesakes import namesake_values
 from sameas.fields.infer.recognise import ALMOST_ALL, MOST, SOME
 from sameas.fields.infer.sample import FEW_VALUES
 
@@ -29,6 +30,8 @@ def find_own_name(table: TableDraft) -> None:
     (name,), personal = own, any(one.role in OF_PEOPLE for one in table.live)
     shared, of_person = name.values.coincidence / best.values.coincidence, kind_of(name.role) == "name"
     if names and shared > GROUPED and (personal or name.by_header):
+        if of_person and _is_a_repeated_person(name, best, table):
+            return
         role = best.role if best.owner else "full_name" if of_person else name.role
         best.learn(role, f"far fewer rows share its values than those of {name.name!r}")
         name.learn(
@@ -37,6 +40,16 @@ def find_own_name(table: TableDraft) -> None:
     elif shared >= 1 and of_person and not (personal or name.by_header):
         name.learn("text", f"the rows differ more in {best.name!r}, and say nothing else of a person")
         table.about_people = False
+
+
+def _is_a_repeated_person(name: Draft, rival: Draft, table: TableDraft) -> bool:
+    """Whether many rows share the name because they are one person's, as payments are, and the rival is their text."""
+    lead = name.values.people - rival.values.people
+    if abs(lead) > SOME:
+        return lead > 0
+    personal = [one for one in table.live if one.role == "email" or one.topic == "birth"]
+    pairs = (namesake_values([[name]], [one]) for one in personal if one.values.distinct >= FEW_VALUES)
+    return any(2 * (own["a"] == own["b"]).sum() > own.height for own in pairs)
 
 
 def _may_identify(column: Draft) -> bool:

@@ -17,9 +17,10 @@ from sameas.fields.infer.columns import (
 )
 from sameas.fields.infer.date_orders import settle_date_orders
 from sameas.fields.infer.first_row import check_first_row
-from sameas.fields.infer.groups import Sides, group_columns
+from sameas.fields.infer.groups import Group, Sides, group_columns
 from sameas.fields.infer.keys import table_plan
 from sameas.fields.infer.kinds import revise_kinds
+from sameas.fields.infer.namesakes import are_unrelated, namesake_values
 from sameas.fields.infer.own_name import find_own_name
 from sameas.fields.infer.pairing import pair_groups
 from sameas.fields.infer.recoding import pair_by_codes
@@ -27,7 +28,7 @@ from sameas.fields.infer.roles import assign_roles
 from sameas.fields.infer.stop_words import learn_stop_words
 from sameas.fields.infer.subjects import demote_years
 from sameas.fields.infer.unusable import drop_after_roles, drop_before_roles, useless_field
-from sameas.fields.plan import ColumnPlan, FieldPlan, Kind, Plan
+from sameas.fields.plan import NEVER_IDENTIFYING, ColumnPlan, FieldPlan, Kind, Plan
 from sameas.settings.options import Role, Settings
 lazy from sameas.files.tables import Table
 
@@ -62,7 +63,7 @@ def infer_plan(tables: Sequence[Table], settings: Settings, agreement: AnchorSea
         matched = revise_kinds(matched)
     warnings += _drop_unmatched(drafts, matched)
 
-    matched = _without_surplus(matched)
+    matched = _without_surplus(_without_unrelated(matched) if agreement else matched)
 
     fields: list[FieldPlan] = []
     # Stated names are claimed first, and the order does not depend on the order of the columns.
@@ -97,6 +98,25 @@ def _drop_unmatched(tables: list[TableDraft], matched: list[Sides]) -> list[str]
                         "to compare it with. Give it and its counterpart the same `field`."
                     )
     return warnings
+
+
+def _without_unrelated(matched: list[Sides]) -> list[Sides]:
+    """Beside a lone name, a number or text that namesakes do not share would seem to tell them apart."""
+    telling = [sides for sides in matched if sides[0].kind not in NEVER_IDENTIFYING]
+    doubtful = [sides for sides in telling if all(map(_may_be_unrelated, sides))]
+    names = [sides for sides in telling if sides not in doubtful]
+    if len(names) != 1 or any(group.kind not in NAME_KINDS for group in names[0]):
+        return matched
+    for sides in doubtful:
+        pairs = namesake_values([group.columns for group in names[0]], [group.lead for group in sides])
+        if are_unrelated(pairs, numbers=sides[0].kind == "number"):
+            for group in sides:
+                group.lead.ignored = "rows with the same name differ in it as much as strangers do"
+    return [sides for sides in matched if not sides[0].lead.ignored]
+
+
+def _may_be_unrelated(group: Group) -> bool:
+    return group.kind in ("number", "text", "description") and len(group.columns) == 1 and not group.lead.wanted
 
 
 def _without_surplus(matched: list[Sides]) -> list[Sides]:
