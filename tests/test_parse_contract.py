@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from sameas.fields import parse
-from sameas.fields.parse import contacts, countries, dates, folding, organisations, sexes
+from sameas.fields.parse import contacts, countries, dates, folding, identifiers, organisations, sexes
 
 
 def first_dates(values):
@@ -32,7 +32,7 @@ PARSERS = {
     contacts.clean_postcodes: pl.String,
     contacts.clean_phones: pl.String,
     contacts.clean_emails: pl.String,
-    contacts.clean_identifiers: pl.String,
+    identifiers.clean_identifiers: pl.String,
 }
 WORD_LISTS = sorted((Path(parse.__file__).parent / "data").glob("*.txt"))
 

@@ -3,7 +3,8 @@
 import polars as pl
 
 from sameas.fields.field import Level, Scale
-from sameas.fields.parse.contacts import clean_emails, clean_identifiers, clean_phones
+from sameas.fields.parse.contacts import clean_emails, clean_phones
+from sameas.fields.parse.identifiers import clean_identifiers
 from sameas.fields.spelled import (
     CONTAINED,
     EQUAL,

@@ -49,8 +49,11 @@ class People(NamedTuple):
         """With no probability above `most` but those of labelled pairs, and none above `identical` for copies."""
         scores, chances = self.resolved.scores, self.resolved.probabilities
         chances = np.where(np.isinf(scores.support), chances, np.minimum(chances, most))
+        unopposed = self.resolved.unopposed
+        if most < SUREST:  # or a pair would be put up for review as sure by itself
+            unopposed = np.where(np.isinf(unopposed), unopposed, np.minimum(unopposed, log_odds_of(most)))
         return self._replace(
-            resolved=self.resolved._replace(probabilities=chances),
+            resolved=self.resolved._replace(probabilities=chances, unopposed=unopposed),
             copy_probabilities=np.minimum(self.copy_probabilities, identical),
         )
 

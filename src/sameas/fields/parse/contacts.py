@@ -1,4 +1,4 @@
-"""Addresses, postcodes, phone numbers, email addresses and identifiers, each reduced to one spelling.
+"""Addresses, postcodes, phone numbers and email addresses, each reduced to one spelling.
 
 Every function gives null for a placeholder, and some text for anything else.
 """
@@ -24,7 +24,7 @@ _EXTENSION = " ?(?:x|ext|extn|extension|#|ankn|alanumero|poste|int|dw) ?[0-9]+$"
 
 # What people type to get past a required field. Shorter runs turn up in honest serial numbers.
 _ONE_DIGIT_REPEATED = "|".join(f"{digit}{{7,}}" for digit in range(1, 10))
-_MADE_UP_NUMBER = f"^(?:{_ONE_DIGIT_REPEATED}|1234567890?|9876543210?)$"
+MADE_UP_NUMBER = f"^(?:{_ONE_DIGIT_REPEATED}|1234567890?|9876543210?)$"
 
 
 def clean_addresses(values: pl.Series) -> pl.Series:
@@ -47,7 +47,7 @@ def clean_postcodes(values: pl.Series) -> pl.Series:
     >>> clean_postcodes(pl.Series(["FI-00100", "100.0", "SW1A 1AA", "60622-1234", "00000"])).to_list()
     ['100', '100', 'sw1a1aa', '60622', None]
     """
-    text = _without_decimals(values)
+    text = without_decimals(values)
     text = rewrite_where(
         text,
         text.str.contains("^[A-Za-z]{1,3} ?- ?[0-9][0-9 -]{3,}$"),
@@ -64,14 +64,14 @@ def clean_phones(values: pl.Series) -> pl.Series:
     >>> clean_phones(pl.Series(["+358 40 123 4567", "040-1234567 ext. 12", "999-999-9999"])).to_list()
     ['401234567', '401234567', None]
     """
-    text = _without_decimals(values)
+    text = without_decimals(values)
     text = rewrite_where(text, text.str.contains("[A-Za-z#]|[^ -~]"), _without_extension)
     digits = text.str.replace_all("[^0-9]+", "")
     international = text.str.contains("^[^0-9]*(?:\\+|00[ -]?[1-9])") & (digits.str.len_bytes() >= _PHONE_DIGITS)
     national = rewrite_where(
         digits, international, lambda some: some.str.strip_chars_start("0").str.replace(_CALLING_CODE, "")
     ).str.strip_chars_start("0")
-    made_up = national.str.contains(_MADE_UP_NUMBER) | digits.str.contains(_MADE_UP_NUMBER) | (national == "")
+    made_up = national.str.contains(MADE_UP_NUMBER) | digits.str.contains(MADE_UP_NUMBER) | (national == "")
     phones = null_where(national.str.tail(_PHONE_DIGITS), made_up)
     wordy = (digits == "").arg_true()
     return phones.scatter(wordy, _run_together(values.gather(wordy))) if len(wordy) else phones
@@ -89,19 +89,7 @@ def clean_emails(values: pl.Series) -> pl.Series:
     return null_where(emails, emails.str.contains(_made_up_email()))
 
 
-def clean_identifiers(values: pl.Series) -> pl.Series:
-    """Folded identifiers, without separators or what a spreadsheet adds and removes.
-
-    >>> clean_identifiers(pl.Series(["AB-12 345", "004711", "4711.0", "123-45-6789"])).to_list()
-    ['ab12345', '4711', '4711', None]
-    """
-    codes = rewrite_where(
-        values, ~values.str.contains("^[0-9]+$"), lambda some: _run_together(_without_decimals(some))
-    ).str.strip_chars_start("0")
-    return null_where(codes, (codes == "") | codes.str.contains(_MADE_UP_NUMBER) | is_placeholder(codes))
-
-
-def _without_decimals(values: pl.Series) -> pl.Series:
+def without_decimals(values: pl.Series) -> pl.Series:
     """Trimmed values, without the `.0` that a whole number gains when it is stored as a float."""
     text = values.str.strip_chars()
     return rewrite_where(text, text.str.contains("^\\+?[0-9]+\\.0$"), lambda some: some.str.strip_suffix(".0"))
