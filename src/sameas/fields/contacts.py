@@ -4,7 +4,7 @@ import polars as pl
 
 from sameas.fields.field import Level, Scale
 from sameas.fields.parse.contacts import clean_emails, clean_phones
-from sameas.fields.parse.identifiers import clean_identifiers
+from sameas.fields.parse.identifiers import clean_identifiers, valid_schemes
 from sameas.fields.spelled import (
     CONTAINED,
     EQUAL,
@@ -35,7 +35,7 @@ class Phone(SpelledField):
 
 
 class Identifier(SpelledField):
-    spelling = Spelling(clean_identifiers, _number_scale(different=0.07), "person", variety=1e6)
+    spelling = Spelling(clean_identifiers, _number_scale(different=0.07), "person", variety=1e6, schemes=valid_schemes)
 
 
 class Email(SpelledField):

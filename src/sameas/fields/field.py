@@ -34,6 +34,7 @@ class Level:
     agrees: bool = False  # close enough to say that both records have the same value
     most_bits: float = 99.0  # a value that says little, such as an initial, cannot weigh more however seldom it is seen
     conflicts: bool = False  # plainly another value, which few matches may have
+    formerly: str | None = None  # the level whose weight it has under a saved model that lacks it
 
 
 class Scale:
@@ -75,6 +76,7 @@ class Comparison:
     held: Bags  # every value that each record adds to the frequencies
     variety: float  # the number of equally likely values that we assume before seeing any data
     sketch: Sketch | None = None
+    exclusive: bool | None = None  # what the settings state of an identifier: that one party has only one value
 
 
 def incidental(comparisons: Sequence[Comparison]) -> Bools:

@@ -27,6 +27,7 @@ Kind = Literal[
     "position",
 ]
 NEVER_IDENTIFYING = ("category", "country", "place", "sex")
+COMPANY = "name of an organisation"  # the second field of a `party_name`, for pairs that are not two people
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,12 @@ class ColumnPlan:
     as_of: int | None = None
     stop_words: Sequence[str] = field(default=(), hash=False)
     recode: Mapping[str, str] = field(default_factory=dict, hash=False)
+    placeholders: Sequence[str] = field(default=(), hash=False)  # on a name's first part, they are whole names
+    exclusive: bool | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "stop_words", tuple(self.stop_words))  # JSON has only lists
+        object.__setattr__(self, "placeholders", tuple(self.placeholders))
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from sameas.fields.ids import read_ids
 from sameas.fields.labels import Category, Sex
 from sameas.fields.locations import Address, Country, HouseNumber, Place, Postcode
 from sameas.fields.names.name import Name
-from sameas.fields.plan import FieldPlan, Kind, Plan
+from sameas.fields.plan import COMPANY, FieldPlan, Kind, Plan
 from sameas.fields.quantities import Number, Position
 from sameas.fields.tokens.tokens import Tokens
 from sameas.files.tables import Table
@@ -49,7 +49,7 @@ KINDS: dict[Kind, type[Field]] = {
     "position": Position,
 }
 
-
+_OF_HOUSEHOLDS = {"family_name", "country", "place", "postcode", "address", "house_number", "phone"}
 USUAL_EFFORT = 500  # that of a watch list with its aliases, or of titles and their authors
 TABLE_BIT, _CONTENT_BITS = np.uint64(63), np.uint64(55)  # of a fingerprint; between them is a hash of the family name
 
@@ -89,6 +89,13 @@ class Records:
     def one_text(self) -> bool:
         """Whether this is a deduplication of one description, which leaves EM nothing to learn from."""
         return not self.linking and [field.plan.kind for field in self.fields] == ["description"]
+
+    @property
+    def only_households(self) -> bool:
+        """Whether these are people in a deduplication, of whom nothing is known that their housemates do not share."""
+        columns = [column for field in self.fields for side in field.plan.columns for column in side]
+        roles = {column.role for column in columns}
+        return not self.linking and "family_name" in roles and roles <= _OF_HOUSEHOLDS
 
     @property
     def extent(self) -> Extent:
@@ -132,6 +139,9 @@ class Records:
             row = rows.stop
             if wanted is None or wanted[rows].any():
                 field.compare(left, right, Compared(compared.levels[rows], compared.values[rows]))
+            if field.plan.name == COMPANY:  # the first field is that of the people
+                people = self.fields[0].comparisons[0].held.starts
+                compared.levels[rows, (people[left + 1] > people[left]) & (people[right + 1] > people[right])] = MISSING
         return compared
 
     def compare_all(self, left: Ints, right: Ints) -> Compared:

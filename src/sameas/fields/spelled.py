@@ -50,6 +50,8 @@ class Spelling:
     numbered: bool = False  # a changed digit makes another value, as in an address, and is not a mere typo
     part_is_key: bool = False
     fuzzy: bool = True
+    # A bit for each scheme whose check digit a value has. Two values of one scheme are no typos of each other.
+    schemes: Callable[[pl.Series], Ints] | None = None
 
 
 _ENTRY = np.dtype(
@@ -63,6 +65,7 @@ class _Dictionary(NamedTuple):
     entries: Array  # an _ENTRY for each value
     chars: Array  # bytes, unless some character needs more
     fuzzy: bool
+    checked: bool  # `part` holds the bits of `Spelling.schemes`
 
 
 class SpelledField(Field):
@@ -88,12 +91,14 @@ class SpelledField(Field):
         if kind.part is not None:
             entries["part"], spelled = encode(values.to_frame("value").select(kind.part.replace("", None)).to_series())
             self._parts = spelled if kind.part_is_key else spelled.clear()
+        if kind.schemes:
+            entries["part"] = kind.schemes(values)
         if kind.numbered:
             _hash_digits(texts, entries)
         entries["rows"], self.habits = count_rows(cleaned, cleaned.bags.items, saved)
         self.plan, self._bags, self._longest = plan, cleaned.bags, longest_text(texts)
         chars = texts.chars.astype(np.uint8) if texts.chars.max(initial=0) < 256 else texts.chars
-        self._dictionary = _Dictionary(entries, chars, kind.fuzzy)
+        self._dictionary = _Dictionary(entries, chars, kind.fuzzy, kind.schemes is not None)
         sketch = Sketch(partial(joint_masks, self._bags, pairs), 0.7 if kind.fuzzy else 1.0)
         self.comparisons = (
             Comparison(
@@ -106,6 +111,7 @@ class SpelledField(Field):
                 self._bags,
                 kind.variety,
                 sketch,
+                next((one.exclusive for side in plan.columns for one in side if one.exclusive is not None), None),
             ),
         )
 
@@ -161,9 +167,9 @@ def _compare(
 
 @inlined
 def _likeness(dictionary: _Dictionary, x: Array, y: Array, scratch: Words) -> int:
-    if not dictionary.fuzzy:
+    if not dictionary.fuzzy or (dictionary.checked and x["part"] & y["part"]):
         return DIFFERENT
-    same_part = x["part"] == y["part"] and x["part"] != MISSING
+    same_part = x["part"] == y["part"] and x["part"] != MISSING and not dictionary.checked
     x_pairs, y_pairs = popcount(x["pairs"]), popcount(y["pairs"])
     shared, fewer = popcount(x["pairs"] & y["pairs"]), min(x_pairs, y_pairs)
     if fewer - shared > 4 and 2 * shared < fewer:  # most unlike pairs end here, without a look at the texts

@@ -19,7 +19,7 @@ from sameas.model.fitted import Fitted
 from sameas.model.frequencies import record_rarities
 from sameas.model.saved import Model, describe_model, describe_name_model
 from sameas.model.weights import make_rarities
-from sameas.resolve.people import People, cluster_cut, resolve_table, resolve_tables
+from sameas.resolve.people import People, cluster_cut, resolve_table, resolve_tables, under_ceilings
 from sameas.result.itemising import FieldItemiser, Itemiser, NameItemiser
 from sameas.result.result import Result, draft_result, prepare_report
 from sameas.runtime.arrays import Longs
@@ -140,4 +140,6 @@ def _weigh_fields(
             )
         else:
             people = resolve_table(records, scores, score, share, cut)
+    if parameters.has_ceilings:
+        people = under_ceilings(people, Scorer(records, rarities, parameters).ceilings)
     return people, fitted, scores, FieldItemiser(records, rarities, fitted.parameters)

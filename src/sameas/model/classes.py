@@ -1,18 +1,26 @@
 """The kinds of pair that the model tells apart, besides strangers."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from sameas.fields.field import Comparison, incidental
-from sameas.runtime.arrays import Bools, Ints
+from sameas.fields.plan import COMPANY
+from sameas.fields.tokens.tokens import SISTER_WORD
+from sameas.runtime.arrays import Bools, Floats, Ints
 from sameas.runtime.codes import distinct
 
 MATCH = 0
 CHANCE = -1
 RARE_RELATIVES = 0.02  # twins, and sons named after their fathers, are each at most about this share of housemates
+
+# The given names of twins often rhyme or start alike. These shares are estimates, and no labelled set was used.
+TWINS_NAMES = {"typo": 0.01, "another name one letter away": 0.01, "nickname": 0.002, "short form": 0.002}
+TWINS_NAMES |= {"close": 0.02, "initial": 0.01, "similar": 0.04, "same first letter": 0.15, "different": 0.756}
+SISTER_CLASSES = ("sister companies", "sister companies abroad")
+SISTERS = 0.01  # the fewest sister companies for each match, at home and abroad
 
 _HOUSEMATES = 1  # their place among the classes of people
 _GIVEN = ("given_name", "name_length")
@@ -21,21 +29,31 @@ _NAME = (*_GIVEN, "middle_name", "family_name", "name_order")
 
 @dataclass(frozen=True)
 class Classes:
-    """The first class is the matches."""
+    """The first class is the matches. Scoring needs only the names and the sources."""
 
     names: tuple[str, ...]
     sources: Ints  # (classes, comparisons): the class whose m a comparison has there, or CHANCE
-    within: Ints  # for each class, the class that it may be no more than RARE_RELATIVES of, or CHANCE
-    unlike: Bools  # (classes, comparisons): the prior for m is chance, and not that of the matches
+    kinds: tuple[Kind, ...] = ()
 
     @property
-    def all_round(self) -> Bools:
-        """The classes of look-alikes that may agree on everything, and so could take the place of the matches."""
-        marks: Bools = self.unlike.all(1)
-        return marks
+    def within(self) -> Ints:
+        """For each class, the class that it may be no more than RARE_RELATIVES of, or CHANCE."""
+        return np.array([kind.part_of for kind in self.kinds], np.int32)
+
+    @property
+    def unrivalled(self) -> Bools:
+        """The classes that stand in for a record's partner. Having no rival makes a pair no less likely to be one."""
+        return np.isin(self.names, SISTER_CLASSES)
+
+    def sizes(self, found: Floats) -> Floats:
+        """The pairs in each class, from those that EM has found there."""
+        within = self.within
+        sizes = np.where(within == CHANCE, found, np.minimum(found, RARE_RELATIVES * found[within]))
+        least: Floats = np.maximum(sizes, found[MATCH] * np.array([kind.least for kind in self.kinds]))
+        return least
 
 
-class _Kind(NamedTuple):
+class Kind(NamedTuple):
     """One class of look-alikes. The sets hold comparisons; any other agrees by chance."""
 
     name: str
@@ -43,30 +61,28 @@ class _Kind(NamedTuple):
     leaning: Set[Comparison] = frozenset()  # has an m of its own, starting nearer to chance
     as_match: Set[Comparison] = frozenset()
     part_of: int = CHANCE
+    known: Mapping[Comparison, Mapping[str, float]] = {}  # has this m at these levels, and next to none at the others
+    least: float = 0.0  # its pairs for each match, however few the rows show
 
 
 def look_alike_classes(comparisons: Sequence[Comparison], groups: bool = False) -> Classes:
     """Matches, and each kind of look-alike that these comparisons can tell from them."""
-    kinds = [
-        _Kind("match", set(comparisons)),
+    kinds = (
+        Kind("match", set(comparisons)),
         *(_of_people(comparisons, groups) if is_personal(comparisons) else _of_things(comparisons, groups)),
-    ]
+    )
 
-    def source(position: int, kind: _Kind, comparison: Comparison) -> int:
+    def source(position: int, kind: Kind, comparison: Comparison) -> int:
+        if comparison in kind.known:
+            return position
         if comparison in kind.as_match:
             return MATCH
         if comparison in kind.own or comparison in kind.leaning:
             return position if kind.part_of == CHANCE else kind.part_of
         return CHANCE
 
-    return Classes(
-        tuple(kind.name for kind in kinds),
-        np.array(
-            [[source(position, kind, one) for one in comparisons] for position, kind in enumerate(kinds)], np.int32
-        ),
-        np.array([kind.part_of for kind in kinds], np.int32),
-        np.array([[one in kind.leaning for one in comparisons] for kind in kinds]),
-    )
+    sources = [[source(position, kind, one) for one in comparisons] for position, kind in enumerate(kinds)]
+    return Classes(tuple(kind.name for kind in kinds), np.array(sources, np.int32), kinds)
 
 
 def is_personal(comparisons: Sequence[Comparison]) -> bool:
@@ -85,26 +101,31 @@ def may_drift(comparisons: Sequence[Comparison]) -> bool:
     return bool(roles & {"organisation", "text"})
 
 
-def _of_people(comparisons: Sequence[Comparison], groups: bool) -> Iterator[_Kind]:
+def _of_people(comparisons: Sequence[Comparison], groups: bool) -> Iterator[Kind]:
     def having(*roles: str) -> set[Comparison]:
         return {comparison for comparison in comparisons if comparison.role in roles}
 
     shared = {comparison for comparison in comparisons if comparison.scope != "person"}
     located = {comparison for comparison in comparisons if comparison.scope == "location"}
+    company = {one for one in comparisons if one.name in (COMPANY, f"{COMPANY}: legal form")}
     # Partners are of an age, and children share a patronymic.
-    yield _Kind("housemates", shared, having("middle_name", "age"))
+    yield Kind("housemates", shared, having("middle_name", "age", "identifier"))
     if birth := having("date", "age"):
-        yield _Kind("twins", shared, as_match=birth, part_of=_HOUSEMATES)
-        yield _Kind("parent and child of one name", shared, as_match=having(*_GIVEN, "sex"), part_of=_HOUSEMATES)
-        yield _Kind("namesakes", having(*_NAME, "country"), having("email"))  # emails are made from names
+        given = having("given_name") - shared
+        yield Kind("twins", shared, as_match=birth, part_of=_HOUSEMATES, known=dict.fromkeys(given, TWINS_NAMES))
+        yield Kind("parent and child of one name", shared, as_match=having(*_GIVEN, "sex"), part_of=_HOUSEMATES)
+        yield Kind("namesakes", having(*_NAME, "country") | company, having("email"))  # emails are made from names
     if having("email") and located - having("country"):
-        yield _Kind("relatives", shared - located)
+        yield Kind("relatives", shared - located)
     if len(located) > 1:
-        yield _Kind("neighbours", located)
+        yield Kind("neighbours", located)
+    for words in company & having("organisation"):
+        yield Kind("companies of one place", located - having("address", "house_number"), company | having("address"))
+        yield from _of_one_owner(words, company, set(comparisons) - having(*_NAME))
     if groups and (rest := set(comparisons) - having(*_NAME, "identifier", "email", "sex")):
-        yield _Kind("of one group", frozenset(), rest)
-        yield _Kind("relatives in one group", having("family_name"), rest)
-        yield _Kind("of one given name and group", having(*_GIVEN, "middle_name", "sex"), rest)
+        yield Kind("of one group", frozenset(), rest)
+        yield Kind("relatives in one group", having("family_name"), rest)
+        yield Kind("of one given name and group", having(*_GIVEN, "middle_name", "sex"), rest)
 
 
 def own_names(comparisons: Sequence[Comparison]) -> list[Comparison]:
@@ -115,7 +136,7 @@ def own_names(comparisons: Sequence[Comparison]) -> list[Comparison]:
     return sorted(worded, key=lambda one: (one.name != "name", -len(distinct(one.held.fingerprints()))))[:1]
 
 
-def _of_things(comparisons: Sequence[Comparison], groups: bool) -> Iterator[_Kind]:
+def _of_things(comparisons: Sequence[Comparison], groups: bool) -> Iterator[Kind]:
     if not (own := own_names(comparisons)):
         return
     name = {one for one in comparisons if one.name in (own[0].name, f"{own[0].name}: legal form")}
@@ -123,10 +144,23 @@ def _of_things(comparisons: Sequence[Comparison], groups: bool) -> Iterator[_Kin
     site = site or {one for one in comparisons if one.role in ("phone", "identifier")}
     site = site or {one for one in comparisons if one.role in ("postcode", "position")}
     rest = set(comparisons) - name - site
-    yield _Kind("related", site, rest)  # two businesses at one address, or two works of one author
+    yield Kind("related", site, rest)  # two businesses at one address, or two works of one author
+    if own[0].role == "organisation":
+        yield from _of_one_owner(own[0], name, set(comparisons))
     if groups:  # a class that could agree on the name as well as on the group would take the matches
-        yield _Kind("of one group", set(comparisons) - name)
-        yield _Kind("namesakes", frozenset(), name | {one for one in rest if one.role in ("category", "country")})
+        yield Kind("of one group", set(comparisons) - name)
+        yield Kind("namesakes", frozenset(), name | {one for one in rest if one.role in ("category", "country")})
         return
-    yield _Kind("namesakes", frozenset(), name | {one for one in rest if one.role != "text"})
-    yield _Kind("branches" if site else "of one kind", frozenset(), name | rest)
+    yield Kind("namesakes", frozenset(), name | {one for one in rest if one.role != "text"})
+    yield Kind("branches" if site else "of one kind", frozenset(), name | rest)
+
+
+def _of_one_owner(words: Comparison, name: Set[Comparison], every: Set[Comparison]) -> Iterator[Kind]:
+    """Other legal entities of one group. Identifiers or countries tell them apart, and so show how many they are."""
+    numbers = {one for one in every if one.role == "identifier"}
+    if numbers:
+        sisters = {words: {SISTER_WORD: 0.9, "numbers differ": 0.1}}
+        yield Kind(SISTER_CLASSES[0], frozenset(), as_match=every - numbers, known=sisters, least=SISTERS)
+    if countries := {one for one in every if one.role == "country"}:
+        abroad = {one: {"different": 1.0} for one in countries | name - {words}}
+        yield Kind(SISTER_CLASSES[1], frozenset(), as_match=name, known=abroad, least=SISTERS)

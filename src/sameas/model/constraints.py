@@ -1,12 +1,12 @@
 """What keeps EM from drifting: priors and constraints on m."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 import numpy as np
 
 from sameas.fields.field import Comparison, incidental
 from sameas.model.chance import Chances
-from sameas.model.classes import MATCH, Classes
+from sameas.model.classes import MATCH, Classes, Kind
 from sameas.model.weights import LEVELS, level_table
 from sameas.runtime.arrays import Bools, Floats
 
@@ -14,6 +14,8 @@ PRIOR_PAIRS = 30.0  # the built-in m of a comparison counts for this many pairs
 CONTEXT_PAIRS = 10.0  # and its m over all contexts for this many, within each
 LEANING = 0.6  # how far a look-alike's prior m lies from the matches' towards chance, where it leans
 MOST_CONFLICTS = 0.15  # the share of matches in which a name or a date may plainly disagree
+MOST_EXCEPTIONS = 0.001  # and an exclusive identifier
+NEXT_TO_NONE = 1e-5
 # The share of the built-in m in a fit that is held. From 0.5 to 0.7 eight labelled sets did about as well; at 1 the
 # look-alikes took the matches of two, and at 0.25 the matches took the look-alikes of three.
 HELD = 0.7
@@ -29,10 +31,19 @@ class Constraints:
     """Turns tallies of levels into m. Both have shape (classes, comparisons, contexts, LEVELS)."""
 
     def __init__(
-        self, comparisons: Sequence[Comparison], classes: Classes, chances: Chances, held: bool = False
+        self,
+        comparisons: Sequence[Comparison],
+        classes: Classes,
+        chances: Chances,
+        held: bool = False,
+        exclusive: Set[str] = frozenset(),
     ) -> None:
         """If the matches are `held`, their m stays mostly the built-in one, and no other class may be as close."""
-        self._held, self._loose = held, classes.all_round & held
+        unlike = np.array([[one in kind.leaning for one in comparisons] for kind in classes.kinds])
+        self._held, self._loose = held, unlike.all(1) & held  # these may agree on everything, as the matches do
+        self._known = np.array([[_known_m(kind, one) for one in comparisons] for kind in classes.kinds])
+        marks = np.array([one.name in exclusive for one in comparisons])
+        self._excluded = (level_table(comparisons, "agrees") == 0) & marks[:, None]
         self._hold = HELD * held * np.array([one.role not in _NEVER_HELD for one in comparisons])[:, None]
         worded = np.array([one.role in ("text", "organisation") for one in comparisons])
         self._agreeing = (level_table(comparisons, "agrees") > 0) & worded[:, None]
@@ -57,7 +68,7 @@ class Constraints:
             prior[doubtful] = _normalised(prior[doubtful])
         self._prior = np.repeat(prior[None], len(classes.names), axis=0)
         by_chance = _normalised(self._u**LEANING * self._prior[MATCH] ** (1 - LEANING))
-        self._prior[classes.unlike] = np.broadcast_to(by_chance, self._prior.shape)[classes.unlike]
+        self._prior[unlike] = np.broadcast_to(by_chance, self._prior.shape)[unlike]
 
     def estimate(self, tallies: Floats) -> tuple[Floats, Floats]:
         """Each class's m, and the constants of u that go with them."""
@@ -67,13 +78,15 @@ class Constraints:
         m = np.repeat(overall[:, :, None], tallies.shape[2], axis=2)
         split = self._by_context & (tallies[:, :, 1:].sum((0, 2, 3)) > 0)
         m[:, split] = shrunk(tallies[:, split], m[:, split], CONTEXT_PAIRS)
+        known = self._known.any(2)
+        m[known] = self._known[known][:, None]
         if self._held:
             m[MATCH] = overall[MATCH, :, None]
         return m[self._sources, self._rows.T], self._constants * self._excess(overall[MATCH])[:, None]
 
     def _limited(self, m: Floats) -> Floats:
         """The matches' m with few conflicts, and with no likeness weighing less than a plain difference."""
-        m = _at_most(m, self._conflicts, MOST_CONFLICTS)
+        m = _at_most(_at_most(m, self._conflicts, MOST_CONFLICTS), self._excluded, MOST_EXCEPTIONS)
         least = self._u * (m / self._u)[self._rows, self._last]
         return _normalised(np.where(self._ordered & (np.arange(LEVELS) < self._last), np.maximum(m, least), m))
 
@@ -88,6 +101,13 @@ class Constraints:
         while np.any(held > (closer := held[self._rows, self._above])):
             held = np.minimum(held, closer)
         return np.divide(ratios, held, out=np.ones_like(m), where=self._used)
+
+
+def _known_m(kind: Kind, comparison: Comparison) -> Floats:
+    """All 0 if it is learned."""
+    shares = kind.known.get(comparison)
+    m = [shares.get(level.name, NEXT_TO_NONE) for level in comparison.scale.levels] if shares else []
+    return np.pad(np.array(m, np.float64), (0, LEVELS - len(m)))
 
 
 def _at_most(m: Floats, levels: Bools, most: float) -> Floats:

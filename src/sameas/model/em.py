@@ -12,10 +12,11 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from sameas.fields.field import Comparison
+from sameas.model.ceilings import Ceilings, ceilings_for
 from sameas.model.chance import Chances
-from sameas.model.classes import CHANCE, MATCH, RARE_RELATIVES, Classes, look_alike_classes
+from sameas.model.classes import CHANCE, MATCH, Classes, look_alike_classes
 from sameas.model.constraints import Constraints
-from sameas.model.weights import CONTEXTS, LEVELS, NO_CELL, Evidence, class_weights
+from sameas.model.weights import ALONE, CONTEXTS, LEVELS, NO_CELL, Evidence, class_weights
 from sameas.runtime.arrays import Array, Floats, Ints, Singles
 from sameas.runtime.kernel import kernel
 from sameas.runtime.threads import each
@@ -31,6 +32,7 @@ class Start(NamedTuple):
 
     groups: bool = False  # the members of one event, office or district have classes of their own
     held: bool = False  # the matches' m stays mostly the built-in one
+    exclusive: frozenset[str] = frozenset()  # the identifiers on which matches hardly ever differ
 
 
 USUAL = Start()
@@ -56,6 +58,7 @@ class Parameters:
     history: tuple[float, ...] = ()  # the number of matches that each round of EM expected; not saved with the model
     start: Start = USUAL  # nor is this
     adjustment: Adjustment | None = None
+    ceilings: Ceilings | None = None
 
     @property
     def competing(self) -> bool:
@@ -72,12 +75,28 @@ class Parameters:
     def score(self, evidence: Evidence) -> tuple[Singles, Singles]:
         """Each pair's weight for a match against strangers, and against strangers and look-alikes together."""
         weights = self.weigh(evidence)
-        own, look_alikes = weights[MATCH], np.log2(1 + self.odds(weights)[MATCH + 1 :].sum(0))
+        odds = self.odds(weights)
+        own, look_alikes = weights[MATCH], np.log2(1 + odds[MATCH + 1 :].sum(0))
         if self.adjustment:
             evidence, table = self._adjusted(evidence)
             (own,) = class_weights(evidence, table[None], np.ones((1, len(table)), np.bool_))
             look_alikes *= self.adjustment.look_alikes
-        return own, (own - look_alikes).astype(np.float32)
+        support = own - look_alikes
+        if self.has_ceilings:
+            most = self.most(evidence, odds)
+            low = np.flatnonzero(most < 1 / 2)  # a higher ceiling must not weaken a cluster, so it is applied later
+            support[low] = np.minimum(support[low], np.log2(most[low] / (1 - most[low]) / self.shares[MATCH]))
+        return own, support.astype(np.float32)
+
+    @property
+    def has_ceilings(self) -> bool:
+        return self.ceilings is not None or bool(self.classes.unrivalled.any())
+
+    def most(self, evidence: Evidence, odds: Floats | None = None) -> Floats:
+        """The highest probability that each pair may have."""
+        odds = self.odds(self.weigh(evidence)) if odds is None else odds
+        most: Floats = (odds[MATCH] / (odds[MATCH] + odds[self.classes.unrivalled].sum(0))).clip(1e-9)
+        return np.minimum(most, self.ceilings.of(evidence)) if self.ceilings else most
 
     def _adjusted(self, evidence: Evidence) -> tuple[Evidence, Floats]:
         """The evidence and the matches' table whose sum is the adjusted terms."""
@@ -175,11 +194,14 @@ def fit(
         raise ValueError(f"Expected a label of 1, 0 or -1 for each of the {len(counts)} sampled pairs.")
     own = np.minimum(counts, 1) * (labels >= 0)
     classes = look_alike_classes(comparisons, start.groups)
-    mixture = _CrossProduct(classes, Constraints(comparisons, classes, chances, start.held), total, share)
+    mixture = _CrossProduct(
+        classes, Constraints(comparisons, classes, chances, start.held, start.exclusive), total, share
+    )
     known = Counts(counts - own, own * (labels == 1), own * (labels == 0))
     rounds, settled = iterate(mixture, evidence, known, ITERATIONS, 1 + len(counts) // PART)
     history = tuple(mixture.history)
-    return replace(mixture.parameters, iterations=rounds, converged=settled, history=history, start=start)
+    fitted = replace(mixture.parameters, iterations=rounds, converged=settled, history=history, start=start)
+    return replace(fitted, ceilings=ceilings_for(comparisons, fitted.m[MATCH, :, ALONE], start.exclusive))
 
 
 class _CrossProduct:
@@ -191,7 +213,7 @@ class _CrossProduct:
         self.sources, self._constraints, self._total = classes.sources, constraints, total
         self._tallies = np.zeros((*classes.sources.shape, len(CONTEXTS), LEVELS))
         self.history: list[float] = []
-        shares = share * np.where(classes.within == CHANCE, 1.0, RARE_RELATIVES)
+        shares = classes.sizes(np.full(len(classes.names), share))
         self.parameters = Parameters(classes, shares, *self._constraints.estimate(self._tallies))
 
     def odds(self, evidence: Evidence) -> Floats:
@@ -202,7 +224,7 @@ class _CrossProduct:
         self._tallies = tallies = tallies[..., :NO_CELL].reshape(self._tallies.shape)
         sizes = members.sum(1) + 0.5
         self.history.append(float(sizes[MATCH]) - 0.5)
-        sizes = np.where(classes.within == CHANCE, sizes, np.minimum(sizes, RARE_RELATIVES * sizes[classes.within]))
+        sizes = classes.sizes(sizes)
         self.parameters = Parameters(classes, sizes / (self._total + sizes.sum()), *self._constraints.estimate(tallies))
         return bool(np.all(np.abs(tallies[MATCH] - before) < TOLERANCE * (before + 0.02 * sizes[MATCH] + 10)))
 

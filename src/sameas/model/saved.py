@@ -17,6 +17,7 @@ from sameas.fields.plan import ColumnPlan, FieldPlan, Plan, TablePlan
 from sameas.fields.records import Records
 from sameas.files.folder import recover
 from sameas.files.tables import Table
+from sameas.model.ceilings import Ceilings
 from sameas.model.classes import CHANCE, Classes
 from sameas.model.counts import COUNTS, read_counts, tabulate_counts
 from sameas.model.decoys import Curve
@@ -125,12 +126,15 @@ class Model:
 
     def bind(self, records: Records) -> Fitted:
         """The model in the codes of these records. A value that it has not seen counts as the rarest there is."""
-        saved, comparisons = self.parameters["comparisons"], records.comparisons
-        if [(one["name"], one["levels"]) for one in saved] != [(one.name, _level_names(one)) for one in comparisons]:
+        comparisons = records.comparisons
+        saved = list(map(_with_new_levels, self.parameters["comparisons"], comparisons))
+        if [(one["name"], one["levels"]) for one in saved] != [
+            (one.name, _level_names(one)) for one in comparisons
+        ] or len(saved) != len(self.parameters["comparisons"]):
             raise InputError("the model's comparisons do not fit its fields, so it has been altered. Fit it again.")
         return Fitted(
             read_counts(self.counts, saved, comparisons),
-            self._parameters(),
+            Model(self.parameters | {"comparisons": saved}, self.counts)._parameters(),
             self.parameters["least_bounds"],
             self.parameters["lost_share"],
         )
@@ -154,13 +158,21 @@ class Model:
                 sources[names.index(name), row] = names.index(name)
                 _fill(m[names.index(name), row], contexts)
         return Parameters(
-            Classes(tuple(names), sources, np.full(len(names), CHANCE, np.int32), sources == CHANCE),
+            Classes(tuple(names), sources),
             np.array([one["share"] for one in self.parameters["classes"]]),
             m,
             constants,
             **self.parameters["fit"],
             adjustment=self._adjustment(),
+            ceilings=self._ceilings(),
         )
+
+    def _ceilings(self) -> Ceilings | None:
+        saved = self.parameters["comparisons"]
+        if not any("ceilings" in one for one in saved):
+            return None
+        most = [np.pad(own := one.get("ceilings", [1.0]), (0, LEVELS - len(own)), constant_values=1) for one in saved]
+        return Ceilings(np.array(most), np.array([one.get("lifts_ceilings", False) for one in saved]))
 
     def _adjustment(self) -> Adjustment | None:
         if "adjustment" not in self.parameters:
@@ -168,6 +180,20 @@ class Model:
         saved = self.parameters["comparisons"]
         offsets = np.array([np.pad(one["offsets"], (0, LEVELS - len(one["offsets"]))) for one in saved])
         return Adjustment(np.array([one["factor"] for one in saved]), offsets, **self.parameters["adjustment"])
+
+
+def _with_new_levels(saved: dict[str, Any], comparison: Comparison) -> dict[str, Any]:
+    """A comparison of format 1, in which each level that has since been split off weighs as the one that it was in."""
+    known = saved["levels"]
+    names = [level.name if level.name in known else level.formerly for level in comparison.scale.levels]
+    if names == known or set(names) != set(known):
+        return saved
+
+    def spread(contexts: dict[str, list[float]]) -> dict[str, list[float]]:
+        return {context: [own[known.index(name)] for name in names] for context, own in contexts.items()}
+
+    m = {kind: spread(contexts) for kind, contexts in saved["m"].items()}
+    return saved | {"levels": _level_names(comparison), "c": spread(saved["c"]), "m": m}
 
 
 def _adjusted(comparison: dict[str, Any], level: str) -> dict[str, float]:
@@ -211,6 +237,10 @@ def describe_model(plan: Plan, settings: Settings, records: Records, fitted: Fit
                 },
             }
         )
+        if (ceilings := parameters.ceilings) and (ceilings.most[row] < 1).any():
+            comparisons[-1]["ceilings"] = ceilings.most[row, :size].tolist()
+        if ceilings and ceilings.identifiers[row]:
+            comparisons[-1]["lifts_ceilings"] = True
         if adjusted := parameters.adjustment:
             comparisons[-1] |= {
                 "factor": float(adjusted.factors[row]),

@@ -28,6 +28,8 @@ BITS_STEP, MOST_STEPS = 1 / 16, 1024  # of the histogram from which a table's ow
 # The most that one name or text claims where nothing calibrates it: if it is the same, and if it differs. In five
 # labelled sets, 2% or more of the pairs with the same name were not duplicates.
 SUREST, UNCALIBRATED = 0.99, 0.85
+ONE_HOUSEHOLD = 0.55  # a surname at an address is about as likely to be a housemate's as the same person's
+WORTH_LIMITING = 0.02  # the lowest ceiling of a level
 ONLY_LABELLED = 100.0  # log odds that no evidence from one name or text reaches
 MOST_PRIOR = 0.1  # tiny tables cannot show that matches are commoner than this
 
@@ -56,6 +58,14 @@ class People(NamedTuple):
             resolved=self.resolved._replace(probabilities=chances, unopposed=unopposed),
             copy_probabilities=np.minimum(self.copy_probabilities, identical),
         )
+
+
+def under_ceilings(people: People, ceilings: Callable[[Longs], Floats]) -> People:
+    """With no pair but a labelled one above its ceiling, whatever its cluster or its want of rivals says."""
+    scores, chances = people.resolved.scores, people.resolved.probabilities.copy()
+    likely = np.flatnonzero((chances > WORTH_LIMITING) & np.isfinite(scores.support))
+    chances[likely] = np.minimum(chances[likely], ceilings(scores.pairs[likely]))
+    return people._replace(resolved=people.resolved._replace(probabilities=chances))
 
 
 def cluster_cut(settings: Settings) -> float:
@@ -88,7 +98,10 @@ def resolve_table(
 ) -> People:
     """Deduplicate. `share` of the pairs are matches, and merges need log odds of `cut`."""
     copies, alike = _copies(records, records.copies > 1, score, share)
-    prior = prior_bits(share)
+    prior, most = (
+        prior_bits(share),
+        UNCALIBRATED if records.one_text else ONE_HOUSEHOLD if records.only_households else 1.0,
+    )
     # Copies that may well be different people cannot all be the same as a third record.
     vague = np.zeros(len(records), np.bool_)
     vague[unpack_pairs(copies.pairs)[0][alike < probability(np.array(cut))]] = True
@@ -101,12 +114,12 @@ def resolve_table(
         score,
         lambda some: some.support + np.float64(prior),
         np.zeros(len(records), np.uint8),
-        cut_within(cut, UNCALIBRATED) if records.one_text else cut,
+        cut_within(cut, most),
         None if records.one_text else 2**prior,  # its cut-off was chosen with no regard to the sizes of clusters
         DEDUPE_POWER,
     )
     people = People(resolved, copies, alike, "many-to-many")
-    return people.at_most(UNCALIBRATED, SUREST) if records.one_text else people
+    return people if most == 1 else people.at_most(most, SUREST if records.one_text else most)
 
 
 def resolve_tables(

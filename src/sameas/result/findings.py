@@ -122,6 +122,11 @@ def find_warnings(
             "A text is all that identifies these records. Its cut-off comes from the shape of the clusters, and the "
             "probabilities are not calibrated on this data. Texts that differ are left for review."
         )
+    if records.only_households and "fit" in model.parameters:
+        warnings.append(
+            "Nothing in these records tells housemates apart, so a family name at one address is left for review. Add "
+            "a given name or a birth date."
+        )
     adjusted = "adjustment" in model.parameters  # what EM left wrong has then been learned again
     if "fit" in model.parameters and not model.parameters["fit"]["converged"] and not adjusted:
         warnings.append(

@@ -8,7 +8,7 @@ from sameas.fields.field import Compared
 from sameas.fields.records import Records
 from sameas.model.em import Parameters
 from sameas.model.weights import Rarities, gather_evidence
-from sameas.runtime.arrays import Array, Ints, Longs, Singles, as_positions
+from sameas.runtime.arrays import Array, Floats, Ints, Longs, Singles, as_positions
 from sameas.runtime.pairs import unpack_pairs
 from sameas.runtime.threads import in_batches
 
@@ -51,6 +51,17 @@ class Scorer:
             return Scores(pairs[batch], *self.weigh(self._records.compare(left, right), left, right))
 
         return join_scores(in_batches(score, len(pairs), 1 << 14))
+
+    def ceilings(self, pairs: Longs) -> Floats:
+        """The highest probability that each pair may have."""
+
+        def most(batch: slice) -> Floats:
+            left, right = unpack_pairs(pairs[batch])
+            return self._parameters.most(
+                gather_evidence(self._rarities, self._records.compare(left, right), left, right)
+            )
+
+        return np.concatenate([np.empty(0), *in_batches(most, len(pairs), 1 << 14)])
 
     def weigh(self, compared: Compared, left: Ints, right: Ints) -> tuple[Singles, Singles]:
         """The weights and the support of pairs that are already compared."""

@@ -14,6 +14,7 @@ Role = Literal[
     "family_name",
     "full_name",
     "organisation_name",
+    "party_name",
     "date",
     "year",
     "month",
@@ -62,6 +63,8 @@ class Column:
     as_of: int | None = None  # the year in which an age was true
     stop_words: Sequence[str] | None = None  # left out of its values
     recode: Mapping[str, str] | None = None  # what each value stands for; a value that is not listed counts as missing
+    placeholders: Sequence[str] | None = None  # values that stand for "not known"
+    exclusive: bool | None = None  # of an identifier: whether two different values are two different parties
 
     def __post_init__(self) -> None:
         if self.role is not None:
@@ -70,8 +73,10 @@ class Column:
             check_choice("date_order", self.date_order, get_args(DateOrder))
         check_type("field", self.field, str, "a name in quotes")
         check_type("separator", self.separator, str, 'text in quotes, such as "|"')
-        if self.stop_words is not None and not (isinstance(self.stop_words, list | tuple) and _texts(self.stop_words)):
-            raise refuse("stop_words", self.stop_words, "a list of words in quotes", 'Write it as ["common", "stock"].')
+        check_type("exclusive", self.exclusive, bool, "true or false")
+        for name, texts in (("stop_words", self.stop_words), ("placeholders", self.placeholders)):
+            if texts is not None and not (isinstance(texts, list | tuple) and _texts(texts)):
+                raise refuse(name, texts, "a list of texts in quotes", 'Write it as ["one", "other"].')
         if self.recode is not None and not (
             isinstance(self.recode, Mapping) and _texts([*self.recode, *self.recode.values()])
         ):
@@ -81,8 +86,8 @@ class Column:
         if self.as_of is not None:
             check_type("as_of", self.as_of, int, "a year, such as 2020")
             check_number("as_of", self.as_of, *_YEARS)
-        for name, value, role in (("date_order", self.date_order, "date"), ("as_of", self.as_of, "age")):
-            if value is not None and self.role not in (None, role, "ignore"):
+        for name, role in (("date_order", "date"), ("as_of", "age"), ("exclusive", "identifier")):
+            if getattr(self, name) is not None and self.role not in (None, role, "ignore"):
                 raise refuse("role", self.role, f"{role!r} when {name} is set", f"Change the role, or remove {name}.")
 
 

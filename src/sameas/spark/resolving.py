@@ -11,7 +11,14 @@ from sameas.fields.records import TABLE_BIT, Records
 from sameas.labels.imposing import heeding
 from sameas.model.em import Parameters
 from sameas.model.weights import Rarities
-from sameas.resolve.people import cluster_cut, may_matter, may_matter_within, resolve_table, resolve_tables
+from sameas.resolve.people import (
+    cluster_cut,
+    may_matter,
+    may_matter_within,
+    resolve_table,
+    resolve_tables,
+    under_ceilings,
+)
 from sameas.result.itemising import FieldItemiser
 from sameas.runtime.arrays import Bools, Longs
 from sameas.scoring.scorer import Scorer, Scores
@@ -121,5 +128,7 @@ def _resolve(
         yield from homes.send(seekers, RECORD, "seekers")
         yield Parcel(DRIVER, "many", wanted.many)
         return
+    if bound[1].has_ceilings:
+        people = under_ceilings(people, Scorer(records, *bound).ceilings)
     itemiser, lost = FieldItemiser(records, *bound), judge.value.parameters["lost_share"]
     yield from tabulate_part(inbox.part, records, people, settings, labels, itemiser, scores, lost)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sameas.fields.plan import Plan
+from sameas.fields.plan import COMPANY, Plan
 from sameas.settings.options import Column, Role, Settings, TableSettings
 lazy from sameas.settings.toml import dump_settings
 
@@ -50,8 +50,11 @@ def _table_settings(plan: Plan, index: int) -> TableSettings:
             as_of=column.as_of,
             stop_words=list(column.stop_words) or None,
             recode=column.recode or None,
+            placeholders=list(column.placeholders) or None,
+            exclusive=column.exclusive,
         )
         for field in plan.fields
+        if field.name != COMPANY
         for column in field.columns[index]
     }
     for name in table.ignored:

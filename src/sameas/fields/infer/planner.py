@@ -1,6 +1,6 @@
 """From tables and settings to a plan."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import cast, get_args
 
 from sameas.errors import InputError
@@ -18,11 +18,13 @@ from sameas.fields.infer.columns import (
 from sameas.fields.infer.date_orders import settle_date_orders
 from sameas.fields.infer.first_row import check_first_row
 from sameas.fields.infer.groups import Group, Sides, group_columns
+from sameas.fields.infer.identifiers import join_identifiers
 from sameas.fields.infer.keys import table_plan
 from sameas.fields.infer.kinds import revise_kinds
 from sameas.fields.infer.namesakes import are_unrelated, namesake_values
 from sameas.fields.infer.own_name import find_own_name
 from sameas.fields.infer.pairing import pair_groups
+from sameas.fields.infer.parties import find_parties, split_parties
 from sameas.fields.infer.recoding import pair_by_codes
 from sameas.fields.infer.roles import assign_roles
 from sameas.fields.infer.stop_words import learn_stop_words
@@ -61,6 +63,9 @@ def infer_plan(tables: Sequence[Table], settings: Settings, agreement: AnchorSea
         learn_stop_words(matched, anchors)
     elif agreement:
         matched = revise_kinds(matched)
+    if agreement:
+        matched = join_identifiers(groups, matched)
+        find_parties(matched)
     warnings += _drop_unmatched(drafts, matched)
 
     matched = _without_surplus(_without_unrelated(matched) if agreement else matched)
@@ -82,7 +87,8 @@ def infer_plan(tables: Sequence[Table], settings: Settings, agreement: AnchorSea
         raise InputError(_nothing_usable(drafts))
 
     fields.sort(key=lambda field: (get_args(Kind).index(field.kind), field.name != "name", field.name))
-    return Plan(tuple(map(table_plan, drafts)), tuple(fields), tuple(warnings))
+    plan = Plan(tuple(map(table_plan, drafts)), tuple(fields), tuple(warnings))
+    return split_parties(plan, apart=agreement is not None)
 
 
 def _drop_unmatched(tables: list[TableDraft], matched: list[Sides]) -> list[str]:
@@ -211,7 +217,17 @@ def column_plans(columns: list[Draft], kind: Kind) -> tuple[ColumnPlan, ...]:
         return _ADDRESS_ORDER.index(column.role) if kind == "address" else 0, column.position
 
     return tuple(
-        ColumnPlan(column.name, column.role, _separator(column), column.date_order, _as_of(column), *_rewriting(column))
+        ColumnPlan(
+            column.name,
+            column.role,
+            _separator(column),
+            column.date_order,
+            _as_of(column),
+            column.stated.stop_words or column.stop_words,
+            dict(column.stated.recode or column.recode),
+            column.stated.placeholders or (),
+            column.stated.exclusive,
+        )
         for column in sorted(columns, key=place)
     )
 
@@ -220,10 +236,6 @@ def _separator(column: Draft) -> str:
     found = column.values.separator
     punctuation = found == ";" and column.role == "text" and column.stated.separator is None
     return "" if punctuation else found
-
-
-def _rewriting(column: Draft) -> tuple[Sequence[str], Mapping[str, str]]:
-    return tuple(column.stated.stop_words or column.stop_words), dict(column.stated.recode or column.recode)
 
 
 def _as_of(column: Draft) -> int | None:

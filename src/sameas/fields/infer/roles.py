@@ -47,6 +47,8 @@ def _from_header(column: Draft) -> Role | None:
         return "date"
     if column.stated.as_of is not None:
         return "age"
+    if column.stated.exclusive is not None:
+        return "identifier"
     roles = [cast(Role, role) for role in header.roles if role not in NOT_EVIDENCE]
     if roles == ["identifier"] and not header.topic and values.count:
         return None  # "number" and "id" are said of phones, houses and much else

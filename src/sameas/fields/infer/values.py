@@ -13,7 +13,8 @@ from sameas.fields.parse.numbers import parse_amounts
 from sameas.fields.parse.terms import SPACELESS
 lazy from sameas.fields.parse.countries import country_codes
 lazy from sameas.fields.parse.dates import parse_dates
-lazy from sameas.fields.parse.organisations import split_organisations
+lazy from sameas.fields.parse.folding import fold
+lazy from sameas.fields.parse.organisations import have_legal_forms, split_organisations
 lazy from sameas.fields.parse.sexes import sex_codes
 
 SEPARATOR_SHARE = 0.03  # of cells; typing errors and punctuation put a bar or a semicolon in fewer than this
@@ -26,7 +27,6 @@ YEAR_FIRST_DATE = r"^(1[89]|20)[0-9]{2}[-/.]?(0[1-9]|1[0-2])[-/.]?(0[1-9]|[12][0
 # Stand-ins for a missing value, which would otherwise outvote the real values of a sparse column.
 _BLANK = r"^([-?.0 ]{2,}|[-?.]|n/a|none|null|nan|unknown|missing)$"
 _TRADE_NAME = "[a-z]['’]s($| )|^the "  # "Rosa's", "The Anchor"
-_ENDS_LIKE_A_PERSON = r" sr\.?$|^[^ ]+, [a-z]\. ?[a-z]\.?$"  # "Roos Sr." and "Roos, A.B." have no legal form
 _PUNCTUATION = r"[ -/:-@\[-`{-~]+"
 
 
@@ -42,6 +42,23 @@ def _words(name: str) -> pl.Series:
     if name == "given_names":
         words = words + list({name for row in name_triplets() for name in (row.name1, row.name2) if len(name) > 2})
     return pl.Series(words)
+
+
+def are_people(names: pl.Series) -> pl.Series:
+    """Whether each name has two to six words, no legal form or number, and a given name or no word of a business.
+
+    >>> are_people(pl.Series(["Ada Lind", "Mary Bank", "Lind Bank", "Ada Lind Oy", "Lind"])).to_list()
+    [True, True, False, False, False]
+    """
+    words = fold(names).str.split(" ")
+    given, business = (
+        words.list.eval(pl.element().is_in(_words(own).implode())).list.any()
+        for own in ("given_names", "organisation_words")
+    )
+    plain = (words.list.len().is_between(2, 6) & ~names.str.contains("[0-9]{2}|&") & (given | ~business)).fill_null(
+        False
+    )
+    return plain & ~have_legal_forms(names)
 
 
 def _mean(flags: pl.Series) -> float:
@@ -231,12 +248,17 @@ class Values:
         return _mean(named & ~self._like_organisations)
 
     @cached_property
+    def legal_forms(self) -> float:
+        return _mean(self._with_form)
+
+    @cached_property
+    def _with_form(self) -> pl.Series:
+        return have_legal_forms(self.text) if self.several_words else self.lower.is_null()
+
+    @cached_property
     def _like_organisations(self) -> pl.Series:
         found = self._with_word("organisation_words", "organisation_endings") | self.lower.str.contains(_TRADE_NAME)
-        if not self.several_words:
-            return found
-        personal = self.lower.str.contains(_ENDS_LIKE_A_PERSON)
-        return found | (split_organisations(self.text)["form"].is_not_null() & ~personal)
+        return found | self._with_form
 
     @cached_property
     def telling_words_by_row(self) -> pl.Series:

@@ -3,6 +3,7 @@
 A record's bag holds all of its names end to end. An item is `word << WORD_SHIFT | flags`.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from sameas.runtime.bags import Bags, gather, starts_of
 from sameas.runtime.codes import encode, run_starts, scramble
 from sameas.runtime.kernel import kernel
 from sameas.runtime.threads import each, in_batches
+lazy from sameas.fields.infer.values import are_people
 
 GIVEN, MIDDLE, FAMILY, PLACE = 0, 1, 2, 3  # a word's place is `item & PLACE`
 STARTS_NAME = 4
@@ -47,7 +49,7 @@ class _Tokens(NamedTuple):
 
 
 def split_names(plan: FieldPlan, cells: Cells) -> Cleaned:
-    strands = list(cells.strands(plan))
+    strands = list(map(_of_people, cells.strands(plan)))
     pieces = each(_tokenise_in_batches, strands)
     flat = [piece.explode(empty_as_null=False, keep_nulls=False) for piece in pieces]
     codes, dictionary = encode(pl.concat(flat))
@@ -81,6 +83,14 @@ def split_names(plan: FieldPlan, cells: Cells) -> Cleaned:
     names, rows, items = map(np.concatenate, zip(*each(place, range(len(strands))), strict=True))
     bags = _assemble(names, rows, items, cells, dictionary)
     return _without_unused_words(bags, dictionary.str.head(WORD_LENGTH))
+
+
+def _of_people(strand: Strand) -> Strand:
+    """Of a column that also holds organisations, the names of people."""
+    if strand.column.role != "party_name":
+        return strand
+    texts = strand.texts
+    return strand._replace(column=replace(strand.column, role="full_name"), texts=texts.set(~are_people(texts), None))
 
 
 def _tokenise_in_batches(strand: Strand) -> pl.Series:

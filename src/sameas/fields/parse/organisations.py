@@ -17,6 +17,7 @@ from sameas.fields.parse.vocabulary import spellings, vocabulary
 _TIGHT_RUN = r"(?-u)\b[a-z](?:[./&+-][a-z]\b)+"
 _RUN_OR_WORD = r"(?-u)[a-z](?:[ ./&+-]+[a-z]\b)+|[a-z0-9]+"
 _CONTRACTION = r"(?-u)\b([a-z]):([a-z]{1,2})\b"  # T:mi, S:ta
+_ENDS_LIKE_A_PERSON = r"(?i) sr\.?$|^[^ ]+, [a-z]\. ?[a-z]\.?$"  # "Roos Sr." and "Roos, A.B." have no legal form
 
 
 def split_organisations(values: pl.Series) -> pl.DataFrame:
@@ -34,6 +35,11 @@ def split_organisations(values: pl.Series) -> pl.DataFrame:
         other_words, other_forms = split_by_rules(text.gather(rows), folded.gather(rows))
         words, forms = words.scatter(rows, other_words), forms.scatter(rows, other_forms)
     return pl.DataFrame({"words": words, "form": forms})
+
+
+def have_legal_forms(values: pl.Series) -> pl.Series:
+    """Whether each name, which might be a person's, has one."""
+    return split_organisations(values)["form"].is_not_null() & ~values.str.contains(_ENDS_LIKE_A_PERSON)
 
 
 def split_by_rules(text: pl.Series, folded: pl.Series) -> tuple[pl.Series, pl.Series]:

@@ -31,6 +31,7 @@ from sameas.fields.tokens.resemblance import (
     NUMBERS_DIFFER,
     SAME_FORM,
     SAME_WORDS,
+    SIBLING,
     SPELLING,
     Resemblances,
     resemble,
@@ -49,16 +50,19 @@ SOLE_TRADER = "sole trader"
 MOST_BITS = 40  # of rarity that the search credits to one field
 ALIASED = 1.05  # names a record, from which a table is one that lists aliases
 
+SISTER_WORD = "a word such as Holding added"
+
 _WORDS = Scale(
     {
         Level("same words", 0.5, 1e-5, 0.8, agrees=True): [0],
         Level("misspelled", 0.1, 1e-5, 0.7, "same words", agrees=True): [1],
         Level("numbers differ", 0.005, 1e-5, 0.5, "misspelled"): [2],
-        Level("a little added", 0.1, 3e-5, 0.7, "same words", agrees=True): [3],
-        Level("much added", 0.08, 2e-4, 0.7, "a little added"): [4],
-        Level("mostly alike", 0.06, 1e-4, 0.7, "misspelled"): [5],
-        Level("half alike", 0.05, 1e-3, 0.5, "mostly alike"): [6],
-        Level("a little alike", 0.04, 0.01, 0.3, "half alike", conflicts=True): [7],
+        Level(SISTER_WORD, 0.02, 1e-5, 0.7, "a little added", formerly="a little added"): [3],
+        Level("a little added", 0.1, 3e-5, 0.7, "same words", agrees=True): [4],
+        Level("much added", 0.08, 2e-4, 0.7, "a little added"): [5],
+        Level("mostly alike", 0.06, 1e-4, 0.7, "misspelled"): [6],
+        Level("half alike", 0.05, 1e-3, 0.5, "mostly alike"): [7],
+        Level("a little alike", 0.04, 0.01, 0.3, "half alike", conflicts=True): [8],
         Level("different", 0.065, 0.99, conflicts=True): [],
     }
 )
@@ -141,10 +145,12 @@ class Tokens(Field):
         measures, rarest = self.resemble(left, right)
         less, more = measures[:, LESS_COVERED], measures[:, MORE_COVERED]
         alike = np.maximum((less + more) / 2, measures[:, SPELLING] - 0.25)
+        sister = (more >= 0.87) & (measures[:, SIBLING] >= 1) & (self.plan.kind == "organisation")
         ladder = [
             measures[:, SAME_WORDS] > 0,
-            (np.maximum(less, measures[:, SPELLING]) >= 0.85) & (measures[:, NUMBERS_DIFFER] == 0),
+            (np.maximum(less, measures[:, SPELLING]) >= 0.85) & (measures[:, NUMBERS_DIFFER] == 0) & ~sister,
             (alike >= 0.6) & (measures[:, NUMBERS_DIFFER] > 0),
+            sister,
             (more >= 0.87) & (less >= 0.55),
             more >= 0.87,
             alike >= 0.65,

@@ -1,0 +1,48 @@
+"""The most that a pair may claim at some levels, however much else it shares. An equal identifier lifts each limit."""
+
+from collections.abc import Sequence, Set
+from typing import NamedTuple
+
+import numpy as np
+
+from sameas.fields.field import Comparison
+from sameas.model.classes import is_personal
+from sameas.model.weights import LEVELS, NO_CELL, Evidence, level_table
+from sameas.runtime.arrays import Bools, Floats
+
+# Where no address, phone or email shows the households, twins cannot be told from one person under another given name.
+# Such a pair is left for review.
+MAYBE_TWINS = 0.8
+TOO_MANY_FOR_TWINS = 0.25  # of the matches; names that were transliterated in several ways gave 0.32
+OTHER_GIVEN_NAMES = ("another name one letter away", "close", "similar", "same first letter", "different")
+# Two values of an exclusive identifier. People who share all else are reviewed, unless the settings state it.
+OTHER_NUMBER, OTHER_PERSONAL_NUMBER = 0.02, 0.6
+
+
+class Ceilings(NamedTuple):
+    most: Floats  # (comparisons, LEVELS): probabilities, and 1 where there is no limit
+    identifiers: Bools  # for each comparison
+
+    def of(self, evidence: Evidence) -> Floats:
+        """For each pair."""
+        most = np.ones(evidence.cells.shape[1])
+        for row in np.flatnonzero((self.most < 1).any(1)):
+            np.minimum(most, np.append(np.resize(self.most[row], NO_CELL), 1.0).take(evidence.cells[row]), out=most)
+        cells = evidence.cells[self.identifiers]
+        most[((cells % LEVELS == 0) & (cells != NO_CELL)).any(0)] = 1.0
+        return most
+
+
+def ceilings_for(comparisons: Sequence[Comparison], m: Floats, exclusive: Set[str]) -> Ceilings | None:
+    """None if no level has a limit. `m` is that of the matches, with shape (comparisons, LEVELS)."""
+    roles, personal = {one.role for one in comparisons}, is_personal(comparisons)
+    most, agrees = np.ones((len(comparisons), LEVELS)), level_table(comparisons, "agrees") > 0
+    for row, one in enumerate(comparisons):
+        names = [level.name for level in one.scale.levels]
+        if one.name in exclusive:
+            reviewed = personal and not one.exclusive and "legal_form" not in roles
+            most[row, np.flatnonzero(~agrees[row, : len(names)])] = OTHER_PERSONAL_NUMBER if reviewed else OTHER_NUMBER
+        elif one.name == "given name" and "date" in roles and not roles & {"address", "postcode", "phone", "email"}:
+            other = list(map(names.index, OTHER_GIVEN_NAMES))
+            most[row, other] = MAYBE_TWINS if m[row, other].sum() < TOO_MANY_FOR_TWINS else 1.0
+    return Ceilings(most, np.array([one.role == "identifier" for one in comparisons])) if (most < 1).any() else None
