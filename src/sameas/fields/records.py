@@ -19,6 +19,7 @@ from sameas.fields.ids import read_ids
 from sameas.fields.labels import Category, Sex
 from sameas.fields.locations import Address, Country, HouseNumber, Place, Postcode
 from sameas.fields.names.name import Name
+from sameas.fields.placeholders import without_placeholders
 from sameas.fields.plan import COMPANY, FieldPlan, Kind, Plan
 from sameas.fields.quantities import Number, Position
 from sameas.fields.tokens.tokens import Tokens
@@ -205,7 +206,8 @@ def clean_rows(
     if (rows := sum(table.frame.height for table in tables)) >= MOST_RECORDS:
         raise InputError(f"the input has {rows:,} rows, and one run takes fewer than {MOST_RECORDS:,}. Split it.")
     ids, owners = read_ids(tables, plan)
-    cells = make_cells([table.frame for table in tables], owners, sum(map(len, ids)))
+    frames = [without_placeholders(table.frame, plan.fields, at) for at, table in enumerate(tables)]
+    cells = make_cells(frames, owners, sum(map(len, ids)))
 
     def clean(field: FieldPlan) -> tuple[FieldPlan, type[Field], Cleaned]:
         kind = Tokens if field == as_words else KINDS[field.kind]

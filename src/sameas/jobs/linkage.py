@@ -16,6 +16,7 @@ from sameas.labels.imposing import heed, heeding, oust_rivals
 from sameas.labels.pairs import Labels, find_labels, labelled_ids, read_labels, still_true
 from sameas.model.classes import MATCH
 from sameas.model.fitted import Fitted
+from sameas.model.following import follow
 from sameas.model.frequencies import record_rarities
 from sameas.model.saved import Model, describe_model, describe_name_model
 from sameas.model.weights import make_rarities
@@ -46,6 +47,8 @@ def run(
 ) -> Result:
     progress.begin("cleaning")
     known, plan = still_true(read_labels(labelled, encoding), tables, plan)
+    if model:
+        model, plan = follow(model, plan, [table.frame.height for table in tables])
     habits = model.habits() if model else None
     records = prepare(tables, plan, habits, as_words=plan.lone_name, apart=labelled_ids(known, len(tables)))
     labels = find_labels(known, records)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from sameas.fields.infer import infer_plan
 from sameas.fields.plan import Plan
 from sameas.files.tables import Source, Table, read_tables
-from sameas.settings.options import Settings
+from sameas.settings.options import Column, Settings, TableSettings
+lazy from sameas.fields.placeholders import with_placeholders
 lazy from sameas.fields.reference_year import settle_reference_years
 lazy from sameas.model.saved import Model
 lazy from sameas.search.anchors import column_agreement
@@ -20,11 +21,16 @@ def read_and_plan(
 
 def make_plan(tables: Sequence[Table], settings: Settings, model: Model | None) -> Plan:
     """Explicit models and the deterministic methods take the columns as headers and values propose them."""
-    if model:
-        return model.plan_for(tables, settings)
-    plan = infer_plan(
-        tables, settings, column_agreement if settings.method is None and settings.explicit is None else None
+    learning = settings.method is None and settings.explicit is None
+    plan = (
+        model.plan_for(tables, settings)
+        if model
+        else infer_plan(tables, settings, column_agreement if learning else None)
     )
+    if learning:
+        plan = with_placeholders(plan, tables, [_settled(settings, own) for own in (settings.left, settings.right)])
+    if model:
+        return plan
     if any(
         column.role == "age"
         for field in plan.fields
@@ -34,3 +40,9 @@ def make_plan(tables: Sequence[Table], settings: Settings, model: Model | None) 
     ):
         plan = settle_reference_years(plan, tables)
     return plan
+
+
+def _settled(shared: Settings, own: TableSettings) -> set[str]:
+    """The columns whose placeholders are stated."""
+    columns = {**shared.columns, **own.columns}
+    return {name for name, one in columns.items() if isinstance(one, Column) and one.placeholders is not None}

@@ -1,21 +1,27 @@
-"""Learned stop words and recodings are values from the data, so a model keeps them among its counts."""
+"""Learned stop words, recodings and placeholders are values from the data, so a model keeps them among its counts."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count
+from typing import Any
 
 import polars as pl
 
 from sameas.fields.plan import ColumnPlan, FieldPlan, Plan
 from sameas.model.counts import COUNTS
 
-STOP_WORD, RECODING = "stop word", "recoding"
+LISTS, RECODING = ("stop_words", "placeholders"), "recode"
 
 
 def tabulate_rewritings(plan: Plan) -> pl.DataFrame:
     """Rows of `COUNTS`. `count` is the column's place in the plan, and a `parent_value` is recoded as the `value`."""
     columns = [column for field in plan.fields for side in field.columns for column in side]
-    rows = [{"habit": STOP_WORD, "count": at, "value": w} for at, one in enumerate(columns) for w in one.stop_words]
+    rows = [
+        {"habit": name, "count": at, "value": value}
+        for at, one in enumerate(columns)
+        for name in LISTS
+        for value in getattr(one, name)
+    ]
     rows += [
         {"habit": RECODING, "count": at, "parent_value": old, "value": new}
         for at, one in enumerate(columns)
@@ -24,17 +30,25 @@ def tabulate_rewritings(plan: Plan) -> pl.DataFrame:
     return pl.DataFrame(rows, schema=COUNTS)
 
 
+def is_rewriting() -> pl.Expr:
+    return pl.col("habit").is_in([*LISTS, RECODING]).fill_null(False)
+
+
 def without_rewritings(plan: Plan) -> Plan:
-    return replace(plan, fields=_revised(plan.fields, lambda column, _: replace(column, stop_words=(), recode={})))
+    return replace(
+        plan, fields=_revised(plan.fields, lambda column, _: replace(column, stop_words=(), placeholders=(), recode={}))
+    )
 
 
 def with_rewritings(fields: Sequence[FieldPlan], counts: pl.DataFrame) -> tuple[FieldPlan, ...]:
-    words, codes = (counts.filter(habit=habit) for habit in (STOP_WORD, RECODING))
+    own = counts.filter(is_rewriting())
 
     def restore(column: ColumnPlan, at: int) -> ColumnPlan:
-        recode = dict(codes.filter(count=at).select("parent_value", "value").iter_rows())
-        stop_words = words.filter(count=at)["value"].to_list()
-        return replace(column, stop_words=stop_words or column.stop_words, recode=recode or column.recode)
+        recode = dict(own.filter(habit=RECODING, count=at).select("parent_value", "value").iter_rows())
+        lists: dict[str, Any] = {
+            name: own.filter(habit=name, count=at)["value"].to_list() or getattr(column, name) for name in LISTS
+        }
+        return replace(column, recode=recode or column.recode, **lists)
 
     return _revised(fields, restore)
 

@@ -252,6 +252,7 @@ def describe_model(plan: Plan, settings: Settings, records: Records, fitted: Fit
             for name, share in zip(parameters.classes.names, parameters.shares.tolist(), strict=True)
         ],
         "comparisons": comparisons,
+        "rows": list(records.extent.rows),
         "least_bounds": fitted.least_bounds,
         "lost_share": fitted.lost,
         "fit": {"iterations": parameters.iterations, "converged": bool(parameters.converged)},
@@ -262,7 +263,10 @@ def describe_model(plan: Plan, settings: Settings, records: Records, fitted: Fit
 
 
 def describe_name_model(plan: Plan, settings: Settings, records: Records, learned: NameModel) -> Model:
-    document = describe_reading(without_rewritings(plan), settings) | {"name_model": asdict(learned)}
+    document = describe_reading(without_rewritings(plan), settings) | {
+        "name_model": asdict(learned),
+        "rows": list(records.extent.rows),
+    }
     return Model(document, pl.concat([tabulate_counts(records, None), tabulate_rewritings(plan)]))
 
 

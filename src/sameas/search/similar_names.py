@@ -31,6 +31,7 @@ class Question(NamedTuple):
     """The names that some records ask about, and their spellings: words, pairs of words joined, and initials."""
 
     seekers: Ints  # the record of each name
+    fingerprints: Words  # of each name
     acronyms: Longs  # for each name that is one short word, its code; 0 for the rest
     trigrams: Bags  # of each distinct spelling
     owners: Array  # this and the rest have an entry for each spelling of each name: the name
@@ -77,6 +78,7 @@ def ask_about(field: Tokens, seekers: Bools, sought: int) -> Question:
     codes, examples = number(spellings.hash().to_numpy())
     return Question(
         field.owners[ours],
+        name_fingerprints(field, names),
         _acronym_codes(letters, np.arange(128)) * (names.sizes() == 1),
         _trigrams(pack(spellings.gather(examples))),
         owners,
@@ -112,6 +114,11 @@ class DistinctNames:
         own = _acronyms(self._texts, self._every) if codes.any() else np.zeros(len(self._kinds), np.int64)
         names = pl.DataFrame({"code": own, "name": self._kinds})
         return names.filter(pl.col("code").is_in(pl.Series(codes[codes > 0]).implode())).unique()
+
+    def equal_to(self, question: Question) -> tuple[Longs, Longs]:
+        """Each name of the question that is among these, and its place here. A search by common words could miss it."""
+        asked = np.flatnonzero(np.isin(question.fingerprints, self.fingerprints))
+        return asked, np.searchsorted(self.fingerprints, question.fingerprints[asked])
 
     def bearers(self, names: Array) -> Bags:
         """The first MOST_BEARERS records of each of these names."""
@@ -173,7 +180,8 @@ class SimilarNames:
         like = like._replace(found=np.append(self._known, MISSING)[like.found])
         best = names.index.best(*question.name_queries(like, self._field.rarities, names.word_counts), question.wanted)
         seeker, name = names_found(question, best.found, names.with_initials(question.acronyms))
-        return pair_up(seeker, names.bearers(name), further)
+        asked, equal = names.equal_to(question)
+        return pair_up(np.append(seeker, question.seekers[asked]), names.bearers(np.append(name, equal)), further)
 
 
 def _acronyms(texts: Texts, names: Bags) -> Longs:

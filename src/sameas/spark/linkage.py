@@ -9,6 +9,7 @@ import polars as pl
 from sameas.jobs.reading import make_plan
 from sameas.labels.pairs import find_labels, labelled_ids, read_labels
 from sameas.labels.renumbering import refuse_row_numbers
+from sameas.model.following import follow
 from sameas.model.rewritings import tabulate_rewritings
 from sameas.model.saved import Model, describe_name_model
 from sameas.runtime.progress import Progress
@@ -43,6 +44,8 @@ def run(
     known = read_labels(on_driver(labelled), encoding)
     loaded = load_tables(cluster, sources, encoding)
     plan = make_plan(loaded.samples, settings, model)
+    if model:
+        model, plan = follow(model, plan, loaded.rows)
     refuse_row_numbers(known, plan, [sample.name for sample in loaded.samples], loaded.rows)
     used = [[column.name for field in plan.fields for column in field.columns[at]] for at in range(len(sources))]
     numbered, parts = with_ids(plan, loaded), cluster.parts_for(sum(loaded.rows))

@@ -52,7 +52,7 @@ WORDS_A_ROW = 4  # a task can index this many words in the memory of one row
 
 
 class _Answer(NamedTuple):
-    """What one table's asking found. Each frame has a `seeker`'s fingerprint beside that of a `name`."""
+    """What one table's asking found. Each frame has a `seeker`'s fingerprint beside that of a `name`, or of its own."""
 
     partners: pl.DataFrame
     decoys: pl.DataFrame
@@ -251,7 +251,8 @@ def _names_found(records: Records, question: Question, best: pl.DataFrame, initi
     seekers, names = names_found(
         question, nearest.found, initials.with_columns(name=np.arange(best.height, len(hashes)))
     )
-    return pl.DataFrame({"seeker": records.fingerprints[seekers], "name": hashes[names]})
+    seekers, names = np.append(seekers, question.seekers), np.append(hashes[names], question.fingerprints)
+    return pl.DataFrame({"seeker": records.fingerprints[seekers], "name": names})
 
 
 def _send_bearers(
@@ -284,6 +285,7 @@ class _Answered:
         return self._answer.repeats
 
     def _pairs(self, found: pl.DataFrame, further: Sequence[Ints]) -> tuple[Ints, Ints]:
+        found = found.filter(np.isin(found["name"].to_numpy(), self._names.fingerprints))
         bearers = self._names.bearers(places_of(self._names.fingerprints, found["name"]))
         return pair_up(places_of(self._fingerprints, found["seeker"]), bearers, further)
 

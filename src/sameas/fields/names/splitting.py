@@ -15,6 +15,7 @@ from sameas.fields.field import HABITS, UNREAD, Cleaned
 from sameas.fields.names.vocabulary import affixes
 from sameas.fields.parse.folding import fold, is_placeholder
 from sameas.fields.parse.masking import rewrite_where
+from sameas.fields.parse.vocabulary import spellings
 from sameas.fields.plan import FieldPlan
 from sameas.runtime.arrays import Array, Bools, Ints, Longs
 from sameas.runtime.bags import Bags, gather, starts_of
@@ -31,6 +32,7 @@ WORD_SHIFT = 7
 MOST_WORDS = 12  # of one name; beyond that it is a sentence, and the alignment's cost is the square of this
 WORD_LENGTH = 64
 
+_NEWBORN = r"(?:^|, ?)(?:baby ?|infant )(?:boy|girl)(?: of)?(?: |$)"  # in place of a given name
 _GENERATIONS = ("junior", "senior", "second", "third", "fourth")
 _KINDS = ("word", "comma", "hyphen", "title", "honour", "particle", *_GENERATIONS)
 _WORD, _COMMA, _HYPHEN, _TITLE, _HONOUR, _PARTICLE, _FIRST_GENERATION = range(7)
@@ -81,7 +83,7 @@ def split_names(plan: FieldPlan, cells: Cells) -> Cleaned:
         )
 
     names, rows, items = map(np.concatenate, zip(*each(place, range(len(strands))), strict=True))
-    bags = _assemble(names, rows, items, cells, dictionary)
+    bags = _without_stand_ins(_assemble(names, rows, items, cells, dictionary), dictionary)
     return _without_unused_words(bags, dictionary.str.head(WORD_LENGTH))
 
 
@@ -110,6 +112,8 @@ def _tokenise(texts: pl.Series, whole: bool) -> pl.Series:
         return some.str.replace_all("[ ,-]+", " ").str.strip_chars()
 
     folded = rewrite_where(fold(texts, keep=",-"), texts.str.contains(r"^[\p{Han}\p{Hangul} ]{2,5}$"), spell)
+    if whole:
+        folded = rewrite_where(folded, folded.str.contains(_NEWBORN), lambda some: some.str.replace(_NEWBORN, ""))
     marked = folded.str.contains_any([",", "-"])
     folded = folded.set(is_placeholder(rewrite_where(folded, marked, bare), names=True), None)
     return rewrite_where(folded, marked, _space_marks).str.split(" ").fill_null([])
@@ -228,6 +232,23 @@ def _distinct_names(held: Bags, owners: Ints, position: Longs, whole: Bools, dic
     new_ends = pl.struct("owner", "a", "z").is_first_distinct()
     new = pl.struct("owner", "content").is_first_distinct() & (new_ends | (pl.col("size") > 2))
     return names.filter(new)["index"].to_numpy().astype(np.int64)
+
+
+def _without_stand_ins(bags: Bags, dictionary: pl.Series) -> Bags:
+    """A record whose only name is one such as John Doe has none."""
+    listed = pl.Series(spellings("placeholders", "for a person")).str.split(" ")
+    ends = listed.list.last()
+    rows = np.flatnonzero(
+        bags.fold(np.logical_or, dictionary.is_in(ends.implode()).to_numpy().take(bags.items >> WORD_SHIFT))
+    )
+    some = bags.take(rows)
+    words = pl.DataFrame({"row": rows[some.owners()], "word": dictionary.gather(some.items >> WORD_SHIFT)})
+    whole = words.group_by("row").agg(pl.col("word").str.join(" "))
+    blank = whole.filter(pl.col("word").is_in(listed.list.join(" ").implode()))["row"].to_numpy()
+    if not len(blank):
+        return bags
+    kept = ~np.isin(bags.owners(), blank)
+    return gather(bags.owners()[kept], bags.items[kept], len(bags.starts) - 1)
 
 
 def _without_unused_words(bags: Bags, dictionary: pl.Series) -> Cleaned:

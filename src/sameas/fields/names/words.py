@@ -1,5 +1,6 @@
 """How alike two words of a name are."""
 
+from functools import cache
 from string import ascii_lowercase
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from sameas.fields.names.vocabulary import nicknames
+from sameas.fields.parse.vocabulary import vocabulary
 from sameas.runtime.arrays import Array, Chars, Ints, Longs, Words
 from sameas.runtime.bags import gather_sets
 from sameas.runtime.codes import MISSING, encode
@@ -33,6 +35,7 @@ from sameas.strings.texts import Texts
 ) = range(13)
 
 NAME_IN_USE = 50  # a word on more than one record for every so many of a word one edit away is no mere typo of it
+VOWELS = sum(1 << (ord(letter) & 31) for letter in "aeiouy")
 RECENT = 1 << 17  # pairs of words whose likeness is remembered: about what a core's own cache holds
 SIMILAR_FROM = 0.78  # Jaro-Winkler; about one random pair of names in a hundred reaches it
 
@@ -53,6 +56,7 @@ _ENTRY = np.dtype(
         ("sound", np.int32),  # equal for words with like consonants
         ("stem", np.int32),  # the spelling without a particle that has been run into it, as in Vandermeulen
         ("rows", np.int32),
+        ("number", np.int16),  # that the word stands for, as XIV, fourteen and 14th do; otherwise 0
         ("vague", np.bool_),  # too few consonants for its sound to say much
         ("bare", np.bool_),  # no vowels, as from Arabic or Hebrew script
     ],
@@ -81,6 +85,15 @@ def _undouble(words: pl.Series) -> pl.Series:
     return words.str.replace_many({letter * 2: letter for letter in ascii_lowercase})
 
 
+@cache
+def _numbers() -> dict[str, int]:
+    """Digits, ordinals, English number words, and the Roman numerals that are seldom words or initials."""
+    numbers = {f"{number}{end}": number for number in range(1, 100) for end in ("", "st", "nd", "rd", "th")}
+    units, tens = ["", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"], ["", "x", "xx", "xxx", "xl", "l", "lx"]
+    numbers |= {tens[number // 10] + units[number % 10]: number for number in range(11, 70) if number not in (50, 51)}
+    return numbers | {word: int(number) for word, number in vocabulary("number_words").items()}
+
+
 def make_lexicon(words: pl.Series, texts: Texts, letters: Words, spelled: pl.Series, rows: Ints) -> Lexicon:
     sounds = _undouble(spelled.str.replace_many(SOUNDS, leftmost=True))
     codes = words.to_frame("name").with_row_index()
@@ -94,6 +107,7 @@ def make_lexicon(words: pl.Series, texts: Texts, letters: Words, spelled: pl.Ser
     spellings = encode(pl.concat([spelled, stems.set(stems.str.len_bytes() < 4, None)]))[0]
     entries["spelling"], entries["stem"] = spellings.reshape(2, -1)
     entries["sound"], entries["vague"] = encode(sounds.replace("", None))[0], sounds.str.len_bytes() < 3
+    entries["number"] = words.replace_strict(_numbers(), default=0, return_dtype=pl.Int16)
     entries["bare"] = ~words.str.contains("[aeiou]")
     chars = np.insert(texts.chars, texts.starts[others.owners() + 1], others.items)
     return Lexicon(entries, chars, np.full(RECENT, MISSING, np.int64))
@@ -138,7 +152,7 @@ def _likeness(lexicon: Lexicon, x: int, y: int, scratch: Words, faint: np.bool_)
     if edits == 1 and longer >= 3:
         fewer, more = min(one["rows"], other["rows"]), max(one["rows"], other["rows"])
         return NEIGHBOUR if fewer > 3 and fewer * NAME_IN_USE > more else TYPO
-    if edits == longer - shorter and shorter >= 3 and _is_an_end(a, b):
+    if edits == longer - shorter and ((shorter >= 3 and _is_an_end(a, b)) or (edits >= 2 and _is_contracted(a, b))):
         return PART
     if (edits == 2 and longer >= 6) or 4 * edits <= longer:
         return CLOSE
@@ -163,6 +177,14 @@ def _is_an_end(a: Chars, b: Chars) -> bool:
         head += a[i] == b[i]
         tail += a[len(a) - 1 - i] == b[len(b) - 1 - i]
     return head == shorter or (tail == shorter and shorter >= 4)
+
+
+@step
+def _is_contracted(a: Chars, b: Chars) -> bool:
+    """Of two words of which one has all the other's letters in order: whether they are as Wm is to William."""
+    short = a if len(a) < len(b) else b
+    consonants = not (VOWELS >> (short[-1] & 31) & 1 or VOWELS >> (short[-2] & 31) & 1) and short[-2] >= ord("a")
+    return bool(len(short) <= 5 and a[0] == b[0] and a[-1] == b[-1] and consonants)
 
 
 @step

@@ -44,12 +44,17 @@ def have_legal_forms(values: pl.Series) -> pl.Series:
 
 def split_by_rules(text: pl.Series, folded: pl.Series) -> tuple[pl.Series, pl.Series]:
     """The words and the form of any name, given as it was written and folded."""
+    names, forms = take_legal_forms(before_legal_forms(text, folded), folded)
+    names = rewrite_where(names, names.str.contains(r" (?:v|x|the)\$$"), lambda some: rewrite(some, _endings()))
+    return unfence(names), forms
+
+
+def before_legal_forms(text: pl.Series, folded: pl.Series) -> pl.Series:
+    """Fenced names with their single letters joined, and one spelling for common words."""
     names = fence(folded)
     if len(rows := names.str.contains(_two_letters()).arg_true()):
         names.scatter(rows, fence(_join_letters(text.gather(rows))))
-    names, forms = take_legal_forms(rewrite(names, _one_spelling()), folded)
-    names = rewrite_where(names, names.str.contains(r" (?:v|x|the)\$$"), lambda some: rewrite(some, _endings()))
-    return unfence(names), forms
+    return rewrite(names, _one_spelling())
 
 
 def split_text(values: pl.Series) -> pl.Series:

@@ -1,7 +1,7 @@
 """The word lists in `data/`.
 
 A line is `meaning: spelling, spelling, ...`, and a meaning may take several lines. Spellings are stored already
-folded, so that loading a list costs next to nothing.
+folded, so that loading a list costs next to nothing. A list may go on in `NAME.SOURCE.txt`.
 """
 
 from collections.abc import Mapping
@@ -9,6 +9,8 @@ from functools import cache
 from pathlib import Path
 
 import polars as pl
+
+DATA = Path(__file__).parent / "data"
 
 
 @cache
@@ -23,7 +25,11 @@ def vocabulary(name: str) -> Mapping[str, str]:
 
 def rules(name: str) -> list[tuple[str, list[str]]]:
     """The lines of a list in their order, each as what stands before the colon and the things after it."""
-    lines = (Path(__file__).parent / "data" / f"{name}.txt").read_text(encoding="utf-8").splitlines()
+    return [rule for path in sorted(DATA.glob(f"{name}.*txt")) for rule in read_rules(path)]
+
+
+def read_rules(path: Path) -> list[tuple[str, list[str]]]:
+    lines = path.read_text(encoding="utf-8").splitlines()
     parts = (line.partition(": ") for line in lines if line and not line.startswith("#"))
     return [(meaning, words.split(", ")) for meaning, _, words in parts]
 

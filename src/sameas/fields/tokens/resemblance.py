@@ -262,6 +262,8 @@ def _credit(lexicon: Lexicon, x: int, y: int, scratch: Words) -> float:
         one, other = other, one
     a = lexicon.chars[one["start"] : one["start"] + one["length"]]
     b = lexicon.chars[other["start"] : other["start"] + other["length"]]
+    if one["number"] and other["number"]:
+        return float(_CREDIT[1]) if one["number"] == other["number"] else 0.0
     if a[0] <= _DIGIT and a[-1] <= _DIGIT and b[0] <= _DIGIT and b[-1] <= _DIGIT:
         return float(_CREDIT[1]) if _zero_padded(b, a) else 0.0  # numbers must agree
     outcome = word_likeness(lexicon, x, y, scratch, np.True_)
@@ -274,7 +276,7 @@ def _credit(lexicon: Lexicon, x: int, y: int, scratch: Words) -> float:
         if kept == len(a):
             return _SHORTENED
     if outcome == PART:
-        return float(_CREDIT[PART] + 0.4 * (len(a) / len(b) - 0.6))
+        return max(float(_CREDIT[PART] + 0.4 * (len(a) / len(b) - 0.6)), _SHORTENED * (a[-1] == b[-1] and a[0] == b[0]))
     return float(_CREDIT[outcome])
 
 
@@ -327,7 +329,7 @@ def _totals(
         paired_squares, squares = paired_squares + part * weights[i], squares + weights[i] ** 2
         entry = lexicon.entries[name[i] >> 1]
         lettered = 0 < i == len(name) - 1 and entry["length"] == 1  # "Fund B" is numbered too
-        number |= credits[i] == 0 and (lettered or lexicon.chars[entry["start"]] <= _DIGIT)
+        number |= credits[i] == 0 and (lettered or entry["number"] > 0 or lexicon.chars[entry["start"]] <= _DIGIT)
     return paired, total, paired_squares / squares, largest, number
 
 
