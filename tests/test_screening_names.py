@@ -13,10 +13,10 @@ from population import people
 from rapidfuzz.distance import OSA
 
 import sameas
+from sameas.fields.names.scripts import plain_lines, split_words
 from sameas.fields.parse.folding import fold
 from sameas.screening.details import detail_words
 from sameas.screening.names.search import ListedNames
-from sameas.screening.scripts import plain_lines, split_words
 
 
 def alerts_on(name, *listed, **details):

@@ -126,6 +126,6 @@ def _stand_ins(names: pl.Series, details: Sequence[tuple[ColumnPlan, pl.Series]]
             column.role in _DEFAULTED and len(values) and 2 * values.unique_counts().to_numpy().max() > rows
             for column, values in theirs
         )
-        bearers = min(names.str.contains(word, literal=True).sum() for word in name.split())
+        bearers = min(int(names.str.contains(word, literal=True).sum()) for word in name.split())
         if spread and not fixed and rows >= ITS_OWN * bearers:
             yield name, rows

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.fields.dates import SCALE, date_levels
+from sameas.fields.names.scripts import plain_lines, split_words
 from sameas.runtime.arrays import Array, Bools, Ints, Singles
 from sameas.runtime.bags import Bags, gather_sets
 from sameas.runtime.codes import MISSING, number_as_met
 from sameas.runtime.kernel import kernel
 from sameas.screening.profiles import Detail, Profiles, Values, date_ends
-from sameas.screening.scripts import plain_lines, split_words
 
 
 class Sharing(NamedTuple):

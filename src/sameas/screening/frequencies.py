@@ -7,14 +7,14 @@ import numpy as np
 import polars as pl
 
 from sameas.fields.field import FEW_ROWS
+from sameas.fields.names.forms import respelled
+from sameas.fields.names.scripts import split_words
 from sameas.runtime.arrays import Ints
 from sameas.runtime.bags import Bags, gather_sets
 from sameas.runtime.codes import encode
 from sameas.screening.details import COUNTED, detail_words
-from sameas.screening.names.forms import respelled
 from sameas.screening.names.rarity import word_shares
 from sameas.screening.profiles import Detail, Profiles
-from sameas.screening.scripts import split_words
 
 CUSTOMER_WORDS, LISTED_WORDS = "names of customers", "listed names"
 MORE_RECORDS = 20  # than have a detail, so that a handful of customers do not make their country common

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sameas.fields.names.forms import ARABIC_FORM, CONSONANTS, FORMS, LONGEST, PLAIN, SPELLED
+from sameas.fields.names.scripts import ARABIC
 from sameas.fields.names.vocabulary import nicknames, readings
 from sameas.runtime.arrays import Array, Ints, Longs, Words
 from sameas.runtime.bags import starts_of
 from sameas.runtime.kernel import inlined, kernel, prefetch
-from sameas.screening.names.forms import ARABIC_FORM, CONSONANTS, FORMS, LONGEST, PLAIN, SPELLED
 from sameas.screening.names.likeness import SHORTEST_SKELETON, UNLIKE, likeness
 from sameas.screening.names.terms import Names, extend_key, form_of, make_names
-from sameas.screening.scripts import ARABIC
 
 TYPO_LENGTHS = 3, 24  # letters of a term in which a typo is looked for
 MOST_KEYS = 2 + FORMS + 2 * LONGEST

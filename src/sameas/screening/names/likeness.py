@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from sameas.fields.names.arabic import can_spell
+from sameas.fields.names.forms import ARABIC_FORM, CONSONANTS, EAST_ASIAN, PLAIN, SPELLED
+from sameas.fields.names.scripts import ARABIC, HAN, HANGUL, LATIN
 from sameas.runtime.arrays import Array, Words
 from sameas.runtime.kernel import inlined
-from sameas.screening.names.arabic import can_spell
-from sameas.screening.names.forms import ARABIC_FORM, CONSONANTS, EAST_ASIAN, PLAIN, SPELLED
 from sameas.screening.names.terms import Names, form_of
-from sameas.screening.scripts import ARABIC, HAN, HANGUL, LATIN
 from sameas.strings.edits import osa_distance
 
 # From the closest down. Up to TRANSLITERATED, two terms are the same name. The last two are faint: they are only

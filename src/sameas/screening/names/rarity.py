@@ -8,10 +8,10 @@ from itertools import repeat
 import numpy as np
 
 from sameas.fields.field import FEW_ROWS
+from sameas.fields.names.forms import respelled
 from sameas.fields.names.vocabulary import affixes, nicknames
 from sameas.fields.parse.vocabulary import vocabulary
 from sameas.runtime.arrays import Singles
-from sameas.screening.names.forms import respelled
 
 # The bits of a word that was not counted, by its length
 UNSEEN = np.array([4, 4, 8, 11, 14, 16, 17.5, 19, 20, 21, 22, 23, 24])

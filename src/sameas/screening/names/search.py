@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sameas.fields.names.forms import LONGEST
 from sameas.runtime.arrays import Array, Bytes, Ints, Longs, Words
 from sameas.runtime.bags import gather, starts_of
 from sameas.runtime.codes import number_as_met
 from sameas.runtime.kernel import inlined, kernel, popcount
 from sameas.screening.names.alignment import AROUND, HIT, ONE_WORD, SAME, WHOLE, align
-from sameas.screening.names.forms import LONGEST
 from sameas.screening.names.index import MOST_KEYS, NEIGHBOUR, TermIndex, find_neighbours, index_terms
 from sameas.screening.names.likeness import FAINT_BITS, INITIAL_BITS
 from sameas.screening.names.terms import MOST_WORDS, Names, make_names

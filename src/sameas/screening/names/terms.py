@@ -12,6 +12,8 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
+from sameas.fields.names.forms import ARABIC_FORM, FIRST_VOWEL, FORMS, LONGEST, PLAIN, word_forms
+from sameas.fields.names.scripts import split_words
 from sameas.fields.names.vocabulary import affixes
 from sameas.fields.parse.legal_forms import leading_forms, placed_forms
 from sameas.fields.parse.phrases import FIRST, INSIDE, LAST
@@ -19,9 +21,7 @@ from sameas.fields.parse.vocabulary import spellings
 from sameas.runtime.arrays import Array, Bools, Bytes, Ints, Longs, Singles, Words
 from sameas.runtime.bags import Bags
 from sameas.runtime.kernel import inlined, kernel, step
-from sameas.screening.names.forms import ARABIC_FORM, FIRST_VOWEL, FORMS, LONGEST, PLAIN, word_forms
 from sameas.screening.names.rarity import word_bits
-from sameas.screening.scripts import split_words
 
 MOST_WORDS = 32  # of one name; the rest is not compared
 RUN_WORDS = 3  # in a run, unless it is the whole name or a row of single letters
