@@ -51,8 +51,8 @@ def with_placeholders(plan: Plan, tables: Sequence[Table], settled: Sequence[set
         for field in plan.fields
     )
     warnings = (
-        f"In column {one.column.name!r} of {tables[one.table].name}, {one.value!r} (about {one.rows:,} rows) is taken for "
-        '"not known", since so many different people have it. If it is real, state placeholders = [].'
+        f"In column {one.column.name!r} of {tables[one.table].name}, {one.value!r} (about {one.rows:,} rows) "
+        'is taken for "not known", since so many different people have it. If it is real, state `placeholders = []`.'
         for one in found
     )
     return replace(plan, fields=fields, warnings=(*plan.warnings, *warnings))

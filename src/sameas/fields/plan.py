@@ -43,6 +43,7 @@ class ColumnPlan:
     recode: Mapping[str, str] = field(default_factory=dict, hash=False)
     placeholders: Sequence[str] = field(default=(), hash=False)  # on a name's first part, they are whole names
     exclusive: bool | None = None
+    by_script: bool = True  # the words of a person's name keep their script; a model of format 1 has no counts of those
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "stop_words", tuple(self.stop_words))  # JSON has only lists

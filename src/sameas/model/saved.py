@@ -126,11 +126,10 @@ class Model:
 
     def bind(self, records: Records) -> Fitted:
         """The model in the codes of these records. A value that it has not seen counts as the rarest there is."""
-        comparisons = records.comparisons
-        saved = list(map(_with_new_levels, self.parameters["comparisons"], comparisons))
-        if [(one["name"], one["levels"]) for one in saved] != [
-            (one.name, _level_names(one)) for one in comparisons
-        ] or len(saved) != len(self.parameters["comparisons"]):
+        comparisons, stored = records.comparisons, self.parameters["comparisons"]
+        saved = list(map(_with_new_levels, stored, comparisons, strict=False))
+        expected = [(one.name, _level_names(one)) for one in comparisons]
+        if len(stored) != len(comparisons) or [(one["name"], one["levels"]) for one in saved] != expected:
             raise InputError("the model's comparisons do not fit its fields, so it has been altered. Fit it again.")
         return Fitted(
             read_counts(self.counts, saved, comparisons),
@@ -140,8 +139,11 @@ class Model:
         )
 
     def _fields(self) -> tuple[FieldPlan, ...]:
+        first: dict[str, Any] = {"by_script": False}  # what format 1 does not state
         fields = [
-            FieldPlan(one["name"], one["kind"], tuple(tuple(ColumnPlan(**c) for c in side) for side in one["columns"]))
+            FieldPlan(
+                one["name"], one["kind"], tuple(tuple(ColumnPlan(**first | c) for c in side) for side in one["columns"])
+            )
             for one in self.parameters["fields"]
         ]
         return with_rewritings(fields, self.counts)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from sameas.fields.names.marks import in_latin
 from sameas.fields.tokens.tokens import Tokens
 from sameas.runtime.arrays import Array, Bools, Ints, Longs, Words
 from sameas.runtime.bags import Bags, gather, starts_of
@@ -67,7 +68,7 @@ def ask_about(field: Tokens, seekers: Bools, sought: int) -> Question:
     ours = np.flatnonzero(seekers[field.owners])
     names = field.names.take(ours)
     letters = Bags(field.texts.starts, field.texts.chars.astype(np.int32)).take(names.items[names.starts[:-1]])
-    owners, words = names.owners(), field.dictionary.gather(names.items)
+    owners, words = names.owners(), in_latin(field.dictionary.gather(names.items))
     followed = np.flatnonzero(~run_starts(owners)) - 1
     initials = pl.DataFrame({"name": owners, "word": words}).filter(pl.col("word").str.len_bytes() > 3)
     initials = initials.group_by("name", maintain_order=True).agg(pl.col("word").str.head(1).str.join(""))
@@ -90,7 +91,7 @@ def ask_about(field: Tokens, seekers: Bools, sought: int) -> Question:
 
 
 def index_words(words: pl.Series) -> InvertedIndex:
-    trigrams = _trigrams(pack(words))
+    trigrams = _trigrams(pack(in_latin(words)))
     return InvertedIndex(trigrams, trigrams.sizes() ** -0.5, _LETTERS**3)
 
 

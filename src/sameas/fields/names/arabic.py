@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sameas.runtime.arrays import Bytes
+from sameas.runtime.arrays import Array
 from sameas.runtime.kernel import inlined, step
 
 
@@ -19,7 +19,7 @@ _A, _D, _H, _I, _J, _L, _O, _S, _T, _U = map(ord, "adhijlostu")
 
 
 @step
-def can_spell(written: Bytes, latin: Bytes) -> bool:
+def can_spell(written: Array, latin: Array) -> bool:
     """`written` is the Arabic word letter for letter. Bit `i` of `reached` says that it can account for `latin[:i]`."""
     reached = 1
     for position in range(len(written)):
@@ -42,7 +42,7 @@ def can_spell(written: Bytes, latin: Bytes) -> bool:
 
 
 @inlined
-def _with_a_vowel(reached: int, latin: Bytes) -> int:
+def _with_a_vowel(reached: int, latin: Array) -> int:
     """Also the places after one short vowel, which French writes as "ou" and a glottal stop doubles."""
     further = reached
     for i in range(min(len(latin), 60)):

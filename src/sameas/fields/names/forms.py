@@ -30,6 +30,10 @@ def word_forms(words: Sequence[str]) -> tuple[Bags, list[str]]:
     return Bags(np.append(0, ends - np.arange(len(ends))), text[~is_end].astype(np.int32)), _undoubled(spelled)
 
 
+def east_asian_forms(words: Sequence[str]) -> list[str]:
+    return _apply(f"^{'$^'.join(words)}$".encode(), "east asian").replace(b"^", b"").decode().split("$")[:-1]
+
+
 def respelled(words: Sequence[str]) -> list[str]:
     """The words as they are counted, so that the spellings of one name are as common as the name.
 

@@ -22,6 +22,7 @@ from sameas.fields.field import (
 from sameas.fields.masks import text_masks
 from sameas.fields.names import words as likeness
 from sameas.fields.names.alignment import AS_LONG, IN_ORDER, SHIFTED, compare_names
+from sameas.fields.names.marks import in_latin
 from sameas.fields.names.splitting import FAMILY, GIVEN, MIDDLE, PLACE, WORD_LENGTH, WORD_SHIFT, split_names
 from sameas.fields.names.words import make_lexicon, respell
 from sameas.fields.plan import FieldPlan
@@ -90,7 +91,7 @@ class Name(Field):
         self.plan, self._names, self._dictionary = plan, cleaned.bags, cleaned.dictionary
         words = self._names.items >> WORD_SHIFT
         rows, self.habits = count_rows(cleaned, words, saved)
-        texts, self._spelled = pack(self._dictionary), respell(self._dictionary)
+        texts, self._spelled = pack(latin := in_latin(self._dictionary)), respell(latin)
         letters, pairs = text_masks(texts)
         count, prefix = len(self._names.starts) - 1, "" if plan.name == "name" else f"{plan.name}: "
         # A word has two frequencies: in the place in question and, under its code plus the number of words, in any.

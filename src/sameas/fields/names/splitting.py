@@ -12,11 +12,12 @@ import polars as pl
 from sameas.errors import InputError
 from sameas.fields.cells import Cells, Strand
 from sameas.fields.field import HABITS, UNREAD, Cleaned
+from sameas.fields.names.marks import marked_words
 from sameas.fields.names.vocabulary import affixes
 from sameas.fields.parse.folding import fold, is_placeholder
 from sameas.fields.parse.masking import rewrite_where
 from sameas.fields.parse.vocabulary import spellings
-from sameas.fields.plan import FieldPlan
+from sameas.fields.plan import ColumnPlan, FieldPlan
 from sameas.runtime.arrays import Array, Bools, Ints, Longs
 from sameas.runtime.bags import Bags, gather, starts_of
 from sameas.runtime.codes import encode, run_starts, scramble
@@ -96,13 +97,13 @@ def _of_people(strand: Strand) -> Strand:
 
 
 def _tokenise_in_batches(strand: Strand) -> pl.Series:
-    whole = strand.column.role == "full_name"
-    batches = in_batches(lambda batch: _tokenise(strand.texts[batch], whole), len(strand.texts), 1 << 15)
-    return pl.concat(batches) if batches else _tokenise(strand.texts, whole)
+    batches = in_batches(lambda batch: _tokenise(strand.texts[batch], strand.column), len(strand.texts), 1 << 15)
+    return pl.concat(batches) if batches else _tokenise(strand.texts, strand.column)
 
 
-def _tokenise(texts: pl.Series, whole: bool) -> pl.Series:
+def _tokenise(texts: pl.Series, column: ColumnPlan) -> pl.Series:
     """Lists of words, commas and hyphens."""
+    whole = column.role == "full_name"
 
     def spell(some: pl.Series) -> pl.Series:
         """A Chinese or Korean name has the family name first, and its given name is one word in Latin letters."""
@@ -112,6 +113,8 @@ def _tokenise(texts: pl.Series, whole: bool) -> pl.Series:
         return some.str.replace_all("[ ,-]+", " ").str.strip_chars()
 
     folded = rewrite_where(fold(texts, keep=",-"), texts.str.contains(r"^[\p{Han}\p{Hangul} ]{2,5}$"), spell)
+    if column.by_script:
+        folded = marked_words(texts, folded, whole=whole)
     if whole:
         folded = rewrite_where(folded, folded.str.contains(_NEWBORN), lambda some: some.str.replace(_NEWBORN, ""))
     marked = folded.str.contains_any([",", "-"])

@@ -7,6 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from sameas.fields.names.arabic import can_spell
+from sameas.fields.names.marks import in_latin, scripts_of
+from sameas.fields.names.scripts import ARABIC, HAN, HANGUL
 from sameas.fields.names.vocabulary import nicknames
 from sameas.fields.parse.vocabulary import vocabulary
 from sameas.runtime.arrays import Array, Chars, Ints, Longs, Words
@@ -16,6 +19,7 @@ from sameas.runtime.kernel import pasted, popcount, step
 from sameas.strings.edits import osa_distance
 from sameas.strings.jaro import jaro_winkler_similarity
 from sameas.strings.texts import Texts
+lazy from sameas.fields.names.forms import east_asian_forms
 
 # From the closest down. ELSEWHERE is the alignment's: the word is there, but as a middle name.
 (
@@ -57,6 +61,8 @@ _ENTRY = np.dtype(
         ("stem", np.int32),  # the spelling without a particle that has been run into it, as in Vandermeulen
         ("rows", np.int32),
         ("number", np.int16),  # that the word stands for, as XIV, fourteen and 14th do; otherwise 0
+        ("syllables", np.int32),  # equal for the romanisations of one Chinese or Korean word, where there is any
+        ("script", np.uint8),
         ("vague", np.bool_),  # too few consonants for its sound to say much
         ("bare", np.bool_),  # no vowels, as from Arabic or Hebrew script
     ],
@@ -95,6 +101,8 @@ def _numbers() -> dict[str, int]:
 
 
 def make_lexicon(words: pl.Series, texts: Texts, letters: Words, spelled: pl.Series, rows: Ints) -> Lexicon:
+    """`words` have their marks, and the rest are of the words in Latin letters."""
+    scripts, words = scripts_of(words), in_latin(words)
     sounds = _undouble(spelled.str.replace_many(SOUNDS, leftmost=True))
     codes = words.to_frame("name").with_row_index()
     pairs = nicknames().join(codes, on="name").join(codes, left_on="other", right_on="name")
@@ -108,6 +116,9 @@ def make_lexicon(words: pl.Series, texts: Texts, letters: Words, spelled: pl.Ser
     entries["spelling"], entries["stem"] = spellings.reshape(2, -1)
     entries["sound"], entries["vague"] = encode(sounds.replace("", None))[0], sounds.str.len_bytes() < 3
     entries["number"] = words.replace_strict(_numbers(), default=0, return_dtype=pl.Int16)
+    entries["script"], entries["syllables"] = scripts, MISSING
+    if (scripts == HANGUL).any():
+        entries["syllables"] = encode(pl.Series(east_asian_forms(words.to_list())))[0]
     entries["bare"] = ~words.str.contains("[aeiou]")
     chars = np.insert(texts.chars, texts.starts[others.owners() + 1], others.items)
     return Lexicon(entries, chars, np.full(RECENT, MISSING, np.int64))
@@ -135,6 +146,14 @@ def _likeness(lexicon: Lexicon, x: int, y: int, scratch: Words, faint: np.bool_)
         return EQUAL
     a = lexicon.chars[one["start"] : one["start"] + one["length"]]
     b = lexicon.chars[other["start"] : other["start"] + other["length"]]
+    if one["script"] == other["script"] and one["script"] in (HAN, HANGUL):  # other characters make another name
+        return EQUAL if x == y else NEIGHBOUR if one["spelling"] == other["spelling"] else DIFFERENT
+    if one["script"] != other["script"] and shorter > 1:
+        script = max(one["script"], other["script"])
+        if script == HANGUL and one["syllables"] == other["syllables"]:
+            return RESPELLED
+        if script == ARABIC and can_spell(a if one["script"] else b, b if one["script"] else a):
+            return RESPELLED
     if shorter == 1:
         return INITIAL if a[0] == b[0] else DIFFERENT
     if one["spelling"] in (other["spelling"], other["stem"]) or one["stem"] == other["spelling"]:
@@ -193,7 +212,7 @@ def spelled_run(lexicon: Lexicon, whole: int, name: Ints, first: int, shift: int
     target, used = lexicon.entries[whole], 0
     for i in range(first, len(name)):
         word = lexicon.entries[name[i] >> shift]
-        if used + word["length"] > target["length"]:
+        if used + word["length"] > target["length"] or (word["script"] == HAN and target["script"] == HAN):
             break
         for position in range(word["length"]):
             if lexicon.chars[word["start"] + position] != lexicon.chars[target["start"] + used + position]:

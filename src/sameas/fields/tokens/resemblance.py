@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sameas.fields.names.scripts import HAN
 from sameas.fields.names.words import (
     FIRST_LETTER,
     INITIAL,
@@ -190,7 +191,9 @@ def _measure(lexicon: Lexicon, rarities: Singles, a: Ints, b: Ints, work: _Work)
     rarest = _pair_words(lexicon, rarities, a, b, work)
     a_spelled, b_spelled = work.letters[0, :a_letters], work.letters[1, :b_letters]
     edits = osa_distance(a_spelled, b_spelled, work.scratch)
-    if edits == 0 and a_letters < SPELLED_LENGTH:  # only the spaces differ
+    # Two Chinese names that read alike may have other characters, so their readings show nothing.
+    read = lexicon.entries[a[0] >> 1]["script"] == HAN and lexicon.entries[b[0] >> 1]["script"] == HAN
+    if edits == 0 and a_letters < SPELLED_LENGTH and not read:  # only the spaces differ
         credits[0, : len(a)], credits[1, : len(b)] = 1, 1
         rarest = a[0] >> 1 if rarest == MISSING else rarest
     a_paired, a_all, a_squares, a_key, a_number = _totals(lexicon, a, credits[0], weights[0])
@@ -204,6 +207,8 @@ def _measure(lexicon: Lexicon, rarities: Singles, a: Ints, b: Ints, work: _Work)
     # Word order is no fault, so the spelling counts as at least as alike as the words.
     trial[TRIGRAMS] = max(qgram_similarity(a_spelled, b_spelled, work.scratch, 3), trial[LESS_COVERED] ** 2)
     trial[SPELLING] = max(1 - edits / max(a_letters, b_letters), trial[LESS_COVERED] ** 2)
+    if read:
+        trial[TRIGRAMS] = trial[SPELLING] = trial[LESS_COVERED] ** 2
     trial[NUMBERS_DIFFER] = a_number and b_number
     (a_left, a_marked), (b_left, b_marked) = (
         _leftovers(a, credits[0], work.marks),
@@ -267,7 +272,7 @@ def _credit(lexicon: Lexicon, x: int, y: int, scratch: Words) -> float:
     if a[0] <= _DIGIT and a[-1] <= _DIGIT and b[0] <= _DIGIT and b[-1] <= _DIGIT:
         return float(_CREDIT[1]) if _zero_padded(b, a) else 0.0  # numbers must agree
     outcome = word_likeness(lexicon, x, y, scratch, np.True_)
-    if len(b) <= 3 and outcome in (TYPO, NEIGHBOUR):
+    if (len(b) <= 3 and outcome in (TYPO, NEIGHBOUR)) or (one["script"] == HAN and outcome == NEIGHBOUR):
         return float(_CREDIT[INITIAL])
     if outcome > SOUND and outcome <= FIRST_LETTER and outcome != INITIAL and a[0] == b[0] and len(a) >= 3:
         kept = 0

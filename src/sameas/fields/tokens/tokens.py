@@ -20,6 +20,7 @@ from sameas.fields.field import (
     valueless_comparison,
 )
 from sameas.fields.masks import MASK_BITS, joint_masks, sampled_masks, text_masks
+from sameas.fields.names.marks import in_latin
 from sameas.fields.names.words import make_lexicon, respell
 from sameas.fields.parse.vocabulary import spellings
 from sameas.fields.plan import FieldPlan
@@ -102,7 +103,7 @@ class Tokens(Field):
         self.unit = float(np.log2(self.habits.filter(habit="rows", value="")["count"][0]))
         self.rarities = np.maximum(1 - np.log2(rows - 1) / self.unit, LEAST_RARITY).astype(np.float32)
         self._marks = self.dictionary.is_in(spellings("sibling_words", "sibling")).to_numpy(writable=True)
-        self.texts, spelled = pack(self.dictionary), respell(self.dictionary)
+        self.texts, spelled = pack(latin := in_latin(self.dictionary)), respell(latin)
         self._spelled, self._heads = spelled, spelled.str.head(4)
         self._lexicon = make_lexicon(self.dictionary, self.texts, text_masks(self.texts)[0], spelled, rows)
 
