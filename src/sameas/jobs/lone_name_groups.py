@@ -10,13 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.fields.records import Records, count_row_pairs
+from sameas.fields.tokens.resemblance import FORMS_DIFFER
 from sameas.fields.tokens.tokens import Tokens
 from sameas.jobs.lone_names import BRANCHES
 from sameas.labels.imposing import heed
 from sameas.labels.pairs import Labels
 from sameas.model.decoys import Curve
 from sameas.model.fitted import NameModel
-from sameas.model.side_evidence import side_bits, side_comparisons, side_levels, weigh_side_evidence
+from sameas.model.side_evidence import ABROAD, are_abroad, side_bits, side_comparisons, side_levels, weigh_side_evidence
 from sameas.resolve.clusters import cluster, log_odds_of, probability
 from sameas.resolve.people import DEDUPE_POWER, NEGLIGIBLE, SUREST, UNCALIBRATED, People, cut_within
 from sameas.runtime.arrays import Bools, Floats, Longs
@@ -39,6 +40,7 @@ class _Weighed(NamedTuple):
     side: Floats  # the part of the weight that the other comparisons give
     same: Bools  # the names are the same
     moved: Bools  # the places differ, and no legal form says that a name has only one bearer
+    abroad: Bools  # both the places and the legal forms differ
 
 
 def dedupe_names(
@@ -55,13 +57,15 @@ def dedupe_names(
         side = side_bits(model.side_weights, levels)
         apart = side_bits(list(compress(model.side_weights, located)), levels[located]) < 0
         moved = apart & ~(field.companies[left] & field.companies[right])
-        return _Weighed(found.bits() + side, side, found.same_words() & found.near_equal(), moved)
+        abroad = are_abroad(sides, levels, found.measures[:, FORMS_DIFFER] > 0)
+        return _Weighed(found.bits() + side, side, found.same_words() & found.near_equal(), moved, abroad)
 
     def support(pairs: Longs, found: _Weighed) -> Scores:
         left, right = unpack_pairs(pairs)
         unsure = np.minimum(CURVE.log_odds(found.weights), log_odds_of(UNCALIBRATED))
         bits = np.where(found.same, np.maximum(found.weights, SAME_NAME + found.side), unsure)
         bits = np.minimum(bits, np.minimum(ceilings[left], ceilings[right]) + found.side)
+        bits = np.where(found.abroad, np.minimum(bits, log_odds_of(ABROAD)), bits)
         if model.moved < 1:
             bits = np.where(found.moved, np.minimum(bits, log_odds_of(model.moved)), bits)
         return heed(labels, Scores(pairs, found.weights.astype(np.float32), bits.astype(np.float32)))

@@ -13,10 +13,12 @@ from sameas.adjust.names import adjust_names
 from sameas.adjust.rivalry import Rivalry
 from sameas.fields.field import Comparison
 from sameas.fields.records import Records
+from sameas.fields.tokens.resemblance import FORMS_DIFFER
 from sameas.fields.tokens.tokens import Tokens
-from sameas.model.decoys import FEWEST_DECOYS, Curve, allow_for_namesakes, calibrate
+from sameas.model.ceilings import SUREST_NAME
+from sameas.model.decoys import FEWEST_DECOYS, Curve, Namesakes, allow_for_namesakes, calibrate
 from sameas.model.fitted import NameModel
-from sameas.model.side_evidence import side_bits, side_comparisons, side_levels, weigh_side_evidence
+from sameas.model.side_evidence import ABROAD, are_abroad, side_bits, side_comparisons, side_levels, weigh_side_evidence
 from sameas.resolve.clusters import Resolved
 from sameas.resolve.people import CARDINALITIES, UNCALIBRATED, People, have_duplicates
 from sameas.resolve.standings import NO_RIVAL, Contests, standings
@@ -135,24 +137,21 @@ def link_names(
     scores = real.scores(model)
     chances = _chances(records, field, real, scores, model, one_row_a_party=stated and not many[1 - asking])
     if field.plan.kind == "name" and model.curve.calibrated:
-        namesakes = _namesakes(records, field, real, model)
-        if not saved:
-            best = real.contests.leaders(scores)[real.contests.starts()]
-            found = real.contests.reduce(np.add, chances)[best].clip(max=1)
-            seekers = np.count_nonzero(field.named[table == asking])
-            repeated, predicted = reference.repeats()
-            curve = replace(model.curve, crowding=min(1.0, float((repeated + 1) / (predicted + 1))))
-            model = replace(model, curve=allow_for_namesakes(curve, found, namesakes[best], int(seekers)))
-        chances = np.minimum(chances, model.curve.ceiling(namesakes))
+        chances = np.minimum(chances, model.curve.ceiling(_namesakes(records, field, real, model)))
+    abroad = are_abroad(side_comparisons(records, field), real.levels, real.measures[:, FORMS_DIFFER] > 0)
     if stated and not many[asking]:
         odds = chances / (1 - chances + 1e-9)
         chances = odds / (
             1 + np.bincount(real.contests.others, odds * records.copies[real.contests.seekers])[real.contests.others]
         )
+    chances = np.minimum(chances, np.where(abroad, ABROAD, model.surest))
     if not (model.curve.calibrated and model.curve.overlap):
         chances = np.where(real.same, chances, np.minimum(chances, UNCALIBRATED * model.curve.overlap))
 
-    unopposed, weights = np.where(real.same, model.curve.log_odds(scores), NO_RIVAL), scores.astype(np.float32)
+    unopposed, weights = (
+        np.where(real.same & ~abroad, model.curve.log_odds(scores), NO_RIVAL),
+        scores.astype(np.float32),
+    )
     scored = Scores(pack_pairs(*real.contests), weights, weights)
     resolved = Resolved(scored, chances, unopposed, np.arange(len(records), dtype=np.int32))
     return People(resolved, join_scores([]), np.empty(0), cardinality), model
@@ -188,14 +187,35 @@ def _fit(records: Records, field: Tokens, reference: Reference, real: _Round, as
 
     decoys = _as_sparse(records, decoys, real)
     seekers = [int(np.count_nonzero(own & field.named)) for own in (asks, chosen)]
-    model = _adjusted(records, field, real, NameModel(asking, _side_weights(others, real, decoys, seekers), Curve()))
+    model = NameModel(asking, _side_weights(others, real, decoys, seekers), Curve(), surest=SUREST_NAME)
+    model = _adjusted(records, field, real, model)
 
     def best(round_: _Round, count: int) -> Floats:
         scores = round_.scores(model)
         own, _ = standings(round_.contests, scores, _leading(field, round_.contests, scores), entrants)
         return _best_of_each(round_, own, count)
 
-    return replace(model, curve=calibrate(best(real, seekers[0]), best(decoys, seekers[1])))
+    null = best(decoys, seekers[1])
+    model = replace(model, curve=calibrate(best(real, seekers[0]), null))
+    if field.plan.kind != "name" or not model.curve.calibrated:
+        return model
+
+    # The real records meet their namesakes, which the decoys do not. So the curve is fitted again without them.
+    repeated, predicted = reference.repeats()
+    crowding, namesakes = min(1.0, float((repeated + 1) / (predicted + 1))), _namesakes(records, field, real, model)
+
+    def allowing(curve: Curve) -> Curve:
+        scores, contests = real.scores(model), real.contests
+        chances = _chances(records, field, real, scores, replace(model, curve=curve), one_row_a_party=False)
+        leaders = contests.leaders(scores)[contests.starts()]
+        found = contests.reduce(np.add, chances)[leaders].clip(max=1)
+        return allow_for_namesakes(replace(curve, crowding=crowding), found, namesakes.take(leaders), seekers[0])
+
+    curve = allowing(model.curve)
+    strangers = real.near_equal & (curve.ceiling(namesakes) < 1 / 2)
+    if strangers.any():
+        curve = allowing(replace(calibrate(best(real.where(~strangers), seekers[0]), null), overlap=curve.overlap))
+    return replace(model, curve=curve)
 
 
 def _best_of_each(round_: _Round, scores: Floats, seekers: int) -> Floats:
@@ -259,13 +279,13 @@ def _leading(field: Tokens, contests: Contests, scores: Floats) -> Bools:
     return leading
 
 
-def _namesakes(records: Records, field: Tokens, real: _Round, model: NameModel) -> Floats:
+def _namesakes(records: Records, field: Tokens, real: _Round, model: NameModel) -> Namesakes:
     """For each pair, how many people in the reference table would fit as well by chance."""
     bits = np.minimum(field.bits[real.contests.seekers], field.bits[real.contests.others])
     namesakes: Floats = records.extent.records[1 - model.asking] * np.exp2(
         -bits - side_bits(model.side_weights, real.levels)
     )
-    return namesakes
+    return Namesakes(namesakes, real.same, real.near_equal)
 
 
 def tally_names(records: Records, field: Tokens, reference: Bools) -> pl.DataFrame:
@@ -276,12 +296,13 @@ def tally_names(records: Records, field: Tokens, reference: Bools) -> pl.DataFra
 
 
 def count_repeats(names: pl.DataFrame, size: int) -> Floats:
-    """The names that a table of this size repeats, and those that the counts of their words predict it to.
+    """The rows whose name a table of this size repeats, and those that the counts of their words predict it to.
 
     Counts overstate how common the rarest words are, and these two show by how much.
     """
-    repeated = names.select((pl.col("copies").sum().over("name") > 1).sum()).item()
-    return np.array([repeated, -np.expm1(-size * np.exp2(-names["bits"].to_numpy().astype(np.float64))).sum()])
+    repeated = names.select(pl.col("copies").filter(pl.col("copies").sum().over("name") > 1).sum()).item()
+    chances = -np.expm1(-size * np.exp2(-names["bits"].to_numpy().astype(np.float64)))
+    return np.array([repeated, chances @ names["copies"].to_numpy()])
 
 
 def _chances(

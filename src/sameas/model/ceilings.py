@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.fields.field import Comparison
-from sameas.model.classes import is_personal
+from sameas.model.classes import is_personal, own_names
 from sameas.model.weights import LEVELS, NO_CELL, Evidence, level_table
 from sameas.runtime.arrays import Bools, Floats
 
@@ -17,6 +17,8 @@ TOO_MANY_FOR_TWINS = 0.25  # of the matches; names that were transliterated in s
 OTHER_GIVEN_NAMES = ("another name one letter away", "close", "similar", "same first letter", "different")
 # Two values of an exclusive identifier. People who share all else are reviewed, unless the settings state it.
 OTHER_NUMBER, OTHER_PERSONAL_NUMBER = 0.02, 0.6
+# Things that only their names and details join. In ten of twelve labelled sets, at least one sure pair in 500 was false.
+SUREST_NAME = 0.998
 
 
 class Ceilings(NamedTuple):
@@ -45,4 +47,7 @@ def ceilings_for(comparisons: Sequence[Comparison], m: Floats, exclusive: Set[st
         elif one.name == "given name" and "date" in roles and not roles & {"address", "postcode", "phone", "email"}:
             other = list(map(names.index, OTHER_GIVEN_NAMES))
             most[row, other] = MAYBE_TWINS if m[row, other].sum() < TOO_MANY_FOR_TWINS else 1.0
+    if not personal:
+        named = np.array([one in own_names(comparisons) for one in comparisons])
+        most[named] = SUREST_NAME
     return Ceilings(most, np.array([one.role == "identifier" for one in comparisons])) if (most < 1).any() else None

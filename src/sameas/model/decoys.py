@@ -9,20 +9,33 @@ The power of two is the odds of a match. A logistic fit of real against decoy gi
 """
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from sameas.runtime.arrays import Floats, Longs
+from sameas.runtime.arrays import Bools, Floats, Longs
 
 SLOPE, INTERCEPT = 0.55, -1.3  # of the built-in curve, which is typical of labelled sets
 FEWEST_DECOYS = 200  # with fewer there is no null to speak of, and the built-in curve stands
 SLOPE_DOUBT, INTERCEPT_DOUBT = 0.2, 1.0  # the spread of the prior around that curve: log-normal, and Laplace in bits
 TRUSTED = 300  # the most records that the data count for against the prior
 SHARE_ROUNDS = 100  # of EM, which is slow to settle when namesakes explain nearly everything
+NEAR_NAMESAKES = 4.0  # for each namesake, the strangers with a like name, against how much rarer such matches are
 CLEARLY = 3.0  # standard deviations
 
 _SLOPES = SLOPE * np.exp(np.linspace(-0.7, 0.7, 15))[:, None, None]
 _INTERCEPTS = INTERCEPT + np.linspace(-16, 16, 81)[None, :, None]
+
+
+class Namesakes(NamedTuple):
+    """Every array has an entry for each pair of people's names."""
+
+    expected: Floats  # the strangers in the reference table who would bear the name
+    same: Bools  # the two have the same words
+    near_equal: Bools
+
+    def take(self, which: Longs) -> Namesakes:
+        return Namesakes(self.expected[which], self.same[which], self.near_equal[which])
 
 
 @dataclass(frozen=True)
@@ -35,13 +48,19 @@ class Curve:
     overlap: bool = True  # False when the decoys do as well as the real records
     shared: float = 1.0  # of the seekers, those with a partner; 1 where namesakes need no allowance
     crowding: float = 1.0  # the namesakes that the reference table holds, against those that its words predict
+    equal: float | None = None  # those whose partner has that name, but for a slip. Format 1 has only `shared`
 
     def log_odds(self, scores: Floats) -> Floats:
         return self.slope * scores + self.intercept
 
-    def ceiling(self, namesakes: Floats) -> Floats:
-        """The most that a name can claim, when this many strangers are expected to bear it."""
-        return self.shared / (self.shared - (1 - self.shared) * np.expm1(-self.crowding * namesakes))
+    def ceiling(self, namesakes: Namesakes) -> Floats:
+        """The most that each pair of names can claim."""
+        share, strangers = np.float64(self.shared), self.crowding * namesakes.expected
+        if self.equal is not None:
+            share = np.where(namesakes.near_equal, self.equal, self.shared)
+            strangers = strangers * np.where(namesakes.same, 1, NEAR_NAMESAKES)
+        most: Floats = share / (share - (1 - share) * np.expm1(-strangers))
+        return most
 
 
 def calibrate(real: Floats, decoys: Floats) -> Curve:
@@ -68,16 +87,17 @@ def calibrate(real: Floats, decoys: Floats) -> Curve:
     return Curve(slope, intercept, calibrated=True, overlap=_stands_out(reals, nulls))
 
 
-def allow_for_namesakes(curve: Curve, chances: Floats, namesakes: Floats, seekers: int) -> Curve:
+def allow_for_namesakes(curve: Curve, chances: Floats, namesakes: Namesakes, seekers: int) -> Curve:
     """Learn how many seekers have a partner, from each one's best chance and the namesakes that it would meet anyway.
 
     Decoys cannot show this, since a decoy's namesakes are left out with its group.
     """
-    shared = 0.5
+    curve = replace(curve, shared=0.5, equal=0.5)
     for _ in range(SHARE_ROUNDS):
-        partnered = np.minimum(chances, replace(curve, shared=shared).ceiling(namesakes)).sum()
-        shared = float(partnered + 1) / (seekers + 2)
-    return replace(curve, shared=shared)
+        partnered = np.minimum(chances, curve.ceiling(namesakes))
+        shared, equal = (float(own.sum() + 1) / (seekers + 2) for own in (partnered, partnered[namesakes.near_equal]))
+        curve = replace(curve, shared=shared, equal=equal)
+    return curve
 
 
 def _stands_out(reals: Longs, nulls: Longs) -> bool:

@@ -24,6 +24,7 @@ from sameas.runtime.threads import each
 ITERATIONS = 60
 PART = 13_000  # pairs: a quarter of the usual sample, and about what the cache holds
 MOST_BITS = 900  # of a weight, either way: sums of such odds still fit a float
+HEAVIEST = 0.01  # of the matches; where those are rare, a few pairs that each stand for many would steer the fit
 TOLERANCE = 0.003  # EM has settled when no count of matches, overall or at a level, changes by more than this share
 
 
@@ -141,6 +142,7 @@ class Mixture(Protocol):
     sources: Ints  # (classes, comparisons): the class whose parameters a comparison has there
     cells: int  # of each comparison
     strangers: float  # the odds of one more class, which learns nothing; 0 if there is none
+    heaviest: float  # the most matches that one column of the evidence may count for
 
     def odds(self, evidence: Evidence) -> Floats:
         """A new array of each class's odds, with shape (classes, pairs)."""
@@ -160,6 +162,7 @@ def iterate(mixture: Mixture, evidence: Evidence, counts: Counts, iterations: in
 
     def expect(task: tuple[Evidence, Counts]) -> tuple[Floats, Floats]:
         members = _members(mixture.odds(task[0]), mixture.strangers, task[1])
+        np.minimum(members[MATCH], mixture.heaviest, out=members[MATCH])
         tallies = np.zeros((*mixture.sources.shape, mixture.cells))
         _tally(task[0], members, mixture.sources, tallies)
         return tallies, members
@@ -207,7 +210,7 @@ def fit(
 class _CrossProduct:
     """The default model: matches and look-alikes against strangers, under the constraints on m."""
 
-    cells, strangers = NO_CELL + 1, 1.0
+    cells, strangers, heaviest = NO_CELL + 1, 1.0, np.inf
 
     def __init__(self, classes: Classes, constraints: Constraints, total: float, share: float) -> None:
         self.sources, self._constraints, self._total = classes.sources, constraints, total
@@ -224,7 +227,7 @@ class _CrossProduct:
         self._tallies = tallies = tallies[..., :NO_CELL].reshape(self._tallies.shape)
         sizes = members.sum(1) + 0.5
         self.history.append(float(sizes[MATCH]) - 0.5)
-        sizes = classes.sizes(sizes)
+        sizes, self.heaviest = classes.sizes(sizes), max(2.0, HEAVIEST * sizes[MATCH])
         self.parameters = Parameters(classes, sizes / (self._total + sizes.sum()), *self._constraints.estimate(tallies))
         return bool(np.all(np.abs(tallies[MATCH] - before) < TOLERANCE * (before + 0.02 * sizes[MATCH] + 10)))
 

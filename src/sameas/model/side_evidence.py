@@ -10,10 +10,12 @@ import numpy as np
 
 from sameas.fields.field import Comparison, Field
 from sameas.fields.records import Records
-from sameas.runtime.arrays import Array, Floats, Ints
+from sameas.runtime.arrays import Array, Bools, Floats, Ints
+from sameas.runtime.codes import MISSING
 
 PRIOR_PAIRS = 10.0  # the built-in m and u each count for this many pairs
 CHANCE_FLOOR = 0.05  # of m: how often a near miss is taken to reach a level before any is seen
+ABROAD = 0.3  # the highest probability of such a pair, which is more often a sister company than a translated form
 OVERLAP = 0.75  # each weight is scaled by this, since an address and its town say much the same
 
 
@@ -26,6 +28,19 @@ def side_levels(records: Records, name: Field, left: Ints, right: Ints) -> Array
     wanted = np.array([comparison not in name.comparisons for comparison in records.comparisons])
     levels: Array = records.compare(left, right, wanted).levels[wanted]
     return levels
+
+
+def are_abroad(comparisons: Sequence[Comparison], levels: Array, other_forms: Bools) -> Bools:
+    """The pairs with another legal form in another country or, if that is not known, in another town."""
+    abroad, settled = np.zeros((2, levels.shape[1]), np.bool_)
+    for role in ("country", "place"):
+        rows = [row for row, one in enumerate(comparisons) if one.role == role]
+        known, last = levels[rows] != MISSING, [[len(comparisons[row].scale.levels) - 1] for row in rows]
+        if rows:
+            abroad |= ~settled & known.any(0) & (~known | (levels[rows] == last)).all(0)
+            settled |= known.any(0)
+    marks: Bools = abroad & other_forms
+    return marks
 
 
 def weigh_side_evidence(

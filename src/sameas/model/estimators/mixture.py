@@ -54,7 +54,7 @@ def fit_patterns(start: Estimate, patterns: Patterns, freedom: Freedom, iteratio
 class _LatentClasses:
     """Each group has its own shares and its own m, drawn towards the m of all. The other classes are common to all."""
 
-    strangers = 0.0
+    strangers, heaviest = 0.0, np.inf
 
     def __init__(self, start: Estimate, groups: Longs, freedom: Freedom) -> None:
         self.estimate, self._groups, self._freedom = start, groups, freedom
