@@ -16,8 +16,9 @@ from sameas.labels.imposing import heed, heeding, oust_rivals
 from sameas.labels.pairs import Labels, find_labels, labelled_ids, read_labels, still_true
 from sameas.model.classes import MATCH
 from sameas.model.fitted import Fitted
-from sameas.model.following import follow
+from sameas.model.following import awaits_share, follow, with_own_share
 from sameas.model.frequencies import record_rarities
+from sameas.model.prior import count_support
 from sameas.model.saved import Model, describe_model, describe_name_model
 from sameas.model.weights import make_rarities
 from sameas.resolve.people import People, cluster_cut, resolve_table, resolve_tables, under_ceilings
@@ -73,7 +74,9 @@ def run(
         plan = replace(plan, warnings=(*plan.warnings, *learned.warnings()))
         scores, itemiser, lost = None, NameItemiser(records, field, learned), None
     else:
-        people, fitted, scores, itemiser = _weigh_fields(records, settings, model, cut, further, labels, progress)
+        people, fitted, model, scores, itemiser = _weigh_fields(
+            records, settings, model, cut, further, labels, progress
+        )
         release_memory()
         model, lost = model or describe_model(plan, settings, records, fitted), fitted.lost
         del fitted
@@ -107,8 +110,8 @@ def _weigh_fields(
     further: Longs,
     labels: Labels,
     progress: Progress,
-) -> tuple[People, Fitted, Scores, Itemiser]:
-    """The Fellegi-Sunter road. `further` pairs are scored too. Also returns all the scores."""
+) -> tuple[People, Fitted, Model | None, Scores, Itemiser]:
+    """The Fellegi-Sunter road. `further` pairs are scored too. Also returns any saved model, as it now stands."""
     advance = progress.begin("searching")
     search = Search(records, each(record_rarities, records.comparisons))
     candidates = search.across(advance)
@@ -128,7 +131,10 @@ def _weigh_fields(
     pairs = distinct(np.append(pairs, further)) if len(further) else pairs
     scores = Scorer(records, rarities, fitted.parameters)(pairs)
     parameters = fitted.parameters
-    if not model:
+    if model and awaits_share(model.parameters):
+        model = Model(with_own_share(model.parameters, count_support(scores.support), records.pair_count), model.counts)
+        parameters = model.bind(records).parameters
+    elif not model:
         parameters = adjust(Fit(records, rarities, parameters, labels, settings.cardinality), scores)
     score = heeding(labels, Scorer(records, rarities, parameters))
     scores = heed(labels, scores) if parameters is fitted.parameters else score(pairs)
@@ -145,4 +151,4 @@ def _weigh_fields(
             people = resolve_table(records, scores, score, share, cut)
     if parameters.has_ceilings:
         people = under_ceilings(people, Scorer(records, rarities, parameters).ceilings)
-    return people, fitted, scores, FieldItemiser(records, rarities, fitted.parameters)
+    return people, fitted, model, scores, FieldItemiser(records, rarities, fitted.parameters)

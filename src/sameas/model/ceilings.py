@@ -17,7 +17,7 @@ TOO_MANY_FOR_TWINS = 0.25  # of the matches; names that were transliterated in s
 OTHER_GIVEN_NAMES = ("another name one letter away", "close", "similar", "same first letter", "different")
 # Two values of an exclusive identifier. People who share all else are reviewed, unless the settings state it.
 OTHER_NUMBER, OTHER_PERSONAL_NUMBER = 0.02, 0.6
-# Things that only their names and details join. In ten of twelve labelled sets, at least one sure pair in 500 was false.
+# Of things that no identifier joins. In most labelled sets, at least one sure pair in 500 was false.
 SUREST_NAME = 0.998
 
 

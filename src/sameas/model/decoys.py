@@ -55,7 +55,7 @@ class Curve:
 
     def ceiling(self, namesakes: Namesakes) -> Floats:
         """The most that each pair of names can claim."""
-        share, strangers = np.float64(self.shared), self.crowding * namesakes.expected
+        share, strangers = np.array(self.shared), self.crowding * namesakes.expected
         if self.equal is not None:
             share = np.where(namesakes.near_equal, self.equal, self.shared)
             strangers = strangers * np.where(namesakes.same, 1, NEAR_NAMESAKES)

@@ -7,12 +7,15 @@ from typing import Any
 import polars as pl
 
 from sameas.fields.plan import Plan
+from sameas.model.prior import match_share
 from sameas.model.rewritings import is_rewriting, tabulate_rewritings
 from sameas.model.saved import Model
+from sameas.runtime.arrays import Array
 
 GROWN = 2.0  # times the rows that it was fitted on; less moves the prior by under a bit
 # Classes of strangers who are alike by chance, whose share of all pairs does not depend on the size of the tables.
 _BY_CHANCE = ("namesakes", "neighbours", "of one kind", "of one group", "of one given name and group")
+_UNSETTLED = "awaits its share"
 
 
 def follow(model: Model, plan: Plan, rows: Sequence[int]) -> tuple[Model | None, Plan]:
@@ -31,8 +34,23 @@ def follow(model: Model, plan: Plan, rows: Sequence[int]) -> tuple[Model | None,
         return None, replace(plan, warnings=(*plan.warnings, drifted + advice))
     advice = "the prior odds were lowered to suit. Its counts of values may be too few, so fit it again."
     classes = [_thinned(one, growth) for one in model.parameters["classes"]]
-    followed = Model(model.parameters | {"classes": classes, "rows": list(rows)}, model.counts)
+    followed = Model(model.parameters | {"classes": classes, "rows": list(rows), _UNSETTLED: True}, model.counts)
     return followed, replace(plan, warnings=(*plan.warnings, drifted + advice))
+
+
+def awaits_share(parameters: dict[str, Any]) -> bool:
+    return _UNSETTLED in parameters
+
+
+def with_own_share(parameters: dict[str, Any], support: Array, pairs: float) -> dict[str, Any]:
+    """The parameters of a model that has followed larger tables, in which still fewer records may have a partner.
+
+    `support` is a `count_support` of the likely ones among so many `pairs`.
+    """
+    match, *others = parameters["classes"]
+    share = min(match["share"], float(f"{match_share(support, pairs, match['share']):.3g}"))
+    settled = {key: value for key, value in parameters.items() if key != _UNSETTLED}
+    return settled | {"classes": [match | {"share": share}, *others]}
 
 
 def _thinned(kind: dict[str, Any], growth: float) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.fields.records import Records
+from sameas.model.prior import MOST_PRIOR, count_support, match_share
 from sameas.resolve.clusters import Resolved, cluster, log_odds_of, probability
 from sameas.resolve.competition import one_to_one, one_to_one_prior
 from sameas.resolve.components import components
@@ -24,14 +25,12 @@ FURTHER_BITS = -3.0  # the log odds of a second partner against a first, where o
 # The evidence between two groups is a power mean of their pairs' odds. Near 0 that is the mean of the log odds, which
 # keeps families apart. Across tables a poor alias should not outvote a good one, so the best pairs count for more.
 DEDUPE_POWER, LINK_POWER = 0.03, 0.3
-BITS_STEP, MOST_STEPS = 1 / 16, 1024  # of the histogram from which a table's own prior is learned
 # The most that one name or text claims where nothing calibrates it: if it is the same, and if it differs. In five
 # labelled sets, 2% or more of the pairs with the same name were not duplicates.
 SUREST, UNCALIBRATED = 0.99, 0.85
 ONE_HOUSEHOLD = 0.55  # a surname at an address is about as likely to be a housemate's as the same person's
 WORTH_LIMITING = 0.02  # the lowest ceiling of a level
 ONLY_LABELLED = 100.0  # log odds that no evidence from one name or text reaches
-MOST_PRIOR = 0.1  # tiny tables cannot show that matches are commoner than this
 
 CARDINALITIES: dict[tuple[bool, bool], Cardinality] = {  # by whether the left and the right table have duplicates
     (False, False): "one-to-one",
@@ -234,16 +233,9 @@ def _compete(records: Records, scores: Scores, prior: float, cut: float, many: B
 
 def _priors_within(records: Records, scores: Scores, seekers: Bools, table: Longs) -> list[float]:
     """For each table, the log odds that a seeker and another of its records are one person, by EM on that alone."""
-    steps = np.rint(scores.support.astype(np.float64) / BITS_STEP).clip(-MOST_STEPS, MOST_STEPS).astype(np.int64)
-    support, tables = np.arange(-MOST_STEPS, MOST_STEPS + 1) * BITS_STEP, table[unpack_pairs(scores.pairs)[0]]
-    own = [
-        np.append(np.sum(seekers & (table == one)), np.bincount(steps[tables == one] + MOST_STEPS, None, len(support)))
-        for one in range(2)
+    tables = table[unpack_pairs(scores.pairs)[0]]
+    own = [np.append(np.sum(seekers & (table == one)), count_support(scores.support[tables == one])) for one in (0, 1)]
+    return [
+        prior_bits(match_share(counts[1:], max(int(counts[0]), 1) * max(size, 1), 1 / max(size, 1)))
+        for size, counts in zip(records.extent.records, total("pairs within tables", own), strict=True)
     ]
-    priors = []
-    for size, counts in zip(records.extent.records, total("pairs within tables", own), strict=True):
-        pairs, prior = max(int(counts[0]), 1) * max(size, 1), prior_bits(1 / max(size, 1))
-        for _ in range(10):
-            prior = prior_bits((np.dot(probability(support + prior), counts[1:]) + 0.5) / pairs)
-        priors.append(prior)
-    return priors

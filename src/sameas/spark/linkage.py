@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from sameas.jobs.reading import make_plan
 from sameas.labels.pairs import find_labels, labelled_ids, read_labels
 from sameas.labels.renumbering import refuse_row_numbers
-from sameas.model.following import follow
+from sameas.model.following import awaits_share, follow, with_own_share
 from sameas.model.rewritings import tabulate_rewritings
 from sameas.model.saved import Model, describe_name_model
 from sameas.runtime.progress import Progress
@@ -87,6 +88,11 @@ def run(
         progress.begin("scoring")
         judge = cluster.share(trained)
         scored = score_across(shards, found.pairs, rows, judge)
+        if model and awaits_share(parameters):
+            pairs = replace(outline, part_of=counts.extent).pair_count
+            model = Model(with_own_share(parameters, np.sum(scored.told["support"], axis=0), pairs), model.counts)
+            judge = cluster.share(trained._replace(parameters=model.parameters))
+            scored = score_across(shards, found.pairs, rows, judge)
 
         progress.begin("resolving")
         output = resolve(shards, shared, scored, rows, judge, settings)

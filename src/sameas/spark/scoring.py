@@ -13,6 +13,8 @@ from sameas.labels.imposing import heeding
 from sameas.labels.pairs import Labels
 from sameas.model.classes import MATCH
 from sameas.model.em import Parameters
+from sameas.model.following import awaits_share
+from sameas.model.prior import count_support
 from sameas.model.saved import Model
 from sameas.model.weights import Rarities, make_rarities
 from sameas.result.aggregates import count_weights
@@ -129,4 +131,6 @@ def _score(judge: Broadcast[Judge], keep: Callable[[Scores, Records], Bools], in
     yield Parcel(DRIVER, "unkept", count_weights(rest.weights, records.row_pairs(*unpack_pairs(rest.pairs))))
     named = name_pairs(records.fingerprints, kept.pairs)
     yield Parcel(inbox.part, "scores", named.with_columns(weight=kept.weights, support=kept.support))
+    if awaits_share(judge.value.parameters):
+        yield Parcel(DRIVER, "support", count_support(scores.support))
     yield Parcel(DRIVER, "counts", (len(scores.pairs), len(kept.pairs)))
