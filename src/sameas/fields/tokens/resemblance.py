@@ -4,9 +4,11 @@ Words are paired off, each once, closest first. A word counts by its rarity (IDF
 hardly does.
 """
 
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from sameas.fields.names.scripts import HAN
 from sameas.fields.names.words import (
@@ -29,27 +31,8 @@ from sameas.strings.edits import osa_distance
 from sameas.strings.grams import qgram_similarity
 from sameas.strings.scratch import new_scratch
 
-# What is measured, and the bits that one unit of each is worth. The worths come from one conditional logistic fit to
-# eight labelled sets of names, and leaving a set out cost it at most 0.03 of F1. Those of numbers, siblings and
-# further names are set by hand.
-MEASURES = {
-    "less covered": 0.3,  # the share of a name's rarity that is paired, for the name where it is lower
-    "more covered": 2.7,  # and for the other
-    "cosine": 3.5,  # of the two names' vectors of rarities
-    "identifying": 3.6,  # the paired rarity, against what it takes to single out one record
-    "key word": 6.0,  # the most that any one pair of words adds to that
-    "conflict": -1.2,  # the rarity that is left over, in the name with less left
-    "trigrams": 3.1,  # shared by the two spellings, spaces aside
-    "spelling": 3.5,  # their edit similarity
-    "numbers differ": -12.0,  # enough to part long names that have all else in common
-    "sibling": -2.0,  # a word such as "Holding" is left over, or half for a number; twice if both have words left
-    "same words": 4.5,
-    "same start": 1.5,
-    "same form": 0.9,
-    "forms differ": -1.2,
-    "further names": 2.0,  # that two records share besides
-    "constant": -16.8,
-}
+WORTHS_FILE = Path(__file__).with_name("worths.csv")  # what is measured, and the bits that one unit of each is worth
+MEASURES: dict[str, float] = dict(pl.read_csv(WORTHS_FILE.read_bytes(), comment_prefix="#", columns=[0, 1]).iter_rows())
 (
     LESS_COVERED,
     MORE_COVERED,
