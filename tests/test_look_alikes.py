@@ -167,5 +167,12 @@ def test_the_copies_in_a_huge_cluster_are_listed_once_and_not_with_every_partner
     rows = table([retell(person, random) for _ in range(4000)] + people(300, seed=3), "r")
     result = sameas.dedupe(rows)
     assert result.clusters["cluster_id"].unique_counts().max() > 3800
-    assert result.links.height < 1.2 * result.run["outcome"]["pairs_compared"]
+    assert result.links.height < 15 * rows.height
+    joined = {one: {one} for one in rows["id"]}
+    for left, right in result.links.filter(pl.col("probability") >= 0.5)[:, :2].rows():
+        if joined[left] is not joined[right]:
+            small, large = sorted((joined[left], joined[right]), key=len)
+            large |= small
+            joined |= dict.fromkeys(small, large)
+    assert max(map(len, joined.values())) >= result.clusters["cluster_id"].unique_counts().max()
     assert pl.concat([result.links["left_id"], result.links["right_id"]]).n_unique() > 3800

@@ -9,6 +9,7 @@ from sameas.fields.records import Records
 from sameas.labels.pairs import NO_LABELS, Labels
 from sameas.resolve.clusters import LARGE_CLUSTER, probability
 from sameas.resolve.people import People, in_pairs
+from sameas.resolve.thinning import thin_out
 from sameas.result.decisions import Rule, choose_rule
 from sameas.result.rows import cluster_table, expand, sort_ids
 from sameas.result.scored import DECISIONS, PROBABILITY_DIGITS, REVIEW, WEIGHT_DIGITS, Scored, score_table
@@ -61,6 +62,7 @@ def tabulate(
     """Both tables are sorted by id, and in a deduplication the lower id is on the left."""
     decided = _decide(records, people, settings, lost_share)
     (scores, chances, decisions), listed = decided[:3], np.flatnonzero(decided.decisions)
+    listed = listed if records.linking else _without_surplus(records, people.resolved.roots, decided, listed, labels)
     rows = _rows_in_order(records, scores.pairs[listed])
     release_memory()
 
@@ -103,6 +105,20 @@ def _decide(records: Records, people: People, settings: Settings, lost_share: fl
         listed |= elementwise(lambda bits: probability(bits) >= least, unopposed)
     decisions = listed * (REVIEW + (chances >= rule.match_probability).astype(np.int8))
     return _Decided(scores, chances, decisions, rule, float(np.dot(chances * ~listed, row_pairs)), lost)
+
+
+def _without_surplus(records: Records, roots: Ints, decided: _Decided, listed: Longs, labels: Labels) -> Longs:
+    """Inside a large cluster, a few matches and a few pairs for review stand for each record's many."""
+    large = np.bincount(roots, records.copies) > LARGE_CLUSTER
+    if not large.any():
+        return listed
+    pairs, kept = decided.scores.pairs[listed], np.ones(len(listed), np.bool_)
+    left, right = unpack_pairs(pairs)
+    inside = (roots[left] == roots[right]) & large[roots[left]] & (left != right) & ~among(pairs, labels.pairs)
+    for decision in (REVIEW, REVIEW + 1):
+        some = np.flatnonzero(inside & (decided.decisions[listed] == decision))
+        kept[some] = thin_out(pairs[some], decided.chances[listed[some]], records.fingerprints)
+    return listed.compress(kept)
 
 
 def _rows_in_order(records: Records, listed: Longs) -> _Rows:
