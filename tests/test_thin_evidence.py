@@ -9,7 +9,7 @@ import pytest
 from companies import coined, names
 from outcomes import f1, matches, plus, probable
 from polars.testing import assert_frame_equal
-from population import COLUMNS, Sample, one_table, people, two_tables
+from population import COLUMNS, NONE, Sample, one_table, people, two_tables
 
 import sameas
 from sameas.settings.options import Column, Settings
@@ -162,6 +162,21 @@ def test_stated_errors_hold_among_many_strangers(shared):
     for least in (0.5, 0.9):
         stated, real = stated_and_real(result, truth, least)
         assert real < 2 * stated + 10
+
+
+def test_a_few_people_are_found_by_a_whole_name_and_a_town():
+    sample = two_tables(people(3000, seed=5, sizes=(1,)), 60, seed=2, noise=NONE)
+    random, truth = Random(1), sample.true_pairs()
+    towns = {one: coined(Random(random.randrange(400))) for one in sorted(set(sample.person.values()))}
+    tables = [
+        rows.select(
+            "id",
+            name=pl.concat_str(COLUMNS[:2], separator=" "),
+            town=pl.Series([towns[sample.person[one]] for one in rows["id"]]),
+        )
+        for rows in sample.tables
+    ]
+    assert f1(probable(sameas.link(*tables)), truth) > 0.85
 
 
 def test_a_model_of_names_from_small_tables_is_fitted_again_on_large_ones():

@@ -77,6 +77,7 @@ class Plan:
     tables: tuple[TablePlan, ...]
     fields: tuple[FieldPlan, ...]
     warnings: tuple[str, ...] = ()
+    of_names: bool = False  # a saved model is one of names alone, as one of format 1 may be beside a place too
 
     @property
     def lone_name(self) -> FieldPlan | None:
@@ -88,6 +89,7 @@ class Plan:
             # A person's name has parts, which give EM more to go on than an organisation's does.
             whole = any(column.role == "full_name" for side in telling[0].columns for column in side)
             only = len(self.fields) == 1
-            is_lone = (whole or only) if len(self.tables) == 2 else (whole and only)
+            placed = any(field.kind == "place" for field in self.fields) and not self.of_names
+            is_lone = ((whole and not placed) or only) if len(self.tables) == 2 else (whole and only)
             return telling[0] if is_lone else None
         return telling[0] if len(telling) == 1 and telling[0].kind in ("organisation", "text") else None

@@ -31,7 +31,7 @@ def follow(model: Model, plan: Plan, rows: Sequence[int]) -> tuple[Model | None,
     drifted = f"The largest table has {growth:,.0f} times the rows of the one that the model was fitted on, so "
     if plan.lone_name:
         advice = "the names were counted and judged anew. Save this run's model in its place."
-        return None, replace(plan, warnings=(*plan.warnings, drifted + advice))
+        return None, replace(plan, of_names=False, warnings=(*plan.warnings, drifted + advice))
     advice = "the prior odds were lowered to suit. Its counts of values may be too few, so fit it again."
     classes = [_thinned(one, growth) for one in model.parameters["classes"]]
     followed = Model(model.parameters | {"classes": classes, "rows": list(rows), _UNSETTLED: True}, model.counts)

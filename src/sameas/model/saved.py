@@ -84,7 +84,7 @@ class Model:
             several = (own.several_rows_per_id, settings.several_rows_per_id, before["several_rows_per_id"])
             ignored = {name: "the model does not use it" for name in table.frame.columns if name not in used}
             plans.append(TablePlan(id_ or None, next(one for one in several if one is not None), ignored))
-        return Plan(tuple(plans), fields)
+        return Plan(tuple(plans), fields, of_names="name_model" in self.parameters)
 
     def check(self) -> None:
         """Raise KeyError, TypeError or ValueError unless every part of the model is there."""
@@ -96,7 +96,7 @@ class Model:
         elif (explicit := self.explicit()) is not None:
             if explicit.comparisons:
                 self.learned()
-        elif Plan(tuple(saved["tables"]), fields).lone_name:
+        elif Plan(tuple(saved["tables"]), fields, of_names="name_model" in saved).lone_name:
             self.name_model()
         else:
             self._parameters()
