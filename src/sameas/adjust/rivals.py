@@ -61,6 +61,10 @@ def _difference(fit: Fit, scores: Scores, log_odds: Floats, chances: Floats) -> 
     levels = fit.records.compare_all(*unpack_pairs(scores.pairs[likely])).levels
     agrees = level_table(comparisons, "agrees") > 0
     disagree = (levels != MISSING) & ~np.take_along_axis(agrees, levels.clip(0), 1) & agrees.any(1, keepdims=True)
+    if is_personal(comparisons) and any(one.role == "date" for one in comparisons):
+        disagree = disagree[
+            [one.scope == "person" for one in comparisons]
+        ]  # one person's worse row is often an old address
     won, lost = chances[likely], np.maximum(probability(log_odds) - chances, 0)[likely]
     return float((disagree @ (lost / lost.sum() - won / max(won.sum(), 1))).max())
 

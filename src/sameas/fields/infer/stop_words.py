@@ -63,8 +63,8 @@ def _stop_words(column: Draft, side: int, others: list[Draft], anchors: Anchors)
 
 
 def _is_legal_form(word: str) -> bool:
-    """Such a word is set apart from the name anyway."""
-    return split_organisations(pl.Series([f"some name {word}"]))["form"].item() is not None
+    """Such a word is set apart from the name anyway, unless it is written without a space."""
+    return word.isascii() and split_organisations(pl.Series([f"some name {word}"]))["form"].item() is not None
 
 
 def _overlap(word: str, other: str) -> bool:

@@ -12,6 +12,7 @@ import polars as pl
 
 from sameas.fields.names.scripts import HAN
 from sameas.fields.names.words import (
+    EQUAL,
     FIRST_LETTER,
     INITIAL,
     NEIGHBOUR,
@@ -255,8 +256,10 @@ def _credit(lexicon: Lexicon, x: int, y: int, scratch: Words) -> float:
     if a[0] <= _DIGIT and a[-1] <= _DIGIT and b[0] <= _DIGIT and b[-1] <= _DIGIT:
         return float(_CREDIT[1]) if _zero_padded(b, a) else 0.0  # numbers must agree
     outcome = word_likeness(lexicon, x, y, scratch, np.True_)
-    if (len(b) <= 3 and outcome in (TYPO, NEIGHBOUR)) or (one["script"] == HAN and outcome == NEIGHBOUR):
+    if len(b) <= 3 and outcome in (TYPO, NEIGHBOUR):
         return float(_CREDIT[INITIAL])
+    if one["script"] == HAN and other["script"] == HAN:
+        return 1.0 if outcome == EQUAL else 0.0
     if outcome > SOUND and outcome <= FIRST_LETTER and outcome != INITIAL and a[0] == b[0] and len(a) >= 3:
         kept = 0
         for char in b:
