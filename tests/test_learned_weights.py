@@ -104,7 +104,7 @@ def test_two_columns_of_given_names_do_not_outweigh_a_surname_and_a_date():
     assert_honest(result, sample)
 
 
-@pytest.mark.parametrize("repeats", [20, 80, 300])
+@pytest.mark.parametrize("repeats", [20, 50, 80, 150, 300])
 def test_duplicates_in_one_table_are_not_learned_away_as_rivals(repeats):
     sample = two_tables(
         people(1500, seed=1), shared=500, seed=2, noise=Noise(0.15, 0.3, 0.1, 0.25, 0.15), repeats=repeats

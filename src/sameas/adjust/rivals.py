@@ -8,6 +8,7 @@ from sameas.model.classes import is_personal, may_drift
 from sameas.model.em import USUAL, Parameters
 from sameas.model.weights import level_table
 from sameas.resolve.clusters import probability
+from sameas.resolve.people import DUPLICATED
 from sameas.runtime.arrays import Floats
 from sameas.runtime.codes import MISSING
 from sameas.runtime.pairs import unpack_pairs
@@ -43,7 +44,10 @@ def adjust_by_rivals(fit: Fit, scores: Scores) -> Parameters | None:
         return None
     sides = np.ones(2, np.bool_)
     if linking and fit.cardinality == "auto":
-        sides = ~rivalry.lopsided(are_typical(log_odds, chances))
+        typical = are_typical(log_odds, chances)
+        sides = rivalry.further(typical) <= DUPLICATED if trusted else ~rivalry.lopsided(typical)
+    if not sides.any():
+        return None
     rivalry = rivalry.only(sides)
     chances = chances if sides.all() else rivalry.compete(log_odds)
     overruled = rivalry.overruled(log_odds, chances)
