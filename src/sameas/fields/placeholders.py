@@ -14,8 +14,8 @@ lazy from sameas.files.tables import Table
 
 ROWS = 50_000  # of a table are looked at
 CROWD = 12  # different people with one value; more than a household holds
-# A default has this many times the rows of the value that ranks USUAL_RANK. In the labelled sets, the commonest real
-# birth date, address or phone had up to 4 times as many.
+# A default has this many times the rows of the value that ranks USUAL_RANK. No real date, address or phone of the
+# labelled sets has.
 SPIKE, USUAL_RANK = 8, 6
 MANY_VALUES = 1000  # or a quarter of the rows: a column with fewer is one of groups
 MOST_STAND_INS = 10  # of the commonest names are looked at

@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.fields.field import Comparison, incidental
-from sameas.fields.plan import COMPANY
+from sameas.fields.field import Comparison
 from sameas.model.classes import is_personal, may_drift, own_names
 from sameas.model.em import Parameters, Start
+from sameas.model.exclusive import exclusive_identifiers
 from sameas.model.weights import level_table
 from sameas.runtime.arrays import Array, Floats, Ints
-from sameas.runtime.codes import MISSING
 
 # The share of the matches with plainly other names from which classes for groups are tried. Sound fits gave up to 0.23,
 # and those that had taken groups for people 0.7 and more.
@@ -20,9 +19,6 @@ OF_GROUPS = 0.7  # that fit stands if it keeps less than this share of the match
 # The further partners of a match's record, in whichever table has fewer, from which a link of things is held. Sound
 # fits gave up to 0.05, and those that gained from it 0.2 and more.
 CONTESTED = 0.1
-# An identifier is exclusive if at most this share of the matches with one name differ on it: for organisations, which
-# often share a name and an address with another, and for people, who do not. A column that is no key gives far more.
-OTHER_NUMBERS, FEWEST_NUMBERED = (0.7, 0.005), (5, 100)
 
 
 class SampledPairs(NamedTuple):
@@ -55,31 +51,8 @@ def checked(
     """The first estimate if it passes, and otherwise one from another start."""
     best = _best_start(first, estimate, comparisons, pairs, linking)
     start = best.parameters.start
-    exclusive = start.exclusive | _exclusive_identifiers(comparisons, pairs.levels, pairs.counts * best.chances)
+    exclusive = start.exclusive | exclusive_identifiers(comparisons, pairs.levels, pairs.counts * best.chances)
     return best if exclusive == start.exclusive else estimate(start._replace(exclusive=exclusive))
-
-
-def _exclusive_identifiers(comparisons: Sequence[Comparison], levels: Array, matches: Floats) -> frozenset[str]:
-    """Those on which the `matches` with the very same name agree, where that can be told."""
-    named = np.array([one in own_names(comparisons) for one in comparisons])
-    company = np.array(
-        [
-            one.role == "organisation" and (own or one.name == COMPANY)
-            for one, own in zip(comparisons, named, strict=True)
-        ]
-    )
-    if not (is_personal(comparisons) or company.any()):
-        return frozenset()
-    same = matches * (levels[company if company.any() else named] == 0).all(0)
-    agrees, most = level_table(comparisons, "agrees") > 0, OTHER_NUMBERS[not company.any()]
-    known = (levels != MISSING) @ same
-    differing = ((levels != MISSING) & ~np.take_along_axis(agrees, levels.clip(0), 1)) @ same
-    return frozenset(
-        one.name
-        for one, doubtful, pairs, others in zip(comparisons, incidental(comparisons), known, differing, strict=True)
-        if one.role == "identifier" and one.exclusive is None and not doubtful
-        if pairs >= FEWEST_NUMBERED[not company.any()] and others <= most * pairs
-    )
 
 
 def _best_start(

@@ -8,8 +8,8 @@ from sameas.fields.infer.recognise import SOME
 from sameas.fields.infer.sample import FEW_VALUES
 from sameas.fields.plan import COMPANY, FieldPlan, Plan
 
-FEWEST_COMPANIES = 0.03  # of the names have a legal form; among people alone, "Co" and "Sa" give under 0.01
-MANY_PEOPLE = 0.4  # have a known name, in a table with nothing personal; shops named after their owners give up to 0.3
+FEWEST_COMPANIES = 0.03  # of the names have a legal form; fewer may be surnames such as "Co" and "Sa"
+MANY_PEOPLE = 0.4  # have a known name, in a table with nothing personal; fewer may be shops named after their owners
 
 
 def find_parties(matched: list[Sides]) -> None:
