@@ -15,7 +15,7 @@ from random import Random
 import numpy as np
 import polars as pl
 import pytest
-from companies import registers
+from companies import companies, registers
 from outcomes import clustered, command, f1, matches, plus
 from polars.testing import assert_frame_equal
 from population import one_table, people, retell, table, two_tables
@@ -177,7 +177,23 @@ def test_what_the_rows_teach_is_learned_on_spark_too(spread, tmp_path):
     alone = sameas.link(left, right, model=tmp_path / "out")
     assert_same(found, alone)
     assert found.model.parameters["fields"] == sameas.link(left, right).model.parameters["fields"]
+    assert found.run["settings"] == alone.run["settings"] == sameas.link(left, right).run["settings"]
     assert f1(matches(alone), sample.true_pairs()) > 0.98
+
+
+def test_a_model_of_people_and_companies_follows_a_larger_table_alike(spread):
+    def customers(count):
+        rows = one_table(people(count, seed=1), seed=2).tables[0]
+        rows = rows.select("id", "dob", "street", "email", name=pl.concat_str("first_name", "last_name", separator=" "))
+        return plus(rows, [one | {"street": one["address"]} for one in 2 * companies(count // 5, seed=3)])
+
+    model = sameas.dedupe(customers(300)).model
+    rows = customers(900).with_columns(pl.col("email").fill_null("post@bank.example"))
+    found, alone = sameas.dedupe(spread(rows), model=model), sameas.dedupe(rows, model=model)
+    assert_same(found, alone)
+    assert found.model.parameters == alone.model.parameters != model.parameters
+    assert alone.run["settings"]["columns"]["name"]["role"] == "party_name"
+    assert alone.run["settings"]["columns"]["email"]["placeholders"] == ["post@bank.example"]
 
 
 def test_an_adjusted_deduplication_from_a_sample(spread, tmp_path, monkeypatch):
