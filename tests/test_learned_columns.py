@@ -314,3 +314,16 @@ def test_texts_that_cannot_reach_the_review_cut_off_are_not_clustered():
     assert sameas.dedupe(texts, settings=settings).links["probability"].min() < 0.9
     stern = Settings(columns={"title": "description"}, review_probability=0.9)
     assert (sameas.dedupe(texts, settings=stern).links["probability"] >= 0.9).all()
+
+
+def test_double_surnames_beside_a_given_name_need_no_header():
+    random = Random(1)
+    surnames = [coined(random) for _ in range(80)]
+    rows = pl.DataFrame(
+        {"pax": " ".join(random.sample(surnames, random.choice([1, 2]))), "pbx": one["first_name"]}
+        for one in people(400, seed=1)
+    )
+    assert [column["role"] for column in columns(rows).values()] in (
+        ["family_name", "given_name"],
+        ["given_name", "family_name"],
+    )

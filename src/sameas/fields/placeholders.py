@@ -90,7 +90,8 @@ def _find(plan: Plan, name: FieldPlan, at: int, table: Table) -> Iterator[Found]
     sample = sample_rows(table.frame.select(pl.lit(table.frame[one]) for one in used), plan.tables[at].id, ROWS)
     scale = table.frame.height / max(sample.height, 1)
     names, details = _text(sample, whole), [(unit[0], _text(sample, unit)) for unit in units]
-    found = [(whole[0], value, rows) for value, rows in _stand_ins(names, details)]
+    partial = len(whole) == 1 and whole[0].role in _PARTS  # one part of a name is rightly borne by many
+    found = [] if partial else [(whole[0], value, rows) for value, rows in _stand_ins(names, details)]
     found += [(one, *default) for one, own in details if one.role in _DEFAULTED for default in _defaults(own, names)]
     return (Found(at, one, value, round(rows * scale)) for one, value, rows in found if value not in one.placeholders)
 

@@ -193,7 +193,8 @@ def _find_name_parts(table: TableDraft) -> None:
         words = [
             column
             for column in _open(table)
-            if _near(column, anchors, 2) and column.values.with_digits < SOME and column.values.several_words < SOME
+            if _near(column, anchors, 2) and column.values.with_digits < SOME
+            if column.values.several_words < SOME or (_near(column, anchors) and _double_surnames(column))
             if column.values.variety >= SURNAME_VARIETY and column.values.share("^.$") < SOME
         ]
         if words:
@@ -202,6 +203,13 @@ def _find_name_parts(table: TableDraft) -> None:
         initials = column.values.share(r"^[a-z]\.?$") >= MOST and column.values.distinct > MOST_GRADES
         if initials and _near(column, _having(table, *NAME_ROLES)):
             _take(column, "middle_name" if _having(table, "given_name") else "given_name")
+
+
+def _double_surnames(column: Draft) -> bool:
+    """Whether it holds one or two words, and the second are the same words as the first."""
+    words = column.values.words
+    firsts, seconds = words.list.first(), words.list.get(1, null_on_oob=True).drop_nulls()
+    return column.values.share("( [^ ]+){2}") < SOME and 2 * seconds.is_in(firsts.implode()).sum() > len(seconds)
 
 
 def _find_address_parts(table: TableDraft) -> None:
