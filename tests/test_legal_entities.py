@@ -138,3 +138,26 @@ def test_equal_names_of_common_words_always_meet(monkeypatch):
     every = list({frozenset(own := random.sample(words, 3)): " ".join(own) + " Ltd" for _ in range(6000)}.values())
     result = sameas.link(names(every[:3000], "a"), names(every[:1500] + every[3000:4500], "b"))
     assert {(f"a{at}", f"b{at}") for at in range(1500)} <= set(result.links[:, :2].rows())
+
+
+def test_a_masked_number_contradicts_no_exclusive_identifier(register):
+    masked = [one | {"business_id": "XXXX" + one["business_id"][4:]} for one in register[300:360]]
+    assert len(link_with(register, masked)) == 60
+
+
+def test_one_vendor_may_have_several_accounts():
+    random = Random(1)
+    vendors = [one | {"account": str(random.randrange(10**9, 10**10))} for one in companies(400, seed=1)]
+    again = [
+        one | ({"account": str(random.randrange(10**9, 10**10))} if at % 2 else {}) for at, one in enumerate(vendors)
+    ]
+    result = sameas.dedupe(listing(vendors + again[:200], "v", ("name", "address", "account")))
+    assert len(clustered(result)) > 190
+
+
+def test_numbered_funds_at_one_address_are_not_one_fund():
+    home = {"address": "1 Harbour Street", "phone": "020 7946 0018"}
+    others = [one | {"phone": f"020 7{at:03} 1188"} for at, one in enumerate(companies(400, seed=1))]
+    funds = [home | {"name": f"Hollis Realty Fund XX{end} LP"} for end in ("I", "II", "III", "IV", "V", "VI", "VII")]
+    result = sameas.dedupe(listing(funds + others + others[:100], "f", ("name", "address", "phone")))
+    assert not [pair for pair in probable(result) if int(min(pair)[1:]) < len(funds)]

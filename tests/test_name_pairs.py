@@ -15,6 +15,7 @@ SAME_PEOPLE = [
     ("مصطفى قاسم الخطيب", "Mustafa Qasim al-Khatib"),
     ("김정은", "Kim Jong Un"),
     ("习近平", "Xi Jinping"),
+    ("張國榮", "张国荣"),
     ("Евгений Пригожин", "Yevgeniy Prigozhin"),
 ]
 OTHER_PEOPLE = [("郭伟霞", "郭威霞"), ("Ottoline Vasquenne", "Barnabas Vasquenne")]

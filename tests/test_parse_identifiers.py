@@ -16,10 +16,20 @@ SAME = [
     ("404 833 048", "FR 83 404833048", "SIREN 404833048"),
     ("0403.170.701", "BE 0403 170 701", "403170701"),
     ("AB 123456", "ab123456", "Passport AB123456", "Passport no: AB 123456"),
+    ("ID-1234567", "ID1234567", "1234567"),
+    ("CO-1234567", "CO1234567"),
+    ("RSSMRA 85T10 A562S", "RSSMRA85T10A562S"),
     ("DEUTDEFF", "DEUTDEFFXXX", "SWIFT/BIC DEUTDEFF", "BIC: deut de ff"),
     ("XXX-XX-0234", "***-**-0234", "••••0234", "xxxxx0234"),
 ]
-DIFFERENT = [("AB 123456", "AC 123456"), ("ALPHA 12", "OMEGA 12"), ("DEUTDEFF500", "DEUTDEFF"), ("X1234", "1234")]
+DIFFERENT = [
+    ("NORTH-10001", "SOUTH-10001"),
+    ("Berlin HRB 12345", "Hamburg HRB 12345"),
+    ("AB 123456", "AC 123456"),
+    ("ALPHA 12", "OMEGA 12"),
+    ("DEUTDEFF500", "DEUTDEFF"),
+    ("X1234", "1234"),
+]
 # How the numbers of a scheme begin, how many random digits follow, and who else checks them.
 ORACLES = {
     "LEI": ("5067AB", 14, "lei"),

@@ -203,3 +203,30 @@ def test_chinese_names_that_read_alike_are_not_the_same_name():
 
     assert weight("威霞") < weight("伟霞") - 3
     assert weight("Weixia") > weight("威霞")
+
+
+def test_several_defaults_do_not_hide_each_other():
+    rows = [
+        row | {"dob": f"1980-06-1{at % 6}", "email": f"branch{at % 6}@bank.example", "street": f"{at % 6} Bank Plaza"}
+        for at, row in enumerate(OTHERS)
+    ]
+    assert planted(deduplicated(rows)).is_empty()
+
+
+def test_a_buyer_with_many_addresses_and_two_emails_keeps_the_name():
+    buyer = {"first_name": "Odile", "last_name": "Vasquenne", "town": "Zennor"}
+    rows = [
+        buyer | {"street": row["street"], "email": f"odile{at % 2}@v.example"} for at, row in enumerate(OTHERS[:24])
+    ]
+    assert not any("different people" in warning for warning in deduplicated(rows).run["warnings"])
+
+
+def test_a_placeholder_may_be_stated_for_one_part_of_a_name():
+    rows = [{"first_name": "Odile", "last_name": "Kunde"}] * 2
+    result = deduplicated(rows, settings=Settings(columns={"last_name": Column(placeholders=["kunde"])}))
+    assert result.explain("x0", "x1").weight < deduplicated(rows).explain("x0", "x1").weight - 5
+
+
+def test_a_model_that_meets_a_larger_table_takes_an_empty_batch():
+    model = sameas.link(*(own.head(200) for own in TWO.tables)).model
+    assert sameas.link(TWO.tables[0], TWO.tables[1].clear(), model=model).links.is_empty()

@@ -13,18 +13,20 @@ from sameas.fields.spelled import (
     SAME_PART,
     SIMILAR,
     TWO_EDITS,
+    UNLIKE,
     SpelledField,
     Spelling,
 )
 
 
-def _number_scale(different: float) -> Scale:
+def _number_scale(different: float, formats: bool = False) -> Scale:
     return Scale(
         {
             Level("exact", 0.92 - different, 1e-6, 1.0, agrees=True): [EQUAL],
             Level("one character", 0.05, 2e-5, 0.3, "exact", agrees=True): [ONE_EDIT],
             Level("one holds the other", 0.01, 2e-5, 0.3, "exact"): [CONTAINED],
             Level("two characters", 0.02, 5e-4, 0.0, "one character"): [TWO_EDITS],
+            **({Level("another format", 0.005, 0.02, 0.0, formerly="different"): [UNLIKE]} if formats else {}),
             Level("different", different, 0.999): [],
         }
     )
@@ -35,7 +37,9 @@ class Phone(SpelledField):
 
 
 class Identifier(SpelledField):
-    spelling = Spelling(clean_identifiers, _number_scale(different=0.07), "person", variety=1e6, schemes=valid_schemes)
+    spelling = Spelling(
+        clean_identifiers, _number_scale(0.07, formats=True), "person", variety=1e6, schemes=valid_schemes
+    )
 
 
 class Email(SpelledField):

@@ -16,7 +16,7 @@ ROWS = 50_000  # of a table are looked at
 CROWD = 12  # different people with one value; more than a household holds
 # A default has this many times the rows of the value that ranks USUAL_RANK. No real date, address or phone of the
 # labelled sets has.
-SPIKE, USUAL_RANK = 8, 6
+SPIKE, USUAL_RANK = 8, 25
 MANY_VALUES = 1000  # or a quarter of the rows: a column with fewer is one of groups
 MOST_STAND_INS = 10  # of the commonest names are looked at
 ITS_OWN = 0.5  # of the rows with one of its words bear a stand-in; a common real name has far fewer of them
@@ -36,7 +36,9 @@ class Found(NamedTuple):
 
 def with_placeholders(plan: Plan, tables: Sequence[Table], settled: Sequence[set[str]]) -> Plan:
     """The plan with the placeholders that these tables show, except in the `settled` columns of each."""
-    name = next((field for field in plan.fields if (field.name, field.kind) == ("name", "name")), None)
+    name = next(
+        (field for field in plan.fields if field.name == "name" and field.kind in ("name", "organisation")), None
+    )
     if name is None or any(table.several_rows_per_id for table in plan.tables):
         return plan
     found = [one for at, table in enumerate(tables) for one in _find(plan, name, at, table)]
@@ -52,7 +54,7 @@ def with_placeholders(plan: Plan, tables: Sequence[Table], settled: Sequence[set
     )
     warnings = (
         f"In column {one.column.name!r} of {tables[one.table].name}, {one.value!r} (about {one.rows:,} rows) "
-        'is taken for "not known", since so many different people have it. If it is real, state `placeholders = []`.'
+        'is taken for "not known", since so many different people have it. If it is real, fit with `placeholders = []`.'
         for one in found
     )
     return replace(plan, fields=fields, warnings=(*plan.warnings, *warnings))
@@ -60,7 +62,9 @@ def with_placeholders(plan: Plan, tables: Sequence[Table], settled: Sequence[set
 
 def without_placeholders(frame: pl.DataFrame, fields: Sequence[FieldPlan], table: int) -> pl.DataFrame:
     """One table, with null for its placeholders."""
-    for unit in (unit for field in fields for unit in _units(field, table) if unit[0].placeholders):
+    units = [unit for field in fields for unit in _units(field, table)]
+    units += [[one] for unit in units if len(unit) > 1 for one in unit]
+    for unit in (unit for unit in units if unit[0].placeholders):
         blank = _text(frame, unit).is_in(_plain(pl.Series(unit[0].placeholders)).implode()).fill_null(False)
         frame = frame.with_columns(pl.when(~blank).then(frame[one.name]).alias(one.name) for one in unit)
     return frame
@@ -84,14 +88,19 @@ def _plain(texts: pl.Series) -> pl.Series:
 
 
 def _find(plan: Plan, name: FieldPlan, at: int, table: Table) -> Iterator[Found]:
-    units = [unit for field in plan.fields for unit in _units(field, at) if unit[0].role in _PERSONAL]
+    roles = _PERSONAL if name.kind == "name" else ("identifier",)  # many companies do share an address or a phone
+    units = [unit for field in plan.fields for unit in _units(field, at) if unit[0].role in roles]
     whole, *_ = _units(name, at)
     used = dict.fromkeys(filter(None, [plan.tables[at].id, *(one.name for unit in (whole, *units) for one in unit)]))
     sample = sample_rows(table.frame.select(pl.lit(table.frame[one]) for one in used), plan.tables[at].id, ROWS)
     scale = table.frame.height / max(sample.height, 1)
     names, details = _text(sample, whole), [(unit[0], _text(sample, unit)) for unit in units]
     partial = len(whole) == 1 and whole[0].role in _PARTS  # one part of a name is rightly borne by many
-    found = [] if partial else [(whole[0], value, rows) for value, rows in _stand_ins(names, details)]
+    found = (
+        []
+        if partial or name.kind != "name"
+        else [(whole[0], value, rows) for value, rows in _stand_ins(names, details)]
+    )
     found += [(one, *default) for one, own in details if one.role in _DEFAULTED for default in _defaults(own, names)]
     return (Found(at, one, value, round(rows * scale)) for one, value, rows in found if value not in one.placeholders)
 
@@ -124,7 +133,7 @@ def _stand_ins(names: pl.Series, details: Sequence[tuple[ColumnPlan, pl.Series]]
         theirs = [(column, values.filter(names == name).drop_nulls()) for column, values in details]
         spread = any(values.n_unique() >= max(CROWD, rows / 5) for _, values in theirs)
         fixed = any(
-            column.role in _DEFAULTED and len(values) and 2 * values.unique_counts().to_numpy().max() > rows
+            column.role in _DEFAULTED and 2 * len(values) > rows and values.n_unique() <= rows / 4
             for column, values in theirs
         )
         bearers = min(int(names.str.contains(word, literal=True).sum()) for word in name.split())

@@ -34,7 +34,7 @@ from sameas.strings.scratch import new_scratch
 from sameas.strings.texts import Texts, longest_text, pack, text_at
 
 # How two texts can be alike, from the closest down.
-EQUAL, ONE_EDIT, TWO_EDITS, CONTAINED, RENUMBERED, SAME_PART, SIMILAR, DIFFERENT = range(8)
+EQUAL, ONE_EDIT, TWO_EDITS, CONTAINED, RENUMBERED, SAME_PART, SIMILAR, DIFFERENT, UNLIKE = range(9)
 COMPARED_LENGTH = 200  # characters; what follows tells little more, and costs its square
 
 
@@ -158,7 +158,7 @@ def _compare(
                 x, y = bags.items[i], bags.items[j]
                 outcome = EQUAL if x == y else _likeness(dictionary, entries[x], entries[y], scratch)
                 commoner, rows = commoner_of(x, entries[x]["rows"], y, entries[y]["rows"])
-                if outcome == DIFFERENT:
+                if outcome >= DIFFERENT:
                     commoner, rows = x, entries[x]["rows"]
                 if best == MISSING or outcome < best or (outcome == best and rows < fewest):
                     best, value, fewest = outcome, commoner, rows
@@ -169,6 +169,14 @@ def _compare(
 def _likeness(dictionary: _Dictionary, x: Array, y: Array, scratch: Words) -> int:
     if not dictionary.fuzzy or (dictionary.checked and x["part"] & y["part"]):
         return DIFFERENT
+    outcome = _spelled_likeness(dictionary, x, y, scratch)
+    # Leading zeros aside, the numbers of one scheme are of one length.
+    other_format = dictionary.checked and outcome >= SIMILAR and abs(x["length"] - y["length"]) > 1
+    return UNLIKE if other_format else outcome
+
+
+@inlined
+def _spelled_likeness(dictionary: _Dictionary, x: Array, y: Array, scratch: Words) -> int:
     same_part = x["part"] == y["part"] and x["part"] != MISSING and not dictionary.checked
     x_pairs, y_pairs = popcount(x["pairs"]), popcount(y["pairs"])
     shared, fewer = popcount(x["pairs"] & y["pairs"]), min(x_pairs, y_pairs)

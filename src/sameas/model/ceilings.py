@@ -7,10 +7,11 @@ import numpy as np
 
 from sameas.fields.field import Comparison
 from sameas.model.classes import is_personal, own_names
-from sameas.model.weights import LEVELS, NO_CELL, Evidence, level_table
+from sameas.model.exclusive import conflicts
+from sameas.model.weights import LEVELS, NO_CELL, Evidence
 from sameas.runtime.arrays import Bools, Floats
 
-# Where no address, phone or email shows the households, twins cannot be told from one person under another given name.
+# Where no address or phone shows the households, twins cannot be told from one person under another given name.
 # Such a pair is left for review.
 MAYBE_TWINS = 0.8
 TOO_MANY_FOR_TWINS = 0.25  # of the matches; names that were transliterated in several ways gave 0.32
@@ -19,6 +20,9 @@ OTHER_GIVEN_NAMES = ("another name one letter away", "close", "similar", "same f
 OTHER_NUMBER, OTHER_PERSONAL_NUMBER = 0.02, 0.6
 # Of things that no identifier joins. In most labelled sets, at least one sure pair in 500 was false.
 SUREST_NAME = 0.998
+OTHER_NUMERAL = 0.1  # Fund 2 and Fund 3, even at one address
+
+_OF_HOMES = ("address", "postcode", "phone")
 
 
 class Ceilings(NamedTuple):
@@ -38,16 +42,20 @@ class Ceilings(NamedTuple):
 def ceilings_for(comparisons: Sequence[Comparison], m: Floats, exclusive: Set[str]) -> Ceilings | None:
     """None if no level has a limit. `m` is that of the matches, with shape (comparisons, LEVELS)."""
     roles, personal = {one.role for one in comparisons}, is_personal(comparisons)
-    most, agrees = np.ones((len(comparisons), LEVELS)), level_table(comparisons, "agrees") > 0
+    most, contradicting = np.ones((len(comparisons), LEVELS)), conflicts(comparisons)
+    homes = any(
+        one.role in _OF_HOMES and 2 * np.count_nonzero(one.values >= 0) > len(one.values) for one in comparisons
+    )
     for row, one in enumerate(comparisons):
         names = [level.name for level in one.scale.levels]
         if one.name in exclusive:
             reviewed = personal and not one.exclusive and "legal_form" not in roles
-            most[row, np.flatnonzero(~agrees[row, : len(names)])] = OTHER_PERSONAL_NUMBER if reviewed else OTHER_NUMBER
-        elif one.name == "given name" and "date" in roles and not roles & {"address", "postcode", "phone", "email"}:
+            most[row, contradicting[row]] = OTHER_PERSONAL_NUMBER if reviewed else OTHER_NUMBER
+        elif one.name == "given name" and "date" in roles and not homes:
             other = list(map(names.index, OTHER_GIVEN_NAMES))
             most[row, other] = MAYBE_TWINS if m[row, other].sum() < TOO_MANY_FOR_TWINS else 1.0
-    if not personal:
-        named = np.array([one in own_names(comparisons) for one in comparisons])
-        most[named] = SUREST_NAME
+        elif not personal and one in own_names(comparisons):
+            most[row] = SUREST_NAME
+            if one.role == "organisation":
+                most[row, names.index("numbers differ")] = OTHER_NUMERAL
     return Ceilings(most, np.array([one.role == "identifier" for one in comparisons])) if (most < 1).any() else None

@@ -19,6 +19,7 @@ RARE_RELATIVES = 0.02  # twins, and sons named after their fathers, are each at 
 # The given names of twins often rhyme or start alike. These shares are estimates, and no labelled set was used.
 TWINS_NAMES = {"typo": 0.01, "another name one letter away": 0.01, "nickname": 0.002, "short form": 0.002}
 TWINS_NAMES |= {"close": 0.02, "initial": 0.01, "similar": 0.04, "same first letter": 0.15, "different": 0.756}
+TWINS_NUMBERS = {"one character": 0.25, "two characters": 0.25, "different": 0.5}  # they are often issued together
 SISTER_CLASSES = ("sister companies", "sister companies abroad")
 SISTERS = 0.01  # the fewest sister companies for each match, at home and abroad
 
@@ -112,7 +113,8 @@ def _of_people(comparisons: Sequence[Comparison], groups: bool) -> Iterator[Kind
     yield Kind("housemates", shared, having("middle_name", "age", "identifier"))
     if birth := having("date", "age"):
         given = having("given_name") - shared
-        yield Kind("twins", shared, as_match=birth, part_of=_HOUSEMATES, known=dict.fromkeys(given, TWINS_NAMES))
+        known = dict.fromkeys(given, TWINS_NAMES) | dict.fromkeys(having("identifier"), TWINS_NUMBERS)
+        yield Kind("twins", shared, as_match=birth, part_of=_HOUSEMATES, known=known)
         yield Kind("parent and child of one name", shared, as_match=having(*_GIVEN, "sex"), part_of=_HOUSEMATES)
         yield Kind("namesakes", having(*_NAME, "country") | company, having("email"))  # emails are made from names
     if having("email") and located - having("country"):

@@ -7,6 +7,7 @@ import numpy as np
 from sameas.fields.field import Comparison, incidental
 from sameas.model.chance import Chances
 from sameas.model.classes import MATCH, Classes, Kind
+from sameas.model.exclusive import conflicts
 from sameas.model.weights import LEVELS, level_table
 from sameas.runtime.arrays import Bools, Floats
 
@@ -43,7 +44,7 @@ class Constraints:
         self._held, self._loose = held, unlike.all(1) & held  # these may agree on everything, as the matches do
         self._known = np.array([[_known_m(kind, one) for one in comparisons] for kind in classes.kinds])
         marks = np.array([one.name in exclusive for one in comparisons])
-        self._excluded = (level_table(comparisons, "agrees") == 0) & marks[:, None]
+        self._excluded = conflicts(comparisons) & marks[:, None]
         self._hold = HELD * held * np.array([one.role not in _NEVER_HELD for one in comparisons])[:, None]
         worded = np.array([one.role in ("text", "organisation") for one in comparisons])
         self._agreeing = (level_table(comparisons, "agrees") > 0) & worded[:, None]

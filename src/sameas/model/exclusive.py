@@ -1,17 +1,16 @@
 """An identifier is exclusive if one party has only one value of it. The matches with the very same name show that."""
 
 from collections.abc import Sequence
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from sameas.fields.field import Comparison, incidental
+from sameas.fields.infer.headers import header_words
 from sameas.fields.plan import COMPANY
 from sameas.model.classes import is_personal, own_names
-from sameas.model.weights import level_table
-from sameas.runtime.arrays import Array, Floats
-from sameas.runtime.codes import MISSING
+from sameas.model.weights import LEVELS
+from sameas.runtime.arrays import Array, Bools, Floats
 
 
 class _Test(NamedTuple):
@@ -19,9 +18,19 @@ class _Test(NamedTuple):
     differing: float  # the share of them that may differ on it
 
 
-# Organisations often share a name and an address with another, so many may differ; on a column that is no key, nearly
-# all do. People do not, so among them each conflict counts as an error in the column.
-OF_ORGANISATIONS, OF_PEOPLE = _Test(5, 0.7), _Test(100, 0.005)
+# Organisations often share a name and an address with another, so many may differ on a register's number. Other
+# numbers, such as accounts, must show more. People share no name and address, so each conflict is an error in the column.
+OF_REGISTERS, OF_ORGANISATIONS, OF_PEOPLE = _Test(5, 0.7), _Test(20, 0.15), _Test(100, 0.005)
+_REGISTERS = {"lei", "business", "company", "registration", "register", "vat", "duns"}  # words of a header
+_CONFLICTS = ("two characters", "different")  # a mask, a typo or another format contradicts nothing
+
+
+def conflicts(comparisons: Sequence[Comparison]) -> Bools:
+    """The levels at which two identifiers contradict each other, with shape (comparisons, LEVELS)."""
+    marks = np.zeros((len(comparisons), LEVELS), np.bool_)
+    for row, one in zip(marks, comparisons, strict=True):
+        row[: len(one.scale.levels)] = [one.role == "identifier" and own.name in _CONFLICTS for own in one.scale.levels]
+    return marks
 
 
 def exclusive_identifiers(comparisons: Sequence[Comparison], levels: Array, matches: Floats) -> frozenset[str]:
@@ -30,11 +39,16 @@ def exclusive_identifiers(comparisons: Sequence[Comparison], levels: Array, matc
     company = [one for one in comparisons if one.role == "organisation" and (one in own or one.name == COMPANY)]
     if not (company or is_personal(comparisons)):
         return frozenset()
-    test = OF_ORGANISATIONS if company else OF_PEOPLE
     same = matches * (levels[list(map(comparisons.index, company or own))] == 0).all(0)
-    agrees = np.take_along_axis(level_table(comparisons, "agrees") > 0, levels.clip(0), 1)
-    known, differing = (levels != MISSING) @ same, ((levels != MISSING) & ~agrees) @ same
-    passed = (known >= test.fewest) & (differing <= test.differing * known) & ~incidental(comparisons)
-    return frozenset(
-        one.name for one in compress(comparisons, passed) if one.role == "identifier" and one.exclusive is None
-    )
+    equal, differing = (levels == 0) @ same, np.take_along_axis(conflicts(comparisons), levels.clip(0), 1) @ same
+
+    def passes(row: int, one: Comparison) -> bool:
+        of_register = not _REGISTERS.isdisjoint(header_words(one.name))
+        test, known = (
+            OF_PEOPLE if not company else OF_REGISTERS if of_register else OF_ORGANISATIONS,
+            equal[row] + differing[row],
+        )
+        return bool(known >= test.fewest and differing[row] <= test.differing * known)
+
+    free = [one.role == "identifier" and one.exclusive is None for one in comparisons] & ~incidental(comparisons)
+    return frozenset(one.name for row, one in enumerate(comparisons) if free[row] and passes(row, one))

@@ -21,5 +21,5 @@ def match_share(counts: Array, pairs: float, share: float) -> float:
     """`counts` are those of the likely ones among so many `pairs`, and `share` is a first guess."""
     for _ in range(ROUNDS):
         odds = np.exp2(_SUPPORT) * min(share, MOST_PRIOR)
-        share = float(np.dot(odds / (1 + odds), counts) + 0.5) / pairs
+        share = float(np.dot(odds / (1 + odds), counts) + 0.5) / max(pairs, 1)
     return share

@@ -122,6 +122,12 @@ def find_warnings(
             "A text is all that identifies these records. Its cut-off comes from the shape of the clusters, and the "
             "probabilities are not calibrated on this data. Texts that differ are left for review."
         )
+    warnings += (
+        f"Records that differ in {one['name']!r} are taken for different parties, however alike their names. If one "
+        "party can have several values, state `exclusive = false` for that column."
+        for one in model.parameters.get("comparisons", ())
+        if one.get("lifts_ceilings") and min(one.get("ceilings", [1])) < 1 / 2
+    )
     if records.only_households and "fit" in model.parameters:
         warnings.append(
             "Nothing in these records tells housemates apart, so a family name at one address is left for review. Add "

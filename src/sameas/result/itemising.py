@@ -73,7 +73,7 @@ class FieldItemiser(Itemiser):
         """u belongs to the value, so each level is weighed for the values of some records, whatever their parents."""
         comparisons = self._records.comparisons
         some = np.arange(0, len(self._records), 1 + len(self._records) // TYPICAL_OF, dtype=np.int32)
-        values = np.array([one.values[some] if len(one.dictionary) else 0 * some for one in comparisons], np.int32)
+        values = np.array([0 * some if one.variety == 1 else one.values[some] for one in comparisons], np.int32)
         alone = self._rarities._replace(parents=np.full(len(comparisons), MISSING, np.int32))
         sizes = np.array([[len(one.scale.levels)] for one in comparisons])
         weights = []

@@ -1,5 +1,8 @@
 """Words of personal names keep a mark of their script: `WORD~s`, and for Han `WORD~sCHARACTERS`."""
 
+from functools import cache
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 
@@ -9,6 +12,7 @@ from sameas.fields.parse.masking import rewrite_where
 from sameas.runtime.arrays import Bytes
 
 MARK = "~"
+SIMPLIFIED_FILE = Path(__file__).with_name("data") / "simplified.txt"
 _SERVANT = r"\babd(?:ou|[aeou])l[ -]?([a-km-z][a-z]{3,})"  # Abdulrahman is abd and rahman, as it is from Arabic script
 
 
@@ -35,9 +39,16 @@ def _han(texts: pl.Series, whole: bool) -> pl.Series:
     def word(characters: pl.Series) -> pl.Series:
         return fold(characters).str.replace_all(" ", "") + f"{MARK}{HAN}" + characters
 
-    bare = texts.str.replace_all(r"\s", "")
+    turned = texts.str.replace(r"^\s*(\S\S)\s+(\S)\s*$", "$2$1") if whole else texts  # as a Western form has it
+    bare = turned.str.replace_all(r"\s", "").str.replace_many(_simplified())
     in_two = word(bare.str.head(1)) + "," + word(bare.str.slice(1))
     return in_two.zip_with(bare.str.len_chars() > 1, word(bare)) if whole else word(bare)
+
+
+@cache
+def _simplified() -> dict[str, str]:
+    _, *lines = SIMPLIFIED_FILE.read_text(encoding="utf-8").splitlines()
+    return {pair[0]: pair[1] for line in lines for pair in line.split()}
 
 
 def _hangul(texts: pl.Series, whole: bool) -> pl.Series:

@@ -95,8 +95,11 @@ def _undouble(words: pl.Series) -> pl.Series:
 def _numbers() -> dict[str, int]:
     """Digits, ordinals, English number words, and the Roman numerals that are seldom words or initials."""
     numbers = {f"{number}{end}": number for number in range(1, 100) for end in ("", "st", "nd", "rd", "th")}
-    units, tens = ["", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"], ["", "x", "xx", "xxx", "xl", "l", "lx"]
-    numbers |= {tens[number // 10] + units[number % 10]: number for number in range(11, 70) if number not in (50, 51)}
+    units, tens = (
+        ["", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"],
+        ["", "x", "xx", "xxx", "xl", "l", "lx", "lxx", "lxxx"],
+    )
+    numbers |= {tens[number // 10] + units[number % 10]: number for number in range(11, 90) if number not in (50, 51)}
     return numbers | {word: int(number) for word, number in vocabulary("number_words").items()}
 
 

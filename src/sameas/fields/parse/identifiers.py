@@ -50,17 +50,21 @@ def _without_words(values: pl.Series) -> pl.Series:
     masked, folded = text.str.contains(_MASKED), fold(text)
     folded = null_where(folded, is_placeholder(folded))
     folded = rewrite_where(folded, folded.str.contains("^[a-z]+ "), lambda some: some.str.replace(_labels(), "$1"))
-    codes = folded.str.replace_all(" ", "", literal=True)
+    codes = folded.str.replace_all(" ", "", literal=True).str.replace(f"^(?:{_known_labels()})+([0-9]{{5,}})$", "$1")
     inner = "".join(f"${{{group}}}" for group in range(1, _VAT.count("(") - _VAT.count("(?") + 1))
     codes = rewrite_where(codes, codes.str.contains(_VAT), lambda some: some.str.replace(_VAT, inner))
     return rewrite_where(codes, masked, lambda some: "*" + some.str.strip_chars("x"))
 
 
 @cache
+def _known_labels() -> str:
+    return "|".join(spellings("identifier_labels", "label"))
+
+
+@cache
 def _labels() -> str:
     """Labels, before five digits or a BIC. Fewer digits may need their letters to be told apart."""
-    known = "|".join(spellings("identifier_labels", "label"))
-    return f"^(?:(?:{known}|[a-z]{{5,}}) )+((?:.*[0-9]){{5}}|[a-z]{{6}}[0-9a-z]{{2}}(?:[0-9a-z]{{3}})?$)"
+    return f"^(?:[a-z]+ )*(?:{_known_labels()}) ((?:.*[0-9]){{5}}|[a-z]{{6}}[0-9a-z]{{2}}(?:[0-9a-z]{{3}})?$)"
 
 
 class Scheme(NamedTuple):
