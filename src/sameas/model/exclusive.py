@@ -19,7 +19,7 @@ class _Test(NamedTuple):
 
 
 # Organisations often share a name and an address with another, so many may differ on a register's number. Other
-# numbers, such as accounts, must show more. People share no name and address, so each conflict is an error in the column.
+# numbers, such as accounts, must show more. People share no name and address, so each conflict is an error.
 OF_REGISTERS, OF_ORGANISATIONS, OF_PEOPLE = _Test(5, 0.7), _Test(20, 0.15), _Test(100, 0.005)
 _REGISTERS = {"lei", "business", "company", "registration", "register", "vat", "duns"}  # words of a header
 _CONFLICTS = ("two characters", "different")  # a mask, a typo or another format contradicts nothing
