@@ -6,6 +6,7 @@ import hashlib
 import io
 import json
 import random
+import zipfile
 from compression import zstd
 from dataclasses import replace
 from functools import partial
@@ -13,7 +14,17 @@ from functools import partial
 import polars as pl
 import pytest
 import watchlists
-from watchlists import PARTIES, Party, write_eu, write_followthemoney, write_ofac, write_targets, write_uk, write_un
+from watchlists import (
+    PARTIES,
+    Party,
+    write_csl,
+    write_eu,
+    write_followthemoney,
+    write_ofac,
+    write_targets,
+    write_uk,
+    write_un,
+)
 
 from sameas.errors import InputError
 from sameas.fields.parse.dates import parse_dates
@@ -29,7 +40,9 @@ WRITERS = {
     "UK CSV": write_uk,
     "UK CSV, OFSI": partial(write_uk, ofsi=True),
     "EU CSV": write_eu,
+    "US CSL CSV": write_csl,
 }
+EDITIONS = {"UN XML": "2026-02-27", "OpenSanctions CSV": "2025-05-23", "UK CSV": "2026-06-03", "EU CSV": "2026-08-05"}
 
 
 def parties(source):
@@ -49,17 +62,20 @@ def edit(path, old, new):
 @pytest.mark.parametrize("form", WRITERS)
 def test_every_format_tells_the_same(tmp_path, form):
     listed = read(path := WRITERS[form](tmp_path / "list"))
-    assert (listed.format, listed.name, listed.paths[0], listed.notes) == (form.split(",")[0], str(path), path, ())
+    assert (listed.format, listed.name, listed.paths[0]) == (form.split(",")[0], str(path), path)
+    assert ["was retired" in note for note in listed.notes] == [True] * form.endswith("OFSI")
+    assert str(listed.edition) == EDITIONS.get(form.split(",")[0], "None")
     assert listed.parties.schema == lists.PARTIES
     found = parties(path)
     assert sorted(found) == [party.id for party in PARTIES]
     person, company = found["101"], found["102"]
     primary = "Ilya Petrovich VORNAKOV" if form == "UN XML" else PARTIES[0].name
     assert (person["kind"], person["names"]) == ("person", [primary, *PARTIES[0].aliases])
-    assert person["weak_names"] == ([] if form in ("EU CSV", "OpenSanctions CSV") else ["The Miller's Son"])
+    assert person["weak_names"] == ([] if form in ("US CSL CSV", "OpenSanctions CSV") else ["The Miller's Son"])
     assert intervals(person["birth_dates"]) == [(19610223, 19610223), (19620000, 19620000)]
-    assert (person["countries"], person["identifiers"], person["programmes"]) == (["Russia"], ["71-0-4455"], ["TEST"])
-    assert (company["kind"], company["countries"], company["birth_dates"]) == ("organisation", ["Malta"], [])
+    russia, malta, programmes = ("RU", "MT", ["TEST", "SDN"]) if form == "US CSL CSV" else ("Russia", "Malta", ["TEST"])
+    assert (person["countries"], person["identifiers"], person["programmes"]) == ([russia], ["71-0-4455"], programmes)
+    assert (company["kind"], company["countries"], company["birth_dates"]) == ("organisation", [malta], [])
     assert company["addresses"][0].startswith("Valletta")
 
     path.write_bytes(gzip.compress(path.read_bytes()))
@@ -137,6 +153,49 @@ def test_ofac_folder_with_both_sets(tmp_path):
     (tmp_path / "cons_prim.csv").unlink()
     with pytest.raises(InputError, match="no cons_prim"):
         read(tmp_path)
+
+
+def test_ofac_folder_that_also_holds_the_list_as_xml(tmp_path):
+    before = parties(write_ofac(tmp_path))
+    for name in ("sdn_advanced", "SDN_ENHANCED", "sdn_xml"):
+        with zipfile.ZipFile(tmp_path / f"{name}.zip", "w") as packed:
+            packed.writestr(f"{name}.xml", "<?xml version='1.0'?><Sanctions/>")
+    assert parties(tmp_path) == before
+
+
+def test_the_older_layout_of_the_eu_list_is_named(tmp_path):
+    header = "Date_file;Entity_logical_id;Subject_type;Naal_logical_id;Entity_logical_id;Naal_wholename"
+    (path := tmp_path / "eu.csv").write_text(f"\ufeff{header}\n05/08/2026;13;P;17;13;Bo Ek\n")
+    with pytest.raises(InputError, match=r"CSV 1\.0.*CSV 1\.1"):
+        read(path)
+
+
+@pytest.mark.parametrize(
+    ("cell", "numbers"),
+    [
+        ("OGRN: 1247700291200\nINN: 7713226814", ["1247700291200", "7713226814"]),
+        ("(1) OGRN - 1247700291200 (2) Tax ID 7713226814", ["1247700291200", "7713226814"]),
+        ("ОГРН 1247700291200 ИНН 7713226814 КПП 771301001", ["1247700291200", "7713226814"]),
+        ("1247700291200 (OGRN), 7713226814 (INN); KPP: 771301001", ["1247700291200", "7713226814"]),
+        ("Registration number: 100230590 (Belarus)", ["100230590"]),
+        ("UK Company no. - SC123456 / HRB 12345", ["SC123456", "HRB 12345"]),
+        ("RL 3367 issued on 12 Mar 2010, expires 12/03/2020", ["RL 3367"]),
+        ("IMO9100001; SWIFT/BIC: QUELMTMT", ["9100001", "QUELMTMT"]),
+        ("Not known", []),
+    ],
+)
+def test_uk_numbers_lose_their_labels(tmp_path, cell, numbers):
+    assert parties(write_uk(tmp_path / "a", [Party("1", "EK, Bo", number=cell)]))["1"]["identifiers"] == numbers
+
+
+def test_the_us_consolidated_list_keeps_others_names_and_prose_out(tmp_path):
+    ids = "Vessel Registration Identification, IMO 9100001; Listing Date (CMIC), 2021-06-03; SWIFT/BIC, QUELMTMT"
+    stated = [Party("7", "TERN", "vessel"), Party("9f", "Ek Tools (aka Ekto) Ltd; and any successor thereof", "")]
+    path = write_csl(tmp_path / "a", stated, ids=ids, vessel_owner="Quellmar Ltd", license_policy="See 744.21")
+    found = parties(path)
+    assert (found["7"]["kind"], found["7"]["names"]) == ("vessel", ["TERN"])
+    assert found["7"]["identifiers"] == ["9100001", "QUELMTMT"]
+    assert (found["9f"]["kind"], found["9f"]["names"]) == (None, ["Ek Tools Ltd", "Ekto"])
 
 
 def test_ofac_long_remarks(tmp_path):
@@ -238,7 +297,7 @@ def test_un_dates(tmp_path, entry, interval):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("<CONSOLIDATED_LIST>", '<!DOCTYPE a [<!ENTITY b "c">]><CONSOLIDATED_LIST>', "DOCTYPE"),
+        ("<CONSOLIDATED_LIST ", '<!DOCTYPE a [<!ENTITY b "c">]><CONSOLIDATED_LIST ', "DOCTYPE"),
         ("<ENTITIES>", "<a>" * 100, "nested more than 16"),
         ("CONSOLIDATED_LIST", "sdnList", "not the UN's list"),
         ("UTF-8", "klingon", "encoding"),

@@ -87,7 +87,10 @@ def write_un(path, parties=PARTIES):
         body += _element("INDIVIDUAL_DOCUMENT", NUMBER=party.number)
         groups[tag] += f"<{tag}>{body}</{tag}>\n"
     lists = f"<INDIVIDUALS>{groups['INDIVIDUAL']}</INDIVIDUALS><ENTITIES>{groups['ENTITY']}</ENTITIES>"
-    return _write(path, f'<?xml version="1.0" encoding="UTF-8"?>\n<CONSOLIDATED_LIST>{lists}</CONSOLIDATED_LIST>\n')
+    made = ' dateGenerated="2026-02-27T00:00:09.554Z"'
+    return _write(
+        path, f'<?xml version="1.0" encoding="UTF-8"?>\n<CONSOLIDATED_LIST{made}>{lists}</CONSOLIDATED_LIST>\n'
+    )
 
 
 def _un_date(born):
@@ -118,6 +121,7 @@ def write_targets(path, parties=PARTIES):
         "addresses",
         "identifiers",
         "sanctions",
+        "last_seen",
         "last_change",
     ]
     rows = [
@@ -126,7 +130,7 @@ def write_targets(path, parties=PARTIES):
             _csv([values], delimiter=";").removesuffix("\r\n") if any(values) else ""
             for values in (party.aliases, party.born, [party.country], [party.city], [party.number], [party.programme])
         ]
-        + ["2024-08-08T18:27:02"]
+        + ["2025-05-23T18:28:10", "2024-08-08T18:27:02"]
         for party in parties
     ]
     return _write(path, _csv([header, *rows], quoting=csv.QUOTE_ALL))
@@ -178,13 +182,14 @@ def write_uk(path, parties=PARTIES, *, ofsi=False):
 
 
 def write_eu(path, parties=PARTIES):
-    """A row for each fact. The list has no weak aliases."""
+    """A row for each fact."""
     rows = []
     for party in parties:
         surname, given = _parts(party)
         name = {"NameAlias_LastName": surname * bool(given), "NameAlias_FirstName": given}
         facts = [name | {"NameAlias_WholeName": f"{given} {surname}".strip(), "NameAlias_Gender": party.sex}]
         facts += [{"NameAlias_WholeName": alias} for alias in party.aliases]
+        facts += [{"NameAlias_WholeName": alias, "NameAlias_Remark": "Low quality alias"} for alias in party.weak]
         for born in map(_un_date, party.born):
             facts.append({f"BirthDate_{_EU_DATES[key]}": value for key, value in born.items()})
             facts[-1]["BirthDate_Circa"] = "YES" if born["TYPE_OF_DATE"] == "APPROXIMATELY" else "NO"
@@ -192,6 +197,7 @@ def write_eu(path, parties=PARTIES):
         facts += [{"Address_City": party.city, "Address_CountryDescription": party.country * bool(party.city)}]
         facts += [{"Identification_Number": party.number}]
         entity = {"Entity_LogicalId": party.id, "Entity_SubjectType": "P" if party.kind == "person" else "E"}
+        entity = {"fileGenerationDate": "05/08/2026"} | entity
         rows += [entity | {"Entity_Regulation_Programme": party.programme} | fact for fact in facts]
     header = list(dict.fromkeys(key for row in rows for key in row)) or ["Entity_LogicalId", "NameAlias_WholeName"]
     return _write(path, "\ufeff" + _csv([header, *([row.get(key) for key in header] for row in rows)], delimiter=";"))
@@ -204,6 +210,30 @@ _EU_DATES = {
     "FROM_YEAR": "YearRangeFrom",
     "TO_YEAR": "YearRangeTo",
 }
+
+
+def write_csl(path, parties=PARTIES, **cells):
+    """The US Consolidated Screening List, which has codes for countries and marks no alias as weak."""
+    header = (
+        "_id,source,type,programs,name,addresses,license_policy,vessel_owner,alt_names,dates_of_birth,nationalities,ids"
+    )
+    rows = []
+    for party in parties:
+        country = {"Russia": "RU", "Malta": "MT", "Gabon": "GA"}.get(party.country, "")
+        row = {
+            "_id": party.id,
+            "source": "Specially Designated Nationals (SDN) - Treasury Department",
+            "type": {"person": "Individual", "organisation": "Entity"}.get(party.kind, party.kind.title()),
+            "programs": party.programme,
+            "name": party.name,
+            "addresses": party.city and f"{party.city}, {country}",
+            "alt_names": "; ".join(party.aliases),
+            "dates_of_birth": "; ".join(party.born),
+            "nationalities": country * (party.kind == "person"),
+            "ids": party.number and f"Passport, {party.number}, {country}; Gender, {party.sex}",
+        } | cells
+        rows.append([row.get(name, "") for name in header.split(",")])
+    return _write(path, f"{header}\r\n{_csv(rows, quoting=csv.QUOTE_ALL)}")
 
 
 def _parts(party):

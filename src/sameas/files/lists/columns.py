@@ -1,12 +1,16 @@
 """Published lists that are one table with known headers, and the damage that they come to."""
 
 import re
+from datetime import date
 
 import polars as pl
 
 from sameas.errors import InputError
+from sameas.files.lists.editions import edition_date
 from sameas.files.lists.parties import DOWNLOAD_AGAIN
 from sameas.files.tables import Table
+
+MOST_DAYS = 20  # distinct texts that are read for the date of an edition
 
 
 class Columns:
@@ -28,6 +32,10 @@ class Columns:
         if self.frame.schema[header] == pl.List:
             cell = cell.list.eval('"' + pl.element().str.replace_all('"', '""') + '"').list.join(";")
         return cell.str.strip_chars().replace("", None)
+
+    def latest_day(self, header: str) -> date | None:
+        texts = self.frame.select(self(header).unique()).to_series()
+        return max(filter(None, map(edition_date, texts.drop_nulls().top_k(MOST_DAYS))), default=None)
 
 
 def check_last_cell(table: Table) -> None:

@@ -1,11 +1,23 @@
 """The EU's consolidated financial sanctions list, as CSV with a row for each name, date, address or document."""
 
+import re
+
 import polars as pl
 
+from sameas.errors import InputError
 from sameas.files.lists.columns import Columns, check_day_first
 from sameas.files.lists.parties import Statements, joined, keyword
 
 _KINDS = {"p": "person", "person": "person", "e": "organisation", "enterprise": "organisation", "vessel": "vessel"}
+
+
+def check_version(start: str, name: str) -> None:
+    """Refuse a text that starts like version 1.0, before its repeated headers are taken for damage."""
+    if re.match(r"(?i).*\bEntity_logical_id\b.*\bNaal_wholename\b", start):
+        raise InputError(
+            f"{name} is the EU's list in its older layout, CSV 1.0, which cannot be read. "
+            "Download the file named CSV 1.1 from the same page."
+        )
 
 
 def read_eu(column: Columns) -> Statements | None:
@@ -16,10 +28,13 @@ def read_eu(column: Columns) -> Statements | None:
     kind = keyword(stated).replace_strict(_KINDS, default=None, return_dtype=pl.String)
     street = (column(f"Address_{part}") for part in ("Street", "PoBox", "Place", "ZipCode", "City", "Region"))
     born = (column(f"BirthDate_{part}") for part in ("Place", "City", "Region"))
+    names = _names(column, kind == "person")
+    is_weak = column("NameAlias_Remark").str.contains(r"(?i)\blow[\s-]*quality").fill_null(False)
     rows = column.frame.select(
         id=column("Entity_LogicalId"),
         kind=kind,
-        names=_names(column, kind == "person"),
+        names=pl.when(~is_weak).then(names),
+        weak_names=pl.when(is_weak).then(names),
         birth_dates=_birth_date(column),
         birth_places=joined(*born, _country(column, "BirthDate")),
         countries=pl.concat_list(
@@ -31,7 +46,7 @@ def read_eu(column: Columns) -> Statements | None:
         programmes=column("Entity_Regulation_Programme"),
     )
     check_day_first(rows["birth_dates"], column.name, published_so=False)
-    return Statements("EU CSV", [rows])
+    return Statements("EU CSV", [rows], edition=column.latest_day("fileGenerationDate"))
 
 
 def _names(column: Columns, is_person: pl.Expr) -> pl.Expr:

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,12 +38,13 @@ _COLUMNS = {
     "comments": ["id", "rest"],
 }
 _COMPANIONS = ("alt", "add", "comments")
-_KINDS = {"individual": "person", "vessel": "vessel", "aircraft": "aircraft", "entity": "organisation"}
+KINDS = {"individual": "person", "vessel": "vessel", "aircraft": "aircraft", "entity": "organisation"}
 _NULL = "-0-"
 _END_MARK = re.compile(rb'(?:"\x1a"|\x1a)[\s",;|]*\Z')  # with the cells that a spreadsheet adds to its row
 _REMARKS_LENGTH = 1000  # characters, after which they go on in the comments file
 _SUFFIX = r"(\.csv|\.txt)?(\.gz|\.bz2|\.xz|\.zstd?|\.zip)?$"
 _IN_A_SET = r"(?i)^[^.].*\.(csv|gz|bz2|xz|zstd?|zip)$"
+_IN_XML = "advanced|enhanced|xml"  # the same list in other forms, as in sdn_advanced.zip
 # People and organisations in a row with no alias. The SDN list of 2021 has one run of 272, and no other above 45.
 _LONGEST_GAP = 100
 
@@ -60,7 +62,7 @@ def main_files(folder: Path) -> list[Path]:
     files = [path for path in sorted(folder.iterdir()) if re.search(_IN_A_SET, path.name)]
     stems = {path: _stem(path) for path in files if not re.search(r"\.\w+$", _stem(path))}
     mains = [path for path, stem in stems.items() if re.search("sdn|prim", stem)]
-    mains = [path for path in mains if not re.search("alt|add|comments", stems[path])]
+    mains = [path for path in mains if not re.search(f"alt|add|comments|{_IN_XML}", stems[path])]
     if mains and "cons_alt" in stems.values() and not any("prim" in stems[path] for path in mains):
         raise InputError(f"{folder} has cons_alt.csv but no cons_prim.csv. {DOWNLOAD_AGAIN}")
     if mains and "alt" in stems.values() and not any("sdn" in stems[path] for path in mains):
@@ -95,7 +97,8 @@ def read_ofac(mains: Sequence[Path], name: str, encoding: str | None) -> WatchLi
         frames += _statements(entries, files)
         read += files.values()
     sha256 = hashlib.sha256("".join(f"{file.sha256}\n" for file in read).encode()).hexdigest()
-    return as_watch_list(Statements("OFAC CSV", frames, notes), name, sha256, [file.path for file in read])
+    listed = as_watch_list(Statements("OFAC CSV", frames, notes), name, sha256, [file.path for file in read])
+    return replace(listed, hashes=tuple(file.sha256 for file in read))
 
 
 def _stem(path: Path) -> str:
@@ -137,7 +140,7 @@ def _is_part(row: list[str], part: str) -> bool:
     if len(cells) < width or any(cells[width:]):
         return False
     if part == "main":
-        return cells[2] in _KINDS or _NULL in cells
+        return cells[2] in KINDS or _NULL in cells
     return part == "comments" or (cells[1].isdecimal() and (part == "add" or cells[2] in ("aka", "fka", "nka")))
 
 
@@ -214,7 +217,7 @@ def _with_whole_remarks(files: dict[str, _File]) -> pl.DataFrame:
 
 
 def _statements(entries: pl.DataFrame, files: dict[str, _File]) -> list[pl.DataFrame]:
-    kind = keyword(pl.col("type").fill_null("entity")).replace_strict(_KINDS, default=None, return_dtype=pl.String)
+    kind = keyword(pl.col("type").fill_null("entity")).replace_strict(KINDS, default=None, return_dtype=pl.String)
     parties = entries.select(
         "id",
         kind=kind,

@@ -23,7 +23,11 @@ def read_remarks(entries: pl.DataFrame) -> pl.DataFrame:
         birth_places=item.str.extract(r"^POB:? (.*)"),
         countries=item.str.extract(r"^(?:nationality|citizen|Nationality of Registration) (.*)"),
         sex=item.str.extract(r"^Gender (.*)"),
-        identifiers=pl.coalesce(
-            item.str.extract(r"^SWIFT/BIC ([^(]*)"), item.str.replace(_NOT_A_NUMBER + ".*", "").str.extract(_NUMBER)
-        ),
+        identifiers=identifier_in(item),
     )
+
+
+def identifier_in(item: pl.Expr) -> pl.Expr:
+    """The number in an item of the remarks, or null."""
+    number = item.str.replace(_NOT_A_NUMBER + ".*", "").str.extract(_NUMBER)
+    return pl.coalesce(item.str.extract(r"^SWIFT/BIC ([^(]*)"), number)

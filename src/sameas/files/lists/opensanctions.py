@@ -28,7 +28,8 @@ def read_targets(column: Columns) -> Statements | None:
     )
     check_day_first(rows["birth_dates"], column.name, published_so=False)
     others = Counter(rows.filter(~pl.col("is_party"))["schema"])
-    return Statements("OpenSanctions CSV", [rows.filter("is_party")], skipped(others, column.name))
+    notes, edition = skipped(others, column.name), column.latest_day("last_seen")
+    return Statements("OpenSanctions CSV", [rows.filter("is_party")], notes, edition)
 
 
 def _several(cell: pl.Expr) -> pl.Expr:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -43,6 +44,10 @@ class WatchList:
     """Every file that was read."""
     notes: tuple[str, ...]
     """Warnings for the summary."""
+    edition: date | None = None
+    """The day on which it was made, if it says."""
+    hashes: tuple[str, ...] = ()
+    """The SHA-256 of each of `paths`, where there are several."""
 
 
 class Statements(NamedTuple):
@@ -52,6 +57,7 @@ class Statements(NamedTuple):
     frames: Sequence[pl.DataFrame]
     """Each has `id` and any other columns of `PARTIES`, as text or lists of text."""
     notes: Sequence[str] = ()
+    edition: date | None = None
 
 
 def as_watch_list(statements: Statements, name: str, sha256: str | None, paths: Sequence[Path]) -> WatchList:
@@ -77,7 +83,7 @@ def as_watch_list(statements: Statements, name: str, sha256: str | None, paths: 
         parties = parties.filter(names.list.len() > 0)
     check_not_empty(parties, name)
     check_cells(parties, name)
-    return WatchList(parties, name, statements.format, sha256, tuple(paths), tuple(notes))
+    return WatchList(parties, name, statements.format, sha256, tuple(paths), tuple(notes), statements.edition)
 
 
 def check_not_empty(parties: pl.DataFrame, name: str) -> None:

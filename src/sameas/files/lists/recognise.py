@@ -2,11 +2,12 @@
 
 import hashlib
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from sameas.errors import InputError
 from sameas.files.decoding import as_utf8
-from sameas.files.lists import eu, followthemoney, ofac, opensanctions, uk, un
+from sameas.files.lists import csl, eu, followthemoney, ofac, opensanctions, uk, un
 from sameas.files.lists.columns import Columns, check_last_cell
 from sameas.files.lists.parties import WatchList, as_watch_list, check_not_empty
 from sameas.files.packing import unpack
@@ -21,6 +22,8 @@ from sameas.files.tables import (
     reading,
     source_name,
 )
+
+_START = 4096  # bytes that hold a title and a header
 
 
 def read_list(source: Source, *, label: str, encoding: str | None = None) -> WatchList | Table:
@@ -59,17 +62,21 @@ def _read_file(path: Path, name: str, encoding: str | None) -> WatchList | Table
         return as_watch_list(followthemoney.read_followthemoney(text, name), name, sha256, [path])
     if ofac.is_main_file(text, name):
         return ofac.read_ofac([path], name, encoding)
+    start = text[:_START].decode(errors="ignore")
+    eu.check_version(start, name)
     table = parse_table(text, name, None, sha256)
     listed = _from_table(table, [path])
-    if isinstance(listed, WatchList) and not text.endswith((b"\n", b"\r", b'"', b"}")):
+    if isinstance(listed, Table):
+        return listed
+    if not text.endswith((b"\n", b"\r", b'"', b"}")):
         check_last_cell(table)
-    return listed
+    return replace(listed, edition=listed.edition or uk.report_date(start))
 
 
 def _from_table(table: Table, paths: list[Path]) -> WatchList | Table:
     check_not_empty(table.frame, table.name)
     columns = Columns(table)
-    for read in (opensanctions.read_targets, uk.read_uk, eu.read_eu):
+    for read in (opensanctions.read_targets, uk.read_uk, eu.read_eu, csl.read_csl):
         if statements := read(columns):
             statements = statements._replace(notes=[*table.notes, *statements.notes])
             return as_watch_list(statements, table.name, table.sha256, paths)

@@ -1,11 +1,14 @@
 """The UK Sanctions List, and OFSI's consolidated list before it, as CSV with many rows a party."""
 
 import re
+from datetime import date
 
 import polars as pl
 
 from sameas.errors import InputError
 from sameas.files.lists.columns import Columns, check_day_first
+from sameas.files.lists.editions import edition_date
+from sameas.files.lists.numbers import numbers_in
 from sameas.files.lists.parties import DOWNLOAD_AGAIN, Statements, joined, keyword
 
 _KINDS = {"individual": "person", "entity": "organisation", "ship": "vessel"}
@@ -14,6 +17,10 @@ _NUMBERS = (
     ("National Identifier number", "National Identification Number", "NI Number"),
     ("Business registration number (s)",),
     ("IMO number",),
+)
+_RETIRED = (
+    " is OFSI's consolidated list, which was retired on 28 January 2026 and lacks every later designation. "
+    "Screen against the UK Sanctions List instead."
 )
 
 
@@ -54,15 +61,19 @@ def read_uk(column: Columns) -> Statements | None:
             column("Current believed flag of ship"),
         ),
         sex=column("Gender"),
-        identifiers=pl.concat_list(
-            _several(column(*headers).str.replace_all(r"\bIMO ?(\d)", "${1}")) for headers in _NUMBERS
-        ),
+        identifiers=pl.concat_list(numbers_in(column(*headers)) for headers in _NUMBERS),
         addresses=joined(*lines, column("Address Postal Code", "Post/Zip Code"), country),
         programmes=column("Regime Name", "Regime"),
     )
     check_day_first(rows["birth_dates"], column.name, published_so=True)
     primary = column.frame.select(id=reference, names=pl.when(is_primary).then(name))
-    return Statements("UK CSV", [primary, rows])
+    return Statements("UK CSV", [primary, rows], [] if column.has("Unique ID") else [column.name + _RETIRED])
+
+
+def report_date(start: str) -> date | None:
+    """From the line above the header, in a text that starts so."""
+    line = re.search(r'(?m)^\W*(?:Report Date|Last Updated)[ \t:,;"|]*([^,;"|\t\r\n]*)', start)
+    return edition_date(line[1]) if line else None
 
 
 def _several(cell: pl.Expr) -> pl.Expr:

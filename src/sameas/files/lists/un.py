@@ -8,6 +8,7 @@ from xml.parsers import expat
 
 from sameas.errors import InputError
 from sameas.files.limits import MAX_NESTING, MAX_VALUE_LENGTH
+from sameas.files.lists.editions import edition_date
 from sameas.files.lists.parties import DOWNLOAD_AGAIN, Statements, from_records
 
 _KINDS = {"INDIVIDUAL": "person", "ENTITY": "organisation"}
@@ -25,22 +26,23 @@ def is_xml(data: bytes) -> bool:
 
 
 def read_un(data: bytes, name: str) -> Statements:
-    records = [_record(party) for party in _parse(data, name).iter() if party.tag in _KINDS]
-    return Statements("UN XML", from_records(records))
+    root = _parse(data, name)
+    records = [_record(party) for party in root.iter() if party.tag in _KINDS]
+    return Statements("UN XML", from_records(records), edition=edition_date(root.get("dateGenerated")))
 
 
 def _parse(data: bytes, name: str) -> Element:
     builder, parser = TreeBuilder(), expat.ParserCreate()
     depth = 0
 
-    def start(tag: str, _attributes: object) -> None:
+    def start(tag: str, attributes: dict[str, str]) -> None:
         nonlocal depth
         if not depth and tag != "CONSOLIDATED_LIST":
             raise InputError(f"{name} is XML or HTML, but not the UN's list. Give any other list in its CSV form.")
         depth += 1
         if depth > MAX_NESTING:
             raise InputError(f"{name} has elements nested more than {MAX_NESTING} deep. {DOWNLOAD_AGAIN}")
-        builder.start(tag, {})
+        builder.start(tag, attributes)
 
     def end(tag: str) -> None:
         nonlocal depth
