@@ -30,6 +30,7 @@ DIFFERENT = [
     ("DEUTDEFF500", "DEUTDEFF"),
     ("X1234", "1234"),
 ]
+NAMES, NO_ORACLE = [scheme.name for scheme in SCHEMES], "IMO company number"
 # How the numbers of a scheme begin, how many random digits follow, and who else checks them.
 ORACLES = {
     "LEI": ("5067AB", 14, "lei"),
@@ -64,9 +65,14 @@ def test_letters_that_tell_identifiers_apart_are_kept(pair):
     assert clean_identifiers(pl.Series(pair)).n_unique() == 2
 
 
-@pytest.mark.parametrize("position", range(len(SCHEMES)), ids=[scheme.name for scheme in SCHEMES])
-def test_check_digits_agree_with_another_implementation(position):
-    start, digits, oracle = ORACLES[SCHEMES[position].name]
+def test_an_imo_company_number_has_a_check_of_its_own():
+    numbers = pl.Series([f"204199{digit}" for digit in range(10)])
+    assert numbers.filter(valid_schemes(numbers) >> NAMES.index(NO_ORACLE) & 1 > 0).to_list() == ["2041999"]
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if name != NO_ORACLE])
+def test_check_digits_agree_with_another_implementation(name):
+    (start, digits, oracle), position = ORACLES[name], NAMES.index(name)
     random = Random(position)
     numbers = [f"{start}{random.randrange(10**digits):0{digits}}" for _ in range(600)]
     numbers = [number for number in numbers if not number.startswith("00")]

@@ -22,7 +22,7 @@ LISTED = [
     ("second date", "Ilja Petrovitch Vornakov", "1962-07-01", None, None, None),
     ("namesake", "Marthe Okondja", "1999-05-06", "Finland", "M", None),
     ("company", "Quellmar and Sons", None, "Malta", None, None),
-    ("weak", "Abu Zafir", "1980-11-03", None, None, None),
+    ("weak", "Abu Zafir", "1980", None, None, None),
     ("renamed", "The Miller's Son", "1961-02-23", "Russia", None, "7104455"),
     ("nameless", None, "1961-02-23", None, None, None),
     ("unknown", "N/A", None, None, "F", None),
@@ -64,7 +64,7 @@ def test_the_same_name_alerts_last_and_marked_when_all_else_contradicts_it(custo
     assert (last["customer_id"], last["probability"], last["contradicted"]) == ("namesake", 0, True)
     assert last["programme"] == "OTHER"
     assert "birth date: different" in last["reasons"]
-    assert alerts["same_name"].all()
+    assert alerts["same_name"].to_list() == (alerts["customer_id"] != "renamed").to_list()
 
 
 def test_a_weak_alias_supports_an_identifier_and_raises_nothing_alone(screened):
@@ -231,20 +231,21 @@ def test_the_selftest_measures_what_screen_would_find(customers, tmp_path):
 
     real = sameas.screen(customers, un)
     cases = test.cases.with_row_index("id").cast({"id": pl.String})
-    rows = cases.select("id", "name", dob="birth_date", **dict.fromkeys(COLUMNS[3:], pl.lit(None, pl.String)))
+    rows = cases.select("id", "name", dob="birth_date", passport="identifier", nationality=None, sex=None)
     alerts = sameas.screen(rows, un, model=real.model).alerts.select("list_id", id="customer_id", found=True)
     found = (
         cases.join(alerts, ["id", "list_id"], "left")
         .group_by("given", "alteration")
         .agg(pl.col("found").fill_null(False).mean())
     )
-    both = test.recall.filter(cut_off=0.1).join(found, ["given", "alteration"])
+    both = test.recall.filter(cut_off=0.01).join(found, ["given", "alteration"])
     assert both.height > 25 and both["recall"].to_list() == pytest.approx(both["found"].to_list())
     assert both["recall"].min() < 1 == both.filter(alteration="none")["recall"].min()
-    assert test.alert_rates.filter(cut_off=0.1)["alerts"].item() == real.alerts.height
+    assert test.alert_rates.filter(cut_off=0.01)["alerts"].item() == real.alerts.height
     test.save(tmp_path / "out")
     assert pl.read_csv(tmp_path / "out" / "recall.csv").height == test.recall.height
-    assert "legal form changed" in test.summary()
+    for alteration in ("legal form changed", "in a payment's text", "no spaces", "a weak alias", "another name"):
+        assert alteration in test.summary()
 
 
 VORNAKOV = pl.DataFrame({"id": ["L"], "name": ["Ilya Vornakov"]})

@@ -27,6 +27,7 @@ lazy from sameas.jobs.reading import read_and_plan
 lazy from sameas.jobs.sweep import run_sweep
 lazy from sameas.model.saved import Model
 lazy from sameas.result.id_types import with_id_types
+lazy from sameas.result.provenance import describe_labels, describe_model, used
 lazy from sameas.result.result import Result
 lazy from sameas.result.sweep import Sweep
 
@@ -215,6 +216,9 @@ def _run(
             with meanwhile(lambda: run_linkage):
                 tables, plan = read_and_plan(sources, chosen, saved, encoding)
             result = run_linkage(tables, plan, chosen, saved, labels, encoding, progress)
+    result = replace(
+        result, run=result.run | used(model=describe_model(saved, model), decisions=describe_labels(labels))
+    )
     if session is None:
         result = replace(result, run=with_id_types(result.run, sources)).with_typed_ids()
     return result.sparing(labels, settings)

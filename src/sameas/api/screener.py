@@ -7,10 +7,8 @@ from sameas.api.options import PathLike
 from sameas.api.screening import as_lists, screening_model, screening_settings
 from sameas.files.tables import Source, log_notes
 from sameas.model.saved import Model
-from sameas.screening.frequencies import count_words
-from sameas.screening.hits import PROBABILITY_DIGITS
-from sameas.screening.matcher import Matcher
-from sameas.screening.model import word_counts
+from sameas.screening.hits import outweighed, probabilities
+from sameas.screening.model import make_matcher, rival_lead
 from sameas.screening.parties import read_parties
 from sameas.screening.record import Given, record_profile
 from sameas.settings.checks import check_choice
@@ -62,10 +60,11 @@ class Screener:
         saved, screening = screening_model(model, prior, alert_probability)
         parties = read_parties(as_lists(lists), screening_settings(settings, None, list_id), encoding)
         log_notes(warning for one in parties.lists for warning in one.warnings())
-        counts = word_counts(saved) if saved else count_words(None, parties.profiles)
-        self._order, self._matcher = date_order, Matcher(parties.profiles, parties.kinds, counts, screening)
+        self._order, self._matcher = date_order, make_matcher(parties, saved, screening)
         frame = parties.frame
+        self._prior, self._lists = screening.prior, frame["list"].rle_id().to_numpy()
         self._parties = list(zip(frame["list_id"], frame["list"], frame["programmes"].list.join("; "), strict=True))
+        self._lead = rival_lead(saved)
         # So that the first customer does not wait for the kernels to load.
         self.screen([*parties.profiles["names"].items[:3], "A B"], birth_date=1975, country="FI", sex="f")
 
@@ -91,11 +90,14 @@ class Screener:
             "identifiers": identifier,
         }
         hits = self._matcher.screen(record_profile({"names": name, **details}, self._order))  # type: ignore[dict-item]
+        rivals = self._lists[hits.parties]
+        chances = probabilities(hits.weights, self._prior, rivals)
+        shown = ~outweighed(hits.weights, hits.by_rule, rivals, self._lead)
+        columns = hits.same_name, hits.contradicted, hits.reasons, hits.customer_names, hits.listed_names
         alerts = []
-        for party, weight, chance, same, contradicted, ours, theirs, reasons in zip(
-            *(own.tolist() for own in hits[1:]), strict=True
+        for party, chance, weight, *findings in zip(
+            *(own[shown].tolist() for own in (hits.parties, chances, hits.weights, *columns)), strict=True
         ):
             list_id, list_, programme = self._parties[party]
-            chance = round(chance, PROBABILITY_DIGITS)
-            alerts.append(Alert(list_id, chance, weight, list_, programme, same, contradicted, reasons, ours, theirs))
+            alerts.append(Alert(list_id, chance, weight, list_, programme, *findings))
         return sorted(alerts, key=lambda alert: (-alert.weight, alert.list_id, alert.list))

@@ -16,17 +16,18 @@ from sameas.api.options import PathLike, check_threads, chosen_settings, saved_m
 from sameas.errors import InputError
 from sameas.runtime.progress import Progress
 from sameas.runtime.threads import using_threads
-from sameas.settings.checks import check_whole
+from sameas.settings.checks import check_type, check_whole
 from sameas.settings.options import Settings
 from sameas.settings.screening import Screening, check_screening_settings
 from sameas.spark.jobs import check_supported, session_for
 from sameas.spark.session import on_driver
 lazy from sameas.files.tables import Source
-lazy from sameas.jobs.screening import Customers, Inputs, LocalCustomers, run_screening
+lazy from sameas.jobs.screening import Controls, Customers, Inputs, LocalCustomers, run_screening
 lazy from sameas.jobs.selftest import run_selftest
 lazy from sameas.model.saved import Model
-lazy from sameas.result.alerts import Alerts, load_alerts
+lazy from sameas.result.alerts import Alerts, has_four_eyes, load_alerts
 lazy from sameas.result.id_types import with_id_types
+lazy from sameas.result.provenance import describe_earlier, describe_model, used
 lazy from sameas.result.selftest import SelfTest
 lazy from sameas.screening.model import stated_screening
 lazy from sameas.spark.screening import ClusterCustomers, SparkAlerts
@@ -46,6 +47,8 @@ def screen(
     model: Model | PathLike | None = None,
     since: Alerts | PathLike | None = None,
     decisions: PathLike | None = None,
+    four_eyes: bool | None = None,
+    allow_shrinkage: bool = False,
     encoding: str | None = None,
     list_encoding: str | None = None,
     threads: int | None = None,
@@ -58,7 +61,9 @@ def screen(
     `prior` is the chance that a given customer is a given party. Pairs alert from `alert_probability`, and always if
     the names are the same. With `model`, an earlier screening's model or folder, the counts of words are frozen.
     `since` is an earlier screening or its folder: its model and its store of `decisions` are used unless others are
-    given, and only what has changed is scored. `list_encoding` is by default `encoding`. The rest is as in `link`.
+    given, and only what has changed is scored. A list that is missing since then is refused, and so is an input that is
+    much smaller, unless `allow_shrinkage`. With `four_eyes`, a clearance takes effect when a second reviewer agrees;
+    later runs keep that. `list_encoding` is by default `encoding`. The rest is as in `link`.
 
     >>> import polars as pl
     >>> ours = pl.DataFrame({"id": ["c1", "c2"], "name": ["Bo Tran", "Yevgeny Zorkalsev"], "dob": ["1990", "1975"]})
@@ -67,6 +72,8 @@ def screen(
     [('c2', 'L7', 'ЗОРКАЛЬЦЕВ, Евгений')]
     """
     check_threads(threads)
+    check_type("four_eyes", four_eyes, bool, "True or False")
+    check_type("allow_shrinkage", allow_shrinkage, bool, "True or False")
     if decisions is not None and not Path(decisions).parent.is_dir():
         raise InputError(f"there is no folder for the decisions in {decisions}. Check the path, or make the folder.")
     chosen = screening_settings(settings, id, list_id)
@@ -78,9 +85,16 @@ def screen(
         raise InputError(f"since is a {type(since).__name__}, but must be an earlier screening or its folder.")
     saved, screening = screening_model(earlier.model if earlier and model is None else model, prior, alert_probability)
     store = Path(decisions).absolute() if decisions is not None else earlier.decisions if earlier else None
+    if four_eyes is None and earlier and has_four_eyes(earlier.run):
+        four_eyes = True
+    controls = Controls(earlier, store, four_eyes, allow_shrinkage)
     inputs = _inputs(customers, lists, chosen, encoding, list_encoding, session)
     with closing(Progress(progress, _STAGES)) as bar, using_threads(threads):
-        result = run_screening(inputs, screening, saved, earlier, store, bar)[0].sparing(settings, store)
+        result = run_screening(inputs, screening, saved, controls, bar)[0].sparing(settings, store)
+    result = result.having_used(
+        model=describe_model(saved, since if model is None else model),
+        earlier_run=describe_earlier(earlier.run if earlier else None, since),
+    )
     if session is None:
         return replace(result, run=with_id_types(result.run, [customers, *inputs.lists])).with_typed_ids()
     return cast("Alerts", SparkAlerts(result, session))
@@ -112,7 +126,8 @@ def selftest(
     saved, screening = screening_model(model, prior, alert_probability)
     inputs = _inputs(customers, lists, chosen, encoding, list_encoding, session_for([customers], None))
     with closing(Progress(progress, _STAGES)) as bar, using_threads(threads):
-        return run_selftest(inputs, screening, saved, seed, bar)
+        test = run_selftest(inputs, screening, saved, seed, bar)
+    return replace(test, run=test.run | used(model=describe_model(saved, model)))
 
 
 def _inputs(

@@ -9,6 +9,7 @@ import sameas
 from sameas.cli.options import job_options, run_job, spark_option, stacked
 from sameas.settings.screening import Screening
 lazy from sameas.result.alerts import kept_store, load_alerts
+lazy from sameas.screening.clearances import PROPOSED
 
 _screening_options = stacked(
     click.argument("customers"),
@@ -33,13 +34,20 @@ _screening_options = stacked(
 @_screening_options
 @click.option("--since", metavar="DIR", help="An earlier screening: score what has changed, and list the changes.")
 @click.option("--decisions", metavar="FILE", help="The store of clearances. Default: that of --since, or one in --out.")
+@click.option(
+    "--four-eyes/--no-four-eyes",
+    default=None,
+    help="A clearance needs a second reviewer. Default: as in --since or --out.",
+)
+@click.option("--allow-shrinkage", is_flag=True, help="Accept a missing list, or a much smaller input, after --since.")
 @spark_option
 def screen(customers: str, out: str, **options: Any) -> None:
     """Find the customers who may be on watch lists."""
 
     def job(customers: str, decisions: str | None, **options: Any) -> Any:
         kept = None if decisions or options["since"] or "://" in out else kept_store(Path(out))
-        return sameas.screen(customers, decisions=decisions or kept, **options)
+        result = sameas.screen(customers, decisions=decisions or kept, **options)
+        return result if options["spark"] else result.for_folder(out)
 
     run_job(job, [customers], out, options, ["alerts.csv", "model.json", "report.html"])
 
@@ -58,7 +66,11 @@ def clear(
     """Clear a false alert, for as long as neither the customer nor the party changes."""
     result = load_alerts(folder)
     result.decide(customer_id, list_id, "undone" if undo else "non-match", reason=reason, reviewer=reviewer, list=list_)
-    click.echo(f"{'Opened again' if undo else 'Cleared'} in {result.decisions}, from the next screening on.")
+    status = load_alerts(folder).every_alert.filter(customer_id=customer_id, list_id=list_id)["status"]
+    if PROPOSED in status:
+        click.echo(f"Proposed in {result.decisions}. The alert stays open until a second reviewer clears it too.")
+    else:
+        click.echo(f"{'Opened again' if undo else 'Cleared'} in {result.decisions}, from the next screening on.")
 
 
 @click.command()

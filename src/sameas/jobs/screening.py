@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -13,19 +14,20 @@ from sameas.fields.plan import Plan
 from sameas.files.batches import read_batches
 from sameas.files.tables import Source, Table
 from sameas.model.saved import Model
-from sameas.result.alerts import Alerts, make_alerts
-from sameas.result.screening_run import Tally, describe_screening
+from sameas.result.alerts import Alerts, Night, make_alerts
+from sameas.result.run import library_versions
+from sameas.result.screening_run import Tally, describe_lists, describe_screening
 from sameas.runtime.arrays import Longs
 from sameas.runtime.progress import Progress
 from sameas.runtime.threads import both, each_as_read
-from sameas.screening.changes import NOTHING, Screened
+from sameas.screening.changes import NOTHING, Screened, why_gone
 from sameas.screening.clearances import numbered_hits
 from sameas.screening.customers import numbered, read_customers, sample_rows, unscreened_rows
-from sameas.screening.hits import tabulate_hits
-from sameas.screening.matcher import Matcher
-from sameas.screening.model import settle_model, word_counts
+from sameas.screening.hits import tabulate_hits, with_probabilities
+from sameas.screening.model import make_matcher, settle_model
 from sameas.screening.parties import Parties, read_parties
 from sameas.screening.profiles import take_profiles
+from sameas.screening.shrinkage import accept_losses, customer_losses, list_losses
 from sameas.settings.options import Settings
 from sameas.settings.screening import Screening
 
@@ -39,6 +41,7 @@ class Found(NamedTuple):
     unscreened: pl.DataFrame
     row_keys: Longs
     tally: Tally
+    watched: pl.DataFrame  # `customer_id` and `row_key` of the rows whose ids had an alert in the earlier run
 
 
 class Customers(Protocol):
@@ -61,17 +64,22 @@ class Inputs(NamedTuple):
     list_encoding: str | None
 
 
+class Controls(NamedTuple):
+    earlier: Alerts | None = None
+    store: Path | None = None
+    four_eyes: bool | None = None  # None leaves it to the folder that the result is saved in
+    allow_shrinkage: bool = False
+
+
 def run_screening(
-    inputs: Inputs,
-    screening: Screening,
-    model: Model | None,
-    earlier: Alerts | None,
-    store: Path | None,
-    progress: Progress,
+    inputs: Inputs, screening: Screening, model: Model | None, controls: Controls, progress: Progress
 ) -> tuple[Alerts, Parties]:
     progress.begin("reading")
-    settings, customers = inputs.settings, inputs.customers()
+    settings, customers, earlier = inputs.settings, inputs.customers(), controls.earlier
     parties, sample = both(lambda: read_parties(inputs.lists, settings, inputs.list_encoding), customers.sample)
+    lists, losses = describe_lists(parties), []
+    if earlier is not None:
+        losses += accept_losses(list_losses(earlier.run["inputs"][1:], lists), controls.allow_shrinkage)
     model, plan = settle_model(sample, parties.profiles, settings, screening, model)
     if earlier is not None:
         _check_ids(sample.name, plan, parties, earlier)
@@ -79,22 +87,30 @@ def run_screening(
 
     progress.begin("screening")
     before = earlier.screened_with(model) if earlier and customers.keeps_keys else NOTHING
-    screener = BatchScreener(parties, model, plan, screening, before)
-    (hits, unscreened, row_keys, tally), table = customers.screen(screener)
+    alerted = earlier.screened.hits["customer_id"].unique() if earlier else pl.Series(dtype=pl.String)
+    screener = BatchScreener(parties, model, plan, screening, before, alerted)
+    (hits, unscreened, row_keys, tally, watched), table = customers.screen(screener)
+    gone = None
+    if earlier is not None:
+        named = tally.rows - unscreened.height
+        losses += accept_losses(customer_losses(earlier.run["outcome"], named), controls.allow_shrinkage)
+        keys_hold = earlier.run["versions"]["polars"] == library_versions()["polars"]
+        gone = why_gone(earlier.screened.hits, watched, parties.frame, keys_hold)
 
     progress.begin("tabulating")
     renumbered, hits = numbered_hits(hits, plan.tables[0], parties), hits.drop("row")
     row_keys.sort()
     now = Screened(row_keys, np.sort(parties.frame["party_key"].to_numpy()), hits)
     if before is not NOTHING:
-        now = now._replace(hits=pl.concat([hits, now.still_true(before.hits)]))
-    run = describe_screening(table, plan, settings, model, parties, tally, screener.changed if earlier else None)
-    run |= {"encoding": inputs.encoding, "list_encoding": inputs.list_encoding}
+        hits = pl.concat([hits, now.still_true(before.hits).select(hits.columns)])
+    now = now._replace(hits=with_probabilities(hits, screening.prior))
+    run = describe_screening(table, plan, settings, model, parties, lists, tally, screener.changed if earlier else None)
+    run |= {"encoding": inputs.encoding, "list_encoding": inputs.list_encoding, "warnings": run["warnings"] + losses}
     paths = [path for one in parties.lists for path in one.paths]
     if table.sha256:
         paths.append(Path(table.name))
-    unscreened = unscreened.sort("row", "customer_id")
-    return make_alerts(now, unscreened, model, run, earlier, store, paths, progress, renumbered), parties
+    night = Night(now, unscreened.sort("row", "customer_id"), model, run, renumbered, gone)
+    return make_alerts(night, earlier, controls.store, controls.four_eyes, progress).sparing(*paths), parties
 
 
 class LocalCustomers:
@@ -117,12 +133,14 @@ class LocalCustomers:
 class BatchScreener:
     """Rows that were screened `before` meet only the parties that are new or changed since then."""
 
-    def __init__(self, parties: Parties, model: Model, plan: Plan, screening: Screening, before: Screened) -> None:
-        self._plan, self._habits, self._before = plan, model.habits(), before
-        changed, counts = np.flatnonzero(~before.has_parties(parties.frame["party_key"])), word_counts(model)
+    def __init__(
+        self, parties: Parties, model: Model, plan: Plan, screening: Screening, before: Screened, watched: pl.Series
+    ) -> None:
+        self._plan, self._habits, self._before, self._watched = plan, model.habits(), before, watched.implode()
+        changed = np.flatnonzero(~before.has_parties(parties.frame["party_key"]))
         self.id_column, self.changed = plan.tables[0].id, len(changed)
         rounds = [parties] + ([parties.take(changed)] if len(changed) and len(before.row_keys) else [])
-        self._rounds = [(own.frame, Matcher(own.profiles, own.kinds, counts, screening)) for own in rounds]
+        self._rounds = [(own.frame, make_matcher(own, model, screening)) for own in rounds]
 
     def __call__(self, batch: Table, rows_before: int) -> Found:
         customers = read_customers(batch, rows_before, self._plan, self._habits)
@@ -133,14 +151,14 @@ class BatchScreener:
         without_id = batch.frame[self.id_column].null_count() if self.id_column else 0
         filled = Counter({column.name: column.count() for column in batch.frame})
         tally = Tally(len(known), int(np.count_nonzero(~known)), without_id, customers.unread, filled)
-        return Found(pl.concat(hits), unscreened_rows(customers), customers.rows["row_key"].to_numpy(), tally)
+        watched = customers.rows.filter(pl.col("customer_id").is_in(self._watched)).drop("row")
+        return Found(pl.concat(hits), unscreened_rows(customers), customers.rows["row_key"].to_numpy(), tally, watched)
 
 
 def merge_found(found: list[Found]) -> Found:
-    hits, unscreened, keys, tallies = zip(*found, strict=True)
-    return Found(
-        pl.concat(hits, rechunk=True), pl.concat(unscreened, rechunk=True), np.concatenate(keys), Tally.of(tallies)
-    )
+    hits, unscreened, keys, tallies, watched = zip(*found, strict=True)
+    join = partial(pl.concat, rechunk=True)
+    return Found(join(hits), join(unscreened), np.concatenate(keys), Tally.of(tallies), join(watched))
 
 
 def _check_ids(name: str, plan: Plan, parties: Parties, earlier: Alerts) -> None:

@@ -7,7 +7,7 @@ import polars as pl
 
 from sameas.fields.cells import Cells
 from sameas.fields.plan import ColumnPlan, FieldPlan, Plan
-from sameas.jobs.screening import Inputs, run_screening
+from sameas.jobs.screening import Controls, Inputs, run_screening
 from sameas.labels.seen import digests
 from sameas.model.saved import Model
 from sameas.result.selftest import SelfTest
@@ -15,8 +15,9 @@ from sameas.runtime.progress import Progress
 from sameas.runtime.threads import in_batches
 from sameas.screening.alterations import alter
 from sameas.screening.columns import read_profiles
-from sameas.screening.matcher import Matcher
-from sameas.screening.model import word_counts
+from sameas.screening.hits import outweighed, probabilities
+from sameas.screening.matcher import Matcher, least_weight
+from sameas.screening.model import make_matcher, rival_lead
 from sameas.screening.parties import Parties
 from sameas.settings.screening import Screening
 
@@ -26,6 +27,7 @@ _CASES = Plan(
     (),
     (
         FieldPlan("name", "name", ((ColumnPlan("name", "full_name"),),)),
+        FieldPlan("identifier", "identifier", ((ColumnPlan("identifier", "identifier"),),)),
         FieldPlan("birth_date", "date", ((ColumnPlan("birth_date", "date"),),)),
     ),
 )
@@ -34,11 +36,13 @@ _CASES = Plan(
 def run_selftest(inputs: Inputs, screening: Screening, model: Model | None, seed: int, progress: Progress) -> SelfTest:
     cut_offs = sorted({*CUT_OFFS, screening.alert_probability})
     lenient = replace(screening, alert_probability=cut_offs[0])
-    real, parties = run_screening(inputs, lenient, model, None, None, progress)
-    cases = _screen_cases(parties, Matcher(parties.profiles, parties.kinds, word_counts(real.model), lenient), seed)
+    real, parties = run_screening(inputs, lenient, model, Controls(), progress)
+    cases = _screen_cases(
+        parties, make_matcher(parties, real.model, lenient), seed, screening.prior, rival_lead(real.model)
+    )
 
     def alerts_at(cut_off: float) -> pl.Expr:
-        return (pl.col("same_name") | (pl.col("probability") >= cut_off)).fill_null(False)
+        return (pl.col("by_rule") | (pl.col("weight") >= least_weight(screening.prior, cut_off))).fill_null(False)
 
     kinds, rows = cases.group_by("given", "alteration", maintain_order=True), real.run["outcome"]["rows"]
     recall = pl.concat(kinds.agg(cut_off=pl.lit(cut), cases=pl.len(), recall=alerts_at(cut).mean()) for cut in cut_offs)
@@ -57,18 +61,24 @@ def run_selftest(inputs: Inputs, screening: Screening, model: Model | None, seed
     return SelfTest(recall, rates, cases, run, real.inputs)
 
 
-def _screen_cases(parties: Parties, matcher: Matcher, seed: int) -> pl.DataFrame:
+def _screen_cases(parties: Parties, matcher: Matcher, seed: int, prior: float, lead: float) -> pl.DataFrame:
     """Each test customer, with its hit on the party that it was made from, if there is one."""
     # The same draws on every machine and in every version, so that an auditor can repeat the test.
     draws = digests(f"{seed} " + parties.frame["list_id"]).str.head(8).str.to_integer(base=16) // 2
     frame = parties.frame.with_columns(party=np.arange(parties.frame.height, dtype=np.int32), draw=draws)
     cases = alter(frame.sort("draw", "list", "list_id").head(MOST_PARTIES)).with_row_index("case")
 
+    lists = frame["list"].rle_id().to_numpy()
+
     def screen(batch: slice) -> pl.DataFrame:
         some = cases[batch]
         hits = matcher.screen(read_profiles(Cells.of_rows(some), _CASES, {})[0])
-        found = {"party": hits.parties, "probability": hits.probabilities.round(6), "same_name": hits.same_name}
-        return pl.DataFrame({"case": some["case"].gather(hits.customers), **found})
+        alone = probabilities(hits.weights, prior, np.arange(len(hits.weights)))
+        found = {"party": hits.parties, "probability": alone, "same_name": hits.same_name}
+        found |= {"by_rule": hits.by_rule, "weight": hits.weights}
+        rivals = hits.customers * (lists[-1] + 1) + lists[hits.parties]
+        shown = ~outweighed(hits.weights, hits.by_rule, rivals, lead)
+        return pl.DataFrame({"case": some["case"].gather(hits.customers), **found}).filter(shown)
 
     hits = pl.concat(in_batches(screen, cases.height, 1 << 13))
     cases = cases.join(hits, ["case", "party"], "left", maintain_order="left")

@@ -113,10 +113,16 @@ def read_history(path: Path | None, after: int = 0) -> pl.DataFrame:
 
 
 def standing_decisions(history: pl.DataFrame, job: Subject) -> pl.DataFrame:
-    """Each reviewer's last word on each pair as it was seen, unless it was taken back or overruled."""
+    """Each reviewer's last word on each pair as it was seen, unless it was taken back or overruled.
+
+    A clearance does not overrule the clearances just before it, so that the reviewers who agree can be counted.
+    """
     number, undoes = pl.col("number"), pl.col("undoes")
     own = history.filter(undoes.is_null(), ~number.is_in(undoes.drop_nulls().implode()), job=job)
-    own = own.filter(number >= (number * pl.col("overrules")).max().over(KEY), pl.col("decision") != "undone")
+    agreeing = (number > (number * (pl.col("decision") != "non-match")).max().over(KEY)) & (job == "screen")
+    own = own.filter(
+        (number >= (number * pl.col("overrules")).max().over(KEY)) | agreeing, pl.col("decision") != "undone"
+    )
     return own.unique([*KEY, "reviewer"], keep="last", maintain_order=True)
 
 

@@ -10,12 +10,11 @@ import polars as pl
 from sameas.errors import InputError
 from sameas.files.batches import read_batches
 from sameas.model.saved import Model
-from sameas.resolve.clusters import log_odds_of
+from sameas.resolve.clusters import log_odds_of, probability
 from sameas.result.explanation import Explanation, Step, Term
 from sameas.screening.customers import numbered, read_customers
-from sameas.screening.hits import one_for_each_pair, tabulate_hits
-from sameas.screening.matcher import Matcher
-from sameas.screening.model import stated_screening, word_counts
+from sameas.screening.hits import OUTWEIGHED, PROBABILITY_DIGITS, one_for_each_pair, tabulate_hits, with_probabilities
+from sameas.screening.model import make_matcher, stated_screening
 from sameas.screening.parties import read_parties
 from sameas.screening.profiles import take_profiles
 from sameas.settings.toml import settings_from_dict
@@ -26,13 +25,14 @@ _DETAILS |= {"country": "countries", "place": "places", "identifier": "identifie
 
 
 def explain_pair(
-    alerts: pl.DataFrame, run: dict[str, Any], model: Model, customer_id: str, list_id: str
+    alerts: pl.DataFrame, hits: pl.DataFrame, run: dict[str, Any], model: Model, customer_id: str, list_id: str
 ) -> Explanation:
     found = alerts.filter(customer_id=customer_id, list_id=list_id)
     if found.height:
         return explain_alert(found.row(0, named=True), run["outcome"]["prior"])
-    pair = _score_again(run, model, customer_id, list_id).row(0, named=True)
-    return explain_alert(pair | {"status": None}, run["outcome"]["prior"])
+    behind = one_for_each_pair(hits.filter(customer_id=customer_id, list_id=list_id).drop(OUTWEIGHED, strict=False))
+    pair = (behind if behind.height else _score_again(run, model, customer_id, list_id)).row(0, named=True)
+    return explain_alert(pair | {"status": None, OUTWEIGHED: behind.height > 0}, run["outcome"]["prior"])
 
 
 def explain_alert(alert: dict[str, Any], prior: float) -> Explanation:
@@ -52,16 +52,20 @@ def explain_alert(alert: dict[str, Any], prior: float) -> Explanation:
     notes = [f"The party is on {alert['list']}{programmes}."]
     if alert["same_name"]:
         notes.append("The same name alerts whatever its probability.")
+    elif alert.get("by_rule"):
+        notes.append("The same identifier, or a weak alias with the exact birth date, alerts whatever its probability.")
+    if alert.get(OUTWEIGHED):
+        notes.append("Another party of this list fits the customer far better. This one alerts if that one is cleared.")
     if alert["contradicted"]:
         notes.append("Other details contradict the name.")
     if alert.get("time"):
         notes.append("{reviewer} decided it at {time}: {reason}".format(**alert))
-    if alert["status"] is None and not alert["listed_name"]:
+    if alert["status"] is None and not any(one.name == "name" and one.level != "different" for one in terms):
         notes.append(
-            "No strong name of the party is like the customer's, and without that only an identifier can alert."
+            "No strong name of the party is like the customer's. Without that, only an identifier can alert, or a "
+            "weak alias with the exact birth date."
         )
     decision = {None: "no alert", "open": "alert"}.get(alert["status"], f"alert, {alert['status']}")
-    steps = (Step("the stated prior", log_odds_of(prior), alert["probability"]),)
     return Explanation(
         alert["customer_id"],
         alert["list_id"],
@@ -69,9 +73,17 @@ def explain_alert(alert: dict[str, Any], prior: float) -> Explanation:
         alert["probability"],
         "scored",
         terms,
-        steps,
+        _steps(alert["weight"], log_odds_of(prior), alert["probability"]),
         notes=tuple(notes),
     )
+
+
+def _steps(weight: float, prior: float, stated: float) -> tuple[Step, ...]:
+    alone = round(float(probability(np.array(weight + prior))), PROBABILITY_DIGITS)
+    if abs(alone - stated) <= 2 * 10**-PROBABILITY_DIGITS:
+        return (Step("the stated prior", prior, stated),)
+    rivals = log_odds_of(max(stated, 10**-PROBABILITY_DIGITS)) - weight - prior
+    return Step("the stated prior", prior, alone), Step("the customer's other alerts on this list", rivals, stated)
 
 
 def _score_again(run: dict[str, Any], model: Model, customer_id: str, list_id: str) -> pl.DataFrame:
@@ -86,7 +98,7 @@ def _score_again(run: dict[str, Any], model: Model, customer_id: str, list_id: s
     parties = read_parties([one["path"] for one in lists], settings, run["list_encoding"])
     batches, hits = read_batches(ours["path"], label="customers", encoding=run["encoding"]), []
     party = parties.take(np.flatnonzero(parties.frame["list_id"] == list_id))
-    matcher = Matcher(party.profiles, party.kinds, word_counts(model), stated_screening(model))
+    matcher = make_matcher(party, model, stated_screening(model))
     for batch, before in numbered(batches):
         customers = read_customers(batch, before, model.plan_for([batch], settings, screening=True), model.habits())
         rows = np.flatnonzero(customers.rows["customer_id"] == customer_id)
@@ -100,7 +112,7 @@ def _score_again(run: dict[str, Any], model: Model, customer_id: str, list_id: s
                 f"{customer_id!r} has no alert on {list_id!r}. To say why, {one['path']} must be read again, "
                 "and it has changed. Put back the file that was screened, or screen again."
             )
-    if (found := one_for_each_pair(pl.concat(hits))).is_empty():
+    if (found := one_for_each_pair(with_probabilities(pl.concat(hits), run["outcome"]["prior"]))).is_empty():
         unknown = (
             f"no customer has the id {customer_id!r}"
             if party.frame.height

@@ -2,12 +2,12 @@
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -19,20 +19,24 @@ from sameas.labels.store import STORE_FILE, Verdict, read_history, record_decisi
 from sameas.model.saved import COUNTS_FILE, PARAMETERS_FILE, Model, load_model
 from sameas.result.explanation import Explanation
 from sameas.result.id_types import typed_ids
+from sameas.result.provenance import describe_store
 from sameas.result.run import input_paths, library_versions
 from sameas.result.screening_report import screening_aggregates, screening_page
 from sameas.result.screening_run import count_alerts, summarise_screening
 from sameas.result.storing import read_frame, read_run, reading_result, write_frame, write_result
 from sameas.runtime.progress import Progress
 from sameas.screening.changes import NOTHING, Screened, list_changes
-from sameas.screening.clearances import carry_clearances, decide, with_status
-from sameas.screening.hits import PAIR, one_for_each_pair
+from sameas.screening.clearances import carry_clearances, decide, follow_parties, with_status, without_outweighed
+from sameas.screening.hits import OUTWEIGHED, PAIR, PROBABILITY_DIGITS, one_for_each_pair
+from sameas.screening.model import rival_lead
 lazy from sameas.result.alert_explaining import explain_pair
 
 HITS_FILE, KEYS_FILE = "hits.parquet", "screened.parquet"
 _LEADING = ("customer_id", "list_id", "probability", "weight", "list", "programme")
 _FINDINGS = ("same_name", "contradicted", "status", "reasons")
 _NAMES = ("customer_name", "listed_name")
+# A column whose first hundred values were all written as "1" would be read as one of whole numbers.
+_DECIMALS = {"probability": PROBABILITY_DIGITS, "weight": 1, "weight_before": 1}
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,7 +46,7 @@ class Alerts:
     unscreened: pl.DataFrame
     """`customer_id`, `row` and `reason` of the rows that have no name to screen."""
     changes: pl.DataFrame | None
-    """The alerts that are `new`, `changed` or `gone` since an earlier run. None without one."""
+    """The alerts that are `new`, `changed` or `gone` since an earlier run, with `why` each went. None without one."""
     model: Model
     run: dict[str, Any]
     """The contents of run.json."""
@@ -51,6 +55,8 @@ class Alerts:
     screened: Screened
     inputs: tuple[Path, ...] = ()
     _numbered: pl.DataFrame | None = None  # see `numbered_hits`
+    _four_eyes: bool | None = None  # as it was asked for
+    _changes: Callable[[pl.DataFrame], pl.DataFrame] | None = None  # lists them, once the alerts are judged
 
     @property
     def alerts(self) -> pl.DataFrame:
@@ -73,7 +79,7 @@ class Alerts:
 
     def explain(self, customer_id: str | int, list_id: str | int) -> Explanation:
         """Why a customer did or did not alert on a party. For a pair with no alert, the input files are read again."""
-        return explain_pair(self.every_alert, self.run, self.model, str(customer_id), str(list_id))
+        return explain_pair(self.every_alert, self.screened.hits, self.run, self.model, str(customer_id), str(list_id))
 
     def report(self) -> str:
         """The contents of report.html."""
@@ -92,7 +98,10 @@ class Alerts:
         reviewer: str | None = None,
         list: str | None = None,
     ) -> None:
-        """Add to the decision store at once. `non-match` clears the alert from the next run on."""
+        """Add to the decision store at once. `non-match` clears the alert from the next run on.
+
+        Under four eyes, it does so when a second reviewer has decided the same.
+        """
         if self.decisions is None:
             raise InputError(
                 "there is nowhere to keep the decision. Screen with decisions=PATH, or load a saved result."
@@ -104,6 +113,10 @@ class Alerts:
         """The same result, with integer ids in `unscreened` and `changes` too, where a table in memory had them."""
         changes = None if self.changes is None else typed_ids(self.changes, self.run)
         return replace(self, unscreened=typed_ids(self.unscreened, self.run), changes=changes)
+
+    def having_used(self, **entries: object) -> Alerts:
+        """The same result, with these under `used` in run.json."""
+        return replace(self, run=self.run | {"used": self.run["used"] | entries})
 
     def sparing(self, *inputs: object) -> Alerts:
         """The same result, whose `save` will not replace or remove those of `inputs` that are paths."""
@@ -121,12 +134,28 @@ class Alerts:
         write_result(folder, result.files(), result.run_for(folder), self.inputs)
 
     def for_folder(self, folder: str | os.PathLike[str]) -> Alerts:
-        """If no decision store was named, the clearances that go with a folder apply to what is written there."""
-        if self.decisions is not None or (store := kept_store(Path(folder))) is None:
+        """The clearances and the four eyes that go with a folder apply to what is written there, unless stated."""
+        store = self.decisions or kept_store(Path(folder))
+        four_eyes = has_four_eyes(_run_in(Path(folder))) if self._four_eyes is None else self._four_eyes
+        if (store, four_eyes) == (self.decisions, has_four_eyes(self.run)):
             return self
-        alerts = _judged(self.screened.hits, store, self._numbered)
-        run = self.run | {"outcome": self.run["outcome"] | count_alerts(alerts, self.unscreened, self.changes)}
-        return replace(self, every_alert=alerts, run=run, decisions=store)
+        return replace(self, decisions=store).judged(four_eyes)
+
+    def judged(self, four_eyes: bool) -> Alerts:
+        """The same result, with each alert's status from the decision store, and the counts that follow."""
+        hits, store = self.screened.hits.drop(OUTWEIGHED, strict=False), self.decisions
+        alerts = one_for_each_pair(hits)
+        if store is not None:
+            if self._numbered is not None:
+                carry_clearances(store, alerts, self._numbered)
+            follow_parties(store, alerts)
+        alerts = with_status(alerts, history := read_history(store), four_eyes)
+        alerts, hits = without_outweighed(alerts, hits, rival_lead(self.model))
+        changes = self._changes(alerts) if self._changes else self.changes
+        outcome = self.run["outcome"] | count_alerts(alerts, self.unscreened, changes) | {"four_eyes": four_eyes}
+        used = self.run.get("used", {}) | {"decisions": describe_store(store, history)}
+        run, screened = self.run | {"outcome": outcome, "used": used}, self.screened._replace(hits=hits)
+        return replace(self, every_alert=alerts, changes=changes, run=run, screened=screened, _changes=None)
 
     def run_for(self, folder: str | os.PathLike[str]) -> dict[str, Any]:
         """run.json names the decision store unless it is in the folder, which can then be moved."""
@@ -146,7 +175,10 @@ class Alerts:
         keys = pl.DataFrame({"rows": pl.Series(rows).implode(), "parties": pl.Series(parties).implode()})
         frames = {HITS_FILE: hits.sort(*PAIR, "row_key"), KEYS_FILE: keys, COUNTS_FILE: self.model.counts}
         return {
-            **{name: csv_writer(table, include_bom=name == "alerts_with_names.csv") for name, table in tables.items()},
+            **{
+                name: csv_writer(_with_decimals(table), include_bom=name == "alerts_with_names.csv")
+                for name, table in tables.items()
+            },
             **{name: partial(write_frame, frame=frame) for name, frame in frames.items()},
             PARAMETERS_FILE: partial(write_json, document=self.model.parameters),
             "report.html": lambda path: path.write_bytes(self._page()),
@@ -159,42 +191,54 @@ class Alerts:
         return typed_ids(self.every_alert, self.run).with_columns(programme=pl.col("programmes").list.join("; "))
 
 
+class Night(NamedTuple):
+    """What a run found, before any decision is applied."""
+
+    screened: Screened
+    unscreened: pl.DataFrame
+    model: Model
+    run: dict[str, Any]
+    numbered: pl.DataFrame | None  # see `numbered_hits`
+    gone: pl.DataFrame | None  # see `why_gone`
+
+
 def make_alerts(
-    screened: Screened,
-    unscreened: pl.DataFrame,
-    model: Model,
-    run: dict[str, Any],
-    earlier: Alerts | None,
-    store: Path | None,
-    inputs: Sequence[Path],
-    progress: Progress,
-    numbered: pl.DataFrame | None,
+    night: Night, earlier: Alerts | None, store: Path | None, four_eyes: bool | None, progress: Progress
 ) -> Alerts:
+    warnings, changes = list(night.run["warnings"]), None
     if store and not store.parent.is_dir():
         lost = f"The folder of {store} is gone, so any alerts that were cleared there are open again. "
-        store, run = None, run | {"warnings": [*run["warnings"], f"{lost}Keep the store elsewhere with --decisions."]}
-    alerts = _judged(screened.hits, store, numbered)
-    changes = None if earlier is None else list_changes(alerts, earlier.every_alert)
-    run = run | {"outcome": run["outcome"] | count_alerts(alerts, unscreened, changes)}
+        store, warnings = None, [*warnings, f"{lost}Keep the store elsewhere with --decisions."]
     if store and not store.exists() and earlier and earlier.run["outcome"]["cleared"]:
-        run["warnings"] = [*run["warnings"], f"{store} does not exist, so the alerts that were cleared are open again."]
+        warnings.append(f"{store} does not exist, so the alerts that were cleared are open again.")
+    if earlier is not None and night.gone is not None:
+        changes = partial(list_changes, earlier=earlier.every_alert, reasons=night.gone)
+    run = night.run | {"warnings": warnings}
+    found = Alerts(pl.DataFrame(), night.unscreened, None, night.model, run, store, night.screened, (), night.numbered)
+    result = replace(found, _four_eyes=four_eyes, _changes=changes).judged(bool(four_eyes))
     progress.close()
-    run["seconds"] = progress.seconds
-    return Alerts(alerts, unscreened, changes, model, run, store, screened, (), numbered).sparing(*inputs)
+    return replace(result, run=result.run | {"seconds": progress.seconds})
 
 
-def _judged(hits: pl.DataFrame, store: Path | None, numbered: pl.DataFrame | None = None) -> pl.DataFrame:
-    alerts = one_for_each_pair(hits)
-    if store is not None and numbered is not None:
-        carry_clearances(store, alerts, numbered)
-    return with_status(alerts, read_history(store))
+def has_four_eyes(run: dict[str, Any]) -> bool:
+    return bool(run.get("outcome", {}).get("four_eyes"))
+
+
+def _with_decimals(table: pl.DataFrame) -> pl.DataFrame:
+    return table.cast({name: pl.Decimal(None, digits) for name, digits in _DECIMALS.items() if name in table})
+
+
+def _run_in(folder: Path) -> dict[str, Any]:
+    """The run.json of a folder, or nothing."""
+    with suppress(OSError, ValueError, TypeError):
+        return dict(json.loads((folder / MANIFEST).read_bytes()))
+    return {}
 
 
 def store_of(folder: Path) -> Path:
     """The decision store that goes with a result folder: the one that its screening used, or else one inside it."""
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        return Path(json.loads((folder / MANIFEST).read_bytes())["decisions"])
-    return (folder / STORE_FILE).absolute()
+    named = _run_in(folder).get("decisions")
+    return Path(named) if isinstance(named, str) else (folder / STORE_FILE).absolute()
 
 
 def kept_store(folder: Path) -> Path | None:
@@ -215,5 +259,6 @@ def load_alerts(folder: str | os.PathLike[str]) -> Alerts:
         changes = None
         if "changes.csv" in run.pop("files"):
             changes = read_csv(path / "changes.csv").cast({"weight": pl.Float64, "weight_before": pl.Float64})
-    store = store_of(path)
-    return Alerts(_judged(screened.hits, store), unscreened, changes, load_model(folder), run, store, screened)
+    store, four_eyes = store_of(path), has_four_eyes(run)
+    alerts = with_status(one_for_each_pair(screened.hits), read_history(store), four_eyes)
+    return Alerts(alerts, unscreened, changes, load_model(folder), run, store, screened, _four_eyes=four_eyes or None)

@@ -3,6 +3,7 @@
 import os
 import platform
 from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from sameas.fields.infer import plan_settings
 from sameas.fields.plan import ColumnPlan, Plan, TablePlan
 from sameas.files.tables import Table
 from sameas.model.saved import FORMAT
+from sameas.result.provenance import used
 from sameas.settings.options import Settings
 from sameas.settings.toml import settings_to_dict
 from sameas.version import __version__
@@ -26,6 +28,8 @@ def describe_run(
         "program": "sameas",
         "format": FORMAT,
         "job": "link" if len(plan.tables) == 2 else "dedupe",
+        "time": datetime.now(UTC).isoformat(timespec="seconds"),
+        **used(),
         "versions": library_versions(),
         "settings": settings_to_dict(plan_settings(plan, settings)),
         "inputs": [*map(with_id_origin, inputs, plan.tables, strict=False), *inputs[len(plan.tables) :]],

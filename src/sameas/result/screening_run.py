@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,10 +13,14 @@ from sameas.fields.infer import plan_settings
 from sameas.fields.plan import Plan
 from sameas.files.tables import Table
 from sameas.model.saved import Model
+from sameas.result.aggregates import file_name
 from sameas.result.findings import habit_warnings, list_unread
 from sameas.result.inputs import lasting_path
 from sameas.result.run import describe_input, describe_run
 from sameas.result.summary import about, table_lines, warning_lines
+from sameas.screening.clearances import PROPOSED
+from sameas.screening.editions import describe_edition, edition_text, stale_warnings
+from sameas.screening.model import has_stated_weights
 from sameas.screening.parties import Parties
 from sameas.settings.options import Settings, TableSettings
 from sameas.settings.toml import settings_to_dict
@@ -49,17 +54,37 @@ class Tally(NamedTuple):
         )
 
 
+def describe_lists(parties: Parties) -> list[dict[str, Any]]:
+    return [
+        _describe(one.table, one.plan, one.unread, one.parties.height)
+        | one.counts()
+        | {"list_format": one.format, "path": str(Path(one.table.name).absolute()) if one.paths else None}
+        | describe_edition(one, datetime.now(UTC).date())
+        for one in parties.lists
+    ]
+
+
 def describe_screening(
-    table: Table, plan: Plan, settings: Settings, model: Model, parties: Parties, tally: Tally, changed: int | None
+    table: Table,
+    plan: Plan,
+    settings: Settings,
+    model: Model,
+    parties: Parties,
+    lists: list[dict[str, Any]],
+    tally: Tally,
+    changed: int | None,
 ) -> dict[str, Any]:
-    """`changed` is the number of parties that are new since an earlier run, if there was one."""
+    """`lists` is from `describe_lists`. `changed` is the number of parties that are new since any earlier run."""
     inputs = [_describe(table, plan, tally.unread, tally.rows) | {"rows": tally.rows, "filled": dict(tally.filled)}]
     inputs[0]["path"] = lasting_path(table)
     warnings = [*table.notes, *plan.warnings, *habit_warnings(model.counts.drop_nulls("habit"), [table.name])]
-    for one in parties.lists:
-        inputs.append(_describe(one.table, one.plan, one.unread, one.parties.height) | one.counts())
-        inputs[-1] |= {"list_format": one.format, "path": str(Path(one.table.name).absolute()) if one.paths else None}
-        warnings += one.warnings()
+    for one, described in zip(parties.lists, lists, strict=True):
+        warnings += [*one.warnings(), *stale_warnings(described)]
+    if has_stated_weights(model):
+        warnings.append(
+            "The model weighs names as version 0.3.0 did, so its probabilities are not calibrated. To renew it, screen "
+            "once without --since, and give that result as --model."
+        )
     if tally.without_id:
         warnings.append(f'{tally.without_id:,} rows of {table.name} have no id, and go by "row" and their number.')
     if not tally.rows:
@@ -69,7 +94,7 @@ def describe_screening(
         outcome |= {"rows_scored_anew": tally.scored, "parties_scored_anew": changed}
     read = plan_settings(plan, Settings())
     stated = replace(settings, id=None, left=TableSettings(id=read.id, columns=read.columns))
-    run = describe_run(plan, settings, inputs, outcome, warnings)
+    run = describe_run(plan, settings, inputs + lists, outcome, warnings)
     return run | {"job": "screen", "settings": settings_to_dict(stated)}
 
 
@@ -87,8 +112,12 @@ def count_alerts(alerts: pl.DataFrame, unscreened: pl.DataFrame, changes: pl.Dat
         same_name=pl.col("same_name").sum(),
         contradicted=pl.col("contradicted").sum(),
         reopened=(pl.col("status") == "reopened").sum(),
-        expected_true_alerts=pl.col("probability").sum().round(1),
+        clearances_proposed=(pl.col("status") == PROPOSED).sum(),
     ).row(0, named=True)
+    # A customer who is on several lists counts once, by the list that it is likeliest to be on.
+    on_lists = shown.group_by("customer_id", "list").agg(pl.col("probability").sum().clip(upper_bound=1))
+    expected = on_lists.group_by("customer_id").agg(pl.col("probability").max())["probability"].sort().sum()
+    counts |= {"expected_true_alerts": round(expected, 1)}
     counts |= {"cleared": alerts.height - shown.height, "rows_not_screened": unscreened.height}
     return counts | {
         kind: int((changes["change"] == kind).sum()) for kind in ("new", "changed", "gone") if changes is not None
@@ -97,6 +126,7 @@ def count_alerts(alerts: pl.DataFrame, unscreened: pl.DataFrame, changes: pl.Dat
 
 def summarise_screening(run: dict[str, Any]) -> str:
     lines = [line for one in run["inputs"] for line in (_list_lines if one.get("list_format") else table_lines)(one)]
+    lines += [f"List:        {file_name(one)}: {edition_text(one)}" for one in run["inputs"] if one.get("file_date")]
     return "\n".join([*lines, *_outcome(run["outcome"]), *warning_lines(run["warnings"])])
 
 
@@ -116,8 +146,9 @@ _OUTCOME = {  # each line, and the figures of which one must be there for it to 
     "No name:     {rows_not_screened:,} rows could not be screened; see unscreened.csv": ("rows_not_screened",),
     "Alerts:      {alerts:,} on {customers_alerted:,} customers, from probability {alert_probability:g}": ("parties",),
     "             {same_name:,} have the same name, and other details contradict {contradicted:,}": ("alerts",),
-    "             expect {true} to be true, if the prior of {prior:g} holds": ("alerts",),
+    "             expect {true} of those customers to be listed, if the prior of {prior:g} holds": ("alerts",),
     "Cleared:     {cleared:,} more stay cleared, and {reopened:,} are open again": ("cleared", "reopened"),
+    "Four eyes:   {clearances_proposed:,} clearances await a second reviewer": ("four_eyes",),
     "Since then:  {new:,} new, {changed:,} changed, {gone:,} gone": ("compared",),
     "             {rows_scored_anew:,} rows and {parties_scored_anew:,} parties were scored anew": ("compared",),
 }

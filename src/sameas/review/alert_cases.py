@@ -5,13 +5,14 @@ from typing import Any
 
 import polars as pl
 
-from sameas.labels.store import ENDS
+from sameas.labels.store import ENDS, read_history
 from sameas.result.alert_explaining import explain_alert
-from sameas.result.alerts import HITS_FILE, store_of
+from sameas.result.alerts import HITS_FILE, has_four_eyes, store_of
 from sameas.result.explanation import Explanation
 from sameas.result.review_set import RIVALS
 from sameas.result.storing import read_frame, reading_result
 from sameas.review.cases import CASE, Cases, Line, Other
+from sameas.screening.clearances import awaiting_second
 from sameas.screening.hits import one_for_each_pair, seen
 
 _DETAILS = {"weak alias": "weak_names", "birth date": "birth_dates", "sex": "sex", "country": "countries"}
@@ -23,6 +24,7 @@ class AlertCases(Cases):
 
     def __init__(self, folder: Path, run: dict[str, Any]) -> None:
         super().__init__(folder, run, store_of(folder))
+        self._proposed = awaiting_second(read_history(self.store)) if has_four_eyes(run) else []
         with reading_result(folder):
             self._alerts = one_for_each_pair(read_frame(folder / HITS_FILE))
         self.pairs = self._alerts.select(
@@ -41,6 +43,11 @@ class AlertCases(Cases):
 
     def texts(self, pairs: pl.DataFrame, side: int) -> pl.DataFrame:
         return self._alerts[pairs["case"]].with_columns(**_texts(side)).select(*_texts(side)).fill_null("")
+
+    def verdicts(self, history: pl.DataFrame) -> pl.DataFrame:
+        """Under four eyes, a clearance that was proposed before this review began is open to the second reviewer."""
+        verdicts = super().verdicts(history)
+        return verdicts.filter(~pl.col("number").is_in(self._proposed))
 
     def explain(self, case: int) -> Explanation:
         return explain_alert(self._alerts.row(case, named=True) | {"status": "open"}, self.run["outcome"]["prior"])

@@ -13,6 +13,17 @@ _NAME, _DATE = pl.col("name"), pl.col("birth_date")
 _WORDS, _LENGTH = _NAME.str.split(" "), _NAME.str.len_chars()
 _PERSON = pl.col("kind").fill_null("person") == "person"
 _ORGANISATION = pl.col("kind").fill_null("organisation") == "organisation"
+_SHORT = pl.when(_PERSON).then(_NAME.str.replace(" .* ", " ")).otherwise(_NAME)
+# Half of each have none of the words by which screening knows a longer text.
+_ACCOUNTS = ("executors of {}", "{} account 50318", "{} savings", "late {}")
+_PAYMENTS = (
+    "pmt ref 77120 in favour of {} thank you",
+    "/bnf/{}/inv 88",
+    "tuition autumn term {} room 4",
+    "gift {} love",
+)
+_COMPANY = ("helen brandt & {}", "{} or peter novak", "helen brandt, {}", "{} peter novak")
+_STRANGER = "helen brandt"
 _TYPOS = 4
 _CHANGE, _DROP, _ADD, _SWAP = range(_TYPOS)
 # How other languages and systems write the same sounds. These are not the rules that screening goes by.
@@ -53,6 +64,10 @@ def _without(position: pl.Expr) -> pl.Expr:
     return pl.concat_list(_WORDS.list.head(position), _WORDS.list.slice(position + 1)).list.join(" ")
 
 
+def _amid(texts: tuple[str, ...], salt: int) -> pl.Expr:
+    return pl.concat_list(pl.format(text, _SHORT) for text in texts).list.get(_draw(salt, len(texts)))
+
+
 def _legal_form() -> str:
     forms = sorted({form for form, place in placed_forms() if place == LAST}, key=lambda form: (-len(form), form))
     return f" (?:{'|'.join(forms)})$"
@@ -78,6 +93,17 @@ NAME_ALTERATIONS: dict[str, Callable[[], pl.Expr]] = {
     "another transliteration": lambda: (_NAME + " ").str.replace_many(_ROMANISATIONS, leftmost=True).str.strip_chars(),
     "legal form dropped": lambda: pl.when(_ORGANISATION).then(_NAME.str.replace(_legal_form(), "")),
     "legal form changed": lambda: pl.when(_ORGANISATION).then(_NAME.str.replace(_legal_form(), "") + " gmbh"),
+    "first and last name alone": lambda: _SHORT,
+    "no spaces": lambda: _SHORT.str.replace_all(" ", ""),
+    "digits for letters": lambda: _SHORT.str.replace("e", "3").str.replace("o", "0").str.replace("l", "1"),
+    "a word contracted": lambda: _NAME.str.replace(
+        r"( [a-z][^aeiou ]*)[aeiou]+([^aeiou ]+)[a-z]{3,}([^aeiou ])$", "$1$2$3"
+    ),
+    "with account words": lambda: _amid(_ACCOUNTS, 18),
+    "in a payment's text": lambda: _amid(_PAYMENTS, 19),
+    "beside another person": lambda: _amid(_COMPANY, 20),
+    "a shared surname": lambda: pl.when(_PERSON).then(_SHORT.str.replace(" ", " and helen ")),
+    "a ship's prefix": lambda: pl.when(pl.col("kind") == "vessel").then("m/v " + _NAME),
 }
 DATE_ALTERATIONS: dict[str, Callable[[], pl.Expr]] = {
     "day and month swapped": lambda: pl.when(_ymd("$3") <= "12").then(_ymd("$1-$3-$2")),
@@ -102,6 +128,8 @@ def alter(parties: pl.DataFrame) -> pl.DataFrame:
         written=written,
         name=fold(turned.zip_with(parties["kind"].eq_missing("person"), written)),
         birth_date=pl.col("birth_dates").list.first().str.replace(" to .*", ""),
+        weak=pl.col("weak_names").list.first(),
+        number=pl.col("identifiers").list.first(),
     )
     named = [base.with_columns(name="written", alteration=pl.lit("none"))]
     for alteration, change in NAME_ALTERATIONS.items():
@@ -115,5 +143,11 @@ def alter(parties: pl.DataFrame) -> pl.DataFrame:
             base.filter(change() != _DATE, typo != _NAME).with_columns(name=typo, birth_date=change(), alteration=label)
         )
     alone = names.with_columns(birth_date=pl.lit(None, pl.String), given=pl.lit("name"))
-    cases = pl.concat([alone, pl.concat(dated).with_columns(given=pl.lit("name and birth date"))])
-    return cases.select("party", "alteration", "given", "name", "birth_date")
+    weak = base.filter(_DATE.str.len_chars() == len("2000-12-31"), ~_DATE.str.ends_with("-01-01")).drop_nulls("weak")
+    dated.append(weak.with_columns(name="weak", alteration=pl.lit("a weak alias")))
+    renamed = base.drop_nulls("number").with_columns(
+        name=pl.lit(_STRANGER), birth_date=None, alteration=pl.lit("another name"), identifier="number"
+    )
+    kinds = {"name": alone, "name and birth date": pl.concat(dated), "name and identifier": renamed}
+    cases = pl.concat((own.with_columns(given=pl.lit(given)) for given, own in kinds.items()), how="diagonal_relaxed")
+    return cases.select("party", "alteration", "given", "name", "birth_date", "identifier")

@@ -8,27 +8,58 @@ import polars as pl
 from sameas.errors import InputError
 from sameas.fields.plan import TablePlan
 from sameas.labels.renumbering import NEW, carry_over, numbered_pairs
-from sameas.labels.store import ENDS, KEY, Decision, Verdict, latest_decisions
-from sameas.screening.hits import PAIR, seen
+from sameas.labels.store import ENDS, KEY, Decision, Verdict, latest_decisions, read_history, standing_decisions
+from sameas.screening.hits import OUTWEIGHED, PAIR, outweighed, rivals_of, seen
 from sameas.screening.parties import Parties
 from sameas.settings.checks import check_choice
 
-_STATUS = {"non-match": "cleared", "match": "confirmed", "unsure": "unsure"}
+PROPOSED = "clearance proposed"
+_STATUS = {"non-match": "cleared", PROPOSED: PROPOSED, "match": "confirmed", "unsure": "unsure"}
 _ENDS = {"left_id": "customer_id", "right_id": "list_id"}
 
 
-def with_status(alerts: pl.DataFrame, history: pl.DataFrame) -> pl.DataFrame:
+def four_eyed_decisions(history: pl.DataFrame) -> pl.DataFrame:
+    """The `latest_decisions`. A clearance is only `proposed` until a second reviewer agrees, and then names both."""
+    clearances = standing_decisions(history, "screen").filter(decision="non-match")
+    each = clearances.filter(pl.struct(*KEY, pl.col("reviewer").str.to_lowercase()).is_last_distinct())
+    agreed = each.group_by(KEY).agg(pl.col("reviewer", "reason").str.join("; "), reviewers=pl.len())
+    latest = latest_decisions(history, "screen").with_columns(reviewers=pl.lit(0, pl.UInt32))
+    cleared = latest.filter(decision="non-match").update(agreed, KEY)
+    cleared = cleared.with_columns(decision=pl.when(reviewers=1).then(pl.lit(PROPOSED)).otherwise("decision"))
+    return pl.concat([latest.filter(pl.col("decision") != "non-match"), cleared]).drop("reviewers").sort("number")
+
+
+def awaiting_second(history: pl.DataFrame) -> list[int]:
+    """The numbers of the clearances that are only proposed."""
+    return four_eyed_decisions(history).filter(decision=PROPOSED)["number"].to_list()
+
+
+def with_status(alerts: pl.DataFrame, history: pl.DataFrame, four_eyes: bool) -> pl.DataFrame:
     """Add each alert's `status`, and the `reviewer`, `time` and `reason` of the decision that gives it.
 
     An alert that was decided when the customer or the party was otherwise is `reopened`.
     """
-    decisions, ends = latest_decisions(history, "screen").rename(_ENDS), list(_ENDS.values())
+    decisions = four_eyed_decisions(history) if four_eyes else latest_decisions(history, "screen")
+    decisions, ends = decisions.rename(_ENDS), list(_ENDS.values())
     known = alerts.join(decisions, ends, "semi").select(*ends, "identity").unique()
     known = known.with_columns(seen=seen(known["identity"])).join(decisions, [*ends, "seen"], "left")
     status = pl.col("decision").replace_strict(_STATUS, default="reopened", return_dtype=pl.String)
     known = known.select(*ends, "identity", "reviewer", "time", "reason", status=status)
     joined = alerts.join(known, [*ends, "identity"], "left", maintain_order="left")
     return joined.with_columns(pl.col("status").fill_null("open"))
+
+
+def without_outweighed(alerts: pl.DataFrame, hits: pl.DataFrame, lead: float) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The alerts, `with_status`, that are not outweighed; and their hits, with those marked that are.
+
+    A cleared alert outweighs nothing, and one that a reviewer has decided stays.
+    """
+    if "by_rule" not in alerts:
+        return alerts, hits
+    stays, leading = (alerts["by_rule"] | (alerts["status"] != "open")).to_numpy(), alerts["status"] != "cleared"
+    marks = outweighed(alerts["weight"].to_numpy(), stays, rivals_of(alerts), lead, leading.to_numpy())
+    marked = alerts.select(PAIR).with_columns(pl.Series(OUTWEIGHED, marks))
+    return alerts.filter(~marks), hits.join(marked, PAIR, "left", maintain_order="left")
 
 
 def numbered_hits(hits: pl.DataFrame, customers: TablePlan, parties: Parties) -> pl.DataFrame | None:
@@ -55,6 +86,17 @@ def carry_clearances(store: Path, alerts: pl.DataFrame, numbered: pl.DataFrame) 
         *KEY, *map(pl.Expr.alias, map(pl.col, (*PAIR[:2], "seen")), NEW, strict=True)
     )
     carry_over(store, "screen", moves.unique())
+
+
+def follow_parties(store: Path, alerts: pl.DataFrame) -> None:
+    """The decisions on an alert that has gone apply to one that differs from it only in the party's id."""
+    decided = read_history(store).filter(job="screen").unique(["left_id", "seen"], keep="last").select(KEY)
+    now = alerts.join(decided, left_on="customer_id", right_on="left_id", how="semi")
+    now = now.select(left_id="customer_id", right_id="list_id", seen=seen(now["identity"]))
+    gone = decided.join(now, KEY, "anti")
+    moves = gone.join(now.select(*KEY[::2], *map(pl.Expr.alias, map(pl.col, KEY), NEW, strict=True)), KEY[::2])
+    if moves.height:
+        carry_over(store, "screen", moves.unique())
 
 
 def decide(alerts: pl.DataFrame, customer_id: str, list_id: str, verdict: Verdict, reason: str) -> list[Decision]:

@@ -1,20 +1,21 @@
 """The evidence beside the name: what each detail of a customer says for or against a listed party."""
 
-import re
 from collections.abc import Mapping
-from itertools import repeat
+from itertools import combinations, compress, count, repeat
 from math import log2
 from typing import NamedTuple
 
 import numpy as np
 
 from sameas.fields.dates import SCALE, date_levels
-from sameas.fields.names.scripts import plain_lines, split_words
-from sameas.runtime.arrays import Array, Bools, Ints, Singles
+from sameas.fields.names.scripts import split_words
+from sameas.runtime.arrays import Array, Bools, Bytes, Ints, Longs, Singles
 from sameas.runtime.bags import Bags, gather_sets
 from sameas.runtime.codes import MISSING, number_as_met
 from sameas.runtime.kernel import kernel
-from sameas.screening.profiles import Detail, Profiles, Values, date_ends
+from sameas.screening.identifiers import CONCLUSIVE_BITS, identifier_codes, judge_identifiers
+from sameas.screening.names.terms import PERSON
+from sameas.screening.profiles import Detail, Values, date_ends
 
 
 class Sharing(NamedTuple):
@@ -35,13 +36,11 @@ SHARED: dict[Detail, Sharing] = {
 COUNTED: tuple[Detail, ...] = ("countries", "places")  # their values' frequencies are part of the model
 PLACE_WORDS = 0.6  # the share of a customer's place or address that must be among the party's
 UNSEEN_SHARE = 1e-9  # so small that a word which was never counted has its detail's `most_bits`
-SHORTEST_IDENTIFIER = 5  # characters
-IN_USE = 100  # about one in so many of the numbers of a given length is somebody's
+_SHORT_VALUE = 40  # characters
 _DATE_BITS = np.array([*(log2(level.m / level.u) for level in SCALE.levels), 0.0])  # the last is for MISSING
 _DATE_CONFLICTS = np.array([*(level.conflicts for level in SCALE.levels), False])
 _DATE_TEXTS = np.array([*(f"birth date: {level.name}" for level in SCALE.levels), ""], object)
-_DECIMAL = re.compile(r"[.,]0\s*$")  # which a spreadsheet adds to a number
-_LEADING_ZEROS = re.compile(r"(?m)^0+")  # which it drops
+SAME_DAY, _IN_RANGE = map([level.name for level in SCALE.levels].index, ("exact", "within the same year or range"))
 
 
 class Evidence(NamedTuple):
@@ -53,66 +52,102 @@ class Evidence(NamedTuple):
     texts: Array  # what each level says; the last, for MISSING, is empty
 
 
-def weigh_birth_dates(customers: Values, parties: Values) -> Evidence:
+def weigh_birth_dates(customers: Values, parties: Values, range_ceiling: float) -> Evidence:
     """Of customer `i` against party `i`. Each further date of a party is a further chance to agree by accident."""
-    count, dates = len(customers.starts) - 1, np.append(customers.items, parties.items)
+    size, dates = len(customers.starts) - 1, np.append(customers.items, parties.items)
     codes, firsts = number_as_met(dates)
     bags = Bags(np.append(customers.starts, parties.starts[1:] + len(customers.items)), codes)
-    left = np.arange(count, dtype=np.int32)
-    levels = date_levels(bags, *date_ends(dates[firsts]), left, left + np.int32(count))
+    left = np.arange(size, dtype=np.int32)
+    levels = date_levels(bags, *date_ends(dates[firsts]), left, left + np.int32(size))
     bits = _DATE_BITS[levels]
     bits = np.minimum(bits, np.maximum(bits - np.log2(np.maximum(parties.sizes(), 1)), 0))
+    bits = np.where(levels == _IN_RANGE, np.minimum(bits, range_ceiling), bits)
     return Evidence(bits, _DATE_CONFLICTS[levels], levels, _DATE_TEXTS)
 
 
-def detail_words(detail: Detail, values: Array) -> tuple[Bags, list[str]]:
-    """The words of each value, and the distinct words. An identifier is one word, however it is punctuated."""
-    texts = values.tolist()
-    if detail == "identifiers" and texts:
-        lines = plain_lines(list(map(_DECIMAL.sub, repeat(""), texts)))
-        texts = _LEADING_ZEROS.sub("", "\n".join(lines).replace(" ", "")).split("\n")
-    wording = split_words(texts)
+def detail_words(values: Array) -> tuple[Bags, list[str]]:
+    """The words of each value, and the distinct words."""
+    wording = split_words(values.tolist())
     return wording.texts, wording.words
 
 
 class SharedDetail:
     """One detail of all the listed parties, as sets of words."""
 
-    def __init__(self, detail: Detail, parties: Profiles, shares: Mapping[str, float]) -> None:
-        """`shares` holds the chance that a customer has each word."""
-        self._detail, self._sharing, values = detail, SHARED[detail], parties[detail]
-        bags, words = detail_words(detail, values.items)
-        if detail == "identifiers":
-            usable = [len(word) >= SHORTEST_IDENTIFIER and len(set(word)) > 2 and not word.isalpha() for word in words]
-            rarity = np.array([len(word) * log2(10) - log2(IN_USE) for word in words])
-        else:
-            usable, rarity = [True] * len(words), -np.log2([shares.get(word, UNSEEN_SHARE) for word in words])
-        self._codes = {word: code for code, word in enumerate(words) if usable[code]}
-        self._bits = np.clip(rarity + log2(self._sharing.m), 0, self._sharing.most_bits).astype(np.float32)
-        owners, codes = values.owners()[bags.owners()], self._code(words)[bags.items]
-        self._held = gather_sets(owners, codes, len(values.starts) - 1)
-        self._holders = gather_sets(self._held.items, self._held.owners(), len(words))
-        self._texts = np.array([f"{self._sharing.label}: same", f"{self._sharing.label}: different", ""], object)
+    def __init__(self, sharing: Sharing, values: Values, bags: Bags, codes: dict[str, int], rarity: Array) -> None:
+        """`bags` holds the words of each of `values`, of which those in `codes` are compared."""
+        self._sharing, self._codes = sharing, codes
+        self._bits = np.clip(rarity + log2(sharing.m), 0, sharing.most_bits).astype(np.float32)
+        usable = np.isin(bags.items, list(codes.values()))
+        self._held = gather_sets(values.owners()[bags.owners()][usable], bags.items[usable], len(values.starts) - 1)
+        self._texts = np.array([f"{sharing.label}: same", f"{sharing.label}: different", ""], object)
 
-    def holders(self, customers: Values) -> tuple[Ints, Ints]:
-        """The pairs of a customer and a party that share a word."""
-        bags, words = detail_words(self._detail, customers.items)
-        codes = self._code(words)[bags.items]
-        parties = self._holders.take(codes[codes != MISSING])
-        return customers.owners()[bags.owners()[codes != MISSING]].repeat(parties.sizes()), parties.items
+    @classmethod
+    def counted(cls, detail: Detail, values: Values, shares: Mapping[str, float], ceiling: float) -> SharedDetail:
+        """`shares` holds the chance that a customer has each word."""
+        bags, words = detail_words(values.items)
+        rarity = -np.log2([shares.get(word, UNSEEN_SHARE) for word in words])
+        rarity = np.minimum(rarity, ceiling - log2(SHARED[detail].m))
+        return cls(SHARED[detail], values, bags, dict(zip(words, count())), rarity)
 
     def weigh(self, customers: Values, left: Ints, right: Ints) -> Evidence:
         """Of customers `left` against parties `right`."""
-        bags, words = detail_words(self._detail, customers.items)
-        ours, found = Bags(bags.starts, self._code(words)[bags.items]), np.empty(len(left), np.float32)
-        _best_shared(customers.starts, ours, self._held, self._bits, left, right, found)
+        return self._weigh(customers.starts, self._coded(*detail_words(customers.items)), left, right)
+
+    def _weigh(self, starts: Array, ours: Bags, left: Ints, right: Ints) -> Evidence:
+        found = np.empty(len(left), np.float32)
+        _best_shared(starts, ours, self._held, self._bits, left, right, found)
         levels = np.where(np.isnan(found), MISSING, found < 0)
         against = log2((1 - self._sharing.m) / (1 - 2**-self._sharing.most_bits))
         bits = np.where(levels == 0, found, against * (levels == 1))
         return Evidence(bits, (levels == 1) & self._sharing.contradicts, levels, self._texts)
 
-    def _code(self, words: list[str]) -> Ints:
-        return np.fromiter(map(self._codes.get, words, repeat(MISSING)), np.int32, len(words))
+    def _coded(self, bags: Bags, words: list[str]) -> Bags:
+        codes = np.fromiter(map(self._codes.get, words, repeat(MISSING)), np.int32, len(words))
+        return Bags(bags.starts, codes[bags.items])
+
+
+class ListedIdentifiers(SharedDetail):
+    """The parties' identifiers, by which they can be found too."""
+
+    def __init__(self, values: Values, kinds: Bytes) -> None:
+        bags, words = identifier_codes(values.items, listed=True)
+        judged = judge_identifiers(words)
+        codes = dict(compress(zip(words, count()), judged.usable))
+        super().__init__(SHARED["identifiers"], values, bags, codes, judged.bits)
+        self._holders = gather_sets(self._held.items, self._held.owners(), len(words))
+        held = self._holders.owners()
+        self._conclusive = judged.conclusive[held] | (judged.imo[held] & (kinds[self._holders.items] != PERSON))
+
+    def may_hold(self, customers: Values) -> bool:
+        """False if a single record's values plainly hold none, which takes a hundredth of the time of `read`."""
+        if len(customers.starts) > 2 or not all(
+            text.isascii() and len(text) < _SHORT_VALUE for text in customers.items
+        ):
+            return len(customers.items) > 0
+        texts = ["".join(filter(str.isalnum, text.lower())) for text in customers.items]
+        return any(
+            text[first:last] in self._codes for text in texts for first, last in combinations(range(len(text) + 1), 2)
+        )
+
+    def read(self, customers: Values) -> Bags:
+        """For each customer, the code of each identifier among the listed ones, or MISSING."""
+        bags = self._coded(*identifier_codes(customers.items))
+        return Bags(bags.starts[customers.starts], bags.items)
+
+    def holders(self, customers: Bags) -> tuple[Longs, Bools]:
+        """The pairs that share one, as `customer << 32 | party`, and whether it alerts by itself."""
+        known = customers.items != MISSING
+        entries = Bags(self._holders.starts, np.arange(len(self._conclusive), dtype=np.int32)).take(
+            customers.items[known]
+        )
+        left = customers.owners()[known].repeat(entries.sizes()).astype(np.int64)
+        return left << 32 | self._holders.items[entries.items], self._conclusive[entries.items]
+
+    def weigh_read(self, customers: Bags, left: Ints, right: Ints, conclusive: Bools) -> Evidence:
+        singly = Bags(np.arange(len(customers.items) + 1), customers.items)
+        evidence = self._weigh(customers.starts, singly, left, right)
+        return evidence._replace(bits=np.where(conclusive, np.maximum(evidence.bits, CONCLUSIVE_BITS), evidence.bits))
 
 
 @kernel

@@ -1,14 +1,18 @@
 """Hits as a table that stands alone: each row holds all that is known of its customer and its party."""
 
+import numpy as np
 import polars as pl
 
 from sameas.labels.seen import digests
+from sameas.resolve.clusters import log_odds_of
+from sameas.runtime.arrays import Array, Bools, Floats
 from sameas.screening.matcher import Hits
 from sameas.screening.profiles import DETAILS, Profiles, profile_frame, take_profiles
 
 IDENTIFYING = tuple(detail for detail in DETAILS if detail != "programmes")
 PAIR = ("customer_id", "list_id", "list")
 PROBABILITY_DIGITS = 6
+OUTWEIGHED = "outweighed"  # the column of a saved hit that is kept in case its rival is cleared
 
 
 def tabulate_hits(hits: Hits, rows: pl.DataFrame, customers: Profiles, parties: pl.DataFrame) -> pl.DataFrame:
@@ -19,10 +23,10 @@ def tabulate_hits(hits: Hits, rows: pl.DataFrame, customers: Profiles, parties: 
         {
             "customer_id": ours["customer_id"],
             "list_id": theirs["list_id"],
-            "probability": hits.probabilities.round(PROBABILITY_DIGITS),
             "weight": hits.weights,
             "list": theirs["list"],
             "programmes": theirs["programmes"],
+            "by_rule": hits.by_rule,
             "same_name": hits.same_name,
             "contradicted": hits.contradicted,
             **{name: pl.Series(own.tolist(), dtype=pl.String) for name, own in texts.items()},
@@ -35,14 +39,42 @@ def tabulate_hits(hits: Hits, rows: pl.DataFrame, customers: Profiles, parties: 
     )
 
 
+def probabilities(weights: Floats, prior: float, rivals: Array, counted: Bools | bool = True) -> Floats:
+    """A customer is at most one party of a list, so hits with the same number in `rivals` share their chances."""
+    odds = np.exp2(weights + log_odds_of(prior))
+    chances: Floats = odds / (1 + np.bincount(rivals, odds * counted)[rivals])
+    return chances.round(PROBABILITY_DIGITS)
+
+
+def with_probabilities(hits: pl.DataFrame, prior: float) -> pl.DataFrame:
+    """Of several rows of a customer, the one that is most like each party counts."""
+    hits = hits.sort(*PAIR, "weight", descending=True)
+    counted = hits.select(pl.struct(PAIR).is_first_distinct()).to_series().to_numpy()
+    return hits.with_columns(probability=probabilities(hits["weight"].to_numpy(), prior, rivals_of(hits), counted))
+
+
+def outweighed(weights: Floats, by_rule: Bools, rivals: Array, lead: float, leading: Bools | bool = True) -> Bools:
+    """The hits that alert only by their weight, while one of their `rivals` weighs `lead` bits more."""
+    best = np.full(rivals.max(initial=0) + 1, -np.inf)
+    np.maximum.at(best, rivals, np.where(leading, weights, -np.inf))
+    found: Bools = ~by_rule & ((best[rivals] - weights).round(1) > lead)
+    return found
+
+
+def rivals_of(hits: pl.DataFrame) -> Array:
+    return hits.select(pl.struct("customer_id", "list").rank("dense")).to_series().to_numpy()
+
+
 def one_for_each_pair(hits: pl.DataFrame) -> pl.DataFrame:
-    """The best hit of each customer and party, heaviest first, with the `identity` of the two.
+    """The best hit of each customer and party, heaviest first, with the `identity` of the two. None is outweighed.
 
     The identity changes with any identifying detail of the party, or of a row of the customer that hit it. It does not
     change with letter case, spaces, punctuation, or the way that a date or a country is written.
     """
+    if OUTWEIGHED in hits:
+        hits = hits.filter(~pl.col(OUTWEIGHED)).drop(OUTWEIGHED)
     hits = hits.with_columns(identity=_identities(hits["customer"]), party_identity=_identities(hits["party"]))
-    order = ["same_name", "weight", "identity", "customer_name", "listed_name"]
+    order = [*({"by_rule"} & {*hits.columns}), "same_name", "weight", "identity", "customer_name", "listed_name"]
     all_rows = pl.col("identity").unique().sort().str.join("\n").over(PAIR) + "\n\n" + pl.col("party_identity")
     best = hits.sort(order, descending=True).with_columns(identity=all_rows).unique(PAIR, keep="first")
     return best.drop("party_identity", "row_key", "party_key").sort(

@@ -1,6 +1,7 @@
-"""The saved model of a screening: how the customers' columns are read, the counts of words, and the prior."""
+"""The saved model of a screening: how the customers' columns are read, the counts of words, and the weights."""
 
 import json
+import math
 from dataclasses import asdict, replace
 
 import polars as pl
@@ -16,9 +17,16 @@ from sameas.model.counts import COUNTS
 from sameas.model.saved import Model, describe_reading
 from sameas.screening.columns import read_profiles
 from sameas.screening.frequencies import WordCounts, count_words
+from sameas.screening.matcher import Matcher
+from sameas.screening.names.coefficients import Coefficients, as_weights, fitted_coefficients, stated_coefficients
+from sameas.screening.parties import Parties
 from sameas.screening.profiles import Profiles
 from sameas.settings.options import Column, Settings, TableSettings
 from sameas.settings.screening import Screening
+
+# Bits by which a customer's likeliest party keeps another of the same list from alerting. On published aliases it
+# removes a good part of the alerts on relatives and sister bodies, and hardly a true one.
+LEAD = 1.5
 
 
 def settle_model(
@@ -31,7 +39,8 @@ def settle_model(
     """
     stated = _with_columns_of(saved, sample, settings) if saved else settings
     plan = infer_screening_plan(sample, stated, listed=False, find_key=saved is None)
-    document = describe_reading(plan, Settings()) | {"screening": asdict(screening)}
+    weights = model_coefficients(saved) if saved else fitted_coefficients()
+    document = describe_reading(plan, Settings()) | {"screening": asdict(screening), "coefficients": weights}
     counts = saved.counts if saved else _count(sample.frame, plan, parties)
     return Model(json.loads(json.dumps(document)), counts), plan
 
@@ -61,5 +70,24 @@ def stated_screening(model: Model) -> Screening:
     return Screening(**model.parameters["screening"])
 
 
-def word_counts(model: Model) -> WordCounts:
-    return WordCounts(model.counts)
+def model_coefficients(model: Model) -> Coefficients:
+    return model.parameters.get("coefficients") or stated_coefficients()
+
+
+def has_stated_weights(model: Model | None) -> bool:
+    return model is not None and model_coefficients(model) == stated_coefficients()
+
+
+def rival_lead(model: Model | None) -> float:
+    """A model with stated weights keeps the alerts that it gave."""
+    return math.inf if has_stated_weights(model) else LEAD
+
+
+def make_matcher(parties: Parties, model: Model | None, screening: Screening) -> Matcher:
+    """Without a model, words are counted in the lists alone."""
+    counts = WordCounts(model.counts) if model else count_words(None, parties.profiles)
+    try:
+        weights = as_weights(model_coefficients(model) if model else fitted_coefficients())
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise InputError("the model's coefficients are damaged. Put back model.json as it was written.") from error
+    return Matcher(parties.profiles, parties.kinds, counts, weights, screening)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ from sameas.runtime.arrays import Array, Bytes
 from sameas.runtime.threads import each
 from sameas.screening.columns import read_profiles
 from sameas.screening.list_tables import party_kinds, weak_rows, without_names
-from sameas.screening.names.terms import ORGANISATION, PERSON
+from sameas.screening.names.terms import ANY_KIND, ORGANISATION, PERSON, VESSEL
 from sameas.screening.profiles import Profiles, join_profiles, profile_frame, take_profiles
 from sameas.screening.several_names import with_parts
 from sameas.settings.options import Role, Settings
@@ -55,6 +56,8 @@ class ReadList(NamedTuple):
     unread: pl.DataFrame
     parties: pl.DataFrame
     profiles: Profiles
+    edition: date | None
+    hashes: tuple[str, ...]  # of `paths`, where there are several
 
     def warnings(self) -> list[str]:
         return [*self.table.notes, *self.plan.warnings]
@@ -75,7 +78,7 @@ class Parties:
 
     @property
     def kinds(self) -> Bytes:
-        flags = {None: PERSON | ORGANISATION, "person": PERSON}
+        flags = {None: ANY_KIND, "person": PERSON, "vessel": ORGANISATION | VESSEL}
         return self.frame["kind"].replace_strict(flags, default=ORGANISATION).to_numpy().astype(np.uint8)
 
     def take(self, which: Array) -> Parties:
@@ -130,4 +133,5 @@ def _read(given: WatchList | Table, settings: Settings) -> ReadList:
             f"{table.name}: {len(nameless):,} of the parties have no name, such as {nameless[0]!r}, so nobody could "
             "be screened against them. The list may be damaged. Name them, or remove their rows."
         )
-    return ReadList(table, format_, plan, paths, unread, parties, profiles)
+    edition, hashes = (given.edition, given.hashes) if isinstance(given, WatchList) else (None, ())
+    return ReadList(table, format_, plan, paths, unread, parties, profiles, edition, hashes)

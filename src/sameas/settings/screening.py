@@ -12,7 +12,9 @@ class Screening:
     # That a given customer is a given listed party: one customer in a thousand, on lists of ten thousand. It is for a
     # pair, so that adding a list never silences an alert.
     prior: float = 1e-7
-    alert_probability: float = 0.1  # pairs at or above this alert, and so does every pair with the same name
+    # Pairs at or above this alert. With that prior it takes 16.6 bits, which about four in a thousand customers of two
+    # common names reach by chance against OFAC's list.
+    alert_probability: float = 0.01
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():

@@ -28,6 +28,8 @@ _HEADERS: dict[str, tuple[str, Role]] = {
     NAME_QUALITY: (r"(alias|aka|name)(quality|strength|type)|quality", "category"),
 }
 _OF_THE_BANK = {"branch", "product", "segment", "user", "file", "campaign", "department", "team", "office", "list"}
+_SCHEMES = {"imo", "mmsi", "bic", "swift", "lei", "isin"}
+_NOT_A_CODE = {"name", "message", "text", "type", "date", "status", "country", "address"}
 ONE_WORD = 0.3  # a column of whole names has several words in more of its cells than this
 _REFERENCE = re.compile(r"(unique|group|party|entity|list|record)(id|no|number|ref)|ref(erence)?(no|number)?|uid")
 _COMPARED = (*NAME_KINDS, "date", "sex", "country", "identifier", "place", "address")
@@ -44,6 +46,7 @@ def infer_screening_plan(table: Table, settings: Settings, *, listed: bool, find
     if listed:
         _read_list_headers(draft, find_id=own.id is None)
     warnings = check_first_row(draft, refuse_names=True)  # a lost row would be a customer or a party unscreened
+    _trust_scheme_headers(draft)
     drop_before_roles(draft)
     assign_roles(draft)
     for column in draft.live:
@@ -83,6 +86,14 @@ def _read_list_headers(draft: TableDraft, *, find_id: bool) -> None:
         if find_id and draft.id is None and _REFERENCE.fullmatch(column.header.key) and not column.column.has_nulls():
             draft.id = column.name
             draft.columns.remove(column)
+
+
+def _trust_scheme_headers(draft: TableDraft) -> None:
+    """A BIC looks like a word, and a few IMO numbers like a count."""
+    for column in draft.live:
+        words = set(column.header.words)
+        if words & _SCHEMES and not words & _NOT_A_CODE and column.stated == Column():
+            column.stated = Column(role="identifier")
 
 
 def _trust_name_header(column: Draft) -> None:

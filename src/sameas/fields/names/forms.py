@@ -7,6 +7,7 @@ from operator import methodcaller
 
 import numpy as np
 
+from sameas.fields.names.disguises import with_letters_for_digits
 from sameas.fields.names.splitting import WORD_LENGTH
 from sameas.fields.names.words import SOUNDS, SPELLINGS
 from sameas.fields.parse.vocabulary import rules, vocabulary
@@ -21,9 +22,8 @@ Rewrite = Callable[[bytes], bytes]
 
 def word_forms(words: Sequence[str]) -> tuple[Bags, list[str]]:
     """The characters of each word in each form, as bag `form * len(words) + word`; and the words `respelled`."""
-    plain = _fenced(words)
-    spelled = _spelled(words)
-    forms = plain, spelled, _apply(spelled, "consonants"), _apply(plain, "arabic"), _apply(plain, "east asian")
+    plain, letters, spelled = _fenced(words).encode(), _letters(words), _spelled(words)
+    forms = plain, spelled, _apply(spelled, "consonants"), _apply(letters, "arabic"), _apply(letters, "east asian")
     text = np.frombuffer(b"".join(forms).replace(b"^", b""), np.uint8)
     is_end = text == ord("$")
     ends = np.flatnonzero(is_end)
@@ -44,7 +44,7 @@ def respelled(words: Sequence[str]) -> list[str]:
 
 
 def _spelled(words: Sequence[str]) -> bytes:
-    return _apply(_fenced(list(map(_abbreviations().get, words, words, strict=True))), "spelled")
+    return _apply(_letters(list(map(_abbreviations().get, words, words, strict=True))), "spelled")
 
 
 def _undoubled(fenced: bytes) -> list[str]:
@@ -53,8 +53,12 @@ def _undoubled(fenced: bytes) -> list[str]:
     return bytes(text[~repeats]).replace(b"^", b"").decode().split("$")[:-1]
 
 
-def _fenced(words: Sequence[str]) -> bytes:
-    return f"^{'$^'.join(words)}$".encode() if words else b""
+def _fenced(words: Sequence[str]) -> str:
+    return f"^{'$^'.join(words)}$" if words else ""
+
+
+def _letters(words: Sequence[str]) -> bytes:
+    return with_letters_for_digits(_fenced(words)).encode()
 
 
 def _apply(text: bytes, form: str) -> bytes:

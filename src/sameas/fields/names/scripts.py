@@ -18,7 +18,7 @@ from sameas.runtime.bags import Bags, starts_of
 LATIN, ARABIC, HAN, HANGUL, OTHER_SCRIPT = range(5)
 _SCRIPTS = {"ARABIC": ARABIC, "HEBREW": ARABIC, "HANGUL": HANGUL, "LATIN": LATIN, "CJK": HAN}
 _MARKS = "\x01\x02\x03\x04"  # a word holds the character whose number is its script
-_END, _PUNCTUATION = ";", ",()"
+_END, _PUNCTUATION = ";", ",()&+/:"
 _FOREIGN = re.compile(r"[^\x00-\x7f]+")
 
 
@@ -30,6 +30,7 @@ class Wording(NamedTuple):
     scripts: Bytes  # of each of `words`
     after_comma: Bools  # for each item of `texts`
     in_brackets: Bools
+    after_sign: Bools  # any other that parts two names, such as & or /
 
 
 def plain_lines(texts: Sequence[str]) -> list[str]:
@@ -51,15 +52,16 @@ def split_words(texts: Sequence[str]) -> Wording:
     codes = np.fromiter(map(numbers.__getitem__, tokens), np.int32, len(tokens))
     is_word = codes >= 0
     starts = np.append(0, starts_of(is_word)[:-1][codes == numbers[_END]])
-    last_signs = np.maximum.accumulate(np.where(is_word, 0, np.arange(len(codes))))
-    in_brackets = (codes[last_signs] == numbers["("])[is_word]
-    after_comma = np.append(False, codes[:-1] == numbers[","])[: len(codes)][is_word]
+    last_brackets = np.maximum.accumulate(np.where(codes > numbers[")"], 0, np.arange(len(codes))))
+    in_brackets = (codes[last_brackets] == numbers["("])[is_word]
+    before = np.append(0, codes[:-1])[: len(codes)][is_word]
+    after_comma, after_sign = before == numbers[","], (before > numbers[")"]) & (before < 0)
 
     marked = " ".join(list(numbers)[len(signs) :]).encode()
     octets, scripts = np.frombuffer(marked, np.uint8), np.zeros(len(numbers) - len(signs), np.uint8)
     scripts[np.cumsum(octets == ord(" "))[octets <= OTHER_SCRIPT]] = octets[octets <= OTHER_SCRIPT]
     words = marked.translate(None, _MARKS.encode()).decode().split()
-    return Wording(Bags(starts, codes[is_word]), words, scripts, after_comma, in_brackets)
+    return Wording(Bags(starts, codes[is_word]), words, scripts, after_comma, in_brackets, after_sign)
 
 
 def _romanise(texts: Sequence[str]) -> str:

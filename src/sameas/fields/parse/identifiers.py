@@ -43,7 +43,7 @@ def _without_separators(values: pl.Series) -> pl.Series:
 
 def _without_words(values: pl.Series) -> pl.Series:
     """What is left of a masked number is marked with a star, so that it keeps its zeros."""
-    text = without_decimals(values)
+    text = without_decimals(values.str.replace(r"^(\s*[0-9]+),0\s*$", "$1"))
     text = rewrite_where(
         text, text.str.contains("[:)]"), lambda some: some.str.replace_all(_REMARKS, "").str.strip_chars()
     )
@@ -88,6 +88,11 @@ def _last_digit(weights: tuple[int, ...], characters: Array) -> Bools:
     return valid
 
 
+def _imo_company(characters: Array) -> Bools:
+    valid: Bools = (11 - characters[:, :-1] @ np.array((8, 6, 4, 2, 9, 7)) % 11) % 10 == characters[:, -1]
+    return valid
+
+
 def _luhn(characters: Array) -> Bools:
     doubled = characters[:, -2::-2] * 2
     valid: Bools = (characters[:, ::-2].sum(1) + (doubled - 9 * (doubled > 9)).sum(1)) % 10 == 0
@@ -115,6 +120,7 @@ SCHEMES = (
     Scheme("LEI", 18, 20, _mod_97, "^[0-9a-z]+[0-9]{2}$"),
     Scheme("IBAN", 15, 34, _mod_97, "^[a-z]{2}[0-9]{2}[0-9a-z]+$"),
     _sum("IMO number", 10, 7, 6, 5, 4, 3, 2, -1),
+    Scheme("IMO company number", 7, 7, _imo_company),
     _sum("Finnish business id", 11, 7, 9, 10, 5, 8, 4, 2, 1),
     _sum("Danish CVR number", 11, 2, 7, 6, 5, 4, 3, 2, 1),
     _sum("Norwegian organisation number", 11, 3, 2, 7, 6, 5, 4, 3, 2, 1),

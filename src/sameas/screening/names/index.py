@@ -13,15 +13,24 @@ from sameas.fields.names.forms import ARABIC_FORM, CONSONANTS, FORMS, LONGEST, P
 from sameas.fields.names.scripts import ARABIC
 from sameas.fields.names.vocabulary import nicknames, readings
 from sameas.runtime.arrays import Array, Ints, Longs, Words
-from sameas.runtime.bags import starts_of
 from sameas.runtime.kernel import inlined, kernel, prefetch
-from sameas.screening.names.likeness import SHORTEST_SKELETON, UNLIKE, likeness
+from sameas.screening.names.likeness import (
+    FOUND_ALIKE,
+    FOUND_RELATED,
+    FOUND_WITHIN,
+    SHORTEST_SKELETON,
+    UNLIKE,
+    likeness,
+)
+from sameas.screening.names.rarity import uncounted
 from sameas.screening.names.terms import Names, extend_key, form_of, make_names
 
 TYPO_LENGTHS = 3, 24  # letters of a term in which a typo is looked for
-MOST_KEYS = 2 + FORMS + 2 * LONGEST
+WITHIN_LENGTH = 9  # letters of a run that is looked for inside a longer word; shorter ones are there by chance
+MOST_KEYS = 2 + FORMS + 2 * LONGEST + LONGEST**2 // 2
 NEIGHBOUR = np.dtype([("term", "i4"), ("level", "i4"), ("bits", "f4")], align=True)
 _ENTRY = np.dtype([("key", "u4"), ("term", "i4")])  # the bits of a key that its bucket does not tell
+_AHEAD = 16  # keys, whose buckets are fetched early
 _RELATED = FORMS  # the salt of the key by which a word is known to its nicknames
 
 
@@ -35,23 +44,38 @@ class TermIndex(NamedTuple):
 def index_terms(listed: Names, words: list[str]) -> TermIndex:
     """`words` are the first terms."""
     keys, starts = _keys_of(listed)
-    terms = np.repeat(np.arange(len(listed.terms)), np.diff(starts))
-    own = np.ones(len(keys), np.bool_)
-    own[starts[:-1]] = False
     relatives = [(term, other) for term, word in enumerate(words) for other in _relatives().get(word, ())]
-    others = make_names([other for _, other in relatives], {})[0]
+    others = make_names([other for _, other in relatives], uncounted())[0]
     other_keys, other_starts = _keys_of(others)
-    keys = np.append(keys[own], other_keys[other_starts[others.spans["term"][others.names["first"]]]])
-    terms = np.append(terms[own], np.array([term for term, _ in relatives], np.int64))
+    related = other_keys[other_starts[others.spans["term"][others.names["first"]]]]
+    count = len(keys) - len(listed.terms) + len(related)
+    bits = count.bit_length()
+    index = TermIndex(np.zeros((1 << bits) + 2, np.int32), np.empty(count, _ENTRY), np.uint64(64 - bits), len(words))
+    _fill_index(keys, starts, related, np.array([term for term, _ in relatives], np.int64), index)
+    return index
 
-    bits = len(keys).bit_length()
-    buckets = (keys >> np.uint64(64 - bits)).astype(np.int64)
-    order = np.sort(buckets << 32 | np.arange(len(keys))) & 0xFFFFFFFF
-    entries = np.empty(len(keys), _ENTRY)
-    entries["key"], entries["term"] = (keys >> np.uint64(8))[order], terms[order]
-    return TermIndex(
-        starts_of(np.bincount(buckets, minlength=1 << bits)).astype(np.int32), entries, np.uint64(64 - bits), len(words)
-    )
+
+@kernel
+def _fill_index(keys: Words, starts: Longs, related: Words, relatives: Longs, index: TermIndex) -> None:
+    """A counting sort of each term's keys but the first, and then of the keys that are `related` to `relatives`."""
+    for placing in range(2):
+        for term in range(len(starts) - 1):
+            for position in range(starts[term] + 1, starts[term + 1]):
+                prefetch(index.buckets, np.int64(keys[min(position + _AHEAD, len(keys) - 1)] >> index.shift))
+                _enter(index, keys[position], term, placing)
+        for position in range(len(related)):
+            _enter(index, related[position], relatives[position], placing)
+        for bucket in range(0 if placing else len(index.buckets) - 1):
+            index.buckets[bucket + 1] += index.buckets[bucket]
+
+
+@inlined
+def _enter(index: TermIndex, key: np.uint64, term: int, placing: int) -> None:
+    bucket = np.int64(key >> index.shift) + 2 - placing
+    if placing:
+        entry = index.entries[index.buckets[bucket]]
+        entry["key"], entry["term"] = np.uint32(key >> np.uint64(8)), term
+    index.buckets[bucket] += 1
 
 
 def _keys_of(names: Names) -> tuple[Words, Longs]:
@@ -83,7 +107,12 @@ def _keys(names: Names, term: int, listed: np.bool_, into: Words) -> int:
         if length < (SHORTEST_SKELETON + 3 * run if skeleton else 1) or (form == SPELLED and keys[form] == keys[PLAIN]):
             continue
         into[count], count = keys[form] if form <= SPELLED else _salted(keys[form], form), count + 1
-        if form <= SPELLED - run and (listed or not run) and TYPO_LENGTHS[0] + 3 * run <= length <= TYPO_LENGTHS[1]:
+        if (
+            form <= SPELLED - run
+            and not entry["acronym"]
+            and (listed or not run)
+            and TYPO_LENGTHS[0] + 3 * run <= length <= TYPO_LENGTHS[1]
+        ):
             text, before = form_of(names, term, form), np.uint64(0)
             for i in range(length):
                 into[count], count = extend_key(before, text[i + 1 :]), count + 1
@@ -102,11 +131,17 @@ def find_neighbours(
 ) -> int:
     """Fill `into` with the listed terms like one of ours. Return their number, or more than it holds if it is full.
 
-    `seen` has a zero for each listed term at first. Two runs are not compared, since their words are. This is mostly
-    waiting for memory, so each step asks for all that the next will read.
+    `seen` has a zero for each listed term at first. Two runs meet only if they are equal, since their words are
+    compared. This is mostly waiting for memory, so each step asks for all that the next will read.
     """
     run, met, found = ours.terms[term]["run"], 0, 0
-    count = _keys(ours, term, np.False_, keys)
+    count = own = _keys(ours, term, np.False_, keys)
+    text = form_of(ours, term, PLAIN)
+    for first in range(0 if run else len(text) - WITHIN_LENGTH + 1):
+        key = extend_key(np.uint64(0), text[first : first + WITHIN_LENGTH - 1])
+        for last in range(first + WITHIN_LENGTH - 1, len(text)):
+            key = extend_key(key, text[last : last + 1])
+            keys[count], count = key, count + (last - first + 2 < len(text))
     for key in keys[:count]:
         prefetch(index.buckets, np.int64(key >> index.shift))
     for key in keys[:count]:
@@ -115,12 +150,17 @@ def find_neighbours(
         bucket = np.int64(keys[i] >> index.shift)
         for position in range(index.buckets[bucket], index.buckets[bucket + 1]):
             other = index.entries[position]["term"]
-            if index.entries[position]["key"] == np.uint32(keys[i] >> np.uint64(8)) and not (
-                run and other >= index.words
-            ):
+            if index.entries[position]["key"] != np.uint32(keys[i] >> np.uint64(8)):
+                continue
+            if other >= index.words and (run or i >= own):
+                wanted = listed.terms[other]["keys"][PLAIN] == keys[i] and (i == 2 or i >= own)
+            else:
+                wanted = i < own
+            if wanted:
                 if met == len(into):
                     return met + 1
-                into[met]["term"], into[met]["level"], met = other, i == 0, met + 1
+                known = FOUND_RELATED if i == 0 else FOUND_WITHIN if i >= own else FOUND_ALIKE
+                into[met]["term"], into[met]["level"], met = other, known, met + 1
                 prefetch(seen, np.int64(other))
                 prefetch(listed.terms, np.int64(other))
                 prefetch(listed.bounds, np.int64(other) * FORMS)
@@ -130,7 +170,7 @@ def find_neighbours(
         other = into[i]["term"]
         if seen[other] != term + 1:
             seen[other] = term + 1
-            level, bits = likeness(ours, term, listed, other, into[i]["level"] > 0, scratch)
+            level, bits = likeness(ours, term, listed, other, into[i]["level"], scratch)
             into[found]["term"], into[found]["level"], into[found]["bits"] = other, level, bits
             found += level != UNLIKE
     return found

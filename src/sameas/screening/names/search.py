@@ -1,6 +1,6 @@
 """For each name, every listed name that it may be."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,23 +11,24 @@ from sameas.runtime.arrays import Array, Bytes, Ints, Longs, Words
 from sameas.runtime.bags import gather, starts_of
 from sameas.runtime.codes import number_as_met
 from sameas.runtime.kernel import inlined, kernel, popcount
-from sameas.screening.names.alignment import AROUND, HIT, ONE_WORD, SAME, WHOLE, align
+from sameas.screening.names.alignment import ALIGNMENT, HIT, SAME, Aligning, align
+from sameas.screening.names.coefficients import Weights
 from sameas.screening.names.index import MOST_KEYS, NEIGHBOUR, TermIndex, find_neighbours, index_terms
 from sameas.screening.names.likeness import FAINT_BITS, INITIAL_BITS
-from sameas.screening.names.terms import MOST_WORDS, Names, make_names
+from sameas.screening.names.rarity import Rarity
+from sameas.screening.names.terms import MOST_WORDS, Names, make_names, wide
 from sameas.strings.scratch import new_scratch
 
-LEAST_BITS = 7.0  # a name that weighs less is no hit, whatever else agrees: a common word and a birth date are chance
-FOUND = np.dtype([("name", "i4"), ("listed", "i4"), ("weight", "f4"), ("flags", "i4")])
-_BEARER = np.dtype([("name", "i4"), ("words", "u4"), ("cost", "f4")])
+# Two names are aligned only if their like words could bring this many bits more than a hit needs, after a cost for each
+# name with words left over. With none more, the search is a fifth slower and finds hardly another alias.
+HOPEFUL, LEFT_OVER = 2.0, 3.0
+_BEARER = np.dtype([("name", "i4"), ("words", "u4")])
 _SUMMARY = np.dtype(  # of a listed name's words that are not minor
     [
         ("starts", "i8"),  # two bits for the first three letters of each
         ("letters", "u4"),  # and for the first letter of each
-        ("initials", "u4"),  # and of those that are only a letter
+        ("initials", "u4"),  # and of those that are only a letter or two
         ("major", "u4"),
-        ("cost", "f4"),
-        ("dearest", "f4"),
         ("kind", "u1"),
     ],
     align=True,
@@ -48,33 +49,32 @@ class _Work(NamedTuple):
     known: Longs  # (our terms, 2): the term's neighbours in the pool, once they have been looked for
     pool: Array
     seen: Ints
-    heads: Ints
-    hits: Array
     tallies: Array  # of each listed name; zero between our names
     touched: Ints
     keys: Words
     starts: Longs  # (MOST_WORDS, 2): the two bits of each word of our name
-    scratch: Words
+    aligning: Aligning
+    least: float
 
 
 class ListedNames:
     """An index of names, each with the kind of its party. Threads can share it."""
 
-    def __init__(self, texts: Sequence[str], kinds: Bytes, shares: Mapping[str, float]) -> None:
-        self._shares = shares
-        self._names, words = make_names(texts, shares)
+    def __init__(self, texts: Sequence[str], kinds: Bytes, rarity: Rarity, weights: Weights) -> None:
+        self._rarity, self._weights = rarity, weights
+        self._names, words = make_names(texts, rarity, listed=True)
         self._index = index_terms(self._names, words)
         spans, summaries = self._names.spans, np.zeros(len(texts), _SUMMARY)
         summaries["kind"] = kinds
         bearers = np.empty(len(spans), _BEARER)
         _summarise(self._names, summaries, bearers)
         # Thousands of names hold "al" or "Ltd", and none is found by that.
-        terms, bearers = spans["term"][bearers["cost"] > 0], bearers[bearers["cost"] > 0]
+        terms, bearers = spans["term"][bearers["words"] > 0], bearers[bearers["words"] > 0]
         starts = starts_of(np.bincount(terms, minlength=len(self._names.terms)))
         self._listed = _Listed(starts, bearers[np.argsort(terms, kind="stable")], summaries)
 
     def find(self, texts: Sequence[str]) -> Array:
-        """The pairs that are the same name or weigh at least LEAST_BITS, as FOUND records in the order of `texts`.
+        """The pairs that are the same name or weigh enough for a hit, as ALIGNMENT records in the order of `texts`.
 
         Names recur, and nine in ten have no hit, so those are remembered and not searched again.
         """
@@ -97,22 +97,26 @@ class ListedNames:
         return np.full(_REMEMBERED, -1)  # which no hash is
 
     def _search(self, texts: Sequence[str]) -> Array:
-        ours, room = make_names(texts, self._shares)[0], _ROOM + 16 * len(texts)
+        ours, room = make_names(texts, self._rarity)[0], _ROOM + 16 * len(texts)
         terms, names = len(self._names.terms), len(self._names.names)
         while True:
             work = _Work(
                 np.zeros((len(ours.terms), 2), np.int64),
                 np.empty(room, NEIGHBOUR),
                 np.zeros(terms, np.int32),
-                np.zeros(terms, np.int32),
-                np.empty(room, HIT),
                 np.zeros(names, _TALLY),
                 np.empty(names, np.int32),
                 np.empty(MOST_KEYS, np.uint64),
                 np.empty((MOST_WORDS, 2), np.int64),
-                new_scratch(LONGEST),
+                Aligning(
+                    np.zeros(terms, np.int32),
+                    np.empty(room, HIT),
+                    new_scratch(LONGEST),
+                    self._weights.names,
+                ),
+                self._weights.least_name,
             )
-            found = np.empty(room, FOUND)
+            found = np.empty(room, ALIGNMENT)
             if (count := _find(ours, self._names, self._index, self._listed, work, found)) >= 0:
                 return found[:count]
             room *= 4
@@ -122,24 +126,22 @@ class ListedNames:
 def _summarise(listed: Names, summaries: Array, bearers: Array) -> None:
     for position in range(len(summaries)):
         name, summary = listed.names[position], summaries[position]
-        summary["major"] = (1 << name["size"]) - 1 & ~np.int64(name["minor"][summary["kind"]])
+        summary["major"] = (1 << name["size"]) - 1 & ~wide(name["minor"][summary["kind"]])
         for span in range(name["first"], name["last"]):
-            words, cost = listed.spans[span]["words"], 0.0
-            for i in range(name["size"]):
-                cost += listed.spans[name["first"] + i]["cost"] * ((words & summary["major"]) >> i & 1)
-            bearers[span]["name"], bearers[span]["words"], bearers[span]["cost"] = position, words, cost
-            if span - name["first"] < name["size"] and cost:
-                letter, start = _start(listed.terms[listed.spans[span]["term"]]["start"])
+            words = listed.spans[span]["words"] & summary["major"]
+            bearers[span]["name"], bearers[span]["words"] = position, words
+            if span - name["first"] < name["size"] and words:
+                letter, start = _start(listed.terms[listed.spans[span]["term"]])
                 summary["letters"] |= letter
                 summary["starts"] |= start
                 summary["initials"] |= letter * (start == 0)
-                summary["cost"], summary["dearest"] = summary["cost"] + cost, max(summary["dearest"], cost)
 
 
 @inlined
-def _start(start: int) -> tuple[int, int]:
-    """A bit for a word's first letter and, unless it is an initial, two for its first three."""
-    return 1 << (start >> 16 & 31), 1 << start % 61 | 1 << start % 59 if start & 0xFFFF else 0
+def _start(term: Array) -> tuple[int, int]:
+    """A bit for a word's first letter and, unless it is an initial or has two letters, two for its first three."""
+    start = wide(term["start"])
+    return 1 << (start >> 16 & 31), 1 << start % 61 | 1 << start % 59 if start & 0xFF else 0
 
 
 @kernel
@@ -153,27 +155,25 @@ def _find(ours: Names, names: Names, index: TermIndex, listed: _Listed, work: _W
             if work.known[term, 0] == 0:
                 work.known[term, 0] = pooled
                 pooled += find_neighbours(
-                    index, names, ours, term, work.seen, work.keys, work.scratch, work.pool[pooled:]
+                    index, names, ours, term, work.seen, work.keys, work.aligning.scratch, work.pool[pooled:]
                 )
                 work.known[term, 1] = pooled
             hits += work.known[term, 1] - work.known[term, 0]
             if max(pooled, hits) > len(work.pool):
                 return -1
         for word in range(ours.names[name]["size"]):
-            work.starts[word, 0], work.starts[word, 1] = _start(ours.terms[spans[word]["term"]]["start"])
+            work.starts[word, 0], work.starts[word, 1] = _start(ours.terms[spans[word]["term"]])
         for other in work.touched[: _tally(spans, listed, work)]:
             tally, summary = work.tallies[other], listed.summaries[other]
-            if _is_hopeful(ours.names[name], spans, work.starts, tally, summary):
-                weight, flags = align(ours, name, names, other, summary["kind"], work.heads, work.hits, work.scratch)
-                if weight >= LEAST_BITS or flags & SAME:
-                    if count == len(found):
-                        return -1
-                    pair, count = found[count], count + 1
-                    pair["name"], pair["listed"], pair["weight"], pair["flags"] = name, other, weight, flags
+            if _is_hopeful(ours.names[name], work.starts, tally, summary, work.least + HOPEFUL):
+                if count + 2 > len(found):
+                    return -1
+                align(ours, name, names, other, summary["kind"], work.aligning, found[count:])
+                count += found[count]["weight"] >= work.least or found[count]["flags"] & SAME > 0
             tally["ours"], tally["theirs"], tally["bits"] = 0, 0, 0
         for span in range(len(spans)):
             for position in range(work.known[spans[span]["term"], 0], work.known[spans[span]["term"], 1]):
-                work.heads[work.pool[position]["term"]] = 0
+                work.aligning.heads[work.pool[position]["term"]] = 0
     return count
 
 
@@ -184,10 +184,10 @@ def _tally(spans: Array, listed: _Listed, work: _Work) -> int:
     for span in range(len(spans)):
         term, words = spans[span]["term"], spans[span]["words"]
         for position in range(work.known[term, 0], work.known[term, 1]):
-            neighbour, hit = work.pool[position], work.hits[hits]
+            neighbour, hit = work.pool[position], work.aligning.hits[hits]
             other, hits = neighbour["term"], hits + 1
             hit["words"], hit["level"], hit["bits"] = words, neighbour["level"], neighbour["bits"]
-            hit["before"], work.heads[other] = work.heads[other], hits
+            hit["before"], work.aligning.heads[other] = work.aligning.heads[other], hits
             for entry in range(listed.starts[other], listed.starts[other + 1]):
                 bearer = listed.bearers[entry]
                 tally = work.tallies[bearer["name"]]
@@ -195,28 +195,24 @@ def _tally(spans: Array, listed: _Listed, work: _Work) -> int:
                     work.touched[touched], touched = bearer["name"], touched + 1
                 tally["ours"] |= words
                 tally["theirs"] |= bearer["words"]
-                tally["bits"] += neighbour["bits"] + bearer["cost"]
+                tally["bits"] += neighbour["bits"]
     return touched
 
 
 @inlined
-def _is_hopeful(name: Array, spans: Array, starts: Longs, tally: Array, summary: Array) -> bool:
+def _is_hopeful(name: Array, starts: Longs, tally: Array, summary: Array, least: float) -> bool:
     """Whether the names could be a hit, if every word of ours that starts like one of theirs were faintly like it."""
-    ours = (1 << name["size"]) - 1 & ~np.int64(tally["ours"] | name["minor"][summary["kind"]])
-    spare = popcount(np.uint64(summary["major"] & ~tally["theirs"]))
-    if spare == 0 and (ours == 0 or tally["bits"] - summary["cost"] - AROUND >= LEAST_BITS):
+    ours = (1 << name["size"]) - 1 & ~wide(tally["ours"] | name["minor"][summary["kind"]] | name["breaks"])
+    spare, bits, added = popcount(np.uint64(summary["major"] & ~tally["theirs"])), tally["bits"], False
+    if spare == 0 and ours == 0:
         return True
-    bits, whole = tally["bits"] - summary["cost"], True
     for word in range(name["size"]):
         if ours >> word & 1:
             letter, start = starts[word, 0], starts[word, 1]
-            initial = letter & (summary["initials"] if start else summary["letters"])
-            gain = 0.0
             if spare and start and start & ~summary["starts"] == 0:
-                gain = FAINT_BITS
-            elif spare and initial:
-                gain = INITIAL_BITS
-            bits += gain + summary["dearest"] if gain else -spans[word]["cost"]
-            spare, whole = spare - (gain > 0), whole and gain > 0
-    one_word = summary["major"] & summary["major"] - 1 == 0
-    return bool(bits + (WHOLE + ONE_WORD * one_word) * (whole and spare == 0) >= LEAST_BITS)
+                bits, spare = bits + FAINT_BITS, spare - 1
+            elif spare and letter & (summary["initials"] if start else summary["letters"]):
+                bits, spare = bits + INITIAL_BITS, spare - 1
+            else:
+                added = True
+    return bool(bits - LEFT_OVER * (added + (spare > 0)) >= least)
