@@ -143,6 +143,15 @@ def test_a_link_with_labels_and_a_bound(spark, spread):
     assert_same(sameas.link(*map(spread, sample.tables), **options), alone)
 
 
+def test_the_lesson_of_a_saved_model_applies_on_spark(spread):
+    left, right, truth = registers(400, 100, 100, seed=7)
+    asked = sameas.link(left, right).questions(20).select("left_id", "right_id")
+    labels = asked.with_columns(label=pl.Series([frozenset(pair) in truth for pair in asked.rows()]).cast(pl.String))
+    model = sameas.link(left, right, labels=labels).model
+    assert "lesson" in model.parameters
+    assert_same(sameas.link(spread(left), spread(right), model=model), sameas.link(left, right, model=model))
+
+
 def test_a_small_table_against_a_large_one_with_duplicates(spread, monkeypatch):
     from sameas.spark import linkage
 

@@ -32,6 +32,8 @@ from sameas.runtime.threads import each, meanwhile
 from sameas.scoring.scorer import Scorer, Scores
 from sameas.search.candidates import Search
 from sameas.settings.options import Settings
+from sameas.teach.lesson import Lesson
+from sameas.teach.teacher import Teacher
 lazy from sameas.jobs.embedding import embedding_candidates
 lazy from sameas.jobs.lone_name_groups import dedupe_names
 lazy from sameas.jobs.lone_names import link_names
@@ -58,7 +60,9 @@ def run(
         further = distinct(np.append(further, embedding_candidates(tables, plan, settings, records)))
 
     cut = cluster_cut(settings)
+    teacher = Teacher(records, labels, cut, Lesson.of(model.parameters) if model else None, may_learn=model is None)
     itemiser: Itemiser
+    doubts: list[str] = []  # that a lesson from the labels settles
     if plan.lone_name:
         progress.begin("searching")
         (field,) = (field for field in records.fields if isinstance(field, Tokens))
@@ -66,20 +70,23 @@ def run(
         people, learned = (
             link_names(records, field, settings.cardinality, saved, further)
             if records.linking
-            else dedupe_names(records, field, cut, saved, further, labels)
+            else dedupe_names(records, field, cut, saved, further, teacher.heeded)
         )
         if records.linking:
-            people = oust_rivals(labels, people)
+            people = oust_rivals(teacher.heeded, people)
         model = model or describe_name_model(plan, settings, records, learned)
-        plan = replace(plan, warnings=(*plan.warnings, *learned.warnings()))
         scores, itemiser, lost = None, NameItemiser(records, field, learned), None
+        doubts = learned.warnings()
     else:
         people, fitted, model, scores, itemiser = _weigh_fields(
-            records, settings, model, cut, further, labels, progress
+            records, settings, model, cut, further, labels, teacher.heeded, progress
         )
         release_memory()
         model, lost = model or describe_model(plan, settings, records, fitted), fitted.lost
         del fitted
+    people = teacher.correct(people, itemiser)
+    itemiser.allow_for_lesson(model := teacher.with_lesson(model))
+    plan = plan if teacher.lesson else replace(plan, warnings=(*plan.warnings, *doubts))
 
     progress.begin("tabulating")
     compared = len((scores or people.resolved.scores).pairs)
@@ -109,6 +116,7 @@ def _weigh_fields(
     cut: float,
     further: Longs,
     labels: Labels,
+    heeded: Labels,
     progress: Progress,
 ) -> tuple[People, Fitted, Model | None, Scores, Itemiser]:
     """The Fellegi-Sunter road. `further` pairs are scored too. Also returns any saved model, as it now stands."""
@@ -136,8 +144,8 @@ def _weigh_fields(
         parameters = model.bind(records).parameters
     elif not model:
         parameters = adjust(Fit(records, rarities, parameters, labels, settings.cardinality), scores)
-    score = heeding(labels, Scorer(records, rarities, parameters))
-    scores = heed(labels, scores) if parameters is fitted.parameters else score(pairs)
+    score = heeding(heeded, Scorer(records, rarities, parameters))
+    scores = heed(heeded, scores) if parameters is fitted.parameters else score(pairs)
     fitted = replace(fitted, parameters=parameters)
 
     progress.begin("resolving")

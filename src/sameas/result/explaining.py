@@ -66,6 +66,7 @@ class Explainer:
         rows = self._rows
         few = [replace(table, frame=own) for table, (own, _) in zip(rows.tables, rows.of(positions), strict=True)]
         itemiser, records = bind_model(few, self._plan, self._settings, self._model)
+        itemiser.allow_for_lesson(self._model)
 
         def record_of(some: Array) -> Ints:
             return records[np.searchsorted(positions, some)]

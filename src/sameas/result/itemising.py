@@ -15,11 +15,12 @@ from sameas.fields.tokens.tokens import Tokens
 from sameas.model.classes import MATCH
 from sameas.model.em import Parameters
 from sameas.model.fitted import NameModel
+from sameas.model.saved import Model
 from sameas.model.side_evidence import side_bits, side_comparisons, side_levels
 from sameas.model.weights import ALONE, Rarities, gather_evidence
 from sameas.resolve.people import prior_bits
-from sameas.result.review_set import BITS, LEVEL, LOOK_ALIKE, LOOK_ALIKES, STEP
-from sameas.runtime.arrays import Array, Bools, Ints
+from sameas.result.review_set import BITS, LEVEL, LOOK_ALIKE, LOOK_ALIKES, STEP, terms_of
+from sameas.runtime.arrays import Array, Bools, Floats, Ints
 from sameas.runtime.codes import MISSING
 from sameas.scoring.scorer import Scorer
 
@@ -37,6 +38,17 @@ class Itemiser(ABC):
     @abstractmethod
     def columns(self, left: Ints, right: Ints) -> dict[str, Any]:
         """The reasons for these pairs of records, as columns of a `ReviewSet`'s pairs."""
+
+    def traits(self, left: Ints, right: Ints) -> pl.DataFrame:
+        """The levels, bits and steps of these pairs of records, from which labels teach."""
+        return terms_of(pl.DataFrame(self.columns(left, right)))
+
+    def weights(self, left: Ints, right: Ints) -> Floats:
+        return self.traits(left, right).select(pl.selectors.starts_with(BITS)).sum_horizontal().to_numpy()
+
+    def allow_for_lesson(self, model: Model | None) -> None:
+        if model and "lesson" in model.parameters:
+            self.last_step = f"like pairs' labels, {self.last_step}"
 
     def levels(self) -> Iterator[dict[str, Any]]:
         """For each `comparison` and `level`: `m`, `u`, and the `weight` of a typical, a `common` and a `rare` value."""

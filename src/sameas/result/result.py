@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from sameas.errors import InputError
 from sameas.evaluate.evaluation import Evaluation
 from sameas.fields.ids import read_ids, text_ids
 from sameas.fields.plan import Plan
@@ -35,8 +36,8 @@ from sameas.result.links import Tables, tabulate
 from sameas.result.redaction import redacted_aggregates
 from sameas.result.review_set import ReviewSet
 from sameas.result.run import describe_input, describe_run, inferred_ids, input_paths
-from sameas.result.sampling import Rows, draw_review_set
-from sameas.result.scored import Scored
+from sameas.result.sampling import Rows, as_listed, draw_review_set
+from sameas.result.scored import DECISIONS, Scored
 from sameas.result.storing import write_frame, write_result
 from sameas.result.summary import summarise
 from sameas.runtime.arrays import Array
@@ -44,8 +45,10 @@ from sameas.runtime.memory import release_memory
 from sameas.runtime.progress import Progress
 from sameas.runtime.threads import both
 from sameas.scoring.scorer import Scores
+from sameas.settings.checks import check_whole
 from sameas.settings.options import Settings
 lazy from sameas.result.explaining import Explainer
+lazy from sameas.result.questions import MOST_QUESTIONS, questions_of
 lazy from sameas.result.report import compile_report, report_page, report_text
 
 REPORT_FILE, AGGREGATES_FILE = "report.html", "report.json"
@@ -88,6 +91,22 @@ class Result:
     def explain(self, left_id: str | int, right_id: str | int) -> Explanation:
         """Why two records, given in either order, did or did not link. Input files are read again, once."""
         return self._explainer(str(left_id), str(right_id))
+
+    def questions(self, n: int = 10) -> pl.DataFrame:
+        """The `left_id` and `right_id` of up to `n` pairs whose answers would change most, best first.
+
+        Each has its `probability`, and its `worth`: the other pairs that its answer is expected to put right. Add a
+        `label` to each, and run the job again with all the answers so far as `labels`.
+        """
+        check_whole("n", n, 0, MOST_QUESTIONS)
+        if "expected_false_matches" not in self.run["outcome"]:
+            raise InputError("this result has no probabilities, so labels can teach it nothing. Use the default model.")
+        if self.review_set is None:
+            raise InputError(
+                "this result has no review set to choose questions from. Run the job again, without Spark."
+            )
+        text = self.with_text_ids()
+        return typed_ids(questions_of(self.review_set, text.links, text.clusters, n, None), self.run)
 
     def report(self) -> str:
         """The contents of report.html."""
@@ -174,6 +193,16 @@ def input_rows(result: Result) -> list[pl.DataFrame]:
     return [whole_records(table.frame, described["id"]) for table, described in tables]
 
 
+def labels_of(result: Result) -> pl.DataFrame:
+    """The `left_id`, `right_id` and `label` of the pairs that the run had labels for."""
+    if result._scored is None or not result._scored.pairs["labelled"].any():
+        return pl.DataFrame(schema=dict.fromkeys(("left_id", "right_id", "label"), pl.String))
+    ids = pl.concat(own["id"].unique(maintain_order=True) for own in input_rows(result))
+    pairs = result._scored.labelled()
+    a, b = as_listed(pairs["a"].to_numpy(), pairs["b"].to_numpy(), ids, linking=result.clusters is None)
+    return pairs.select(left_id=ids.gather(a), right_id=ids.gather(b), label=DECISIONS.gather(pairs["decision"]))
+
+
 def draft_result(
     tables: Sequence[Table],
     plan: Plan,
@@ -236,7 +265,9 @@ def draft_result(
 
     def aggregate() -> Aggregates:
         counts, shown = records.row_pairs(*scored.ends()), run["outcome"]
-        return aggregates.of_pairs(scored, counts, shown, unkept) | aggregates.of_model(itemiser, scored, counts, shown)
+        return aggregates.of_pairs(scored, counts, shown, unkept) | aggregates.of_model(
+            itemiser, scored, counts, shown
+        )
 
     def finish() -> Result:
         release_memory()

@@ -126,6 +126,11 @@ def load_review_set(folder: str | os.PathLike[str]) -> ReviewSet:
     return ReviewSet(pairs, tuple(records), legend)
 
 
+def terms_of(reasons: pl.DataFrame) -> pl.DataFrame:
+    """The columns that hold each pair's levels, bits and steps."""
+    return reasons.select(pl.selectors.starts_with(LEVEL, BITS, STEP))
+
+
 def _frame_files(tables: int) -> list[str]:
     return [PAIRS_FILE, *(f"review_records_{number + 1}.parquet" for number in range(tables))]
 

@@ -18,6 +18,7 @@ from sameas.runtime.bags import starts_of
 from sameas.runtime.threads import both, in_batches
 
 SAMPLE, SEED = 100, 0  # pairs of each stratum: enough to tell an error rate of 1% from one of 10%
+LABELLED = 1000  # pairs that are kept, so that questions can allow for what has been asked
 EDGES = (0.01, 0.1, 0.5, 0.9, 0.99, 0.999)  # of the strata, besides the cut-offs
 
 
@@ -38,7 +39,7 @@ class Rows(NamedTuple):
 
 
 def draw_review_set(rows: Rows, tabulated: Tables, itemiser: Itemiser, record_of: Ints | None = None) -> ReviewSet:
-    """Every pair for review, a sample of every other stratum, and the rivals of them all.
+    """Every pair for review, a sample of every other stratum, labelled pairs, and the rivals of them all.
 
     `record_of` gives the itemiser's record for each position, if that is not the one that was scored.
     """
@@ -53,6 +54,7 @@ def draw_review_set(rows: Rows, tabulated: Tables, itemiser: Itemiser, record_of
         strata.append(stratum | {"sampled": len(a)})
         ends = pl.DataFrame({"a": a.astype(np.int32), "b": b.astype(np.int32)})
         drawn.append(ends.with_columns(stratum=pl.lit(stratum["stratum"])))
+    drawn.append(scored.labelled().head(LABELLED).select("a", "b", stratum=pl.lit(None, pl.String)))
     wanted, records = pl.concat(drawn), scored.record_of if record_of is None else record_of
     reviewed = wanted.filter(stratum="review")
     pairs, fellows = both(
@@ -75,7 +77,7 @@ def describe_pairs(
     The rows at the `further` positions are kept too.
     """
     ids = pl.concat(rows.ids)
-    a, b = _as_listed(pairs["a"].to_numpy(), pairs["b"].to_numpy(), ids, linking=len(rows.tables) == 2)
+    a, b = as_listed(pairs["a"].to_numpy(), pairs["b"].to_numpy(), ids, linking=len(rows.tables) == 2)
     left, right = record_of(a), record_of(b)
     left, right = np.minimum(left, right), np.maximum(left, right)
 
@@ -122,7 +124,7 @@ def _fellows(positions: Array, ids: pl.Series, clusters: pl.DataFrame | None) ->
     return [np.flatnonzero(ids.is_in(first.implode()))]
 
 
-def _as_listed(a: Ints, b: Ints, ids: pl.Series, *, linking: bool) -> tuple[Array, Array]:
+def as_listed(a: Ints, b: Ints, ids: pl.Series, *, linking: bool) -> tuple[Array, Array]:
     """The left table's position first or, within one table, that of the lower id."""
     turn = a > b
     if not linking:

@@ -45,6 +45,12 @@ class Scored(NamedTuple):
         table = score_table(scores.pairs[rest], np.full(len(no), np.nan, np.float32), scores.weights[rest], no, no)
         return self._replace(pairs=pl.concat([self.pairs, table], rechunk=True))
 
+    def labelled(self) -> pl.DataFrame:
+        """The positions `a` and `b`, and the `decision`, of each labelled pair. Its rows are records of their own."""
+        pairs, position = self.pairs.filter("labelled"), np.empty(len(self.record_of), np.int32)
+        position[self.record_of] = np.arange(len(position))
+        return pairs.select("decision", a=position[pairs["left"].to_numpy()], b=position[pairs["right"].to_numpy()])
+
     def members(self, records: Array, ids: pl.Series) -> pl.DataFrame:
         """The `record` and `position` of the rows of these records, by record and then by id."""
         marks = np.zeros(len(self.record_of), np.bool_)

@@ -67,7 +67,7 @@ def run(
     progress.begin("searching")
     if plan.lone_name:
         names = [sample.name for sample in loaded.samples]
-        scored = output = resolve_names(shards, counts, names, labels, model.name_model() if model else None, settings)
+        scored = output = resolve_names(shards, counts, names, labels, model, settings)
         (fitted,) = output.told["model"]
         parameters = describe_name_model(plan, settings, learned.records(empty), fitted).parameters
         ledgers = [learned.habits]

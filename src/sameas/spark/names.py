@@ -19,6 +19,7 @@ from sameas.jobs.lone_name_groups import dedupe_names
 from sameas.jobs.lone_names import choose_decoys, count_repeats, first_to_ask, link_names, tally_names
 from sameas.labels.imposing import oust_rivals
 from sameas.model.fitted import NameModel
+from sameas.model.saved import Model
 from sameas.resolve.people import cluster_cut
 from sameas.result.itemising import NameItemiser
 from sameas.runtime.arrays import Array, Bools, Floats, Ints, Words
@@ -46,6 +47,8 @@ from sameas.spark.scoring import labels_among
 from sameas.spark.shards import Shards
 from sameas.spark.tabulating import tabulate_part
 from sameas.spark.transport import Parcels
+from sameas.teach.lesson import Lesson
+from sameas.teach.teacher import Teacher
 
 _WORDS = pl.Schema({"word": pl.String, "size": pl.Int64, "rarity": pl.Float32})
 WORDS_A_ROW = 4  # a task can index this many words in the memory of one row
@@ -64,6 +67,7 @@ class _Brief(NamedTuple):
     cleaner: Broadcast[Cleaner]
     labels: pl.DataFrame
     saved: NameModel | None
+    lesson: Lesson | None
     settings: Settings
     has_aliases: bool
 
@@ -73,13 +77,14 @@ class _UnaskedError(Exception):
 
 
 def resolve_names(
-    shards: Shards, counts: Counts, names: list[str], labels: pl.DataFrame, saved: NameModel | None, settings: Settings
+    shards: Shards, counts: Counts, names: list[str], labels: pl.DataFrame, model: Model | None, settings: Settings
 ) -> Output:
     """What `tabulate_part` gives. The driver is also told the "model"."""
     cluster, sizes, lone = shards.cluster, counts.extent.records, shards.cleaner.value.plan.lone_name
     assert lone is not None
     spelled, named = counts.names[lone.name]
-    brief = _Brief(shards.cleaner, labels, saved, settings, bool(spelled > ALIASED * named))
+    saved, lesson = (model.name_model(), Lesson.of(model.parameters)) if model else (None, None)
+    brief = _Brief(shards.cleaner, labels, saved, lesson, settings, bool(spelled > ALIASED * named))
 
     def check(asking: int) -> int:
         if sizes[asking] > cluster.broadcast_rows:
@@ -304,9 +309,9 @@ def _judge_names(brief: _Brief, answers: Broadcast[dict[int, _Answer]], inbox: I
             people = oust_rivals(labels, people)
         else:
             people, model = dedupe_names(records, field, cluster_cut(settings), brief.saved, labels.pairs, labels)
-        parcels = list(
-            tabulate_part(inbox.part, records, people, settings, labels, NameItemiser(records, field, model))
-        )
+        itemiser = NameItemiser(records, field, model)
+        people = Teacher(records, labels, cluster_cut(settings), brief.lesson).correct(people, itemiser)
+        parcels = list(tabulate_part(inbox.part, records, people, settings, labels, itemiser))
     yield from parcels
     yield Parcel(DRIVER, "model", model)
     yield Parcel(DRIVER, "counts", (len(people.resolved.scores.pairs), 0))

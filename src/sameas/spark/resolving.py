@@ -35,6 +35,8 @@ from sameas.spark.search import search
 from sameas.spark.shards import Shards
 from sameas.spark.tabulating import tabulate_part
 from sameas.spark.transport import Parcels
+from sameas.teach.lesson import Lesson
+from sameas.teach.teacher import Teacher
 
 
 class _UnsearchedError(Exception):
@@ -131,4 +133,5 @@ def _resolve(
     if bound[1].has_ceilings:
         people = under_ceilings(people, Scorer(records, *bound).ceilings)
     itemiser, lost = FieldItemiser(records, *bound), judge.value.parameters["lost_share"]
+    people = Teacher(records, labels, cut, Lesson.of(judge.value.parameters)).correct(people, itemiser)
     yield from tabulate_part(inbox.part, records, people, settings, labels, itemiser, scores, lost)

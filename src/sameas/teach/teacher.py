@@ -1,0 +1,156 @@
+"""Learn a lesson from the labels of a job, and correct its other pairs by it."""
+
+from dataclasses import replace
+from typing import Protocol
+
+import numpy as np
+import polars as pl
+
+from sameas.fields.records import Records
+from sameas.labels.imposing import oust_rivals
+from sameas.labels.pairs import NO_LABELS, Labels
+from sameas.model.saved import Model
+from sameas.resolve.clusters import APART, Resolved, probability
+from sameas.resolve.merging import make_graph, merge
+from sameas.resolve.people import LINK_POWER, People
+from sameas.runtime.arrays import Array, Floats, Ints, Longs
+from sameas.runtime.codes import among, scramble
+from sameas.runtime.pairs import pack_pairs, unpack_pairs
+from sameas.runtime.threads import in_batches
+from sameas.scoring.scorer import Scores, join_scores
+from sameas.teach.lesson import Lesson, learn, log_odds_of
+from sameas.teach.traits import Pairs, Scale, typical
+
+FEWEST_LABELS = 8  # fewer are exceptions that someone has listed, and decide their own pairs only
+MOST_LABELS = 1000  # that are learned from; the time goes with their cube
+OF_ONE_CLUSTER = 3  # labels that are learned from, since the pairs of one cluster stand or fall together
+LEAST = 5e-4  # the probability below which no lesson can make a pair matter
+# Among the labelled pairs that were in doubt, the matches for each non-match from which they seem to have been chosen
+# for being matches. Questions gave up to 9, and a list of known matches says nothing of pairs that look like them.
+ONE_SIDED, IN_DOUBT = 20, 0.9
+MOST_FREED = 0.98  # the probability that a pair can reach because its rival is denied; an answer may be wrong
+
+
+class Terms(Protocol):
+    """A model that can take pairs of records apart."""
+
+    def traits(self, left: Ints, right: Ints) -> pl.DataFrame: ...
+
+    def weights(self, left: Ints, right: Ints) -> Floats: ...
+
+
+class Teacher:
+    """Applies the `lesson` of a saved model, or learns one if it `may_learn`. Merges need log odds of `cut`."""
+
+    def __init__(
+        self, records: Records, labels: Labels, cut: float, lesson: Lesson | None, *, may_learn: bool = False
+    ) -> None:
+        self._records, self._labels, self._cut = records, labels, cut
+        self.lesson = lesson
+        self._learning = may_learn and len(labels.pairs) >= FEWEST_LABELS and 0 < labels.matches.mean() < 1
+        self.heeded = NO_LABELS if self._learning else labels
+        """The labels to resolve with. A lesson compares the answers with what the run would say without them."""
+
+    def correct(self, people: People, terms: Terms) -> People:
+        """`people` were resolved with the `heeded` labels. Any lesson is learned here."""
+        if not (self.lesson or self._learning):
+            return people
+        pairs = _Candidates(people, self._records, terms)
+        self.lesson = self.lesson or pairs.lesson(self._labels)
+        return self._settle(people, pairs.corrected(self.lesson) if self.lesson else pairs.chances, terms)
+
+    def with_lesson(self, model: Model) -> Model:
+        return replace(model, parameters=model.parameters | {"lesson": self.lesson.saved()}) if self.lesson else model
+
+    def _settle(self, people: People, chances: Floats, terms: Terms) -> People:
+        """These probabilities of the pairs and then the copies, made to agree with each other and the labels."""
+        labels, (scores, before, unopposed, roots) = self._labels, people.resolved
+        chances, copies = np.split(chances, [len(before)])
+        absent = labels.pairs[~among(labels.pairs, np.sort(scores.pairs))]
+        weights, nothing = terms.weights(*unpack_pairs(absent)).astype(np.float32), np.zeros(len(absent))
+        # A pair that the lesson puts lower is that much less of a match by itself.
+        unopposed = np.append(unopposed + np.minimum(log_odds_of(chances) - log_odds_of(before), 0), nothing)
+        scores = join_scores([scores, Scores(absent, weights, weights)])
+        before, chances, answers = np.append(before, nothing), np.append(chances, nothing), labels.answers(scores.pairs)
+        unopposed[answers == 1] = np.inf
+        if self._records.linking:
+            resolved = Resolved(scores, _share_out(people, scores.pairs, before, chances, answers), unopposed, roots)
+            return oust_rivals(labels, people._replace(resolved=resolved))
+        bits = np.where(answers < 0, log_odds_of(chances), (answers - 0.5) * np.inf)
+        roots, (left, right) = _cluster_again(len(roots), scores.pairs, bits, self._cut), unpack_pairs(scores.pairs)
+        chances = np.where(roots[left] == roots[right], np.maximum(chances, 1 / 2), np.minimum(chances, APART))
+        return people._replace(resolved=Resolved(scores, chances, unopposed, roots), copy_probabilities=copies)
+
+
+class _Candidates:
+    """The resolved pairs and then the copies, of which those that could matter are `_open`."""
+
+    def __init__(self, people: People, records: Records, terms: Terms) -> None:
+        roots = people.resolved.roots
+        scores = join_scores([people.resolved.scores, people.copies])
+        self.chances = np.append(people.resolved.probabilities, people.copy_probabilities)
+        left, right = unpack_pairs(scores.pairs)
+        asked = ((left < records.sizes[0]) & (right >= records.sizes[0])) | (not records.linking)
+        self._open = np.flatnonzero(asked & (self.chances > LEAST))
+        self._pairs = Pairs(
+            left[self._open],
+            right[self._open],
+            self.chances[self._open],
+            scores.weights[self._open].astype(np.float64),
+            None if records.linking else roots,
+            np.bincount(roots, records.copies).astype(np.int64)[roots],
+        )
+        self._records, self._terms, self._standing = records, terms, self._pairs.standing()
+
+    def lesson(self, labels: Labels) -> Lesson | None:
+        left, right, chances, _, roots, _ = self._pairs
+        records, answers = self._records, labels.answers(pack_pairs(left, right))
+        known = np.flatnonzero(answers >= 0)
+        known = known[np.argsort(scramble(records.fingerprints[left[known]]) ^ records.fingerprints[right[known]])]
+        if roots is not None:
+            groups = pl.DataFrame({"group": pack_pairs(roots[left[known]], roots[right[known]])})
+            known = known[groups.select(pl.int_range(pl.len()).over("group") < OF_ONE_CLUSTER).to_series().to_numpy()]
+        doubtful, denied = np.sum(answers[known] * (chances[known] < IN_DOUBT)), np.sum(answers[known] == 0)
+        if len(known) < FEWEST_LABELS or doubtful >= ONE_SIDED * denied:
+            return None
+        scale, known = Scale.of(self._traits(typical(chances, records.row_pairs(left, right)))), known[:MOST_LABELS]
+        return learn(scale, scale.place(self._traits(known)), log_odds_of(chances[known]), answers[known] == 1)
+
+    def corrected(self, lesson: Lesson) -> Floats:
+        """The probability of every pair, open or not."""
+
+        def correct(some: slice) -> Floats:
+            places = lesson.scale.place(self._traits(np.arange(some.start, some.stop)))
+            return probability(lesson.corrected(places, log_odds_of(self._pairs.chances[some])))
+
+        chances = self.chances.copy()
+        chances[self._open] = np.concatenate([np.empty(0), *in_batches(correct, len(self._open), 1 << 13)])
+        return chances
+
+    def _traits(self, some: Longs) -> pl.DataFrame:
+        return self._terms.traits(self._pairs.left[some], self._pairs.right[some]).hstack(self._standing[some])
+
+
+def _share_out(people: People, pairs: Longs, before: Floats, chances: Floats, answers: Array) -> Floats:
+    """A record that can have one partner has no more than that in all, or than it had `before`.
+
+    Its other pairs gain the odds that they would have gained from its denied pairs before the lesson.
+    """
+    denied, chances = before * (answers == 0), np.where(answers == 0, 0.0, chances)
+    one_partner = people.cardinality.endswith("one"), people.cardinality.startswith("one")
+    for end in np.array(unpack_pairs(pairs))[list(one_partner)]:
+        lost = np.bincount(end, denied)[end]
+        rivals = np.flatnonzero((lost > 0) & (answers < 0))
+        freed = np.minimum(before[rivals] / np.maximum(1 - lost[rivals], LEAST), MOST_FREED)
+        gain = np.maximum(log_odds_of(freed) - log_odds_of(before[rivals]), 0)
+        chances[rivals] = probability(log_odds_of(chances[rivals]) + gain)
+        chances /= np.maximum(np.bincount(end, chances) / np.maximum(np.bincount(end, before), 1), 1)[end]
+    return chances
+
+
+def _cluster_again(records: int, pairs: Longs, bits: Floats, cut: float) -> Ints:
+    """The log odds already allow for rivals, families and the sizes of clusters, so the merges alone are made again."""
+    links = np.flatnonzero(bits >= cut)
+    links = links[np.lexsort((pairs[links], -bits[links]))]
+    graph, anyone = make_graph(records, *unpack_pairs(pairs), bits, LINK_POWER), np.zeros(records, np.uint8)
+    return merge(graph, *unpack_pairs(pairs[links]), bits[links], np.zeros(1), anyone, cut).roots

@@ -1,0 +1,116 @@
+"""Questions, and what their answers teach."""
+
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+from companies import companies, listing
+from outcomes import ODILE, clustered, f1, link_of, plus, probable
+from things import advertise, one_list, products
+
+import sameas
+from sameas.resolve.clusters import probability
+from sameas.teach.lesson import learn
+from sameas.teach.traits import Scale
+
+ENDS = ["left_id", "right_id"]
+
+
+def answered(pairs, truth):
+    rows = [(a, b, "match" if frozenset((a, b)) in truth else "non-match") for a, b in pairs]
+    return pl.DataFrame(rows, [*ENDS, "label"], orient="row")
+
+
+def teach(job, tables, truth, rounds):
+    """The result without labels, the one with them, and the labels."""
+    first = last = job(*tables)
+    asked = []
+    for _ in range(rounds):
+        asked += last.questions(10).select(ENDS).rows()
+        last = job(*tables, labels=answered(asked, truth))
+    assert len(set(asked)) == 10 * rounds
+    return first, last, answered(asked, truth)
+
+
+@pytest.fixture(scope="module")
+def forms():
+    """Names alone. Here a company with another legal form is another company, which the built-in weights doubt."""
+    stems = [row["name"].rpartition(" ")[0] for row in companies(600, seed=5)]
+    left = [{"name": f"{stem} Ltd"} for stem in stems]
+    right = [{"name": f"{stem} {('LLP', 'Limited')[number % 2]}"} for number, stem in enumerate(stems[:300])]
+    truth = {frozenset((f"a{number}", f"b{number}")) for number in range(1, 300, 2)}
+    tables = listing(left, "a"), listing(right, "b")
+    return tables, truth, *teach(sameas.link, tables, truth, 3)
+
+
+@pytest.mark.parametrize("mistaken", [0, 0.1])
+def test_a_known_bias_is_learned_from_a_review_band(mistaken):
+    random = np.random.default_rng(1)
+    traits = pl.DataFrame({"kind": random.choice(["fair", "flattered"], 4000), "noise": random.normal(size=4000)})
+    stated, scale = random.normal(0, 3, 4000), Scale.of(traits)
+    true = probability(stated - 4 * (traits["kind"] == "flattered").to_numpy())
+    asked, places = np.flatnonzero(np.abs(stated) < 3)[:200], scale.place(traits)
+    answers = (random.random(200) < true[asked]) ^ (random.random(200) < mistaken)
+    taught = probability(learn(scale, places[asked], stated[asked], answers).corrected(places, stated))
+    flattery = (probability(stated) - true)[traits["kind"] == "flattered"].mean()
+    biases = traits.with_columns(error=taught - true).group_by("kind").agg(pl.mean("error"))["error"]
+    assert biases.abs().max() < flattery / 4
+
+
+def test_answers_put_like_pairs_right_for_names_alone(forms):
+    _, truth, before, after, labels = forms
+    assert len(probable(after) ^ truth) < (len(probable(before) ^ truth) - labels.height) / 4
+
+
+def test_a_few_wrong_answers_do_little_harm(forms):
+    tables, truth, _, after, labels = forms
+    other = pl.col("label").replace({"match": "non-match", "non-match": "match"})
+    spoiled = labels.with_columns(label=pl.when(pl.int_range(pl.len()) % 10 == 0).then(other).otherwise("label"))
+    assert f1(probable(sameas.link(*tables, labels=spoiled)), truth) > f1(probable(after), truth) - 0.05
+
+
+def test_a_saved_model_keeps_the_lesson_and_no_record(forms, tmp_path):
+    tables, _, _, after, labels = forms
+    after.save(tmp_path)
+    unasked = [own.links.join(labels, ENDS, "anti") for own in (sameas.link(*tables, model=tmp_path), after)]
+    assert unasked[0].equals(unasked[1])
+    lesson = json.dumps(after.model.parameters["lesson"])
+    assert not any(f'"{id}"' in lesson for id in labels["left_id"])
+    pair = after.links.join(labels, ENDS, "anti").row(0)[:2]
+    assert "labels" in sameas.load_result(tmp_path).explain(*pair).steps[-1].name
+
+
+def test_a_list_of_known_matches_decides_only_its_own_pairs(forms):
+    tables, truth, before, *_ = forms
+    known = answered(sorted(map(sorted, truth))[:40], truth)
+    assert probable(sameas.link(*tables, labels=known)) == probable(before)
+
+
+def test_answers_teach_a_deduplication():
+    sample = one_list(products(300, seed=1), advertise, seed=2)
+    truth = sample.true_pairs()
+    before, after, labels = teach(sameas.dedupe, [sample.tables[0].select("id", "title")], truth, 2)
+    assert f1(clustered(after), truth) >= f1(clustered(before), truth)
+    for a, b, label in labels.rows():
+        assert (frozenset((a, b)) in clustered(after)) == (label == "match")
+    false = after.links.filter(decision="match").select(ENDS).rows()
+    assert false and sum(frozenset(pair) not in truth for pair in false) <= 0.05 * len(false)
+
+
+def test_a_denied_pair_makes_way_for_its_rival(two, linked):
+    tables = plus(two.tables[0], [ODILE], "x"), plus(two.tables[1], [ODILE] * 2, "y")
+    labels = answered([*linked.questions(20).select(ENDS).rows(), ("x0", "y0")], two.true_pairs())
+    result = sameas.link(*tables, cardinality="one-to-one", labels=labels)
+    assert "lesson" in result.model.parameters and link_of(result, "x0", "y1")["probability"] > 0.8
+
+
+def test_questions_have_the_ids_of_the_input_and_need_probabilities(one):
+    rows = one.tables[0].head(300).with_columns(id=pl.int_range(pl.len()))
+    result = sameas.dedupe(rows)
+    assert result.questions(3).select(ENDS).dtypes == [pl.Int64] * 2 and result.questions(0).is_empty()
+    assert sameas.dedupe(rows.head(1)).questions(3).is_empty()
+    with pytest.raises(sameas.InputError, match="n "):
+        result.questions(-1)
+    with pytest.raises(sameas.InputError, match="no probabilities"):
+        sameas.dedupe(rows, method="tfidf").questions(3)
