@@ -1,6 +1,7 @@
 """The report: its figures, what it must not hold, and its charts in a browser."""
 
 import re
+from dataclasses import replace
 from math import log2
 
 import polars as pl
@@ -12,6 +13,7 @@ from population import table
 
 import sameas
 from sameas import Compare, Explicit, Settings
+from sameas.result import report_plots as plots
 
 HOSTILE = '<img src=x onerror="alert(1)"><a href="x">go</a>'
 
@@ -43,6 +45,61 @@ def test_the_tables_agree_with_the_links_and_the_clusters(one, deduplicated):
     assert trade.filter(match_probability=0.9)["expected_false"].item() == outcome["expected_false_matches"]
     assert trade["review"].is_sorted()
     assert trade["expected_missed"].is_sorted(descending=True)
+
+
+@pytest.mark.parametrize("row", [0, 5, 11])
+def test_a_row_of_the_trade_off_is_what_a_rerun_gives(one, deduplicated, row):
+    promised = deduplicated.tables["trade_off"].row(row, named=True)
+    rates = {name: promised[name] for name in ("false_match_rate", "missed_match_rate")}
+    false, missed = re.findall(r"--false-match-rate (\S+) --missed-match-rate ([\d.]+)", deduplicated.report())[row]
+    assert [float(false), float(missed)] == list(rates.values())
+    outcome = sameas.dedupe(*one.tables, **rates).run["outcome"]
+    assert (outcome["review"], outcome["expected_false_matches"]) == (promised["review"], promised["expected_false"])
+    unlisted = outcome["expected_matches_not_listed"] + outcome["expected_matches_never_compared"]
+    assert unlisted == pytest.approx(promised["expected_missed"], abs=0.11)  # two roundings
+
+
+def test_most_matches_lie_beyond_the_line_of_their_cut_off():
+    sites = registers(300, shared=100, strangers=100, seed=10)
+    result = sameas.link(sites.left, sites.right, false_match_rate=0.002)
+    line = plots.weights(result.aggregates["weights"])["layout"]["shapes"][-1]["x0"]
+    assert (result.links.filter(decision="match")["weight"] >= line).mean() >= 0.75
+
+
+def test_fields_are_ranked_and_named_by_their_columns(deduplicated):
+    fields = deduplicated.tables["fields"]
+    ranked = fields["columns"].to_list()
+    assert (fields["match"] - fields["non_match"]).is_sorted(descending=True)
+    assert ranked.index(["first_name", "last_name"]) < ranked.index(["sex"]) > ranked.index(["dob"])
+    assert "birth_date" not in deduplicated.summary(full=True)
+
+
+def test_like_warnings_are_folded_and_printed_charts_fit_the_paper(deduplicated, visit, tmp_path):  # noqa: F811
+    warnings = [f"The field 'f{number}' holds no usable value" for number in range(22)] + ["The fit had not settled"]
+    replace(deduplicated, run=deduplicated.run | {"warnings": warnings}).save(tmp_path)
+    page = visit((tmp_path / "report.html").as_uri()).page
+    assert page.inner_text(".warnings ul").split("\n") == [warnings[0], "21 more like this", warnings[-1]]
+    page.evaluate("""() => addEventListener("beforeprint", () => {
+        window.widths = [...document.querySelectorAll(".plot .main-svg:first-child")].map((one) => one.clientWidth);
+    })""")
+    page.pdf(format="A4")
+    widths = page.evaluate("widths")
+    assert len(widths) == 7 and max(widths) <= (21 - 2 * 2) / 2.54 * 96  # pixels within margins of 2 cm
+    page.wait_for_function("document.querySelector('.plot .main-svg').clientWidth > 1000")
+
+
+def test_explain_writes_a_page_in_plain_words(visit, tmp_path):  # noqa: F811
+    sites = registers(300, shared=100, strangers=100, seed=10)
+    result = sameas.link(sites.left.with_columns(id=HOSTILE + pl.col("id")), sites.right)
+    result.save(tmp_path / "out")
+    explain = ["explain", str(tmp_path / "out"), *result.links.row(0)[:2], "--html"]
+    assert command(*explain, tmp_path / "why.html").returncode == 0
+    seen = visit((tmp_path / "why.html").as_uri())
+    text = seen.page.inner_text("body")
+    assert HOSTILE in text and seen.page.locator("img, a, script").count() == 0 and not seen.errors
+    assert "name: start for any two names" in text and "constant" not in text and "less covered" not in text
+    assert "speaks for a match" in text and "0" in seen.page.locator(".sameas-scale span").all_text_contents()
+    assert "is not the page of an explanation" in command(*explain, tmp_path / "out" / "report.html").stderr
 
 
 def test_u_is_about_the_share_of_pairs_that_agree(one, deduplicated):
@@ -82,7 +139,7 @@ def test_the_charts_are_drawn_offline_and_evaluate_adds_two(one, deduplicated, v
     deduplicated.save(tmp_path / "out")
     address = (tmp_path / "out" / "report.html").as_uri()
     seen = visit(address)
-    assert drawn(seen) == 6
+    assert drawn(seen) == 7
     assert f"{deduplicated.run['outcome']['matches']:,}" in seen.page.inner_text(".figures")
     assert seen.page.locator(".annotation-text").all_text_contents() == ["review cut-off", "match cut-off"]
     # The policy stops a request before the browser would make it.
@@ -94,7 +151,13 @@ def test_the_charts_are_drawn_offline_and_evaluate_adds_two(one, deduplicated, v
     assert command("evaluate", "out", "--truth", "truth.csv", cwd=tmp_path).returncode == 0
     changed = {name for name, data in before.items() if (tmp_path / "out" / name).read_bytes() != data}
     assert changed == {"report.html", "report.json", "run.json"}  # which has their checksums
-    assert drawn(visit(address)) == 8
+    seen = visit(address)
+    assert drawn(seen) == 9
+    false = sameas.evaluate_result(deduplicated, tmp_path / "truth.csv").matches.false
+    assert f"{false}\nmeasured false" in seen.page.inner_text(".figures")
+    assert "expected false" not in seen.page.inner_text(".figures") and "to be false" not in seen.page.inner_text(
+        "body"
+    )
 
 
 def test_reports_of_names_alone_and_of_nothing_found_are_drawn(visit, tmp_path):  # noqa: F811
@@ -112,7 +175,7 @@ def test_hostile_names_of_columns_and_files_stay_text(one, visit, tmp_path):  # 
     columns = {name: sameas.Column(role="category", field=name) for name in (HOSTILE, ending)}
     sameas.dedupe(path, settings=Settings(columns=columns)).save(tmp_path / "out")
     seen = visit((tmp_path / "out" / "report.html").as_uri())
-    assert drawn(seen) == 6
+    assert drawn(seen) == 7
     assert all(text in seen.page.inner_text("body") for text in (HOSTILE, ending, path.name))
     assert any(HOSTILE[:40] in label for label in seen.page.locator(".ytick text").all_text_contents())
     assert seen.page.locator("img, a").count() == 0

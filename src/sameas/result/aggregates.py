@@ -1,6 +1,7 @@
 """The figures of a report: small tables that hold no id and no value, each kept as a list for each column."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import PureWindowsPath
 from typing import Any
 
@@ -10,18 +11,20 @@ import polars as pl
 from sameas.evaluate.evaluation import Evaluation
 from sameas.resolve.clusters import log_odds_of
 from sameas.result.itemising import Itemiser
+from sameas.result.review_set import BITS
 from sameas.result.scored import DECISIONS, NON_MATCH, Scored
 from sameas.result.summary import column_readings
+from sameas.result.trade_off import CUTS, count_bands, trade_off
 from sameas.runtime.arrays import Array, Floats
 from sameas.runtime.threads import in_batches
+from sameas.teach.traits import evenly_spaced
 
 type Aggregates = dict[str, dict[str, list[Any]]]
 
 OF_EVALUATION = ("accuracy", "accuracy_curve", "calibration")
 MOST_BITS = 200  # weights beyond this, either way, are counted with it
 KEY_SAMPLE = 4000  # pairs, which give each share to within 2%
-_LOWER_CUTS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4)
-_CUTS = np.array([*_LOWER_CUTS, 0.5, *(round(1 - cut, 3) for cut in reversed(_LOWER_CUTS))])
+FIELD_SAMPLE = 1000  # matches, and as many non-matches, which give each field's mean to within half a bit
 _SIZES = np.array([*range(1, 12), 21, 51, 101, 1001])  # the least of each band of cluster sizes
 
 
@@ -56,14 +59,17 @@ def of_fit(parameters: dict[str, Any]) -> Aggregates:
     )
 
 
-def of_pairs(scored: Scored, counts: Floats, outcome: dict[str, Any], unkept: Array | int = 0) -> Aggregates:
-    """Each scored pair stands for `counts` pairs of rows. `unkept` is a `count_weights` of further non-matches."""
+def of_pairs(
+    scored: Scored, counts: Floats, outcome: dict[str, Any], unkept: Array | int = 0, lost: float = 0.0
+) -> Aggregates:
+    """Each scored pair stands for `counts` pairs of rows. `unkept` is a `count_weights` of further non-matches, and
+    `lost` matches were never compared."""
     if "expected_false_matches" not in outcome or scored.pairs.is_empty():
         return {}
     weights, decisions, chances = (scored.pairs[name].to_numpy() for name in ("weight", "decision", "probability"))
 
     def count(some: slice) -> tuple[Array, Array]:
-        return count_weights(weights[some], counts[some], decisions[some]), _count_bands(chances[some], counts[some])
+        return count_weights(weights[some], counts[some], decisions[some]), count_bands(chances[some], counts[some])
 
     by_weight, by_band = (np.sum(parts, axis=0) for parts in zip(*in_batches(count, len(counts), 1 << 16), strict=True))
     by_weight += unkept
@@ -74,12 +80,13 @@ def of_pairs(scored: Scored, counts: Floats, outcome: dict[str, Any], unkept: Ar
             {"weight": at - MOST_BITS} | dict(zip(names, map(round, by_weight[at].tolist()), strict=True))
             for at in range(filled[0], filled[-1] + 1)
         ),
-        trade_off=_trade_off(by_band[0], by_band[1], outcome.get("expected_matches_never_compared") or 0.0),
+        trade_off=trade_off(by_band[0], by_band[1], lost),
     )
 
 
 def of_model(itemiser: Itemiser, scored: Scored, counts: Floats, outcome: dict[str, Any]) -> Aggregates:
     return as_aggregates(
+        fields=_fields(itemiser, scored, counts),
         levels=itemiser.levels(),
         blocking=_keys(itemiser, scored, counts),
         cut_offs=_cut_offs(itemiser, outcome),
@@ -93,7 +100,7 @@ def of_evaluation(evaluation: Evaluation, outcome: dict[str, Any]) -> Aggregates
     """Its errors and its notes quote ids, and are left out. The curve stops where the list of links does."""
     curve = evaluation.curve.select("cut_off", "precision", "recall", "f1")
     weighed = evaluation.expected_false_matches is not None
-    cuts = _CUTS[outcome.get("review_probability", 0.5) <= _CUTS].tolist() if weighed else []
+    cuts = CUTS[outcome.get("review_probability", 0.5) <= CUTS].tolist() if weighed else []
     return as_aggregates(
         accuracy=(
             {"measured": name, "precision": one.precision, "recall": one.recall, "f1": one.f1}
@@ -135,24 +142,23 @@ def _cluster_sizes(sizes: Array) -> Iterator[dict[str, Any]]:
         yield {"size": span, "clusters": int(own.sum()), "records": int(own @ np.arange(low, low + len(own)))}
 
 
-def _count_bands(chances: Array, counts: Floats) -> Array:
-    """The pairs between each two of the cuts, and the true ones to expect among them."""
-    chances = np.nan_to_num(chances)
-    bands = np.searchsorted(_CUTS.astype(chances.dtype), chances, "right")
-    return np.array([np.bincount(bands, amounts, len(_CUTS) + 1) for amounts in (counts, counts * chances)])
-
-
-def _trade_off(pairs: Floats, true: Floats, lost: float) -> Iterator[dict[str, Any]]:
-    """Ever wider review bands around even odds. Review is taken to decide its pairs rightly."""
-    for lower in reversed(range(len(_LOWER_CUTS) + 1)):
-        upper = len(_CUTS) - 1 - lower
-        yield {
-            "review_probability": float(_CUTS[lower]),
-            "match_probability": float(_CUTS[upper]),
-            "review": round(pairs[lower + 1 : upper + 1].sum()),
-            "expected_false": round(float((pairs - true)[upper + 1 :].sum()), 1),
-            "expected_missed": round(float(true[: lower + 1].sum() + lost), 1),
-        }
+def _fields(itemiser: Itemiser, scored: Scored, counts: Floats) -> list[dict[str, Any]]:
+    """The mean bits that each gives to matches and to the other compared pairs, from the field that parts them most."""
+    chances, means = np.nan_to_num(scored.pairs["probability"].to_numpy()), []
+    for sizes in (counts * chances, counts * (1 - chances)):
+        if not sizes.any():
+            return []
+        some = evenly_spaced(sizes, FIELD_SAMPLE)
+        means.append(itemiser.traits(*(end[some] for end in scored.ends())).mean().row(0, named=True))
+    rows: dict[str, dict[str, Any]] = {}
+    for term, source in itemiser.terms.items():
+        columns = list(dict.fromkeys(chain(*source["columns"])))
+        row = rows.setdefault(source["field"], {"columns": columns, "comparisons": [], "match": 0.0, "non_match": 0.0})
+        row["comparisons"].append(term)
+        for name, mean in zip(("match", "non_match"), means, strict=True):
+            row[name] = round(row[name] + (mean.get(BITS + term) or 0.0), 2)
+    ranked = sorted(rows.values(), key=lambda row: row["non_match"] - row["match"])
+    return ranked if any(row["match"] or row["non_match"] for row in ranked) else []
 
 
 def _keys(itemiser: Itemiser, scored: Scored, counts: Floats) -> Iterator[dict[str, Any]]:

@@ -2,18 +2,20 @@
 
 import textwrap
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
-from math import fsum
+from itertools import accumulate, count, pairwise
+from math import ceil, floor, fsum
 from typing import Literal, NamedTuple
 
 import polars as pl
 
 from sameas.evaluate.text_table import text_table
 from sameas.result.summary import WIDTH, printable
+from sameas.result.wording import plain_term
 lazy from sameas.result.page import render
 
 Status = Literal["scored", "labelled", "set aside", "never proposed", "unknown"]
 MISSING_LEVEL = "missing"
+MOST_TICKS = 5  # on the scale of a waterfall
 VALUE_WIDTH = 32  # characters of a value that the text shows on one line
 
 _STATUSES = {
@@ -127,17 +129,37 @@ class Explanation:
 
     def waterfall(self) -> str:
         """The explanation as a piece of HTML, which has no script and loads nothing."""
-        totals = [0.0, *self.table()["total"].fill_null(0)]
-        low, span = min(totals), max(totals) - min(totals) or 1.0
-        bars = [(100 * (min(ends) - low) / span, 100 * abs(ends[1] - ends[0]) / span) for ends in pairwise(totals)]
-        zero = -100 * low / span
-        return render("waterfall.html", pair=self, bars=bars, zero=zero, bits=self._shown_bits(), chance=_chance)
+        return self._render("waterfall.html")
+
+    def page(self) -> str:
+        """The waterfall as a whole page of HTML."""
+        return self._render("explanation.html")
 
     def __repr__(self) -> str:
         return self.summary()
 
     def _repr_html_(self) -> str:
         return self.waterfall()
+
+    def _render(self, template: str) -> str:
+        """Bars and ticks are placed in per cent of the scale."""
+        totals = [0.0, *self.table()["total"].fill_null(0)]
+        low, span = min(totals), max(totals) - min(totals) or 1.0
+        bars = [(100 * (min(ends) - low) / span, 100 * abs(ends[1] - ends[0]) / span) for ends in pairwise(totals)]
+        step = next(one * 10**power for power in count() for one in (1, 2, 5) if span < MOST_TICKS * one * 10**power)
+        ticks = range(step * ceil(low / step), floor(low + span) + 1, step)
+        telling = [(at, term) for at, term in enumerate(self.terms) if term.level != "0.0" or not at]
+        places = {tick: 100 * (tick - low) / span for tick in ticks}
+        return render(
+            template,
+            pair=self,
+            telling=telling,
+            bars=bars,
+            ticks=places,
+            bits=self._shown_bits(),
+            chance=_chance,
+            plain=plain_term,
+        )
 
     def _shown_bits(self) -> list[str]:
         """The running total is what is rounded, so that the terms add up to the weight as they are shown."""
@@ -152,7 +174,7 @@ class Explanation:
         for term, bits in zip(self.terms, self._shown_bits(), strict=True):
             values = (term.left, term.right) if term.field != field else (None, None)
             left, right = (textwrap.wrap(printable(value or ""), VALUE_WIDTH) or [""] for value in values)
-            rows.append([printable(term.name), left[0], right[0], term.level, bits])
+            rows.append([printable(plain_term(term.name)), left[0], right[0], term.level, bits])
             more = range(1, max(len(left), len(right)))
             rows += [["", "".join(left[at : at + 1]), "".join(right[at : at + 1]), "", ""] for at in more]
             field = term.field

@@ -28,6 +28,7 @@ class Tally(NamedTuple):
     false_matches: float
     review: float
     matches_in_review: float
+    contested: float  # pairs for review that lie below its cut-off
     unlisted: float
     lost: float
     certain: float  # pairs that are nearly so by themselves
@@ -41,6 +42,7 @@ def tally_outcome(tables: Tables, people: People) -> Tally:
         false=(1 - chance).filter(matched).sum(),
         review=(~matched).sum(),
         true=chance.filter(~matched).sum(),
+        contested=(~matched & (chance < tables.rule.review_probability)).sum(),
     ).row(0)
     certain = people.resolved.probabilities[people.resolved.unopposed > CERTAIN]
     return Tally._make((*listed, tables.unlisted, tables.lost, len(certain), int((certain < 0.5).sum())))
@@ -51,6 +53,7 @@ def describe_outcome(tally: Tally, rule: Rule, compared: int) -> dict[str, Any]:
         "matches": int(tally.matches),
         "expected_false_matches": round(tally.false_matches, 1),
         "review": int(tally.review),
+        "review_below_cut_off": int(tally.contested),
         "expected_matches_in_review": round(tally.matches_in_review, 1),
         "expected_matches_not_listed": round(tally.unlisted, 1),
         "pairs_compared": compared,
@@ -117,7 +120,7 @@ def find_warnings(
                 f"The field {field.plan.name!r} holds no usable value, so it weighs nothing. Check its role."
             )
         warnings += habit_warnings(field.habits, [table.name for table in tables])
-    if records.one_text and "fit" in model.parameters:
+    if records.one_text and "fit" in model.parameters and "lesson" not in model.parameters:
         warnings.append(
             "A text is all that identifies these records. Its cut-off comes from the shape of the clusters, and the "
             "probabilities are not calibrated on this data. Texts that differ are left for review."
@@ -133,7 +136,8 @@ def find_warnings(
             "Nothing in these records tells housemates apart, so a family name at one address is left for review. Add "
             "a given name or a birth date."
         )
-    adjusted = "adjustment" in model.parameters  # what EM left wrong has then been learned again
+    # What EM left wrong has then been learned again.
+    adjusted = "adjustment" in model.parameters or "lesson" in model.parameters
     if "fit" in model.parameters and not model.parameters["fit"]["converged"] and not adjusted:
         warnings.append(
             f"The fit had not settled after {model.parameters['fit']['iterations']} rounds of EM, so the probabilities "

@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+from itertools import chain
 from pathlib import Path, PurePath
 from typing import Any, get_args
 
@@ -10,19 +11,26 @@ from sameas.fields.plan import Kind
 from sameas.result.aggregates import Aggregates, file_name
 
 _WITHHELD = "A warning is left out here, since it may quote the data. It is in the summary and in run.json."
-_NAMING_COLUMNS = ("column", "read_as", "comparison", "key")  # of the aggregates
+_NAMING_COLUMNS = ("column", "read_as", "comparison", "key", "columns", "comparisons")  # of the aggregates
 
 
 def redacted_warnings(run: dict[str, Any]) -> list[str]:
     """`run` is the contents of run.json. A warning of no known form is withheld, so nothing shows by oversight."""
+    return list(chain(*like_warnings(run)))
+
+
+def like_warnings(run: dict[str, Any]) -> list[list[str]]:
+    """The `redacted_warnings`, with those of one form together."""
     names, tables = _doubtful_names(run), "|".join(re.escape(file_name(table)) for table in run["inputs"])
-    forms = _forms(tables)
+    forms, groups = _forms(tables), dict[str, list[str]]()
 
-    def public(warning: str) -> str:
+    def public(warning: str) -> tuple[str, str]:
         found = ((re.fullmatch(form, warning, re.DOTALL), shown) for form, shown in forms)
-        return next((match.expand(shown) for match, shown in found if match), _WITHHELD)
+        return next(((match.re.pattern, match.expand(shown)) for match, shown in found if match), ("", _WITHHELD))
 
-    return [_renamed(public(_without_folders(warning, run)), names) for warning in run["warnings"]]
+    for form, text in (public(_without_folders(warning, run)) for warning in run["warnings"]):
+        groups.setdefault(form, []).append(_renamed(text, names))
+    return list(groups.values())
 
 
 def _forms(tables: str) -> list[tuple[str, str]]:
@@ -40,7 +48,10 @@ def redacted_aggregates(aggregates: Aggregates, run: dict[str, Any]) -> Aggregat
     def redacted(column: str, cells: list[Any]) -> list[Any]:
         if column not in _NAMING_COLUMNS:
             return cells
-        return [names.get(repr(cell)) or _renamed(cell, names) for cell in cells]
+        return [
+            redacted(column, cell) if isinstance(cell, list) else names.get(repr(cell)) or _renamed(cell, names)
+            for cell in cells
+        ]
 
     return {
         title: {column: redacted(column, cells) for column, cells in table.items()}

@@ -8,9 +8,11 @@ from sameas.evaluate.text_table import text_table
 from sameas.result import report_plots as plots
 from sameas.result.aggregates import Aggregates, file_name
 from sameas.result.page import Figure, compile_templates, render_with_plots
-from sameas.result.redaction import redacted_warnings
+from sameas.result.redaction import like_warnings
 from sameas.result.report_plots import Columns
 from sameas.result.summary import WIDTH, about, printable
+from sameas.result.trade_off import options_of
+from sameas.result.wording import plain_measure
 
 _FORMATS = {"filled": ".1%", "weight": ",.2f", "common": ".2f", "rare": ".2f", "m": ".3g", "u": ".3g"}
 _FORMATS |= dict.fromkeys(("precision", "recall", "f1", "mean_probability", "share_true"), ".4f")
@@ -53,7 +55,7 @@ def report_page(
     return render_with_plots(
         "report.html",
         lead=lead or _lead(run, aggregates),
-        warnings=redacted_warnings(run),
+        warnings=like_warnings(run),
         sections=[*first, *_sections(run, aggregates)],
         version=run["versions"]["sameas"],
     )
@@ -83,17 +85,29 @@ def _lead(run: dict[str, Any], aggregates: Aggregates) -> Lead:
         how = f"the {run['method']['name']} method" if "method" in run else "the stated rules"
         figures.append(_figure(outcome["matches"], "matching pair", f"by {how}"))
         text = f"Pairs were matched by {how}, with no model, so the run cannot say how many are false or missed."
-        return Lead(title, describe_inputs(run), figures, text + _measured(aggregates))
+        figures += _measured_errors(aggregates, "", "")
+        return Lead(title, describe_inputs(run), figures, _measured(aggregates) or text)
 
     false, lost = outcome["expected_false_matches"], outcome["expected_matches_never_compared"]
     missed = outcome["expected_matches_not_listed"] + (lost or 0)
     true = outcome["matches"] - false + outcome["expected_matches_in_review"] + missed
     missed_share = "among the pairs compared" if lost is None else _part(missed, true, "true pairs")
-    figures += [
-        _figure(outcome["matches"], "matching pair", f"from probability {min(outcome['match_probability'], 1):.6g}"),
-        (f"{outcome['review']:,}", "for review", f"from probability {outcome['review_probability']:.6g}"),
+    below, band = outcome.get("review_below_cut_off"), f"from probability {outcome['review_probability']:.6g}"
+    errors = [
         (_brief(false), "expected false", _part(false, outcome["matches"], "matches")),
         (_brief(missed), "expected missed", missed_share),
+    ]
+    figures += [
+        _figure(outcome["matches"], "matching pair", f"from probability {min(outcome['match_probability'], 1):.6g}"),
+        (
+            f"{outcome['review']:,}",
+            "for review",
+            f"{outcome['review'] - below:,} {band}, and {below:,} below it" if below else band,
+        ),
+        *(
+            _measured_errors(aggregates, f"the model expected {about(false)}", f"the model expected {about(missed)}")
+            or errors
+        ),
     ]
     never = "an unknown number" if lost is None else about(lost)
     text = "No pair is sure enough to be a match."
@@ -107,26 +121,44 @@ def _lead(run: dict[str, Any], aggregates: Aggregates) -> Lead:
         f"{counted(outcome['pairs_compared'], 'pair')} compared, and {never} among those never compared. "
         "These are the model's own estimates."
     )
+    text = _measured(aggregates) or text
+    if below:
+        text += (
+            f" Pairs below the review cut-off are for review ({below:,}) if by themselves they would match, and only "
+            "a rival or their cluster speaks against them."
+        )
     if "cardinality" in outcome:
         text += f" The tables were linked as {outcome['cardinality']}."
     if outcome["labelled_pairs"]:
         text += f" Labels decided {counted(outcome['labelled_pairs'], 'pair')}."
-    return Lead(title, describe_inputs(run), figures, text + _measured(aggregates))
+    return Lead(title, describe_inputs(run), figures, text)
 
 
 def _measured(aggregates: Aggregates) -> str:
     if not (found := aggregates.get("accuracy")):
         return ""
     return (
-        f" Measured against the truth, the matches have precision {found['precision'][0]:.2%} and recall "
+        f"Measured against the truth, the matches have precision {found['precision'][0]:.2%} and recall "
         f"{found['recall'][0]:.2%}, with {found['false'][0]:,} false."
     )
 
 
-def _sections(run: dict[str, Any], tables: Aggregates) -> Iterator[Section]:
-    def listed(*names: str) -> list[Listing]:
-        return [listing(tables[name]) for name in names if name in tables]
+def _measured_errors(aggregates: Aggregates, of_false: str, of_missed: str) -> list[tuple[str, str, str]]:
+    """With these remarks. Missed pairs are those not even listed for review."""
+    if not (found := aggregates.get("accuracy")):
+        return []
+    missed = dict(zip(found["measured"], found["missed"], strict=True))
+    return [
+        (f"{found['false'][0]:,}", "measured false", of_false),
+        (f"{missed.get('Matches and review', found['missed'][0]):,}", "measured missed", of_missed),
+    ]
 
+
+def _sections(run: dict[str, Any], tables: Aggregates) -> Iterator[Section]:
+    def listed(*names: str, caption: str = "") -> list[Listing]:
+        return [listing(tables[name], caption) for name in names if name in tables]
+
+    titles = _titles(tables["fields"]) if "fields" in tables else {}
     if "accuracy" in tables:
         charts = {"accuracy_curve": plots.accuracy_curve, "calibration": plots.calibration}
         yield Section(
@@ -149,26 +181,18 @@ def _sections(run: dict[str, Any], tables: Aggregates) -> Iterator[Section]:
             "The weight is the evidence that two records are the same, in bits: each bit doubles the odds. The deeper "
             "the valley between non-matches and matches, the better the data tell them apart."
         )
-        if "cut_offs" in tables:
-            text += (
-                " The dashed lines mark where a pair reaches each cut-off by its weight alone. Rivals, look-alikes and "
-                "clusters move pairs across them, which is why the colours overlap."
-            )
+        text += (
+            " The cut-offs apply to the probability, which also depends on rivals, look-alikes and clusters. So the "
+            "colours overlap, and a dashed line marks the weight at which most pairs cross a cut-off."
+        )
         yield Section(
             "Pairs by weight",
             text,
-            [plots.weights(tables["weights"], tables.get("cut_offs", {}))],
-            listed("weights", "cut_offs"),
+            [plots.weights(tables["weights"])],
+            [*listed("weights"), *listed("cut_offs", caption="For a pair with no rival, look-alike or cluster")],
         )
     if "trade_off" in tables and any(tables["trade_off"]["review"]):
-        yield Section(
-            "Errors against review load",
-            "The errors to expect if the most doubtful pairs, those nearest to even odds, are reviewed and decided "
-            "rightly. The diamonds are this run's cut-offs. "
-            "To move along the curves, set --false-match-rate and --missed-match-rate.",
-            [plots.trade_off(tables["trade_off"], run["outcome"])],
-            listed("trade_off"),
-        )
+        yield _trade_off(tables["trade_off"], run["outcome"])
     if "cluster_sizes" in tables:
         yield Section(
             "Cluster sizes",
@@ -177,8 +201,17 @@ def _sections(run: dict[str, Any], tables: Aggregates) -> Iterator[Section]:
             [plots.cluster_sizes(tables["cluster_sizes"])],
             listed("cluster_sizes"),
         )
+    if len(tables.get("fields", {}).get("columns", ())) > 1:
+        fields = {name: cells for name, cells in tables["fields"].items() if name != "comparisons"}
+        yield Section(
+            "What each field tells",
+            "The mean weight that the columns of each field give to a match, and to a pair that was compared and is "
+            "not one. The field that parts the two most comes first. A missing value weighs nothing.",
+            [plots.fields(fields)],
+            [listing(fields)],
+        )
     if "levels" in tables:
-        levels = tables["levels"]
+        levels = _in_order(tables["levels"], titles)
         text = "Each comparison puts a pair at one level, and the pair's weight is the sum of their weights. "
         if None in levels["m"]:
             text = "A pair's weight adds up these measures of the two names, and the levels of any other fields."
@@ -188,15 +221,16 @@ def _sections(run: dict[str, Any], tables: Aggregates) -> Iterator[Section]:
             text += "A bar is for a typical value, and its line runs from the commonest value to the rarest."
         if 1.0 in levels["u"]:
             text += " The order of a name's parts can only cost, so its u is always 1."
-        yield Section("What each comparison weighs", text, [plots.levels(levels)], listed("levels"))
-    if "blocking" in tables:
+        yield Section("What each comparison weighs", text, [plots.levels(levels)], [listing(levels)])
+    if keys := tables.get("blocking"):
         text = "The pairs that share the keys of each stated rule, and those that it adds to the rules before it."
         if "pair_counts" not in run:
             text = (
                 "Records are compared if they share a rare value, a few commoner ones, or parts of them. These are the "
                 "compared pairs that share each value exactly, estimated from a sample if there are many."
             )
-        yield Section("Pairs by blocking key", text, [plots.blocking(tables["blocking"])], listed("blocking"))
+            keys = keys | {"key": [titles.get(key, key) for key in keys["key"]]}
+        yield Section("Pairs by blocking key", text, [plots.blocking(keys)], [listing(keys)])
     if "fits" in tables:
         fits = zip(*(tables["fits"][key] for key in ("on", "rounds", "settled")), strict=True)
         sentences = [
@@ -207,6 +241,34 @@ def _sections(run: dict[str, Any], tables: Aggregates) -> Iterator[Section]:
         if figures:
             sentences.append("The curve counts pairs of distinct records, before rivals and clusters.")
         yield Section("Convergence", " ".join(sentences), figures, listed("convergence"))
+
+
+def _trade_off(table: Columns, outcome: dict[str, Any]) -> Section:
+    """A report of an earlier version has no rates."""
+    text = (
+        "The errors to expect if the most doubtful pairs, those nearest to even odds, are reviewed and decided "
+        "rightly. The diamonds are this run. To move along the curves, set --false-match-rate and --missed-match-rate"
+    )
+    rows = {name: table[name] for name in ("review", "expected_false", "expected_missed")}
+    if "false_match_rate" in table:
+        rows = {"options": options_of(table)} | rows
+        text += " as a row of the table does. The run then has no pair for review below its cut-off"
+    return Section("Errors against review load", f"{text}.", [plots.trade_off(rows, outcome)], tables=[listing(rows)])
+
+
+def _titles(fields: Columns) -> dict[str, str]:
+    """Each comparison by the user's columns, from the field that tells most."""
+    rows = zip(fields["columns"], fields["comparisons"], strict=True)
+    return {term: ", ".join(columns) + f": {term}" * (len(terms) > 1) for columns, terms in rows for term in terms}
+
+
+def _in_order(levels: Columns, titles: dict[str, str]) -> Columns:
+    """With these titles and in their order, and with the measures of names in plain words."""
+    rank = {name: at for at, name in enumerate(titles)}
+    order = sorted(range(len(levels["level"])), key=lambda at: rank.get(levels["comparison"][at], -1))
+    ordered = {name: [cells[at] for at in order] for name, cells in levels.items()}
+    ordered["comparison"] = [titles.get(name, name) for name in ordered["comparison"]]
+    return ordered | {"level": list(map(plain_measure, ordered["level"]))} if None in levels["m"] else ordered
 
 
 def _column_listings(run: dict[str, Any], columns: Columns) -> Iterator[Listing]:
@@ -221,12 +283,14 @@ def _column_listings(run: dict[str, Any], columns: Columns) -> Iterator[Listing]
 
 def listing(table: Columns, caption: str = "") -> Listing:
     def cell(name: str, value: Any) -> str:
+        if isinstance(value, list):
+            return printable(", ".join(value))
         if isinstance(value, float):
             return format(value, _FORMATS.get(name, ".6g"))
         return "" if value is None else printable(value) if isinstance(value, str) else f"{value:,}"
 
     columns = [[cell(name, value) for value in cells] for name, cells in table.items()]
-    texts = sum(isinstance(cells[0], str) for cells in table.values())
+    texts = sum(isinstance(cells[0], str | list) for cells in table.values())
     header = ["F1" if name == "f1" else name.replace("_", " ") for name in table]
     return Listing(caption, header, list(zip(*columns, strict=True)), texts)
 

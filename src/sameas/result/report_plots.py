@@ -1,8 +1,11 @@
 """The charts of the report, as the plain dictionaries that plotly.js draws. Each takes a table of `aggregates`."""
 
+from collections.abc import Iterator
 from html import escape
 from math import log10
 from typing import Any
+
+import numpy as np
 
 from sameas.result.page import BLUE, GREY, ORANGE, Figure
 from sameas.result.summary import rounded
@@ -10,13 +13,13 @@ from sameas.result.summary import rounded
 type Columns = dict[str, list[Any]]
 _NONE = 0.1  # stands for a count of 0, below the foot of a log scale
 _ROW = 17  # pixels for each level
-_LABEL = 44  # characters
+_LABEL, _HEADING = 44, 30  # characters, of which bold ones are wider
 _DECISIONS = {"non_match": ("non-match", GREY), "match": ("match", BLUE), "review": ("review", ORANGE)}
 _GRID = {"gridcolor": "#e9ecef", "zeroline": False, "automargin": True, "ticklabelstandoff": 4, "fixedrange": True}
 _COUNTS = {"type": "log", "dtick": 1, "tickformat": ",d"}
 
 
-def weights(table: Columns, cut_offs: Columns) -> Figure:
+def weights(table: Columns) -> Figure:
     """Log frequency against weight."""
     bits, data = [table["weight"][0] - 1, *table["weight"], table["weight"][-1] + 1], []
     for key, (name, colour) in _DECISIONS.items():
@@ -24,7 +27,7 @@ def weights(table: Columns, cut_offs: Columns) -> Figure:
         steps = _line(bits, [count or _NONE for count in counts], name, colour) | {"mode": "lines", "fill": "tozeroy"}
         style = {"line": {"color": colour, "shape": "hvh", "width": 1.5}, "fillcolor": f"{colour}38"}
         data.append(steps | style | {"customdata": counts, "hovertemplate": "%{customdata:,} pairs at %{x} bits"})
-    cuts = list(zip(cut_offs.get("cut_off", ()), cut_offs.get("weight", ()), strict=True))
+    cuts = list(_crossings(table))
     lines = [
         {"type": "line", "x0": at, "x1": at, "yref": "paper", "y0": 0, "y1": 1, "line": {"width": 1.2, "dash": "dash"}}
         for _, at in cuts
@@ -40,12 +43,32 @@ def weights(table: Columns, cut_offs: Columns) -> Figure:
     return _figure(data, _axis("Weight, in bits"), yaxis, height=360, **layout)
 
 
+def _crossings(table: Columns) -> Iterator[tuple[str, float]]:
+    """For each cut-off, the weight that as many pairs exceed as passed it, or else that three in four of those do."""
+    bits, counts = np.array(table["weight"][::-1]), np.array([table[key][::-1] for key in _DECISIONS])
+    for name, passed in (("review", counts[1:].sum(0)), ("match", counts[1])):
+        if any(table[name]):
+            as_many = np.searchsorted(counts.sum(0).cumsum(), passed.sum())
+            yield name, float(bits[max(as_many, np.searchsorted(passed.cumsum(), 3 / 4 * passed.sum()))]) - 0.5
+
+
+def fields(table: Columns) -> Figure:
+    data = [
+        {"type": "bar", "orientation": "h", "x": table[key], "name": name, "marker": {"color": colour}}
+        | {"hovertemplate": "%{x:.1f} bits"}
+        for key, name, colour in (("match", "matches", BLUE), ("non_match", "non-matches", GREY))
+    ]
+    ticks = [_label(", ".join(columns)) for columns in table["columns"]]
+    xaxis = _axis("Mean weight, in bits", zeroline=True, zerolinecolor="#999")
+    return _figure(data, xaxis, _categories(ticks), height=32 * len(ticks) + 100)
+
+
 def levels(table: Columns) -> Figure:
     """The weight of each level and, beside it, its m and u. Each comparison has a row for a heading."""
     rows, ticks = [], list[str]()
     for at, (comparison, level) in enumerate(zip(table["comparison"], table["level"], strict=True)):
         if at == 0 or comparison != table["comparison"][at - 1]:
-            ticks.append(f"<b>{_label(comparison)}</b>")
+            ticks.append(f"<b>{_label(comparison, _HEADING)}</b>")
         rows.append(len(ticks))
         ticks.append(_label(level))
     bits, shares = table["weight"], None not in table["m"]
@@ -64,8 +87,8 @@ def levels(table: Columns) -> Figure:
         bar = {"type": "bar", "x": table[key], "xaxis": f"x{number}", "marker": {"color": colour}, **across}
         labels = {"text": [_share(share) for share in table[key]], "textposition": "outside", "cliponaxis": False}
         data.append(bar | labels | {"constraintext": "none", "textfont": {"size": 10}, "hoverinfo": "skip"})
-        span = {"domain": [0.26 * number - 0.02, 0.26 * number + 0.22], "range": [0, 1.25], "tickvals": [0, 0.5, 1]}
-        layout[f"xaxis{number}"] = _axis(f"{key}: share of {whom}", **top, **span, tickformat=".0%")
+        span = {"domain": [0.26 * number - 0.02, 0.26 * number + 0.22], "range": [0, 1.25], "tickvals": [0, 1]}
+        layout[f"xaxis{number}"] = _axis(f"{key}: of {whom}", **top, **span, tickformat=".0%", tickangle=0)
     data = [trace | {"name": ""} for trace in data]
     xaxis = _axis("Weight, in bits", **top, domain=[0, 0.46 if shares else 1])
     yaxis = _categories(ticks) | {"tickfont": {"size": 11}}
@@ -90,9 +113,8 @@ def convergence(table: Columns) -> Figure:
 
 
 def trade_off(table: Columns, outcome: dict[str, Any]) -> Figure:
-    cuts = zip(table["review_probability"], table["match_probability"], strict=True)
     hover = {
-        "text": [f"review from {lower:g}, match from {upper:g}" for lower, upper in cuts],
+        "text": table.get("options", ""),
         "hovertemplate": "%{y:,} with %{x:,} reviewed<br>%{text}",
     }
     data = [
@@ -170,9 +192,10 @@ def _line(x: list[Any], y: list[Any], name: str, colour: str) -> Figure:
     }
 
 
-def _label(text: str) -> str:
-    """Plotly reads tags in labels, so the names of columns are escaped."""
-    return escape(text if len(text) <= _LABEL else text[: _LABEL - 1] + "…", quote=False)
+def _label(text: str, most: int = _LABEL) -> str:
+    """Plotly reads tags in labels, so the names of columns are escaped. A long one keeps a short last part."""
+    end = text[at:] if 0 < len(text) - (at := text.rfind(": ")) <= most // 2 and at > 0 else ""
+    return escape(text if len(text) <= most else f"{text[: most - len(end) - 1]}…{end}", quote=False)
 
 
 def _share(share: float) -> str:

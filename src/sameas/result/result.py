@@ -265,7 +265,7 @@ def draft_result(
 
     def aggregate() -> Aggregates:
         counts, shown = records.row_pairs(*scored.ends()), run["outcome"]
-        return aggregates.of_pairs(scored, counts, shown, unkept) | aggregates.of_model(
+        return aggregates.of_pairs(scored, counts, shown, unkept, tabulated.lost) | aggregates.of_model(
             itemiser, scored, counts, shown
         )
 

@@ -70,7 +70,11 @@ def _outcome(outcome: dict[str, Any]) -> Iterator[str]:
     unlisted, lost = about(outcome["expected_matches_not_listed"]), outcome["expected_matches_never_compared"]
     upper, lower = (f"from probability {min(outcome[f'{cut}_probability'], 1):.6g}" for cut in ("match", "review"))
     yield f"Matches:     {outcome['matches']:,} pairs, {upper}; expect {false} to be false"
-    yield f"For review:  {outcome['review']:,} pairs, {lower}; expect {true} to be true"
+    if below := outcome.get("review_below_cut_off"):
+        yield f"For review:  {outcome['review']:,} pairs; expect {true} to be true"
+        yield f"             {outcome['review'] - below:,} {lower}, and {below:,} below it that alone would match"
+    else:
+        yield f"For review:  {outcome['review']:,} pairs, {lower}; expect {true} to be true"
     yield f"Missed:      expect {unlisted} among the rest of the {outcome['pairs_compared']:,} pairs compared,"
     yield f"             and {'an unknown number' if lost is None else about(lost)} among those never compared"
     if outcome["labelled_pairs"]:

@@ -15,7 +15,7 @@ from sameas.files.private import make_work_folder, seal
 from sameas.files.spreadsheet_text import inert, inert_table
 
 MOST_ROWS, MOST_CHARACTERS = 1_048_575, 32_767  # of a sheet below its header, and of a cell in UTF-16
-Writer = Callable[[Path], None]
+Writer = Callable[[Path], object]
 
 
 def table_writer(path: Path) -> Callable[[pl.DataFrame, Path], None]:

@@ -140,7 +140,7 @@ def make_result(job: Job, outline: Records, model: Model, scored: Output, output
     warnings = [*find_warnings(job.loaded.samples, plan, outline, model, outcome), *signs_of_misfit(tally, rule)]
     pairs = pl.concat(part.pairs for part in parts)
     banded, counts = Scored(pairs, np.empty(0, np.int32)), pairs["count"].to_numpy()
-    figures = aggregates.of_pairs(banded, counts, outcome, sum(scored.told["unkept"]))
+    figures = aggregates.of_pairs(banded, counts, outcome, sum(scored.told["unkept"]), tally.lost)
     figures |= next((part.of_model for part in parts if part.of_model), {})
     return job.finish(output, clusters, model, describe_run(plan, job.settings, inputs, outcome, warnings), figures)
 

@@ -15,6 +15,7 @@ from sameas.result.decisions import Rule
 from sameas.result.findings import Tally, tally_outcome
 from sameas.result.itemising import Itemiser
 from sameas.result.links import tabulate
+from sameas.result.scored import PROBABILITY_DIGITS
 from sameas.runtime.arrays import Array
 from sameas.scoring.scorer import Scores
 from sameas.settings.options import Settings
@@ -55,7 +56,7 @@ def tabulate_part(
         yield size_parcel(tables.sizes)
     assert tables.scored is not None
     scored = tables.scored if scores is None else tables.scored.with_set_aside(scores)
-    chance = pl.col("probability").fill_nan(0).cast(pl.Float64)
+    chance = pl.col("probability").fill_nan(0).cast(pl.Float64).round(PROBABILITY_DIGITS)
     pairs = (
         scored.pairs.with_columns(count=records.row_pairs(*scored.ends()))
         .group_by(pl.col("weight").round(), "decision", band=(chance * BANDS + 1e-4).floor())
