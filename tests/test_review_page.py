@@ -3,11 +3,14 @@
 # ruff: noqa: F811
 import subprocess
 import sys
+import threading
 
+import polars as pl
 import pytest
 from browser import browser, visit  # noqa: F401
 from outcomes import SAMEAS
-from reviewing import MARKUP, originals, saved  # noqa: F401
+from reviewing import EXAMPLES, MARKUP, answer, originals, saved  # noqa: F401
+from werkzeug.serving import make_server
 
 import sameas
 from sameas import InputError
@@ -16,6 +19,8 @@ from sameas.review.desk import Desk
 from sameas.review.differences import mark_differences
 from sameas.review.opening import open_cases
 from sameas.review.server import make_app
+
+READY = "main[data-ready]"  # what is shown has been there long enough to take a decision
 
 
 @pytest.fixture
@@ -27,7 +32,7 @@ def start(visit):
         servers.append(server := subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True))
         link = server.stdout.readline().split()[1]
         seen = visit(link, allow=link.partition("?")[0])
-        seen.page.wait_for_selector("table.pair")
+        seen.page.wait_for_selector(READY)
         return server, seen
 
     yield open_page
@@ -36,15 +41,43 @@ def start(visit):
         server.communicate()
 
 
+@pytest.fixture
+def serve(visit):
+    """Quicker than the command. Each folder takes the place of the one before it, at the same address."""
+    apps = []
+    server = make_server("127.0.0.1", 0, lambda *request: apps[-1](*request), threaded=True)
+    threading.Thread(target=server.serve_forever, args=[0.01]).start()
+    address = f"http://127.0.0.1:{server.server_port}/"
+
+    def open_page(folder, page=None, *, load=True):
+        token = f"token{len(apps)}"
+        apps.append(make_app(open_cases(folder), "ann", token, server.server_port))
+        if page is None:
+            page = visit(f"{address}?token={token}", allow=address).page
+        elif load:
+            page.goto(f"{address}?token={token}")
+        page.wait_for_selector(READY)
+        return page
+
+    yield open_page
+    server.shutdown()
+    server.server_close()
+
+
 def ids(page):
     return tuple(page.locator("table.pair thead b").all_text_contents())
 
 
-def press(page, key):
-    """And wait for the next pair."""
+def after(page, action, *arguments):
+    """Do it, and wait for what then shows."""
     shown = page.query_selector("main > div")
-    page.keyboard.press(key)
+    action(*arguments)
     shown.wait_for_element_state("hidden")
+    page.wait_for_selector(READY)
+
+
+def press(page, key):
+    after(page, page.keyboard.press, key)
 
 
 def standing(folder):
@@ -69,7 +102,7 @@ def test_two_reviewers_decide_by_keyboard_and_a_killed_server_loses_nothing(save
     ann.page.keyboard.press("m")
     assert "Not done" in ann.page.wait_for_selector("#message.error").text_content()
     _, again = start(folder, "ann")
-    assert ids(again.page) not in expected and again.page.text_content("[data-queue=review] small").startswith("2 of")
+    assert ids(again.page) not in expected and again.page.text_content("[data-queue=review] small").startswith("1 of")
 
 
 def test_markup_in_a_record_stays_text(saved, start):
@@ -100,6 +133,150 @@ def test_an_alert_is_cleared_only_with_a_reason(saved, start):
     assert alerts.alerts["status"].to_list() == ["confirmed"]
     with pytest.raises(InputError, match="no reason"):
         Desk(open_cases(folder)).decide(0, "non-match", " ", "bo", 0)
+
+
+def test_no_decision_is_made_or_undone_unseen(saved, serve):
+    page = serve(folder := saved("link"))
+    first = ids(page)
+    # The second press comes as the next pair appears, however slow the machine is.
+    page.evaluate("""() => new MutationObserver((_, watcher) => {
+        watcher.disconnect();
+        document.querySelector("[data-key=m]").click();
+    }).observe(document.querySelector("main"), { childList: true })""")
+    after(page, page.click, "[data-key=m]")
+    assert standing(folder) == {first: "match"} and "Too soon" in page.text_content("#message")
+
+    second = ids(page)
+    page.keyboard.type("not the same man")
+    page.wait_for_selector("text=That looked like typing")
+    assert (ids(page), page.input_value("#reason")) == (second, "not the same man")
+    assert standing(folder) == {first: "match"}
+    page.keyboard.press("Escape")
+
+    page.wait_for_selector(READY)
+    answer(other := saved("dedupe"), [("c1", "c2", "match")])
+    serve(other, page, load=False)
+    page.keyboard.press("u")
+    page.wait_for_selector("text=This link is out of date")
+    serve(other, page).keyboard.press("z")
+    page.wait_for_selector("text=Nothing to undo")
+    assert standing(other) == {("c1", "c2"): "match"}
+
+
+def test_an_unsure_alert_is_not_decided_and_comes_back_the_next_night(saved, serve):
+    page = serve(folder := saved("screen"))
+    for key in ("r", "1", "Enter"):
+        page.keyboard.press(key)
+    press(page, "n")
+    doubtful = ids(page)
+    press(page, "u")
+    press(page, "s")
+    assert page.text_content("main h2") == "1 of 3 are decided"
+    assert read_history(folder / "decisions.sqlite")["reason"].to_list() == ["Birth date differs", ""]
+    sameas.screen(EXAMPLES / "customers.csv", EXAMPLES / "watchlist.csv", since=folder).save(folder.parent / "next")
+    waiting = Desk(open_cases(folder.parent / "next"))
+    waiting.skip([waiting.next("review", "night")["case"]["number"]], "night")
+    assert tuple(waiting.next("review", "night", held_too=True)["case"]["ids"]) == doubtful
+    after(page, page.fill, "#query", " ".join(doubtful).lower())
+    assert page.locator("table.listed tbody button").all_text_contents() == [" and ".join(doubtful)]
+
+
+def test_any_cluster_can_be_found_split_and_joined(saved, serve):
+    result = sameas.load_result(folder := saved("dedupe"))
+    sized = result.clusters.with_columns(size=pl.len().over("cluster_id"))
+    in_review = result.links.filter(decision="review")["left_id"].to_list()
+    sure = sized.filter(~pl.col("id").is_in(in_review).any().over("cluster_id"))
+    members = sure.filter(size=3).filter(cluster_id=pl.first("cluster_id"))["id"].to_list()
+    stranger = sure.filter(size=1)["id"][0]
+    page = serve(folder)
+
+    def groups():
+        final = dict(sameas.finalise(folder).clusters.select("id", "cluster_id").rows())
+        return len({final[id] for id in members}), final[stranger] == final[members[0]]
+
+    after(page, page.fill, "#query", members[0])
+    after(page, page.click, "table.found button")
+    assert page.locator("table.cluster tbody b").all_text_contents() == members
+    page.select_option(f"[aria-label='Group of {members[2]}']", "2")
+    press(page, "m")
+    assert groups() == (2, False) and "ann: non-match" in page.text_content(".note")
+
+    after(page, page.click, "text=Find a record to join")
+    after(page, page.fill, "#query", stranger)
+    page.check(f"[aria-label='Choose {stranger}']")
+    after(page, page.click, "text=Open the ticked clusters together")
+    page.click("text=All the same")
+    press(page, "m")
+    assert groups() == (1, True)
+    press(page, "z")
+    assert groups() == (2, False)
+
+
+def test_a_cluster_is_asked_about_once(tmp_path, one):
+    result = sameas.dedupe(one.tables[0].head(400), settings=sameas.Settings(match_probability=1.0))
+    result.save(tmp_path)
+    desk, asked, cluster_of = Desk(open_cases(tmp_path)), [], dict(result.clusters.rows())
+    while "rest" not in (shown := desk.next("review", "window")):
+        if case := shown["case"]:
+            desk.decide(case["number"], "match", "", "ann", 0)
+        else:
+            desk.group([[row["id"] for row in shown["cluster"]["rows"]]], "", "ann", 0, sure=True)
+        asked.append(frozenset(map(cluster_of.get, (case or shown["cluster"])["ids"])))
+    assert len(set(asked)) == len(asked) < result.run["outcome"]["review"]
+    assert shown["progress"]["review"] == (result.run["outcome"]["review"],) * 2
+
+
+def test_every_decision_is_listed(saved):
+    pairs = [(f"c{left}", f"r{right}", "non-match") for left in range(1, 27) for right in range(1, 21)]
+    answer(folder := saved("link"), pairs)
+    desk = Desk(open_cases(folder))
+    listed = [one for page in range(desk.overview()["pages"]) for one in desk.overview(page=page)["listed"]]
+    assert sorted((one["left_id"], one["right_id"], one["verdict"]) for one in listed) == sorted(pairs)
+
+
+def test_the_page_asks_questions_and_refits(saved, start):
+    _, seen = start(folder := saved("link"), "ann")
+    page, asked = seen.page, []
+    after(page, page.click, "[data-queue=questions]")
+    for key in "mn":
+        asked.append(ids(page))
+        press(page, key)
+    assert asked == sameas.load_result(folder).questions(2).select("left_id", "right_id").rows()
+    while page.is_enabled("[data-key=s]"):
+        shown = page.query_selector("main > div")
+        page.keyboard.press("s")
+        shown.wait_for_element_state("hidden")
+    page.click("text=Refit the model")
+    assert "with 2 labels" in page.wait_for_selector("h2:has-text('What changed')", timeout=120_000).text_content()
+    assert "More answers" in page.text_content(".note") and not seen.errors
+    assert sameas.load_result(folder).explain(*asked[1]).status == "labelled"
+
+
+def test_a_narrow_window_shows_every_column_and_says_why_a_pair_is_there(tmp_path, one, serve):
+    rows = one.tables[0].with_columns(account=pl.format("A-{}", "id"))
+    twin = rows.with_columns(id="twin-" + pl.col("id")).head(3).with_columns(phone=pl.lit(None, pl.String))
+    settings = sameas.Settings(columns={"account": sameas.Column(role="ignore")}, cardinality="one-to-one")
+    result = sameas.link(pl.concat([rows.head(300), twin]), rows.head(300), settings=settings)
+    result.save(tmp_path)
+    below = result.links.filter(pl.col("probability") < 0.5)
+    assert f"and {below.height} below it" in result.summary() and f"and {below.height} below it" in result.report()
+
+    page = serve(tmp_path)
+    page.set_viewport_size({"width": 640, "height": 400})
+    after(page, page.evaluate, "(ids) => { openRecords(ids) }", list(below.row(0)[:2]))
+    assert "below the review cut-off of 50.0%" in page.text_content(".note")
+    assert page.locator(".cell small").all_text_contents()[:2] == ["first_name", "last_name"]
+    assert f"A-{below['right_id'][0]}" in page.text_content("tr.aside")
+    assert min(label.bounding_box()["width"] for label in page.locator(".term > span").all()) > 200
+    page.keyboard.press("PageDown")
+    page.wait_for_function("() => scrollY > 0")
+
+    page.fill("#reason", "long " * 300)
+    page.keyboard.press("Enter")
+    press(page, "n")
+    after(page, page.click, "[data-queue=overview]")
+    assert min(cell.bounding_box()["width"] for cell in page.locator("table.listed td").all()) > 150
+    assert page.evaluate("document.documentElement.scrollWidth") <= 640
 
 
 def test_every_request_needs_the_token_the_host_and_the_origin(saved):

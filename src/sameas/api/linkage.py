@@ -5,6 +5,7 @@ from __future__ import annotations  # so that help() shows the signatures where 
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from operator import or_
 from typing import Any, NamedTuple, cast, get_args
 
 lazy from pyspark.sql import SparkSession
@@ -28,8 +29,9 @@ lazy from sameas.jobs.sweep import run_sweep
 lazy from sameas.model.saved import Model
 lazy from sameas.result.id_types import with_id_types
 lazy from sameas.result.provenance import describe_labels, describe_model, used
-lazy from sameas.result.result import Result
+lazy from sameas.result.result import Result, input_tables
 lazy from sameas.result.sweep import Sweep
+lazy from sameas.settings.toml import settings_from_dict
 
 _SWEEP_STAGES = {"reading": 1, "cleaning": 1, "sweeping": 98}  # per cent
 
@@ -222,6 +224,15 @@ def _run(
     if session is None:
         result = replace(result, run=with_id_types(result.run, sources)).with_typed_ids()
     return result.sparing(labels, settings)
+
+
+def run_again(result: Result, labels: Source) -> Result:
+    """The job of a result once more, on the same inputs and settings, trained with these labels."""
+    tables = cast("tuple[Source, ...]", tuple(input_tables(result)))
+    settings, encoding = settings_from_dict(result.run["settings"]), result.run["inputs"][0].get("encoding")
+    again = _run(tables, settings, None, _Stated(None, None, None, None), labels, None, encoding, None, False, None)
+    kept = [{key: own[key] for key in ("id_type", "id_inferred") if key in own} for own in result.run["inputs"]]
+    return replace(again, run=again.run | {"inputs": [*map(or_, again.run["inputs"], kept, strict=True)]})
 
 
 def _methods(given: Method | Sequence[Method]) -> list[Method]:

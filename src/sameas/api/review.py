@@ -14,6 +14,7 @@ from sameas.api.options import PathLike
 from sameas.errors import InputError
 from sameas.settings.checks import check_choice, check_whole
 from sameas.settings.review import KeptRows, Undecided
+lazy from sameas.api.linkage import run_again
 lazy from sameas.files.folder import check_destination
 lazy from sameas.files.tables import Source
 lazy from sameas.labels.store import STORE_FILE, read_history, reviewer_name
@@ -52,7 +53,12 @@ def serve_review(
             "the review page needs Flask. Install the review extra, with pip install 'sameas[review]', "
             "or review in a workbook with --export and --import."
         )
-    serve(_cases(folder, inputs, encoding), reviewer_name(reviewer), port, announce)
+
+    def refit(before: Result, labels: pl.DataFrame) -> Cases:
+        run_again(before, labels).save(folder)
+        return _cases(folder, None, None)
+
+    serve(_cases(folder, inputs, encoding), reviewer_name(reviewer), port, announce, refit)
 
 
 def export_review(

@@ -1,5 +1,6 @@
 """The cases of a screening: its alerts, with the customer on the left and the listed party on the right."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from sameas.result.explanation import Explanation
 from sameas.result.review_set import RIVALS
 from sameas.result.storing import read_frame, reading_result
 from sameas.review.cases import CASE, Cases, Line, Other
+from sameas.review.customer_columns import uncompared_columns
 from sameas.screening.clearances import awaiting_second
 from sameas.screening.hits import one_for_each_pair, seen
 
@@ -36,13 +38,24 @@ class AlertCases(Cases):
             stratum=pl.lit(None, pl.String),
             queue=pl.lit("review"),
         ).with_row_index("case")
-        self.lines = [Line(name, ((), ()), name not in ("kind", "list")) for name in _texts(0)]
+
+    @cached_property
+    def lines(self) -> list[Line]:  # type: ignore[override]
+        own = [Line(name, ((), ()), name not in ("kind", "list")) for name in _texts(0)]
+        return own + [Line(name, ((name,), ()), False) for name in self._uncompared.columns]
+
+    @cached_property
+    def _uncompared(self) -> pl.DataFrame:
+        found = uncompared_columns(self.run, self.pairs["left_id"])
+        return found.rename(lambda name: f"{name} " if name in _texts(0) else name)
 
     def seen(self, pairs: pl.DataFrame) -> pl.Series:
         return seen(self._alerts["identity"].gather(pairs["case"]))
 
     def texts(self, pairs: pl.DataFrame, side: int) -> pl.DataFrame:
-        return self._alerts[pairs["case"]].with_columns(**_texts(side)).select(*_texts(side)).fill_null("")
+        texts = self._alerts[pairs["case"]].with_columns(**_texts(side)).select(*_texts(side))
+        further = (pl.lit("").alias(own.name) if side else own.gather(pairs["case"]) for own in self._uncompared)
+        return texts.with_columns(further).fill_null("")
 
     def verdicts(self, history: pl.DataFrame) -> pl.DataFrame:
         """Under four eyes, a clearance that was proposed before this review began is open to the second reviewer."""

@@ -13,6 +13,7 @@ from sameas.errors import InputError
 from sameas.labels.store import ENDS, KEY, Subject, latest_decisions
 from sameas.result.explanation import Explanation
 from sameas.result.storing import read_run, reading_result
+from sameas.review.finding import wording
 
 CASE = pl.col("case")
 
@@ -23,6 +24,13 @@ class Line(NamedTuple):
     name: str
     columns: tuple[Sequence[str], Sequence[str]]
     compared: bool = True
+
+
+class Cell(NamedTuple):
+    """One value of a line, with the name of its column if the line has several."""
+
+    label: str
+    text: str
 
 
 class Other(NamedTuple):
@@ -45,6 +53,7 @@ class Cases(ABC):
         self.job: Subject = run["job"]
         self.mark = run_mark(run)
         self._seen = pl.DataFrame(schema={"case": pl.UInt32} | dict.fromkeys(KEY, pl.String))
+        self._wordings = pl.Series(dtype=pl.String)
 
     @abstractmethod
     def seen(self, pairs: pl.DataFrame) -> pl.Series:
@@ -63,6 +72,30 @@ class Cases(ABC):
     @abstractmethod
     def evidence(self, pairs: pl.DataFrame) -> pl.Series:
         """The reasons for each of these rows of `pairs`, in one line."""
+
+    def prepare(self) -> None:  # noqa: B027
+        """Load what a search will need. Another thread may do so."""
+
+    def pair(self, case: int) -> pl.DataFrame:
+        if not 0 <= case < self.pairs.height:
+            raise InputError(f"there is no case {case}. Load the page again.")
+        return self.pairs.slice(case, 1)
+
+    def hold_names(self, pairs: pl.DataFrame) -> pl.Series:
+        """What a window holds while it shows each of these rows of `pairs`."""
+        return f"{self.mark}-" + pairs["case"].cast(pl.String)
+
+    def cells(self, case: int, side: int) -> list[list[Cell]]:
+        """The values on each of `lines`, one by one."""
+        texts = self.texts(self.pair(case), side).row(0)
+        return [[Cell("", value) for value in text.split("; ") if value] for text in texts]
+
+    def wordings(self) -> pl.Series:
+        """The ids and values of each case, to `find` it by."""
+        if (new := self.pairs.slice(len(self._wordings))).height:
+            left, right = (wording(self.texts(new, side)) for side in (0, 1))
+            self._wordings = pl.concat([self._wordings, wording(new.select(ENDS)) + "\n" + left + "\n" + right])
+        return self._wordings
 
     def count_rivals(self, pairs: pl.DataFrame) -> pl.Series:
         """For each of these rows of `pairs`, the other listed pairs of its two records that are among the cases."""
@@ -97,14 +130,16 @@ class Cases(ABC):
         return known["seen"]
 
     def waiting(self, queue: str, verdicts: pl.DataFrame) -> pl.DataFrame:
-        """The cases of a queue that have no decision, in the order in which they are to be shown.
+        """The cases of a queue that are still open, in the order in which they are to be shown.
 
+        Unsure and disputed ones come last. Among the samples such an answer counts, so they are not asked again.
         The samples take one pair of each stratum at a time, shuffled, so their place says nothing of the run's answer.
         """
         own = self.pairs.filter(queue=queue)
         if queue == "samples":
             own = own.sort(pl.int_range(pl.len()).over("stratum"), CASE.hash())
-        return own.filter(~CASE.is_in(verdicts["case"].implode()))
+        answered = CASE.is_in(verdicts["case"].implode())
+        return pl.concat([own.filter(~answered), own.filter(answered, ~settled(queue, verdicts))])
 
     def check_reason(self, decision: str, reason: str, left_id: str, right_id: str) -> None:
         if self.job == "screen" and decision == "non-match" and not reason.strip():
@@ -112,6 +147,12 @@ class Cases(ABC):
                 f"the alert of {left_id!r} on {right_id!r} has no reason, and the record must say why it was cleared. "
                 "Give one."
             )
+
+
+def settled(queue: str, verdicts: pl.DataFrame) -> pl.Expr:
+    """Whether a case of that queue needs no further answer."""
+    enough = verdicts.filter(pl.col("decision") != "unsure") if queue == "review" else verdicts
+    return CASE.is_in(enough["case"].implode())
 
 
 def saved_run(folder: Path) -> dict[str, Any]:

@@ -1,8 +1,9 @@
 """The characters in which two values differ, leaving aside letter case, punctuation and the order of words."""
 
 import re
+from collections.abc import Sequence
 from difflib import SequenceMatcher
-from itertools import groupby, product
+from itertools import groupby, islice, product
 
 Pieces = list[tuple[str, bool]]  # a text in parts, each marked if it differs
 
@@ -25,6 +26,20 @@ def mark_differences(left: str, right: str) -> tuple[Pieces, Pieces]:
     elif "".join(_WORD.findall(left)).casefold() != "".join(_WORD.findall(right)).casefold():
         marks = _unshared(texts)
     return _pieces(left, marks[0]), _pieces(right, marks[1])
+
+
+def mark_cells(left: Sequence[tuple[str, str]], right: Sequence[tuple[str, str]]) -> list[list[tuple[str, Pieces]]]:
+    """The same for several labelled values on each side. A word may move from one of them to another.
+
+    >>> mark_cells([("given", "Jon"), ("family", "Quill")], [("", "Quill Jo")])[0]
+    [('given', [('Jo', False), ('n', True)]), ('family', [('Quill', False)])]
+    """
+    sides, marked = mark_differences(*(" ".join(text for _, text in cells) for cells in (left, right))), []
+    for cells, pieces in zip((left, right), sides, strict=True):
+        flags = (differs for text, differs in pieces for _ in text)
+        marks = [{at for at, differs in enumerate(islice(flags, len(text) + 1)) if differs} for _, text in cells]
+        marked.append([(label, _pieces(text, own)) for (label, text), own in zip(cells, marks, strict=True)])
+    return marked
 
 
 def _unshared(texts: tuple[str, str]) -> tuple[set[int], set[int]]:

@@ -7,7 +7,7 @@ import polars as pl
 
 from sameas.labels.store import ENDS, latest_decisions, read_history
 from sameas.result.summary import WIDTH, printable
-from sameas.review.cases import CASE, Cases
+from sameas.review.cases import CASE, Cases, settled
 from sameas.review.rates import ErrorRates, measure_rates
 
 FINAL_LINKS = "final_links.csv"
@@ -17,7 +17,7 @@ NAMED = 10  # of the disputes or conflicts, in a summary
 @dataclass(frozen=True, repr=False)
 class ReviewStatus:
     progress: dict[str, tuple[int, int]]
-    """For `review` and for `samples`: the pairs that have a decision, and all of them."""
+    """For `review` and for `samples`: the pairs that are decided, and all of them. Unsure decides only a sample."""
     decisions: pl.DataFrame
     """The one that stands for each pair, with its `reviewer`, `time` and `reason`, and whether it is `disputed`."""
     errors: ErrorRates | None
@@ -41,8 +41,10 @@ class ReviewStatus:
 
 
 def progress_of(cases: Cases, verdicts: pl.DataFrame) -> dict[str, tuple[int, int]]:
-    queued = cases.pairs.select("queue", done=CASE.is_in(verdicts["case"].implode()))
-    queues = {queue: queued.filter(queue=queue)["done"] for queue in ("review", "samples")}
+    queues = {
+        queue: cases.pairs.select(CASE.filter(queue=queue)).select(settled(queue, verdicts)).to_series()
+        for queue in ("review", "samples")
+    }
     return {queue: (int(done.sum()), len(done)) for queue, done in queues.items() if len(done) or queue == "review"}
 
 

@@ -1,42 +1,22 @@
-// Text reaches the page through `element` alone, as text nodes. The page's policy forbids every way of parsing markup.
-const $ = (selector) => document.querySelector(selector);
-const { job, left, right } = document.body.dataset;
-const alerts = job === "screen";
+// The state of the window, and its commands. No decision is made or undone unseen.
+"use strict";
 const KEYS = { m: "match", n: "non-match", u: "unsure" };
-const WORDS = alerts ? { match: "confirmed", "non-match": "cleared" } : {};
 const USUAL_REASONS = ["Birth date differs", "Another name", "Country differs", "Identity document checked"];
-const FULL_BAR = 20; // bits
-const MOST_TERMS = 5; // of a field, before they are folded into their sum
-const reason = $("#reason"), reviewer = $("#reviewer");
+const DWELL = 500; // ms for which a case is on the screen before it takes a decision: the usual limit of a double click
+const WORD_GAP = 1500; // ms within which a letter that is no command shows that the key before it began a word
+const reason = $("#reason"), reviewer = $("#reviewer"), query = $("#query"), main = $("main");
 
 // What a reload keeps. A copied tab starts with the same storage, so the window's name is taken out while in use.
-const kept = JSON.parse(sessionStorage.getItem("review")) ?? { window: crypto.randomUUID(), made: [], reasons: USUAL_REASONS };
+// Another link at this address is another review, whose decisions this window did not make.
+const stored = JSON.parse(sessionStorage.getItem("review"));
+const kept = stored?.link === location.search ? stored : { link: location.search, window: crypto.randomUUID(), made: [], reasons: USUAL_REASONS };
 sessionStorage.removeItem("review");
 reviewer.value = kept.reviewer ?? reviewer.value;
 addEventListener("pagehide", () => sessionStorage.setItem("review", JSON.stringify({ ...kept, reviewer: reviewer.value })));
 
-let queue = kept.queue ?? "review", shown = null, busy = false, clearing = false;
-
-function element(name, ...children) {
-  const [tag, ...classes] = name.split(".");
-  const made = document.createElement(tag);
-  made.classList.add(...classes);
-  made.append(...children.flat(Infinity).filter((child) => child || child === ""));
-  return made;
-}
-
-function button(name, label, action) {
-  return Object.assign(element(name, label), { onclick: action });
-}
-
-const count = (number) => Math.round(number).toLocaleString("en");
-const bits = (number) => `${number <= -0.05 ? "−" : "+"}${Math.abs(number).toFixed(1)}`;
-const chance = (p) => (p > 0.999 ? "over 99.9%" : p < 0.001 ? "under 0.1%" : `${(100 * p).toFixed(1)}%`);
-const word = (decision) => WORDS[decision] ?? decision;
-const when = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
-const marked = (pieces) => element("bdi", pieces.map(([text, differs]) => (differs ? element("mark", text) : text)));
-const wide = (cell) => Object.assign(cell, { colSpan: 2 });
-const row = (cell, ...values) => element("tr", values.map((value) => element(cell, value)));
+let queue = kept.queue ?? "review", shown = {}, listing = { state: "decided", filter: "", page: 0 }, picked = [[], []], cursor = -1;
+let busy = false, clearing = false, typing = false, undone = false, dwelling, searchAgain = false;
+let last = { at: -Infinity }; // the last key that gave a command, and a promise of the way to `revert` that
 
 function say(text, error = false) {
   Object.assign($("#message"), { textContent: text, className: error ? "error" : "" });
@@ -44,173 +24,162 @@ function say(text, error = false) {
 
 // One request at a time: a key that comes before the next pair shows would decide a pair that no one has seen.
 async function ask(path, values, done = () => say("")) {
-  if (busy) return;
+  if (busy) return null;
   busy = true;
+  document.body.ariaBusy = true;
   try {
     const response = await fetch(path + location.search, {
       method: "POST",
       headers: { "Content-Type": "application/json" },
-      body: JSON.stringify({ queue, window: kept.window, reviewer: reviewer.value, held_too: false, ...values }),
+      body: JSON.stringify({ queue, window: kept.window, reviewer: reviewer.value, mark: kept.mark, ...listing, ...values }),
     }).catch(() => null);
     const answer = await response?.json().catch(() => null);
-    if (!response?.ok || !answer) {
-      say(`Not done: ${answer?.error ?? "the server does not answer. Start sameas review again, and open its new link."}`, true);
-    } else {
+    if (response?.ok && answer) {
+      undone = false;
       done(answer);
       draw(answer);
+      return answer;
     }
+    const fault = response ? `the server failed, with status ${response.status}.` : "the server does not answer. Start sameas review again, and open its new link.";
+    say(`Not done: ${answer?.error ?? fault}`, true);
+    return null;
   } finally {
-    busy = false;
+    busy = document.body.ariaBusy = false;
+    if (searchAgain) search();
   }
 }
 
 function go(name, values) {
-  if (busy) return;
+  if (busy) return null;
   queue = kept.queue = name;
-  ask(queue === "overview" ? "overview" : "next", values);
+  return ask(["overview", "search"].includes(queue) ? queue : "next", { query: query.value, ...values });
 }
 
-const open = (number) => ask("show", { case: number });
+function search() {
+  searchAgain = busy;
+  if (alerts) relist({ state: "all", filter: query.value, page: 0 });
+  else go("search");
+}
+
+function relist(changes) {
+  listing = { ...listing, ...changes };
+  go("overview");
+}
+
+const openCase = (number) => ask("show", { case: number });
+const openRecords = (ids, side) => ask("records", { ids, right: side === 1 }, () => { picked = [[], []]; say(""); });
+const casesShown = () => shown.cluster?.doubts ?? [shown.case.number];
+const inQueue = () => !["overview", "search"].includes(queue);
+
+function pick(id, side) {
+  const rest = picked[side].filter((other) => other !== id);
+  picked[side] = rest.length < picked[side].length ? rest : job === "link" ? [id] : [...rest, id];
+  redraw();
+}
+
+function regroup(groupOf) {
+  shown.cluster.rows.forEach((one, at) => { one.group = groupOf(one, at) ?? one.group; });
+  redraw();
+}
+
+function refit() {
+  say("Refitting. This takes as long as the run did.");
+  ask("refit");
+}
+
+function seen() {
+  if (!main.dataset.ready) say("Too soon: this had only just appeared, so nothing was done.", true);
+  return main.dataset.ready;
+}
+
+// For an alert, a digit stands for one of the usual reasons.
+const givenReason = (text = reason.value.trim()) => (alerts && /^\d$/.test(text) ? kept.reasons[text - 1] ?? "" : text);
 
 function decide(decision) {
-  if (!shown) return;
-  const text = reason.value.trim(), { ids, number, decisions } = shown;
-  if (alerts && decision === "non-match" && !text) return askReason();
-  const known = Math.max(0, ...decisions.map((one) => one.number));
-  ask("decide", { case: number, decision, reason: text, known }, (answer) => {
-    kept.made.push(answer.number);
-    if (decision === "non-match" && text && !kept.reasons.includes(text)) kept.reasons = [...kept.reasons.slice(0, 8), text];
-    say(`Saved: ${ids.join(" and ")}, ${word(decision)}.`);
+  const { case: pair, cluster } = shown, text = givenReason();
+  if (!(pair || (cluster?.rows.length > 1 && decision !== "non-match")) || !seen()) return null;
+  if (alerts && decision === "non-match" && !text) return askReason(true);
+  const known = Math.max(0, ...(pair ?? cluster).decisions.map((one) => one.number));
+  const groups = cluster ? [...Map.groupBy(cluster.rows, (one) => one.group).values()].map((own) => own.map((one) => one.id)) : [];
+  const what = pair ? `${pair.ids.join(" and ")}, ${word(decision)}`
+    : `${counted(cluster.rows.length, "record")}, ${decision === "unsure" ? "unsure" : `in ${counted(groups.length, "group")}`}`;
+  if (alerts && decision === "non-match" && !kept.reasons.includes(text)) kept.reasons = [...kept.reasons.slice(0, 8), text];
+  return save({ case: pair?.number, cases: casesShown(), groups, decision, reason: text, known }, what);
+}
+
+async function save(values, what) {
+  const answer = await ask("decide", values, ({ number }) => {
+    kept.made.push({ number, values, what });
+    say(`Saved: ${what}.`);
   });
+  return answer && takeBack;
+}
+
+async function takeBack() {
+  const { number, values, what } = kept.made.at(-1);
+  const answer = await ask("undo", { number }, () => {
+    kept.made.pop();
+    undone = true;
+    say(`Taken back: ${what}.`);
+  });
+  return answer && (() => save(values, what));
 }
 
 function undo() {
   if (!kept.made.length) return say("Nothing to undo in this window. To change an older decision, open it under Decisions.");
-  ask("undo", { number: kept.made.at(-1) }, () => {
-    kept.made.pop();
-    say("Your decision on this pair is taken back.");
-  });
+  return (!undone || seen()) && takeBack();
 }
 
-function askReason() {
-  clearing = true;
-  const offer = (text, at) => button("button", [element("kbd", `${at + 1}`), text], () => clearWith(text));
+async function skip() {
+  const { case: pair, cluster } = shown;
+  if (!(pair || cluster) || !inQueue()) return null;
+  const answer = await ask("skip", { cases: casesShown() }, () => say("Skipped."));
+  return answer && (() => (pair ? openCase(pair.number) : openRecords(cluster.ids)));
+}
+
+function askReason(toClear) {
+  clearing = toClear;
+  const offer = (text, at) => button("button", [element("kbd", `${at + 1}`), text], () => takeReason(text));
   $("#reasons").replaceChildren(...kept.reasons.map(offer));
-  $("#reasons").hidden = false;
-  say("Why is it cleared? Type a reason, or the number of one below, and press Enter. Esc goes back.");
+  $("#reasons").hidden = !alerts;
+  if (clearing) say("Why is it cleared? Type a reason, or the number of one below, and press Enter. Esc goes back.");
   reason.focus();
 }
 
-function clearWith(text) {
+function takeReason(text) {
   reason.value = text;
-  decide("non-match");
+  if (clearing) decide("non-match");
+  else leaveField();
 }
 
 function leaveField() {
-  clearing = false;
+  clearing = typing = false;
   $("#reasons").hidden = true;
   document.activeElement.blur();
 }
 
-function term(name, level, weight) {
-  const bar = element("i");
-  bar.style.width = `${Math.min(100, (100 * Math.abs(weight)) / FULL_BAR)}%`;
-  const label = element("span", name && element("span.soft", `${name} `), level);
-  return element(weight <= -0.05 ? "div.term.against" : "div.term", label, weight !== null && [element("b", bits(weight)), bar]);
+// Words that are typed outside a box go into one. If their first letter gave a command, that is reverted.
+async function type(letter, begun) {
+  const box = shown.case || shown.cluster || begun ? reason : query, { text, revert } = begun ? last : {};
+  last = { at: -Infinity };
+  typing = true;
+  box.value += (text ?? "") + letter;
+  box.focus();
+  if (box === query) return search();
+  if (await (await revert)?.()) say("That looked like typing, so its first letter did nothing. The words are in the reason box.", true);
 }
 
-function line({ name, compared, values, terms }) {
-  const telling = terms.filter(([, , weight], at) => !at || weight === null || Math.abs(weight) >= 0.05);
-  let reasons = telling.map(([part, level, weight]) => term(part !== name && part.replace(`${name}: `, ""), level, weight));
-  if (reasons.length > MOST_TERMS && terms[0][2] !== null) {
-    const sum = terms.reduce((total, [, , weight]) => total + weight, 0);
-    reasons = element("details", element("summary", term("", element("span.link", `${reasons.length} measures`), sum)), reasons);
-  }
-  return element(
-    compared ? "tr" : "tr.aside",
-    element("th", name.replaceAll("_", " ")),
-    values.map((pieces) => element("td.value", marked(pieces))),
-    element("td", compared ? reasons : element("small", "not compared")),
-  );
-}
-
-function other({ id, values, case: number, probability, verdict }) {
-  const name = number === undefined ? element("b", id) : button("button.link", id, () => open(number));
-  const facts = [probability != null && ` ${chance(probability)}`, verdict && `, decided: ${word(verdict)}`];
-  return element("div.other", element("div", name, element("span.soft", facts)), values.map(marked));
-}
-
-function members({ cluster, cluster_size }) {
-  const more = cluster_size - cluster.length;
-  return [...cluster.map(other), ...(more ? [element("p.soft", `and ${count(more)} more`)] : [])];
-}
-
-function context(title, lists, hint) {
-  if (!lists.some((list) => list.length)) return null;
-  const cells = lists.map((list) => element("td", list));
-  return element("tr.context", element("th", title), cells.length > 1 ? cells : wide(cells[0]), element("td.soft", hint));
-}
-
-function pair({ ids, lines, run, decisions, changed, sides }) {
-  const figures = !run ? "A random sample. The run's answer is hidden, so that it cannot sway yours."
-    : run.similarity !== null ? `Similarity ${run.similarity.toFixed(3)}`
-    : run.weight === null ? `The run says: ${run.decision}`
-    : `${run.probability === null ? "Set aside" : `Probability ${chance(run.probability)}`} · weight ${bits(run.weight)} bits`;
-  const heads = [left, right].map((title, side) => [element("b", element("bdi", ids[side])), ` · ${title}`]);
-  const together = sides[0].cluster.length && sides[0].cluster[0].id === sides[1].cluster[0]?.id;
-  const steps = run?.steps.filter(([, weight]) => Math.abs(weight) >= 0.05) ?? [];
-  return [
-    element("h2", alerts ? "Is this customer the listed party?" : "Are these the same?", element("small", figures)),
-    changed && element("p.note", "This pair was decided before, but a record has changed since."),
-    decisions.length && element("div.note",
-      decisions.map((one) => element("div", element("b", `${one.reviewer}: ${word(one.decision)}`), `, ${when(one.time)}`, one.reason && `. ${one.reason}`)),
-      element("small", "A new decision here overrules what is above.")),
-    element("table.pair",
-      element("thead", row("th", "", ...heads, run ? "Evidence, in bits" : "")),
-      element("tbody",
-        lines.filter((one) => one.compared).map(line),
-        lines.filter((one) => !one.compared).map(line),
-        together
-          ? context("cluster", [members(sides[0])], "The run has both in one cluster, with these.")
-          : context("cluster", sides.map(members), "The rest of each record's cluster."),
-        context(alerts ? "other alerts" : "rivals", sides.map((side) => side.rivals.map(other)), "Other candidates for the record across, marked where they differ from it."),
-        steps.length && element("tr.context", element("th", "odds"), wide(element("td.soft", run.remarks.join(" "))),
-          element("td", steps.map(([name, weight]) => term(name, "", weight)))))),
-  ];
-}
-
-function finished({ progress }) {
-  const [done, size] = progress[queue], held = size - done;
-  const samples = queue === "review" && progress.samples && progress.samples[0] < progress.samples[1];
-  return element("div.done",
-    element("h2", held ? `The last ${held === 1 ? "pair is" : `${count(held)} pairs are`} open in another window` : size ? `All ${count(size)} are decided` : "Nothing needs review"),
-    element("p.soft", alerts ? "Cleared alerts stay cleared from the next screening on." : "Run sameas finalise on the folder for the final links."),
-    held && button("button", "Show here too", () => go(queue, { held_too: true })),
-    samples && button("button", "Measure the error rates on samples", () => go("samples")),
-    button("button", "See the decisions", () => go("overview")));
-}
-
-function overview({ rates, strata, decisions, decided }) {
-  const band = (one) => row("td", one.stratum, ...[one.size, one.judged, one.matches, one.unsure].map(count),
-    one.judged ? `${count(one.true[0])} (${count(one.true[1])} to ${count(one.true[2])})` : "");
-  const decision = (one) => row("td",
-    button("button.link", `${one.left_id} and ${one.right_id}`, () => open(one.case)), one.left, one.right,
-    one.disputed ? element("span.disputed", "disputed") : element(`span.${one.decision}`, word(one.decision)),
-    one.disputed ? "" : one.reviewer, when(one.time), one.reason.replace(/^disputed\. /, ""));
-  const table = (heads, rows) => element("table", element("thead", row("th", ...heads)), element("tbody", rows));
-  return [
-    rates.length && [
-      element("h2", "Measured error rates"),
-      rates.map((text, at) => element(at < 2 ? "p" : "p.soft", text)),
-      table(["The run's answer and probability", "Pairs", "Judged", "Matches", "Unsure", "True matches (95% interval)"], strata.map(band)),
-    ],
-    element("h2", "Decisions", element("small", `${count(decisions.length)} of ${count(decided)} shown`, ". Disputed and unsure ones come first. Open one to decide it anew.")),
-    decided && table(["Pair", left, right, "Decision", "Reviewer", "Time", "Reason"], decisions.map(decision)),
-  ];
+function redraw() {
+  const { case: one, cluster: rows, listed, refitted: changes } = shown;
+  const view = one ? pair(one) : rows ? cluster(rows) : listed ? overview(shown) : shown.found ? found(shown, query.value)
+    : changes ? refitted(changes) : finished(shown);
+  main.replaceChildren(element("div", view));
 }
 
 function draw(answer) {
-  shown = answer.case ?? null;
+  if (kept.mark !== answer.mark) Object.assign(kept, { mark: answer.mark, made: [] });
+  shown = answer;
+  cursor = -1;
   for (const tab of document.querySelectorAll("[data-queue]")) {
     const progress = answer.progress[tab.dataset.queue];
     tab.ariaCurrent = tab.dataset.queue === queue;
@@ -219,36 +188,59 @@ function draw(answer) {
     tab.querySelector("small").textContent = progress.map(count).join(" of ");
     Object.assign(tab.querySelector("progress"), { max: progress[1] || 1, value: progress[0] });
   }
-  $("#disputed").textContent = answer.disputed ? `${count(answer.disputed)} disputed` : "";
-  for (const key in KEYS) $(`[data-key=${key}]`).disabled = !shown;
-  const main = $("main");
-  main.replaceChildren(element("div", shown ? pair(shown) : answer.decisions ? overview(answer) : finished(answer)));
-  main.dataset.case = shown?.number ?? "";
-  main.scrollTop = 0;
+  $("#disputed").textContent = ["disputed", "unsure"].filter((name) => answer[name]).map((name) => `${count(answer[name])} ${name}`).join(", ");
+  const open = answer.case || answer.cluster?.rows.length > 1;
+  for (const [key, on] of Object.entries({ m: open, n: answer.case, u: open, s: open && inQueue() })) $(`[data-key=${key}]`).disabled = !on;
+  $("[data-key=m] span").textContent = answer.cluster ? "Save the groups" : alerts ? "Confirm" : "Match";
+  redraw();
+  main.dataset.case = answer.case?.number ?? "";
+  delete main.dataset.ready;
+  clearTimeout(dwelling);
+  dwelling = setTimeout(() => { main.dataset.ready = true; }, DWELL);
+  scrollTo(0, 0);
+  if (typing) return;
   reason.value = "";
-  if (document.activeElement !== reviewer) leaveField();
+  if (![reviewer, query].includes(document.activeElement)) leaveField();
 }
 
-function press(key) {
-  if (Object.hasOwn(KEYS, key)) decide(KEYS[key]);
-  else if (key === "z") undo();
-  else if (key === "r") reason.focus();
+const COMMANDS = {
+  ...Object.fromEntries(Object.entries(KEYS).map(([key, decision]) => [key, () => decide(decision)])),
+  z: undo, s: skip, r: () => askReason(false), "/": () => query.select(),
+};
+
+function press({ key: text, repeat, timeStamp: at }) {
+  const key = text.toLowerCase(), command = Object.hasOwn(COMMANDS, key), gap = at - last.at;
+  if (shown.cluster && ["ArrowDown", "ArrowUp"].includes(text)) {
+    cursor = Math.max(0, Math.min(shown.cluster.rows.length - 1, cursor + (text === "ArrowDown" ? 1 : -1)));
+    redraw();
+    $(".cursor").scrollIntoView({ block: "center" });
+  } else if (shown.cluster && /^[1-9]$/.test(key)) {
+    const highest = Math.max(...shown.cluster.rows.map((one) => one.group));
+    regroup((_, row) => (row === cursor ? Math.min(+key, highest + 1) : null));
+  } else if (command && (gap > DWELL || key === last.key || key === "z")) {
+    const revert = !repeat && !busy && COMMANDS[key]();
+    if (revert || gap > DWELL) last = { key, text, at, revert };
+  } else if (command || /^\p{L}$/u.test(key)) type(text, gap < WORD_GAP);
   else return false;
   return true;
 }
 
 addEventListener("keydown", (event) => {
+  const { key, target } = event;
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  if (!(event.target instanceof HTMLInputElement)) {
-    if (!event.repeat && press(event.key.toLowerCase())) event.preventDefault();
-  } else if (event.key === "Enter" && clearing && event.target === reason) {
-    clearWith((/^\d$/.test(reason.value) ? kept.reasons[reason.value - 1] : reason.value) ?? "");
-  } else if (event.key === "Enter" || event.key === "Escape") {
+  if (!target.matches?.("input:not([type=checkbox]), select")) {
+    if (press(event)) event.preventDefault();
+  } else if (key === "Enter" && target === reason) {
+    last = { at: -Infinity }; // the next key is a command, however soon it comes
+    takeReason(givenReason());
+  } else if (key === "Enter" || key === "Escape") {
     if (clearing) say("");
-    if (event.key === "Escape" && event.target === reason) reason.value = "";
+    if (key === "Escape" && target === reason) reason.value = "";
     leaveField();
   }
 });
-for (const one of document.querySelectorAll("[data-key]")) one.onclick = () => press(one.dataset.key);
+query.oninput = search;
+for (const box of [reason, query]) box.onblur = () => { typing = false; };
+for (const one of document.querySelectorAll("[data-key]")) one.onclick = ({ detail }) => { one.blur(); if (detail < 2) COMMANDS[one.dataset.key](); };
 for (const tab of document.querySelectorAll("[data-queue]")) tab.onclick = () => go(tab.dataset.queue);
 go(queue);
