@@ -1,4 +1,4 @@
-"""One table of pairs of names, judged alike by a link, a deduplication and a screening."""
+"""One table of pairs of names, judged by a link, a deduplication and a screening."""
 
 import polars as pl
 import pytest
@@ -67,5 +67,6 @@ def test_a_deduplication_by_name(kind):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_screening(kind):
-    alerts = sameas.screen(*tables(kind)).alerts
-    assert judged(kind, alerts["customer_id", "list_id"]) == KINDS[kind][1]
+    """A miss costs more there, so it also alerts on a listed fund's numbered sister and on a name that reads alike."""
+    alerted = judged(kind, sameas.screen(*tables(kind)).alerts["customer_id", "list_id"])
+    assert alerted == KINDS[kind][1] + KINDS[kind][2][:-1]
