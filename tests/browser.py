@@ -18,6 +18,8 @@ QUIET = [
     "--disable-sync",
 ]
 
+READY = "main[data-ready]"  # what is shown has been there long enough to take a decision
+
 
 @dataclass
 class Visit:

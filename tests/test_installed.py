@@ -12,7 +12,7 @@ import sysconfig
 from pathlib import Path
 
 import pytest
-from browser import browser, visit  # noqa: F401
+from browser import READY, browser, visit  # noqa: F401
 
 SAMEAS = os.environ.get("SAMEAS_COMMAND") or Path(sysconfig.get_path("scripts"), "sameas")
 
@@ -48,6 +48,7 @@ def test_decisions_on_the_review_page_reach_the_final_links(visit):
             link = invitation.split()[1]
             seen = visit(link, allow=link.partition("?")[0])
             for key in "mn":
+                seen.page.wait_for_selector(READY)
                 shown = seen.page.wait_for_selector("table.pair")
                 decided.append(tuple(seen.page.locator("table.pair thead b").all_text_contents()))
                 seen.page.keyboard.press(key)

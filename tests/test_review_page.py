@@ -7,7 +7,7 @@ import threading
 
 import polars as pl
 import pytest
-from browser import browser, visit  # noqa: F401
+from browser import READY, browser, visit  # noqa: F401
 from outcomes import SAMEAS
 from reviewing import EXAMPLES, MARKUP, answer, originals, saved  # noqa: F401
 from werkzeug.serving import make_server
@@ -19,8 +19,6 @@ from sameas.review.desk import Desk
 from sameas.review.differences import mark_differences
 from sameas.review.opening import open_cases
 from sameas.review.server import make_app
-
-READY = "main[data-ready]"  # what is shown has been there long enough to take a decision
 
 
 @pytest.fixture

@@ -347,7 +347,7 @@ def _surroundings(*uses: str) -> list[str]:
 
 @cache
 def _word_uses() -> dict[str, int]:
-    joining = [*spellings("organisation_words", "between words"), *_surroundings("linking")]
+    joining = [*spellings("organisation_words", "between words"), *_surroundings("linking", "joining or linking")]
     particles = [word for word, kind in affixes().items() if kind == "particle"]
     business = vocabulary("organisation_words")
     business_words = {*business, *business.values(), *vocabulary("sibling_words"), "bank"} - {*joining, *affixes()}
@@ -356,7 +356,7 @@ def _word_uses() -> dict[str, int]:
         (PERSON, [*affixes(), *spellings("placeholders", "in names")]),
         (ORGANISATION, joining),
         (PERSON | ORGANISATION, [*particles, "y"]),
-        (_JOINING, _surroundings("joining")),
+        (_JOINING, _surroundings("joining", "joining or linking")),
         (_FRAMING, _surroundings("account", "payment")),
         (_BUSINESS, [word for word in business_words if len(word) > 2]),
     ):
