@@ -58,4 +58,5 @@ def ceilings_for(comparisons: Sequence[Comparison], m: Floats, exclusive: Set[st
             most[row] = SUREST_NAME
             if one.role == "organisation":
                 most[row, names.index("numbers differ")] = OTHER_NUMERAL
-    return Ceilings(most, np.array([one.role == "identifier" for one in comparisons])) if (most < 1).any() else None
+    lifting = ("identifier", "email") if personal and not exclusive else ("identifier",)  # twins have an email each
+    return Ceilings(most, np.array([one.role in lifting for one in comparisons])) if (most < 1).any() else None

@@ -24,7 +24,7 @@ from sameas.runtime.threads import each
 ITERATIONS = 60
 PART = 13_000  # pairs: a quarter of the usual sample, and about what the cache holds
 MOST_BITS = 900  # of a weight, either way: sums of such odds still fit a float
-HEAVIEST = 0.01  # of the matches; where those are rare, a few pairs that each stand for many would steer the fit
+HEAVIEST = 0.02  # of the matches; where those are rare, a few pairs that each stand for many would steer the fit
 TOLERANCE = 0.003  # EM has settled when no count of matches, overall or at a level, changes by more than this share
 
 

@@ -118,8 +118,9 @@ class DistinctNames:
 
     def equal_to(self, question: Question) -> tuple[Longs, Longs]:
         """Each name of the question that is among these, and its place here. A search by common words could miss it."""
-        asked = np.flatnonzero(np.isin(question.fingerprints, self.fingerprints))
-        return asked, np.searchsorted(self.fingerprints, question.fingerprints[asked])
+        starts, ends = (np.searchsorted(self.fingerprints, question.fingerprints, side) for side in ("left", "right"))
+        asked = np.flatnonzero(ends > starts)
+        return asked, starts[asked]
 
     def bearers(self, names: Array) -> Bags:
         """The first MOST_BEARERS records of each of these names."""
