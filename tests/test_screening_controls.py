@@ -199,3 +199,22 @@ def test_the_report_has_each_lists_edition_age_and_hash_and_fits_a4(tmp_path, un
         <= 681
     )
     assert page.evaluate("[...document.querySelectorAll('td')].every(cell => cell.checkVisibility())")
+
+
+def test_a_column_that_has_gone_blank_closes_no_alerts_unseen():
+    def table(name, numbered):
+        passports = [f"XK{at:03}7194" if numbered else None for at in range(20)]
+        rows = {"id": [f"{name[0]}{at}" for at in range(20)], "name": [name] * 20, "passport": passports}
+        return pl.DataFrame(rows, schema_overrides={"passport": pl.String})
+
+    listed = table("Orlan Vetrovic", True)
+    before = sameas.screen(table("Tamsin Quill", True), listed)
+    assert before.alerts.height == 20
+    with pytest.raises(sameas.InputError, match="20 have none now"):
+        sameas.screen(table("Tamsin Quill", False), listed, since=before)
+
+
+def test_one_listed_holder_of_an_account_does_not_hide_the_other():
+    listed = pl.DataFrame({"id": ["a", "b"], "name": ["Orlan Dragomir Vetrovic", "Tamsin Quillfeather"]})
+    account = pl.DataFrame({"id": ["c"], "name": ["Orlan Dragomir Vetrovic; Tamsin Quilfeathor"]})
+    assert sorted(sameas.screen(account, listed).alerts["list_id"]) == ["a", "b"]

@@ -7,10 +7,14 @@ import polars as pl
 import pytest
 from companies import companies, listing
 from outcomes import ODILE, clustered, f1, link_of, plus, probable
+from population import Noise, one_table, people
 from things import advertise, one_list, products
 
 import sameas
+from sameas.api.linkage import run_again
 from sameas.resolve.clusters import probability
+from sameas.review.desk import Desk
+from sameas.review.opening import open_cases
 from sameas.teach.lesson import learn
 from sameas.teach.traits import Scale
 
@@ -114,3 +118,26 @@ def test_questions_have_the_ids_of_the_input_and_need_probabilities(one):
         result.questions(-1)
     with pytest.raises(sameas.InputError, match="no probabilities"):
         sameas.dedupe(rows, method="tfidf").questions(3)
+
+
+def test_splitting_the_wrong_clusters_on_the_page_teaches_nothing_against_the_others(tmp_path):
+    sample = one_table(people(1500, seed=4), seed=4, noise=Noise(typo=0.3))
+    first = sameas.dedupe(sample.tables[0]["id", "first_name", "last_name", "town"])
+    first.save(folder := tmp_path / "out")
+
+    def refit(*given):
+        run_again(*given).save(folder)
+        return open_cases(folder)
+
+    desk, clusters = (
+        Desk(open_cases(folder), refit),
+        first.clusters.group_by("cluster_id", maintain_order=True).agg("id"),
+    )
+    for ids in [ids for ids in clusters["id"].to_list() if len({sample.person[one] for one in ids}) > 1][:12]:
+        groups = [[one for one in ids if sample.person[one] == own] for own in {sample.person[one] for one in ids}]
+        desk.show_records(ids)
+        desk.group(groups, "", "ann", 10**6, sure=True)
+    desk.refit()
+    after, truth = sameas.load_result(folder), sample.true_pairs()
+    assert after.run["outcome"]["matches"] > 0.8 * first.run["outcome"]["matches"]
+    assert f1(clustered(after), truth) > f1(clustered(first), truth)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from operator import or_
 from typing import Any, NamedTuple, cast, get_args
 
+lazy import polars as pl
 lazy from pyspark.sql import SparkSession
 
 from sameas.api.options import PathLike, check_threads, chosen_settings, saved_model
@@ -226,11 +227,17 @@ def _run(
     return result.sparing(labels, settings)
 
 
-def run_again(result: Result, labels: Source) -> Result:
-    """The job of a result once more, on the same inputs and settings, trained with these labels."""
+def run_again(result: Result, labels: pl.DataFrame, taught: pl.DataFrame) -> Result:
+    """The job of a result once more, on the same inputs and settings. Of its labels, only the `taught` train it."""
     tables = cast("tuple[Source, ...]", tuple(input_tables(result)))
     settings, encoding = settings_from_dict(result.run["settings"]), result.run["inputs"][0].get("encoding")
-    again = _run(tables, settings, None, _Stated(None, None, None, None), labels, None, encoding, None, False, None)
+
+    def run(known: pl.DataFrame, model: Model | None) -> Result:
+        return _run(tables, settings, None, _Stated(None, None, None, None), known, model, encoding, None, False, None)
+
+    again = run(taught, None) if taught.height else result
+    if taught.height < labels.height:
+        again = run(labels, again.model)
     kept = [{key: own[key] for key in ("id_type", "id_inferred") if key in own} for own in result.run["inputs"]]
     return replace(again, run=again.run | {"inputs": [*map(or_, again.run["inputs"], kept, strict=True)]})
 

@@ -54,8 +54,8 @@ def serve_review(
             "or review in a workbook with --export and --import."
         )
 
-    def refit(before: Result, labels: pl.DataFrame) -> Cases:
-        run_again(before, labels).save(folder)
+    def refit(before: Result, labels: pl.DataFrame, taught: pl.DataFrame) -> Cases:
+        run_again(before, labels, taught).save(folder)
         return _cases(folder, None, None)
 
     serve(_cases(folder, inputs, encoding), reviewer_name(reviewer), port, announce, refit)

@@ -92,7 +92,7 @@ class Screener:
         hits = self._matcher.screen(record_profile({"names": name, **details}, self._order))  # type: ignore[dict-item]
         rivals = self._lists[hits.parties]
         chances = probabilities(hits.weights, self._prior, rivals)
-        shown = ~outweighed(hits.weights, hits.by_rule, rivals, self._lead)
+        shown = ~outweighed(hits.weights, hits.by_rule, hits.listed_names, rivals, self._lead)
         columns = hits.same_name, hits.contradicted, hits.reasons, hits.customer_names, hits.listed_names
         alerts = []
         for party, chance, weight, *findings in zip(

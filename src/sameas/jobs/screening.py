@@ -27,7 +27,7 @@ from sameas.screening.hits import tabulate_hits, with_probabilities
 from sameas.screening.model import make_matcher, settle_model
 from sameas.screening.parties import Parties, read_parties
 from sameas.screening.profiles import take_profiles
-from sameas.screening.shrinkage import accept_losses, customer_losses, list_losses
+from sameas.screening.shrinkage import accept_losses, alert_losses, customer_losses, list_losses
 from sameas.settings.options import Settings
 from sameas.settings.screening import Screening
 
@@ -103,6 +103,8 @@ def run_screening(
     now = Screened(row_keys, np.sort(parties.frame["party_key"].to_numpy()), hits)
     if before is not NOTHING:
         hits = pl.concat([hits, now.still_true(before.hits).select(hits.columns)])
+    if earlier is not None and not losses and earlier.model.parameters["screening"] == model.parameters["screening"]:
+        losses += accept_losses(alert_losses(earlier.screened.hits, hits), controls.allow_shrinkage)
     now = now._replace(hits=with_probabilities(hits, screening.prior))
     run = describe_screening(table, plan, settings, model, parties, lists, tally, screener.changed if earlier else None)
     run |= {"encoding": inputs.encoding, "list_encoding": inputs.list_encoding, "warnings": run["warnings"] + losses}

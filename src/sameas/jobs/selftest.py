@@ -77,7 +77,7 @@ def _screen_cases(parties: Parties, matcher: Matcher, seed: int, prior: float, l
         found = {"party": hits.parties, "probability": alone, "same_name": hits.same_name}
         found |= {"by_rule": hits.by_rule, "weight": hits.weights}
         rivals = hits.customers * (lists[-1] + 1) + lists[hits.parties]
-        shown = ~outweighed(hits.weights, hits.by_rule, rivals, lead)
+        shown = ~outweighed(hits.weights, hits.by_rule, hits.listed_names, rivals, lead)
         return pl.DataFrame({"case": some["case"].gather(hits.customers), **found}).filter(shown)
 
     hits = pl.concat(in_batches(screen, cases.height, 1 << 13))

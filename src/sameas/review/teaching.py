@@ -14,7 +14,8 @@ lazy from sameas.result.questions import questions_of
 lazy from sameas.result.result import Result, input_rows, labels_of
 lazy from sameas.review.final import apply_decisions
 
-type Refit = Callable[[Result, pl.DataFrame], Cases]  # runs a job again with these labels, saves it and opens it
+# Runs a job again with these labels, of which it learns from the second, saves it and opens it.
+type Refit = Callable[[Result, pl.DataFrame, pl.DataFrame], Cases]
 
 BATCH, EXAMPLES = 10, 10  # questions at a time, and changed pairs that are shown
 # The other pairs that a batch must be expected to put right: as many as it settles outright, and a share of the errors.
@@ -32,6 +33,7 @@ class Teacher:
     def __init__(self, refit: Refit | None) -> None:
         self._refit = refit
         self._questions: pl.DataFrame | None = None
+        self._put = [pl.DataFrame(schema=dict.fromkeys(ENDS, pl.String))]  # the pairs whose answers teach
 
     def progress(self, ledger: Ledger) -> dict[str, tuple[int, int]]:
         """Nothing for a run that learns no lesson: one with no probabilities, or with a stated model."""
@@ -50,6 +52,7 @@ class Teacher:
             result = cases.catalogue.result
             asked = questions_of(cases.review_set, result.links, result.clusters, BATCH, ledger.verdicts)
             self._questions = asked.join(cases.pairs.select(CASE, *ENDS, "queue"), ENDS, maintain_order="left")
+            self._put.append(self._questions.select(ENDS))
         return self._questions.join(ledger.verdicts, "case", "anti", maintain_order="left")
 
     def forget_questions(self) -> None:
@@ -64,7 +67,10 @@ class Teacher:
         labels = pl.concat([labels_of(before).join(ledger.history, ENDS, "anti", maintain_order="left"), decided])
         if labels.is_empty():
             raise InputError("there is no match or non-match to learn from. Answer some questions first.")
-        after = self._refit(before, labels)
+        # What a reviewer searched out is mostly mistakes, which would teach that most matches are wrong.
+        if not before.run.get("used", {}).get("model"):
+            self._put.append(labels_of(before).select(ENDS))
+        after = self._refit(before, labels, labels.join(pl.concat(self._put), ENDS, "semi", maintain_order="left"))
         assert isinstance(after, LinkedCases)
         self.forget_questions()
         return after, _changes(before, after.catalogue.result, labels)

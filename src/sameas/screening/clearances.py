@@ -57,7 +57,14 @@ def without_outweighed(alerts: pl.DataFrame, hits: pl.DataFrame, lead: float) ->
     if "by_rule" not in alerts:
         return alerts, hits
     stays, leading = (alerts["by_rule"] | (alerts["status"] != "open")).to_numpy(), alerts["status"] != "cleared"
-    marks = outweighed(alerts["weight"].to_numpy(), stays, rivals_of(alerts), lead, leading.to_numpy())
+    marks = outweighed(
+        alerts["weight"].to_numpy(),
+        stays,
+        alerts["listed_name"].to_numpy(),
+        rivals_of(alerts),
+        lead,
+        leading.to_numpy(),
+    )
     marked = alerts.select(PAIR).with_columns(pl.Series(OUTWEIGHED, marks))
     return alerts.filter(~marks), hits.join(marked, PAIR, "left", maintain_order="left")
 

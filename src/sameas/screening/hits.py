@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from sameas.fields.parse.folding import fold
 from sameas.labels.seen import digests
 from sameas.resolve.clusters import log_odds_of
 from sameas.runtime.arrays import Array, Bools, Floats
@@ -53,12 +54,25 @@ def with_probabilities(hits: pl.DataFrame, prior: float) -> pl.DataFrame:
     return hits.with_columns(probability=probabilities(hits["weight"].to_numpy(), prior, rivals_of(hits), counted))
 
 
-def outweighed(weights: Floats, by_rule: Bools, rivals: Array, lead: float, leading: Bools | bool = True) -> Bools:
-    """The hits that alert only by their weight, while one of their `rivals` weighs `lead` bits more."""
-    best = np.full(rivals.max(initial=0) + 1, -np.inf)
-    np.maximum.at(best, rivals, np.where(leading, weights, -np.inf))
-    found: Bools = ~by_rule & ((best[rivals] - weights).round(1) > lead)
+def outweighed(
+    weights: Floats, by_rule: Bools, listed: Array, rivals: Array, lead: float, leading: Bools | bool = True
+) -> Bools:
+    """The hits that alert only by their weight, while one of their `rivals` weighs `lead` bits more.
+
+    The two `listed` names must have a word that starts alike, or they may be two holders of one account.
+    """
+    standing = np.where(leading, weights, -np.inf)
+    order, leaders = np.lexsort((listed.astype(str), standing)), np.zeros(rivals.max(initial=0) + 1, np.intp)
+    leaders[rivals[order]] = order
+    found: Bools = ~by_rule & ((standing[leaders[rivals]] - weights).round(1) > lead)
+    if found.any():
+        ours, theirs = (_word_starts(listed[own]) for own in (found, leaders[rivals[found]]))
+        found[found] = (ours.list.set_intersection(theirs).list.len() > 0).fill_null(False).to_numpy()
     return found
+
+
+def _word_starts(names: Array) -> pl.Series:
+    return fold(pl.Series(names.tolist(), dtype=pl.String)).str.extract_all(r"\b[a-z0-9]{3}")
 
 
 def rivals_of(hits: pl.DataFrame) -> Array:

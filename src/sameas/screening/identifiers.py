@@ -17,7 +17,7 @@ SHORTEST = 5  # characters; a shorter one is not compared
 IN_USE = 100  # about one in so many of the numbers of a given length is somebody's
 # An identifier that alerts by itself. A million customers with bare numbers of eight digits would meet ten of a list's
 # thousand by chance, and with nine digits one; so a shorter number needs letters, or a check digit that holds.
-_CONCLUSIVE = r"^(?:[0-9a-z]{9,}|[0-9]+[a-z][0-9a-z]{4,}|[a-z][0-9a-z]{5,}|[0-9]{5,}[a-z].*)$"
+_CONCLUSIVE = r"^(?:[0-9a-z]{9,}|[a-z].{5,}|.[a-z].{4,}|..[a-z].{3,}|.{3}[a-z].{2,}|.{4}[a-z].+|.{5,}[a-z].*)$"
 CHECKED_DIGITS = 8
 CONCLUSIVE_BITS = 32.0  # at least: one customer in a hundred has one of its scheme, which has forty million
 _BIC = f"^[a-z]{{4}}(?:{'|'.join(iso3166.countries_by_alpha2).lower()})[0-9a-z]{{2}}(?:[0-9a-z]{{3}})?$"

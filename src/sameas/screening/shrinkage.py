@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from typing import Any
 
+import polars as pl
+
 from sameas.errors import InputError
 
 # A file that was cut short loses a large share. Delistings and closed accounts come a few at a time, though in a short
 # file a few are a large share. Below half, only the loss of a single one passes.
-LIST_LOSS, CUSTOMER_LOSS, FEW = 0.1, 0.2, 10
+LIST_LOSS, CUSTOMER_LOSS, ALERT_LOSS, FEW = 0.1, 0.2, 0.25, 10
 
 type Input = dict[str, Any]  # as in run.json
 
@@ -37,6 +39,13 @@ def customer_losses(earlier: Input, named: int) -> Iterator[str]:
     """`earlier` is the outcome of that run, and `named` the number of rows that have a name now."""
     if _has_shrunk(before := earlier["rows"] - earlier["rows_not_screened"], named, CUSTOMER_LOSS):
         yield f"The customers have {named:,} rows with a name, and had {before:,}"
+
+
+def alert_losses(earlier: pl.DataFrame, now: pl.DataFrame) -> Iterator[str]:
+    """Both are hits. A blank column or a wrong file closes many at once, while the inputs keep their size."""
+    before = earlier["customer_id"].unique()
+    if (lost := (~before.is_in(now["customer_id"].implode())).sum()) > max(ALERT_LOSS * len(before), FEW):
+        yield f"Of the {len(before):,} customers who had an alert, {lost:,} have none now"
 
 
 def accept_losses(losses: Iterator[str], meant: bool) -> list[str]:

@@ -16,6 +16,7 @@ addEventListener("pagehide", () => sessionStorage.setItem("review", JSON.stringi
 
 let queue = kept.queue ?? "review", shown = {}, listing = { state: "decided", filter: "", page: 0 }, picked = [[], []], cursor = -1;
 let busy = false, clearing = false, typing = false, undone = false, dwelling, searchAgain = false;
+let askedAt = -Infinity; // when a key last asked for a reason
 let last = { at: -Infinity }; // the last key that gave a command, and a promise of the way to `revert` that
 
 function say(text, error = false) {
@@ -139,6 +140,7 @@ async function skip() {
 
 function askReason(toClear) {
   clearing = toClear;
+  askedAt = window.event?.type === "keydown" ? window.event.timeStamp : -Infinity;
   const offer = (text, at) => button("button", [element("kbd", `${at + 1}`), text], () => takeReason(text));
   $("#reasons").replaceChildren(...kept.reasons.map(offer));
   $("#reasons").hidden = !alerts;
@@ -230,6 +232,10 @@ addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
   if (!target.matches?.("input:not([type=checkbox]), select")) {
     if (press(event)) event.preventDefault();
+  } else if (clearing && target === reason && !reason.value && /^\p{L}$/u.test(key) && event.timeStamp - askedAt < DWELL) {
+    clearing = false; // the N began a word
+    reason.value = "n";
+    say("That looked like typing, so its first letter did nothing. The words are in the reason box.", true);
   } else if (key === "Enter" && target === reason) {
     last = { at: -Infinity }; // the next key is a command, however soon it comes
     takeReason(givenReason());
