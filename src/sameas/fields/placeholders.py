@@ -120,8 +120,10 @@ def _defaults(values: pl.Series, names: pl.Series) -> Iterator[tuple[str, int]]:
     common = _commonest(values, USUAL_RANK)
     usual = common[-1][1] if len(common) == USUAL_RANK else 1
     for value, rows in common:
+        if rows < max(SPIKE * usual, CROWD):
+            return
         known = re.search(_NEW_YEAR, value) or is_placeholder(fold(pl.Series([value]))).item()
-        if rows >= SPIKE * usual and not known and names.filter(values == value).n_unique() >= max(CROWD, rows / 4):
+        if not known and names.filter(values == value).n_unique() >= max(CROWD, rows / 4):
             yield value, rows
 
 
