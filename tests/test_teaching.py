@@ -141,3 +141,5 @@ def test_splitting_the_wrong_clusters_on_the_page_teaches_nothing_against_the_ot
     after, truth = sameas.load_result(folder), sample.true_pairs()
     assert after.run["outcome"]["matches"] > 0.8 * first.run["outcome"]["matches"]
     assert f1(clustered(after), truth) > f1(clustered(first), truth)
+    anew = sameas.dedupe(sample.tables[0]["id", "first_name", "last_name", "town"], labels=folder / "decisions.sqlite")
+    assert f1(clustered(anew), truth) > f1(clustered(first), truth) - 0.02

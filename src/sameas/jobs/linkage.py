@@ -49,7 +49,9 @@ def run(
     progress: Progress,
 ) -> Result:
     progress.begin("cleaning")
-    known, plan = still_true(read_labels(labelled, encoding), tables, plan)
+    given = read_labels(labelled, encoding)
+    known, plan = still_true(given, tables, plan)
+    reviewed = "seen" in given  # a review holds the mistakes that it searched out, which would mislead a lesson
     if model:
         model, plan = follow(model, plan, [table.frame.height for table in tables])
     habits = model.habits() if model else None
@@ -60,7 +62,9 @@ def run(
         further = distinct(np.append(further, embedding_candidates(tables, plan, settings, records)))
 
     cut = cluster_cut(settings)
-    teacher = Teacher(records, labels, cut, Lesson.of(model.parameters) if model else None, may_learn=model is None)
+    teacher = Teacher(
+        records, labels, cut, Lesson.of(model.parameters) if model else None, may_learn=model is None and not reviewed
+    )
     itemiser: Itemiser
     doubts: list[str] = []  # that a lesson from the labels settles
     if plan.lone_name:
