@@ -3,17 +3,15 @@
 import gzip
 import json
 import os
-import signal
-import sys
 import threading
 from compression import zstd
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 from random import Random
 
 import numpy as np
 import polars as pl
+import psutil
 import pytest
 from companies import companies, registers
 from outcomes import clustered, command, f1, matches, plus
@@ -74,11 +72,14 @@ def assert_same(found, alone, *, but=()):
     assert found.run["warnings"] == alone.run["warnings"]
 
 
-def descendants(process):
-    children = [
-        int(one) for task in Path(f"/proc/{process}/task").iterdir() for one in (task / "children").read_text().split()
+def executors_of(context):
+    """The processes of this cluster's executors. psutil passes over the workers that end while it looks."""
+    own = set(psutil.Process(context._gateway.proc.pid).children(recursive=True))
+    return [
+        one
+        for one in psutil.process_iter(["cmdline"])
+        if one in own and "CoarseGrainedExecutorBackend" in " ".join(one.info["cmdline"] or ())
     ]
-    return children + [one for child in children for one in descendants(child)]
 
 
 @contextmanager
@@ -86,14 +87,13 @@ def an_executor_killed(spark, at_job):
     """Kills one executor of this session's own cluster, once so many jobs have started."""
     context, killed, done = spark.sparkContext, [], threading.Event()
     tracker = context.statusTracker()
-    own = descendants(context._gateway.proc.pid)
-    executors = [one for one in own if b"CoarseGrainedExecutorBackend" in Path(f"/proc/{one}/cmdline").read_bytes()]
+    executors = executors_of(context)
     first = max(tracker.getJobIdsForGroup(), default=0)
 
     def watch():
         while not killed and not done.wait(0.05):
             if max(tracker.getActiveJobsIds(), default=0) >= first + at_job:
-                os.kill(executors[0], signal.SIGKILL)
+                executors[0].kill()
                 killed.append(executors[0])
 
     watcher = threading.Thread(target=watch)
@@ -404,7 +404,6 @@ def test_the_command_says_when_java_is_missing(tmp_path, monkeypatch):
     assert "Spark needs" in done.stderr
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="finds the executors in /proc")
 def test_a_lost_executor_changes_nothing(spark, one, tmp_path):
     """Also a CSV file with no ids, whose rows are numbered, and a column whose letters mean what the whole says."""
     rows = one.tables[0].drop("id").with_columns(pl.col("sex").replace({"F": "M", "M": "H"}))
