@@ -1,4 +1,4 @@
-"""Write the legal forms that GLEIF's ISO 20275 code list adds to the project's own, as data files of `fields/parse`.
+"""Write the legal forms that GLEIF's ISO 20275 code list adds to the project's own, as data files of `parse`.
 
 python scripts/legal_forms.py ELF_CODE_LIST.csv 2023-09-28
 """
@@ -11,9 +11,9 @@ from pathlib import Path
 
 import polars as pl
 
-from sameas.fields.parse.folding import fold
-from sameas.fields.parse.organisations import before_legal_forms
-from sameas.fields.parse.vocabulary import DATA, read_rules
+from sameas.parse.folding import fold
+from sameas.parse.organisations import before_legal_forms
+from sameas.parse.vocabulary import DATA, read_rules
 
 # A form is taken if its name has a word for a company or a partnership. One that also names a trade says what the
 # company is, so that "Acme Insurance Company" is not "Acme".

@@ -8,7 +8,7 @@ import sys
 import textwrap
 from pathlib import Path
 
-from sameas.fields.names.marks import SIMPLIFIED_FILE
+from sameas.names.marks import SIMPLIFIED_FILE
 
 text = Path(sys.argv[1]).read_text(encoding="utf-8")
 version = re.findall(r"Unicode version: (\S+)", text)[0]

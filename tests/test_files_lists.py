@@ -27,9 +27,9 @@ from watchlists import (
 )
 
 from sameas.errors import InputError
-from sameas.fields.parse.dates import parse_dates
 from sameas.files import lists
 from sameas.files.tables import Table
+from sameas.parse.dates import parse_dates
 
 read = partial(lists.read_list, label="list")
 WRITERS = {

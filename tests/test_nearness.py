@@ -12,10 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sameas
-from sameas.fields.parse.numbers import parse_amounts
-from sameas.fields.parse.terms import split_terms
 from sameas.fields.quantities import Position
 from sameas.fields.term_sets import MORE_RECORDS, TermSets
+from sameas.parse.numbers import parse_amounts
+from sameas.parse.terms import split_terms
 from sameas.settings.options import Settings
 
 

@@ -2,9 +2,9 @@ import iso3166
 import polars as pl
 import pytest
 
-from sameas.fields.parse.countries import country_codes
-from sameas.fields.parse.sexes import sex_codes
-from sameas.fields.parse.vocabulary import vocabulary
+from sameas.parse.countries import country_codes
+from sameas.parse.sexes import sex_codes
+from sameas.parse.vocabulary import vocabulary
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sameas.fields.parse.contacts import clean_addresses, clean_emails, clean_phones, clean_postcodes
-from sameas.fields.parse.identifiers import clean_identifiers
+from sameas.parse.contacts import clean_addresses, clean_emails, clean_phones, clean_postcodes
+from sameas.parse.identifiers import clean_identifiers
 
 seeded = settings(derandomize=True, deadline=None, max_examples=25, database=None)
 

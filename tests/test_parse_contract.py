@@ -6,8 +6,8 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from sameas.fields import parse
-from sameas.fields.parse import contacts, countries, dates, folding, identifiers, organisations, sexes
+from sameas import parse
+from sameas.parse import contacts, countries, dates, folding, identifiers, organisations, sexes
 
 
 def first_dates(values):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sameas.fields.parse.dates import LATEST_SHORT_YEAR, date_order, parse_dates, parse_month, parse_number
+from sameas.parse.dates import LATEST_SHORT_YEAR, date_order, parse_dates, parse_month, parse_number
 
 seeded = settings(derandomize=True, deadline=None, max_examples=15, database=None)
 

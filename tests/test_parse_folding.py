@@ -8,7 +8,7 @@ from anyascii import anyascii
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sameas.fields.parse.folding import fold, is_placeholder
+from sameas.parse.folding import fold, is_placeholder
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40, database=None)
 

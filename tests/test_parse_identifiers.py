@@ -6,7 +6,7 @@ from random import Random
 import polars as pl
 import pytest
 
-from sameas.fields.parse.identifiers import SCHEMES, clean_identifiers, valid_schemes
+from sameas.parse.identifiers import SCHEMES, clean_identifiers, valid_schemes
 
 SAME = [
     ("4781476-6", "FI47814766", "FI 4781 4766", "Y-tunnus: 4781476-6", "VAT FI47814766", "VAT no. 47814766"),

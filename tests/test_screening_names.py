@@ -13,8 +13,8 @@ from population import people
 from rapidfuzz.distance import OSA
 
 import sameas
-from sameas.fields.names.scripts import plain_lines, split_words
-from sameas.fields.parse.folding import fold
+from sameas.names.scripts import plain_lines, split_words
+from sameas.parse.folding import fold
 from sameas.screening.identifiers import identifier_codes
 from sameas.screening.names.coefficients import as_weights, fitted_coefficients
 from sameas.screening.names.rarity import uncounted

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from sameas.fields.parse.folding import fold, is_placeholder
-from sameas.fields.parse.masking import null_where, rewrite_where
+from sameas.parse.folding import fold, is_placeholder
+from sameas.parse.masking import null_where, rewrite_where
 from sameas.runtime.bags import Bags, gather, starts_of
 from sameas.runtime.codes import encode
 from sameas.runtime.threads import each, in_batches

@@ -6,8 +6,8 @@ import polars as pl
 from sameas.fields.cells import Cells
 from sameas.fields.field import HABITS, Cleaned, Compared, Comparison, Field, Keys, Level, Scale, Sketch
 from sameas.fields.masks import MASK_BITS
-from sameas.fields.parse.dates import parse_number
 from sameas.fields.plan import FieldPlan
+from sameas.parse.dates import parse_number
 from sameas.runtime.arrays import Ints
 from sameas.runtime.codes import MISSING, look_up
 

@@ -3,8 +3,6 @@
 import polars as pl
 
 from sameas.fields.field import Level, Scale
-from sameas.fields.parse.contacts import clean_emails, clean_phones
-from sameas.fields.parse.identifiers import clean_identifiers, valid_schemes
 from sameas.fields.spelled import (
     CONTAINED,
     EQUAL,
@@ -17,6 +15,8 @@ from sameas.fields.spelled import (
     SpelledField,
     Spelling,
 )
+from sameas.parse.contacts import clean_emails, clean_phones
+from sameas.parse.identifiers import clean_identifiers, valid_schemes
 
 
 def _number_scale(different: float, formats: bool = False) -> Scale:

@@ -7,9 +7,9 @@ import polars as pl
 
 from sameas.fields.cells import Cells, Strand
 from sameas.fields.field import HABITS, Cleaned
-from sameas.fields.parse.dates import parse_dates, parse_month, parse_number
-from sameas.fields.parse.folding import fold, is_placeholder
 from sameas.fields.plan import ColumnPlan, FieldPlan
+from sameas.parse.dates import parse_dates, parse_month, parse_number
+from sameas.parse.folding import fold, is_placeholder
 from sameas.runtime.arrays import Array, Ints
 
 # The lowest and highest dates of common databases and spreadsheets.

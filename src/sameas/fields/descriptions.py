@@ -23,9 +23,9 @@ from sameas.fields.field import (
     valueless_comparison,
 )
 from sameas.fields.masks import MASK_BITS, sampled_masks
-from sameas.fields.parse.terms import WORD_MARK, split_terms
 from sameas.fields.plan import FieldPlan
 from sameas.fields.term_sets import TermSets
+from sameas.parse.terms import WORD_MARK, split_terms
 from sameas.runtime.arrays import Ints
 from sameas.runtime.bags import gather, gather_sets
 from sameas.runtime.codes import MISSING

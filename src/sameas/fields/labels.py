@@ -3,9 +3,9 @@
 import polars as pl
 
 from sameas.fields.field import Level, Scale
-from sameas.fields.parse.folding import fold, is_placeholder
-from sameas.fields.parse.sexes import sex_codes
 from sameas.fields.spelled import CONTAINED, EQUAL, ONE_EDIT, TWO_EDITS, SpelledField, Spelling
+from sameas.parse.folding import fold, is_placeholder
+from sameas.parse.sexes import sex_codes
 
 YEAR_SHARE = 0.2  # of a column's distinct values must be years of four digits for it to be a column of years
 

@@ -5,9 +5,6 @@ import polars as pl
 from sameas.fields.cells import Cells, Strand
 from sameas.fields.field import Level, Scale
 from sameas.fields.labels import clean_label
-from sameas.fields.parse.contacts import clean_addresses, clean_postcodes
-from sameas.fields.parse.countries import country_codes
-from sameas.fields.parse.masking import rewrite_where
 from sameas.fields.plan import FieldPlan
 from sameas.fields.spelled import (
     CONTAINED,
@@ -20,6 +17,9 @@ from sameas.fields.spelled import (
     SpelledField,
     Spelling,
 )
+from sameas.parse.contacts import clean_addresses, clean_postcodes
+from sameas.parse.countries import country_codes
+from sameas.parse.masking import rewrite_where
 from sameas.runtime.threads import in_batches
 
 _SPREADSHEET = r"(?-u)\b0+([0-9]+)(?:\.0\b)?|([0-9])\.0\b"

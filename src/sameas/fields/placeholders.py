@@ -8,8 +8,8 @@ from typing import NamedTuple
 import polars as pl
 
 from sameas.fields.infer.sample import as_text, sample_rows
-from sameas.fields.parse.folding import fold, is_placeholder
 from sameas.fields.plan import COMPANY, ColumnPlan, FieldPlan, Plan
+from sameas.parse.folding import fold, is_placeholder
 lazy from sameas.files.tables import Table
 
 ROWS = 50_000  # of a table are looked at

@@ -11,8 +11,8 @@ import polars as pl
 from sameas.fields.cells import Cells
 from sameas.fields.field import HABITS, Cleaned, Compared, Comparison, Field, Keys, Level, Scale, Scope, Sketch
 from sameas.fields.masks import MASK_BITS
-from sameas.fields.parse.numbers import parse_amounts
 from sameas.fields.plan import FieldPlan
+from sameas.parse.numbers import parse_amounts
 from sameas.runtime.arrays import Floats, Ints, Longs
 from sameas.runtime.codes import MISSING, encode, look_up, scramble
 

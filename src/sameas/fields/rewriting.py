@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from sameas.fields.parse.terms import SPACELESS
 from sameas.fields.plan import ColumnPlan
+from sameas.parse.terms import SPACELESS
 
 _SPACED_LETTER = rf"[\w&&[^{SPACELESS}]]"
 

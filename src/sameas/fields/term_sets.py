@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from sameas.fields.parse.terms import WORD_MARK
+from sameas.parse.terms import WORD_MARK
 from sameas.runtime.arrays import Array, Bools, Ints, Singles, for_kernel
 from sameas.runtime.bags import Bags, fetch_bags
 from sameas.runtime.codes import MISSING

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from sameas.fields.date_cleaning import SENTINELS
-from sameas.fields.parse.folding import placeholders
+from sameas.parse.folding import placeholders
 from sameas.resolve.components import components
 from sameas.result.loading import link_ends, positions_of
 from sameas.result.rows import sort_ids

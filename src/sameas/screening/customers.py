@@ -9,9 +9,9 @@ import polars as pl
 
 from sameas.fields.cells import Cells
 from sameas.fields.ids import check_not_lists
-from sameas.fields.parse.folding import fold, is_placeholder
 from sameas.fields.plan import Plan
 from sameas.files.tables import Table
+from sameas.parse.folding import fold, is_placeholder
 from sameas.screening.columns import read_profiles
 from sameas.screening.profiles import Profiles
 

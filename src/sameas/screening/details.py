@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.fields.dates import SCALE, date_levels
-from sameas.fields.names.scripts import split_words
+from sameas.names.scripts import split_words
 from sameas.runtime.arrays import Array, Bools, Bytes, Ints, Longs, Singles
 from sameas.runtime.bags import Bags, gather_sets
 from sameas.runtime.codes import MISSING, number_as_met

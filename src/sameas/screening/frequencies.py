@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from sameas.fields.field import FEW_ROWS
-from sameas.fields.names.disguises import name_words
-from sameas.fields.names.forms import respelled
+from sameas.names.disguises import name_words
+from sameas.names.forms import respelled
 from sameas.runtime.arrays import Ints
 from sameas.runtime.bags import Bags, gather_sets
 from sameas.runtime.codes import encode, number_as_met

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from sameas.fields.parse.folding import fold
 from sameas.labels.seen import digests
+from sameas.parse.folding import fold
 from sameas.resolve.clusters import log_odds_of
 from sameas.runtime.arrays import Array, Bools, Floats
 from sameas.screening.matcher import Hits

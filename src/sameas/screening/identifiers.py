@@ -7,8 +7,8 @@ import iso3166
 import numpy as np
 import polars as pl
 
-from sameas.fields.parse.identifiers import SCHEMES, clean_identifiers, valid_schemes
 from sameas.files.lists.numbers import numbers_in
+from sameas.parse.identifiers import SCHEMES, clean_identifiers, valid_schemes
 from sameas.runtime.arrays import Array, Bools, Floats
 from sameas.runtime.bags import Bags, gather
 from sameas.runtime.codes import MISSING, encode

@@ -12,10 +12,10 @@ from sameas.errors import InputError
 from sameas.fields.date_cleaning import SENTINELS
 from sameas.fields.labels import Sex
 from sameas.fields.locations import Country
-from sameas.fields.names.scripts import plain_lines
-from sameas.fields.parse.countries import exact_names
-from sameas.fields.parse.dates import date_order, parse_dates
-from sameas.fields.parse.folding import placeholders
+from sameas.names.scripts import plain_lines
+from sameas.parse.countries import exact_names
+from sameas.parse.dates import date_order, parse_dates
+from sameas.parse.folding import placeholders
 from sameas.screening.profiles import DATE_DIGITS, DETAILS, Detail, Profiles, Values
 from sameas.settings.options import DateOrder
 

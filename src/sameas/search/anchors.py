@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from sameas.fields.infer.anchors import Agreement
-from sameas.fields.parse.numbers import parse_amounts
-from sameas.fields.parse.terms import split_terms
 from sameas.fields.term_sets import TermSets
+from sameas.parse.numbers import parse_amounts
+from sameas.parse.terms import split_terms
 from sameas.runtime.arrays import Array, Ints, Longs
 from sameas.runtime.bags import Bags, gather_sets
 from sameas.runtime.codes import MISSING, encode, look_up, scramble

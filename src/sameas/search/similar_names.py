@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from sameas.fields.names.marks import in_latin
 from sameas.fields.tokens.tokens import Tokens
+from sameas.names.marks import in_latin
 from sameas.runtime.arrays import Array, Bools, Ints, Longs, Words
 from sameas.runtime.bags import Bags, gather, starts_of
 from sameas.runtime.codes import MISSING, distinct, number, run_starts, scramble

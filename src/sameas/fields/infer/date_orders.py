@@ -4,7 +4,7 @@ from sameas.errors import InputError
 from sameas.fields.infer.columns import Draft, TableDraft
 from sameas.fields.infer.sample import flatten
 from sameas.fields.infer.values import PLAIN_DATES, YEAR_FIRST_DATE
-lazy from sameas.fields.parse.dates import date_order
+lazy from sameas.parse.dates import date_order
 
 STRAY_SHARE = 0.02  # so few values in another format are slips, not worth stopping a run for
 

@@ -6,7 +6,7 @@ from itertools import product
 from sameas.fields.infer.groups import Group, Sides
 from sameas.fields.infer.recognise import MOST
 from sameas.fields.infer.sample import flatten
-lazy from sameas.fields.parse.identifiers import clean_identifiers
+lazy from sameas.parse.identifiers import clean_identifiers
 
 FEWEST_SHARED, SHORTEST = 3, 7  # codes, and their characters; so many long ones are not shared by chance
 LEAST_SHARE = 0.02  # of the prefixed column's sample, since long runs of serial numbers do overlap a little

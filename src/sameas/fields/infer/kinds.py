@@ -10,9 +10,9 @@ from sameas.fields.infer.own_name import LONGER_THAN_A_NAME, OF_PEOPLE
 from sameas.fields.infer.recognise import ALMOST_ALL, MOST, PROSE, SEVERAL, SOME
 from sameas.fields.infer.sample import FEW_VALUES
 from sameas.fields.infer.values import Values
-from sameas.fields.names.vocabulary import affixes
-from sameas.fields.parse.terms import SPACELESS
 from sameas.fields.plan import NEVER_IDENTIFYING
+from sameas.names.vocabulary import affixes
+from sameas.parse.terms import SPACELESS
 from sameas.settings.options import Role
 
 GENERIC = 0.25  # of the names of things have one word; among people only a few titles and surnames are as common

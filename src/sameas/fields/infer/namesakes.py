@@ -7,10 +7,10 @@ import polars as pl
 
 from sameas.fields.infer.columns import Draft
 from sameas.fields.infer.sample import LONGEST_VALUE, as_text
-from sameas.fields.parse.numbers import parse_amounts
+from sameas.parse.numbers import parse_amounts
 from sameas.runtime.arrays import Array
-lazy from sameas.fields.parse.terms import split_terms
 lazy from sameas.fields.term_sets import TermSets
+lazy from sameas.parse.terms import split_terms
 
 FEWEST_PAIRS, MOST_PAIRS = 100, 2000  # of namesakes; with fewer, a column that says little cannot be told from junk
 CLEARLY = 3.0  # standard errors by which namesakes must outdo strangers

@@ -9,13 +9,13 @@ import polars as pl
 lazy from nicknames import name_triplets
 
 from sameas.fields.infer.sample import FEW_VALUES, as_text, flatten, sample_cells
-from sameas.fields.parse.numbers import parse_amounts
-from sameas.fields.parse.terms import SPACELESS
-lazy from sameas.fields.parse.countries import country_codes
-lazy from sameas.fields.parse.dates import parse_dates
-lazy from sameas.fields.parse.folding import fold
-lazy from sameas.fields.parse.organisations import have_legal_forms, split_organisations
-lazy from sameas.fields.parse.sexes import sex_codes
+from sameas.parse.numbers import parse_amounts
+from sameas.parse.terms import SPACELESS
+lazy from sameas.parse.countries import country_codes
+lazy from sameas.parse.dates import parse_dates
+lazy from sameas.parse.folding import fold
+lazy from sameas.parse.organisations import have_legal_forms, split_organisations
+lazy from sameas.parse.sexes import sex_codes
 
 SEPARATOR_SHARE = 0.03  # of cells; typing errors and punctuation put a bar or a semicolon in fewer than this
 LONG_LIST = 8  # parts, which make a cell a list even if it is the only one

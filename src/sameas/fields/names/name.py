@@ -22,10 +22,10 @@ from sameas.fields.field import (
 from sameas.fields.masks import text_masks
 from sameas.fields.names import words as likeness
 from sameas.fields.names.alignment import AS_LONG, IN_ORDER, SHIFTED, compare_names
-from sameas.fields.names.marks import in_latin
 from sameas.fields.names.splitting import FAMILY, GIVEN, MIDDLE, PLACE, WORD_LENGTH, WORD_SHIFT, split_names
 from sameas.fields.names.words import make_lexicon, respell
 from sameas.fields.plan import FieldPlan
+from sameas.names.marks import in_latin
 from sameas.runtime.arrays import Ints, Words
 from sameas.runtime.bags import Bags, gather
 from sameas.runtime.codes import MISSING, encode

@@ -12,12 +12,12 @@ import polars as pl
 from sameas.errors import InputError
 from sameas.fields.cells import Cells, Strand
 from sameas.fields.field import HABITS, UNREAD, Cleaned
-from sameas.fields.names.marks import marked_words
-from sameas.fields.names.vocabulary import affixes
-from sameas.fields.parse.folding import fold, is_placeholder
-from sameas.fields.parse.masking import rewrite_where
-from sameas.fields.parse.vocabulary import spellings
 from sameas.fields.plan import ColumnPlan, FieldPlan
+from sameas.names.marks import marked_words
+from sameas.names.vocabulary import affixes
+from sameas.parse.folding import fold, is_placeholder
+from sameas.parse.masking import rewrite_where
+from sameas.parse.vocabulary import spellings
 from sameas.runtime.arrays import Array, Bools, Ints, Longs
 from sameas.runtime.bags import Bags, gather, starts_of
 from sameas.runtime.codes import encode, run_starts, scramble

@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from sameas.fields.names.arabic import can_spell
-from sameas.fields.names.marks import in_latin, scripts_of
-from sameas.fields.names.scripts import ARABIC, HAN, HANGUL
-from sameas.fields.names.vocabulary import nicknames
-from sameas.fields.parse.vocabulary import vocabulary
+from sameas.names.arabic import can_spell
+from sameas.names.forms import SOUNDS, SPELLINGS, east_asian_forms
+from sameas.names.marks import in_latin, scripts_of
+from sameas.names.scripts import ARABIC, HAN, HANGUL
+from sameas.names.vocabulary import nicknames
+from sameas.parse.vocabulary import vocabulary
 from sameas.runtime.arrays import Array, Chars, Ints, Longs, Words
 from sameas.runtime.bags import gather_sets
 from sameas.runtime.codes import MISSING, encode
@@ -19,7 +20,6 @@ from sameas.runtime.kernel import pasted, popcount, step
 from sameas.strings.edits import osa_distance
 from sameas.strings.jaro import jaro_winkler_similarity
 from sameas.strings.texts import Texts
-lazy from sameas.fields.names.forms import east_asian_forms
 
 # From the closest down. ELSEWHERE is the alignment's: the word is there, but as a middle name.
 (
@@ -43,11 +43,7 @@ VOWELS = sum(1 << (ord(letter) & 31) for letter in "aeiouy")
 RECENT = 1 << 17  # pairs of words whose likeness is remembered: about what a core's own cache holds
 SIMILAR_FROM = 0.78  # Jaro-Winkler; about one random pair of names in a hundred reaches it
 
-SPELLINGS = {"tch": "ch", "ae": "a", "oe": "o", "ue": "u", "ph": "f", "ck": "k", "kh": "h", "ks": "x", "ou": "u"}
-SPELLINGS |= {"w": "v", "y": "i", "j": "i"}
 _PARTICLES = "^(?:vande[rn]?|v[ao]n|del?a|d[eiu]|[ae]l)"
-SOUNDS = {"sch": "s", "sh": "s", "ch": "s", "zh": "s", "cz": "s", "sz": "s", "ts": "s", "x": "ks", "z": "s", "c": "k"}
-SOUNDS |= {"q": "k", "g": "k", "d": "t", "b": "p", "v": "f"} | dict.fromkeys("aeiouh", "")
 
 
 _ENTRY = np.dtype(

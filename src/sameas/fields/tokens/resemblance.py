@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from sameas.fields.names.scripts import HAN
 from sameas.fields.names.words import (
     EQUAL,
     FIRST_LETTER,
@@ -24,6 +23,7 @@ from sameas.fields.names.words import (
     word_likeness,
 )
 from sameas.fields.tokens.splitting import HEADING, MOST_WORDS
+from sameas.names.scripts import HAN
 from sameas.runtime.arrays import Bools, Chars, Floats, Ints, Singles, Words
 from sameas.runtime.bags import Bags, next_flagged
 from sameas.runtime.codes import MISSING

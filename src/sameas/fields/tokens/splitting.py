@@ -10,8 +10,8 @@ import polars as pl
 from sameas.fields.cells import Cells, Strand
 from sameas.fields.field import HABITS, UNREAD, Cleaned
 from sameas.fields.names import splitting as personal
-from sameas.fields.parse.organisations import split_organisations, split_text
 from sameas.fields.plan import FieldPlan
+from sameas.parse.organisations import split_organisations, split_text
 from sameas.runtime.arrays import Ints
 from sameas.runtime.bags import Bags, starts_of
 from sameas.runtime.codes import encode, look_up, run_starts, scramble

@@ -20,9 +20,7 @@ from sameas.fields.field import (
     valueless_comparison,
 )
 from sameas.fields.masks import MASK_BITS, joint_masks, sampled_masks, text_masks
-from sameas.fields.names.marks import in_latin
 from sameas.fields.names.words import make_lexicon, respell
-from sameas.fields.parse.vocabulary import spellings
 from sameas.fields.plan import FieldPlan
 from sameas.fields.tokens.resemblance import (
     CONSTANT,
@@ -38,6 +36,8 @@ from sameas.fields.tokens.resemblance import (
     resemble,
 )
 from sameas.fields.tokens.splitting import FORM_MARK, HEADING, decode_items, split_tokens
+from sameas.names.marks import in_latin
+from sameas.parse.vocabulary import spellings
 from sameas.runtime.arrays import Ints
 from sameas.runtime.bags import Bags, starts_of
 from sameas.runtime.codes import MISSING, encode

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.fields.names.forms import PLAIN
-from sameas.fields.names.scripts import LATIN
+from sameas.names.forms import PLAIN
+from sameas.names.scripts import LATIN
 from sameas.runtime.arrays import Array, Ints, Singles, Words
 from sameas.runtime.kernel import inlined, popcount, step
 from sameas.screening.names import features as f

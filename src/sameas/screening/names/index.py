@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.fields.names.forms import ARABIC_FORM, CONSONANTS, FORMS, LONGEST, PLAIN, SPELLED
-from sameas.fields.names.scripts import ARABIC
-from sameas.fields.names.vocabulary import nicknames, readings
+from sameas.names.forms import ARABIC_FORM, CONSONANTS, FORMS, LONGEST, PLAIN, SPELLED
+from sameas.names.scripts import ARABIC
+from sameas.names.vocabulary import nicknames, readings
 from sameas.runtime.arrays import Array, Ints, Longs, Words
 from sameas.runtime.kernel import inlined, kernel, prefetch
 from sameas.screening.names.likeness import (

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sameas.fields.names.arabic import can_spell
-from sameas.fields.names.forms import ARABIC_FORM, CONSONANTS, EAST_ASIAN, PLAIN, SPELLED
-from sameas.fields.names.scripts import ARABIC, HAN, HANGUL, LATIN
+from sameas.names.arabic import can_spell
+from sameas.names.forms import ARABIC_FORM, CONSONANTS, EAST_ASIAN, PLAIN, SPELLED
+from sameas.names.scripts import ARABIC, HAN, HANGUL, LATIN
 from sameas.runtime.arrays import Array, Bytes, Words
 from sameas.runtime.kernel import inlined
 from sameas.screening.names.terms import Names, form_of, is_vowel

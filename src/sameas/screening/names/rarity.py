@@ -9,9 +9,9 @@ from math import log2
 import numpy as np
 
 from sameas.fields.field import FEW_ROWS
-from sameas.fields.names.forms import respelled
-from sameas.fields.names.vocabulary import affixes, nicknames
-from sameas.fields.parse.vocabulary import vocabulary
+from sameas.names.forms import respelled
+from sameas.names.vocabulary import affixes, nicknames
+from sameas.parse.vocabulary import vocabulary
 from sameas.runtime.arrays import Singles
 
 # The bits of a word that was not counted, by its length

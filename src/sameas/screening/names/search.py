@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.fields.names.forms import LONGEST
+from sameas.names.forms import LONGEST
 from sameas.runtime.arrays import Array, Bytes, Ints, Longs, Words
 from sameas.runtime.bags import gather, starts_of
 from sameas.runtime.codes import number_as_met

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from sameas.fields.names.disguises import name_words
-from sameas.fields.names.forms import ARABIC_FORM, FIRST_VOWEL, FORMS, LONGEST, PLAIN, SPELLED, word_forms
-from sameas.fields.names.scripts import ARABIC, HAN, HANGUL
-from sameas.fields.names.vocabulary import affixes
-from sameas.fields.parse.legal_forms import leading_forms, placed_forms
-from sameas.fields.parse.phrases import FIRST, INSIDE, LAST
-from sameas.fields.parse.vocabulary import rules, spellings, vocabulary
+from sameas.names.disguises import name_words
+from sameas.names.forms import ARABIC_FORM, FIRST_VOWEL, FORMS, LONGEST, PLAIN, SPELLED, word_forms
+from sameas.names.scripts import ARABIC, HAN, HANGUL
+from sameas.names.vocabulary import affixes
+from sameas.parse.legal_forms import leading_forms, placed_forms
+from sameas.parse.phrases import FIRST, INSIDE, LAST
+from sameas.parse.vocabulary import rules, spellings, vocabulary
 from sameas.runtime.arrays import Array, Bools, Bytes, Longs, Singles, Words
 from sameas.runtime.bags import Bags
 from sameas.runtime.kernel import inlined, kernel, pasted, popcount, step

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from sameas.fields.parse.date_digits import split_digits
-from sameas.fields.parse.date_text import MONTH_NAME, Numbers, read_wording
-from sameas.fields.parse.folding import fold
-from sameas.fields.parse.masking import rewrite_where
-from sameas.fields.parse.vocabulary import look_up, vocabulary
+from sameas.parse.date_digits import split_digits
+from sameas.parse.date_text import MONTH_NAME, Numbers, read_wording
+from sameas.parse.folding import fold
+from sameas.parse.masking import rewrite_where
+from sameas.parse.vocabulary import look_up, vocabulary
 from sameas.runtime.arrays import Bools, Longs
 from sameas.settings.options import DateOrder
 

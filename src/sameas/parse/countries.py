@@ -6,9 +6,9 @@ from functools import cache
 import iso3166
 import polars as pl
 
-from sameas.fields.parse.folding import fold, is_placeholder
-from sameas.fields.parse.masking import null_where
-from sameas.fields.parse.vocabulary import look_up, vocabulary
+from sameas.parse.folding import fold, is_placeholder
+from sameas.parse.masking import null_where
+from sameas.parse.vocabulary import look_up, vocabulary
 
 _SHORTEST_TRUNCATION = 3  # two letters are a code or nothing
 

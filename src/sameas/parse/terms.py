@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from sameas.fields.parse.folding import fold, is_placeholder
-from sameas.fields.parse.masking import null_where
+from sameas.parse.folding import fold, is_placeholder
+from sameas.parse.masking import null_where
 from sameas.runtime.arrays import Array
 from sameas.runtime.bags import Bags, gather_sets, starts_of
 from sameas.runtime.codes import encode

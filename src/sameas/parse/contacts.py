@@ -7,9 +7,9 @@ from functools import cache
 
 import polars as pl
 
-from sameas.fields.parse.folding import fold, is_placeholder
-from sameas.fields.parse.masking import null_where, rewrite_where
-from sameas.fields.parse.vocabulary import spellings, vocabulary
+from sameas.parse.folding import fold, is_placeholder
+from sameas.parse.masking import null_where, rewrite_where
+from sameas.parse.vocabulary import spellings, vocabulary
 
 # A replaced word uses up the space that its neighbour needs, which takes a second pass; "n e" then takes a third.
 _ADDRESS_PASSES = 3

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from sameas.fields.names.scripts import ARABIC, HAN, HANGUL, plain_lines
-from sameas.fields.parse.folding import fold
-from sameas.fields.parse.masking import rewrite_where
+from sameas.names.scripts import ARABIC, HAN, HANGUL, plain_lines
+from sameas.parse.folding import fold
+from sameas.parse.masking import rewrite_where
 from sameas.runtime.arrays import Bytes
 
 MARK = "~"

@@ -7,7 +7,7 @@ import polars as pl
 
 
 def _lines(name: str) -> list[str]:
-    text = files("sameas.fields.names").joinpath("data", name).read_text(encoding="utf-8")
+    text = files("sameas.names").joinpath("data", name).read_text(encoding="utf-8")
     return [line for line in text.splitlines() if not line.startswith("#")]
 
 

@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from sameas.fields.parse.folding import fold
-from sameas.fields.parse.vocabulary import look_up, vocabulary
+from sameas.parse.folding import fold
+from sameas.parse.vocabulary import look_up, vocabulary
 
 
 def sex_codes(values: pl.Series) -> pl.Series:

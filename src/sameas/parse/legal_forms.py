@@ -5,9 +5,9 @@ from functools import cache
 
 import polars as pl
 
-from sameas.fields.parse.masking import rewrite_where
-from sameas.fields.parse.phrases import FIRST, INSIDE, LAST, Place, Rewrites, rewrite, rewrite_once, rewrites
-from sameas.fields.parse.vocabulary import look_up, spellings, vocabulary
+from sameas.parse.masking import rewrite_where
+from sameas.parse.phrases import FIRST, INSIDE, LAST, Place, Rewrites, rewrite, rewrite_once, rewrites
+from sameas.parse.vocabulary import look_up, spellings, vocabulary
 
 _BILINGUAL = "^ab "  # Finnish companies are also written "Ab Name Oy"
 

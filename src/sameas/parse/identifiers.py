@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from sameas.fields.parse.contacts import MADE_UP_NUMBER, without_decimals
-from sameas.fields.parse.folding import fold, is_placeholder
-from sameas.fields.parse.masking import null_where, rewrite_where
-from sameas.fields.parse.vocabulary import spellings
+from sameas.parse.contacts import MADE_UP_NUMBER, without_decimals
+from sameas.parse.folding import fold, is_placeholder
+from sameas.parse.masking import null_where, rewrite_where
+from sameas.parse.vocabulary import spellings
 from sameas.runtime.arrays import Array, Bools, Ints
 
 _REMARKS = r"^[^0-9:]*:|\s\([^0-9)]{3,}\)\W*$"  # "Tax ID: " before it, or " (Panama)" after it

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from sameas.fields.parse.masking import rewrite_where
+from sameas.parse.masking import rewrite_where
 
 Place = tuple[str, str]  # the characters before and after a phrase
 FIRST: Place = ("^", " ")

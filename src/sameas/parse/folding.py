@@ -10,8 +10,8 @@ import polars as pl
 from anyascii import anyascii
 from numpy.typing import NDArray
 
-from sameas.fields.parse.masking import null_where, rewrite_where
-from sameas.fields.parse.vocabulary import spellings
+from sameas.parse.masking import null_where, rewrite_where
+from sameas.parse.vocabulary import spellings
 
 _APOSTROPHES = ("'", "`")
 _ONE_WORD_EACH = ("CJK UNIFIED", "CJK COMPATIBILITY IDEOGRAPH", "HANGUL SYLLABLE")  # how Unicode's names begin

@@ -4,7 +4,7 @@ from html import unescape
 
 import polars as pl
 
-from sameas.fields.parse.masking import rewrite_where
+from sameas.parse.masking import rewrite_where
 
 _ENTITY = "&(?:#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6}|[A-Za-z][A-Za-z0-9]{1,9});"
 

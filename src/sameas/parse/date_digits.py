@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sameas.fields.parse.date_text import Numbers
+from sameas.parse.date_text import Numbers
 from sameas.runtime.arrays import Bools, Longs
 
 _LAST_SERIAL = 73_050  # the end of 2099

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.fields.parse.folding import BREAK, byte_table, code_point, in_ascii
-from sameas.fields.parse.vocabulary import rules
+from sameas.parse.folding import BREAK, byte_table, code_point, in_ascii
+from sameas.parse.vocabulary import rules
 from sameas.runtime.arrays import Bools, Bytes
 from sameas.runtime.bags import Bags, starts_of
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from sameas.fields.parse.folding import fold
-from sameas.fields.parse.masking import null_where, rewrite_where
-from sameas.fields.parse.vocabulary import vocabulary
+from sameas.parse.folding import fold
+from sameas.parse.masking import null_where, rewrite_where
+from sameas.parse.vocabulary import vocabulary
 from sameas.runtime.arrays import Bools, Longs
 
 MONTH_NAME = -1  # the width of a number that was written as a name

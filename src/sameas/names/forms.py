@@ -7,15 +7,17 @@ from operator import methodcaller
 
 import numpy as np
 
-from sameas.fields.names.disguises import with_letters_for_digits
-from sameas.fields.names.splitting import WORD_LENGTH
-from sameas.fields.names.words import SOUNDS, SPELLINGS
-from sameas.fields.parse.vocabulary import rules, vocabulary
+from sameas.names.disguises import with_letters_for_digits
+from sameas.parse.vocabulary import rules, vocabulary
 from sameas.runtime.bags import Bags
 
 PLAIN, SPELLED, CONSONANTS, ARABIC_FORM, EAST_ASIAN = range(FORMS := 5)
 FIRST_VOWEL = ord("A")  # in a skeleton
-LONGEST = WORD_LENGTH  # characters of a form that are compared
+LONGEST = 64  # characters of a form that are compared
+SPELLINGS = {"tch": "ch", "ae": "a", "oe": "o", "ue": "u", "ph": "f", "ck": "k", "kh": "h", "ks": "x", "ou": "u"}
+SPELLINGS |= {"w": "v", "y": "i", "j": "i"}
+SOUNDS = {"sch": "s", "sh": "s", "ch": "s", "zh": "s", "cz": "s", "sz": "s", "ts": "s", "x": "ks", "z": "s", "c": "k"}
+SOUNDS |= {"q": "k", "g": "k", "d": "t", "b": "p", "v": "f"} | dict.fromkeys("aeiouh", "")
 
 Rewrite = Callable[[bytes], bytes]
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from sameas.fields.names.scripts import Wording, split_words
-from sameas.fields.parse.folding import BREAK
+from sameas.names.scripts import Wording, split_words
+from sameas.parse.folding import BREAK
 
 _FOREIGN, _LATIN = "аеіјорсухѕԁАВЕІЈКМНОРСТУХЅοινΑΒΕΖΗΙΚΜΝΟΡΤΥΧ", "aeijopcyxsdABEIJKMHOPCTYXSoivABEZHIKMNOPTYX"
 _TO_LATIN = str.maketrans(_FOREIGN + "@$!", _LATIN + "asi")

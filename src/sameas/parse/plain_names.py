@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from sameas.fields.parse.legal_forms import placed_forms
-from sameas.fields.parse.phrases import FIRST, LAST
-from sameas.fields.parse.vocabulary import vocabulary
+from sameas.parse.legal_forms import placed_forms
+from sameas.parse.phrases import FIRST, LAST
+from sameas.parse.vocabulary import vocabulary
 from sameas.runtime.arrays import Ints
 
 _TROUBLE = 2  # what a word that some rule is about counts; a single letter counts 1, since it takes two to join

@@ -5,13 +5,13 @@ from functools import cache
 
 import polars as pl
 
-from sameas.fields.parse.entities import decode_entities
-from sameas.fields.parse.folding import fold, is_placeholder
-from sameas.fields.parse.legal_forms import take_legal_forms
-from sameas.fields.parse.masking import null_where, rewrite_where
-from sameas.fields.parse.phrases import ALONE, FIRST, INSIDE, LAST, Place, Rewrites, fence, rewrite, rewrites, unfence
-from sameas.fields.parse.plain_names import split_plain_names
-from sameas.fields.parse.vocabulary import spellings, vocabulary
+from sameas.parse.entities import decode_entities
+from sameas.parse.folding import fold, is_placeholder
+from sameas.parse.legal_forms import take_legal_forms
+from sameas.parse.masking import null_where, rewrite_where
+from sameas.parse.phrases import ALONE, FIRST, INSIDE, LAST, Place, Rewrites, fence, rewrite, rewrites, unfence
+from sameas.parse.plain_names import split_plain_names
+from sameas.parse.vocabulary import spellings, vocabulary
 
 # Letters with only a mark between them are one run, so "K.L.P. S.A." is two; letters with spaces are the next choice.
 _TIGHT_RUN = r"(?-u)\b[a-z](?:[./&+-][a-z]\b)+"
