@@ -14,7 +14,7 @@ lazy from pyspark.sql import SparkSession
 from sameas.api.options import PathLike, check_threads, chosen_settings, saved_model
 from sameas.errors import InputError
 from sameas.runtime.progress import Progress
-from sameas.runtime.threads import meanwhile, using_threads
+from sameas.runtime.threads import using_threads
 from sameas.settings.applicable import check_applicable, with_saved_explicit
 from sameas.settings.checks import check_choice, check_type, check_whole, refuse
 from sameas.settings.embedding import MOST_SEED, MOST_TRIALS, TRIALS, Method
@@ -22,9 +22,8 @@ from sameas.settings.options import CUT_OFFS, Cardinality, Settings
 from sameas.spark.jobs import check_supported, run_on_spark, session_for
 lazy from sameas.fields.infer import describe_plan
 lazy from sameas.files.tables import Source
-lazy from sameas.jobs.embedding import run_method
-lazy from sameas.jobs.explicit import preview_rules, run_explicit
-lazy from sameas.jobs.linkage import run as run_linkage
+lazy from sameas.jobs.explicit import preview_rules
+lazy from sameas.jobs.methods import run_job
 lazy from sameas.jobs.reading import read_and_plan
 lazy from sameas.jobs.sweep import run_sweep
 lazy from sameas.model.saved import Model
@@ -203,22 +202,15 @@ def _run(
     saved = saved_model(model)
     chosen = stated.over(chosen_settings(settings, saved, id))
     if saved is not None:
-        chosen = with_saved_explicit(chosen, saved.explicit())
+        chosen = with_saved_explicit(chosen, saved.settings.explicit)
     check_applicable(chosen, len(sources), with_model=saved is not None, with_labels=labels is not None)
     if (session := session_for(sources, spark)) is not None:
         check_supported(chosen, threads)
     with closing(Progress(show)) as progress, using_threads(threads):
         if session is not None:
             result = cast("Result", run_on_spark(session, sources, chosen, saved, labels, encoding, progress))
-        elif chosen.method is not None:
-            result = run_method(sources, chosen, chosen.method, encoding, progress)
-        elif chosen.explicit is not None:
-            result = run_explicit(sources, chosen, chosen.explicit, saved, labels, encoding, progress)
         else:
-            progress.begin("reading")  # which needs little Python, so the engine loads meanwhile
-            with meanwhile(lambda: run_linkage):
-                tables, plan = read_and_plan(sources, chosen, saved, encoding)
-            result = run_linkage(tables, plan, chosen, saved, labels, encoding, progress)
+            result = run_job(sources, chosen, saved, labels, encoding, progress)
     result = replace(
         result, run=result.run | used(model=describe_model(saved, model), decisions=describe_labels(labels))
     )

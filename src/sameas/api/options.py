@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sameas.errors import InputError
 from sameas.settings.options import Settings
-from sameas.settings.toml import load_settings, settings_from_dict
+from sameas.settings.toml import load_settings
 lazy from sameas.model.saved import Model, load_model
 
 type PathLike = str | os.PathLike[str]
@@ -24,7 +24,7 @@ def check_threads(threads: int | None) -> None:
 
 def chosen_settings(settings: Settings | PathLike | None, model: Model | None, id: str | None) -> Settings:
     if settings is None:
-        settings = settings_from_dict(model.parameters["settings"]) if model else Settings()
+        settings = model.settings if model else Settings()
     elif isinstance(settings, str | os.PathLike):
         settings = load_settings(settings)
     elif not isinstance(settings, Settings):

@@ -9,36 +9,33 @@ from sameas.embedding.matching import embed, find_matches
 from sameas.fields.plan import Plan
 from sameas.fields.records import Records
 from sameas.files.tables import Source, Table
-from sameas.jobs.reading import read_and_plan
-from sameas.result.matches import make_match_result, spread_matches
-from sameas.result.result import Result
+from sameas.model.saved import Model
+from sameas.result.assembling import Draft
+from sameas.result.job import Job
+from sameas.result.matches import draft_matches, spread_matches
 from sameas.runtime.arrays import Longs
 from sameas.runtime.bags import gather_sets
 from sameas.runtime.pairs import unpack_pairs
-from sameas.runtime.progress import Progress
-from sameas.settings.embedding import Method
 from sameas.settings.options import Settings
 
 MOST_CANDIDATES_A_MATCH = 10_000  # 100 namesakes a side; a commoner name is better split by the model's own search
 
 
-def run_method(
-    sources: Sequence[Source], settings: Settings, method: Method, encoding: str | None, progress: Progress
-) -> Result:
-    progress.begin("reading")
-    tables, plan = read_and_plan(sources, settings, None, encoding)
-
+def run_embedding(job: Job, model: Model | None, labels: Source | None) -> Draft:
+    """Match by a deterministic method, which takes neither a model nor labels."""
+    method, options, progress = job.settings.method, job.settings.embedding, job.progress
+    assert method is not None and model is None and labels is None
     progress.begin("cleaning")
-    corpus = make_corpus(tables, plan, settings.embedding)
+    corpus = make_corpus(job.tables, job.plan, options)
 
     progress.begin("fitting")
-    vectors = embed(corpus, method, settings.embedding)
+    vectors = embed(corpus, method, options)
 
     advance = progress.begin("searching")
-    matches = find_matches(corpus, vectors, settings.embedding, advance)
+    matches = find_matches(corpus, vectors, options, advance)
 
     progress.begin("tabulating")
-    return make_match_result(tables, plan, settings, method, corpus, matches, progress, encoding)
+    return draft_matches(job, corpus, matches)
 
 
 def embedding_candidates(tables: Sequence[Table], plan: Plan, settings: Settings, records: Records) -> Longs:

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+import polars as pl
+
 from sameas.explicit.binding import bind
 from sameas.explicit.deciding import decide, match_by_rules, score_blocks
 from sameas.explicit.fitting import fit
@@ -13,35 +15,25 @@ from sameas.explicit.saving import describe_explicit, saved_tallies
 from sameas.explicit.weighing import Weigher
 from sameas.fields.plan import Plan
 from sameas.files.tables import Source, Table
-from sameas.jobs.reading import read_and_plan
 from sameas.labels.pairs import find_labels, labelled_ids, read_labels, still_true
-from sameas.model.saved import Model
+from sameas.model.saved import ExplicitModel, Model
 from sameas.result.aggregates import count_weights
+from sameas.result.assembling import Draft, Linkage, draft_result
 from sameas.result.itemising import Itemiser
-from sameas.result.result import Result, draft_result
+from sameas.result.job import Job
 from sameas.result.stated_itemising import RuleItemiser, StatedItemiser
 from sameas.runtime.arrays import Array
 from sameas.runtime.pairs import unpack_pairs
-from sameas.runtime.progress import Progress
 from sameas.scoring.scorer import Scores
 from sameas.settings.explicit import Explicit
-from sameas.settings.options import Settings
 
 
-def run_explicit(
-    sources: Sequence[Source],
-    settings: Settings,
-    explicit: Explicit,
-    model: Model | None,
-    labelled: Source | None,
-    encoding: str | None,
-    progress: Progress,
-) -> Result:
-    progress.begin("reading")
-    tables, plan = read_and_plan(sources, settings, model, encoding)
-
+def run_explicit(job: Job, model: Model | None, labelled: Source | None) -> Draft:
+    """Fit the stated model, unless it was saved, and apply it; or apply the match rules."""
+    tables, settings, explicit, progress = job.tables, job.settings, job.settings.explicit, job.progress
+    assert explicit is not None and isinstance(model, ExplicitModel | None)
     progress.begin("cleaning")
-    known, plan = still_true(read_labels(labelled, encoding), tables, plan)
+    known, plan = still_true(read_labels(labelled, job.encoding), tables, job.plan)
     binding = bind(explicit, tables, plan, model.habits() if model else None, labelled_ids(known, len(tables)))
     records, plan = binding.records, binding.plan
     labels = find_labels(known, records)
@@ -67,7 +59,7 @@ def run_explicit(
             learned = model.learned()
             tallies = saved_tallies(model, learned)
         else:
-            tallies = tally_values(binding, encoding)
+            tallies = tally_values(binding, job.encoding)
             learned, doubts = fit(binding, tallies, labels)
             model, warnings = describe_explicit(plan, settings, records, learned, tallies), [*warnings, *doubts]
 
@@ -80,24 +72,20 @@ def run_explicit(
         lost, itemiser = share_lost(binding, learned), StatedItemiser(binding, weigher, learned)
 
     progress.begin("tabulating")
-    plan = replace(plan, warnings=(*plan.warnings, *warnings))
-    return draft_result(
-        tables,
-        plan,
-        settings,
-        records,
-        people,
-        model,
-        compared,
-        progress,
-        labels=labels,
-        lost_share=lost,
-        itemiser=itemiser,
-        scores=scores,
-        unkept=sum(unkept),
-        encoding=encoding,
-        further={"pair_counts": counts},
-    )()
+    job = replace(job, plan=replace(plan, warnings=(*plan.warnings, *warnings)))
+    draft = draft_result(job, Linkage(records, people, labels, model, itemiser, compared, scores, lost, sum(unkept)))
+    draft = draft._replace(run=draft.run | {"pair_counts": counts})
+    return _without_estimates(draft) if explicit.match_rules else draft
+
+
+def _without_estimates(draft: Draft) -> Draft:
+    """Rules give no weight, and cannot say how many matches are false or missed."""
+    outcome = {name: value for name, value in draft.run["outcome"].items() if not name.startswith("expected_")}
+    links, scored = draft.tables.links.with_columns(weight=pl.lit(None, pl.Float64)), draft.tables.scored
+    if scored is not None:
+        scored = scored._replace(pairs=scored.pairs.with_columns(weight=pl.lit(None, pl.Float32)))
+    tables = draft.tables._replace(links=links, scored=scored)
+    return draft._replace(tables=tables, run=draft.run | {"outcome": outcome})
 
 
 def preview_rules(explicit: Explicit, tables: Sequence[Table], plan: Plan) -> list[str]:

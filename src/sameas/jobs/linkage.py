@@ -1,16 +1,14 @@
 """Link two tables, or deduplicate one."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from sameas.adjust.fit import Fit
 from sameas.adjust.weights import adjust
-from sameas.fields.plan import Plan
 from sameas.fields.records import Records, prepare
 from sameas.fields.tokens.tokens import Tokens
-from sameas.files.tables import Source, Table
+from sameas.files.tables import Source
 from sameas.jobs.training import train
 from sameas.labels.imposing import heed, heeding, oust_rivals
 from sameas.labels.pairs import Labels, find_labels, labelled_ids, read_labels, still_true
@@ -19,11 +17,12 @@ from sameas.model.fitted import Fitted
 from sameas.model.following import awaits_share, follow, with_own_share
 from sameas.model.frequencies import record_rarities
 from sameas.model.prior import count_support
-from sameas.model.saved import Model, describe_model, describe_name_model
+from sameas.model.saved import FieldModel, Model, NameOnlyModel, describe_model, describe_name_model
 from sameas.model.weights import make_rarities
 from sameas.resolve.people import People, cluster_cut, resolve_table, resolve_tables, under_ceilings
+from sameas.result.assembling import Draft, Linkage, draft_result, prepare_report
 from sameas.result.itemising import FieldItemiser, Itemiser, NameItemiser
-from sameas.result.result import Result, draft_result, prepare_report
+from sameas.result.job import Job
 from sameas.runtime.arrays import Longs
 from sameas.runtime.codes import distinct
 from sameas.runtime.memory import release_memory
@@ -39,18 +38,12 @@ lazy from sameas.jobs.lone_name_groups import dedupe_names
 lazy from sameas.jobs.lone_names import link_names
 
 
-def run(
-    tables: Sequence[Table],
-    plan: Plan,
-    settings: Settings,
-    model: Model | None,
-    labelled: Source | None,
-    encoding: str | None,
-    progress: Progress,
-) -> Result:
+def run_inferred(job: Job, model: Model | None, labelled: Source | None) -> Draft:
+    """Fit a model to the tables, unless one was saved, and apply it: by names alone, or by all the fields."""
+    tables, settings, progress = job.tables, job.settings, job.progress
     progress.begin("cleaning")
-    given = read_labels(labelled, encoding)
-    known, plan = still_true(given, tables, plan)
+    given = read_labels(labelled, job.encoding)
+    known, plan = still_true(given, tables, job.plan)
     reviewed = "seen" in given  # a review holds the mistakes that it searched out, which would mislead a lesson
     if model:
         model, plan = follow(model, plan, [table.frame.height for table in tables])
@@ -70,7 +63,7 @@ def run(
     if plan.lone_name:
         progress.begin("searching")
         (field,) = (field for field in records.fields if isinstance(field, Tokens))
-        saved = model.name_model() if model else None
+        saved = model.learned() if isinstance(model, NameOnlyModel) else None
         people, learned = (
             link_names(records, field, settings.cardinality, saved, further)
             if records.linking
@@ -82,6 +75,7 @@ def run(
         scores, itemiser, lost = None, NameItemiser(records, field, learned), None
         doubts = learned.warnings()
     else:
+        assert isinstance(model, FieldModel | None)
         people, fitted, model, scores, itemiser = _weigh_fields(
             records, settings, model, cut, further, labels, teacher.heeded, progress
         )
@@ -94,35 +88,20 @@ def run(
 
     progress.begin("tabulating")
     compared = len((scores or people.resolved.scores).pairs)
-    finish = draft_result(
-        tables,
-        plan,
-        settings,
-        records,
-        people,
-        model,
-        compared,
-        progress,
-        labels=labels,
-        lost_share=lost,
-        itemiser=itemiser,
-        scores=scores,
-        encoding=encoding,
-    )
-    del people, scores
-    return finish()
+    found = Linkage(records, people, labels, model, itemiser, compared, scores, lost)
+    return draft_result(replace(job, plan=plan), found)
 
 
 def _weigh_fields(
     records: Records,
     settings: Settings,
-    model: Model | None,
+    model: FieldModel | None,
     cut: float,
     further: Longs,
     labels: Labels,
     heeded: Labels,
     progress: Progress,
-) -> tuple[People, Fitted, Model | None, Scores, Itemiser]:
+) -> tuple[People, Fitted, FieldModel | None, Scores, Itemiser]:
     """The Fellegi-Sunter road. `further` pairs are scored too. Also returns any saved model, as it now stands."""
     advance = progress.begin("searching")
     search = Search(records, each(record_rarities, records.comparisons))
@@ -144,7 +123,7 @@ def _weigh_fields(
     scores = Scorer(records, rarities, fitted.parameters)(pairs)
     parameters = fitted.parameters
     if model and awaits_share(model.parameters):
-        model = Model(with_own_share(model.parameters, count_support(scores.support), records.pair_count), model.counts)
+        model = with_own_share(model, count_support(scores.support), records.pair_count)
         parameters = model.bind(records).parameters
     elif not model:
         parameters = adjust(Fit(records, rarities, parameters, labels, settings.cardinality), scores)

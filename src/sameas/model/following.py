@@ -9,7 +9,7 @@ import polars as pl
 from sameas.fields.plan import Plan
 from sameas.model.prior import match_share
 from sameas.model.rewritings import is_rewriting, tabulate_rewritings
-from sameas.model.saved import Model
+from sameas.model.saved import FieldModel, Model
 from sameas.runtime.arrays import Array
 
 GROWN = 2.0  # times the rows that it was fitted on; less moves the prior by under a bit
@@ -24,7 +24,7 @@ def follow(model: Model, plan: Plan, rows: Sequence[int]) -> tuple[Model | None,
     A record has as many partners in a large table as in a small one, so the share of the pairs that match is lower.
     """
     if not (table := tabulate_rewritings(plan)).equals(model.counts.filter(is_rewriting())):
-        model = Model(model.parameters, pl.concat([model.counts.filter(~is_rewriting()), table]))
+        model = replace(model, stored_counts=pl.concat([model.counts.filter(~is_rewriting()), table]))
     growth = max(rows) / max(*model.parameters.get("rows", rows), 1)
     if growth < GROWN:
         return model, plan
@@ -34,7 +34,7 @@ def follow(model: Model, plan: Plan, rows: Sequence[int]) -> tuple[Model | None,
         return None, replace(plan, of_names=False, warnings=(*plan.warnings, drifted + advice))
     advice = "the prior odds were lowered to suit. Its counts of values may be too few, so fit it again."
     classes = [_thinned(one, growth) for one in model.parameters["classes"]]
-    followed = Model(model.parameters | {"classes": classes, "rows": list(rows), _UNSETTLED: True}, model.counts)
+    followed = replace(model, parameters=model.parameters | {"classes": classes, "rows": list(rows), _UNSETTLED: True})
     return followed, replace(plan, warnings=(*plan.warnings, drifted + advice))
 
 
@@ -42,15 +42,15 @@ def awaits_share(parameters: dict[str, Any]) -> bool:
     return _UNSETTLED in parameters
 
 
-def with_own_share(parameters: dict[str, Any], support: Array, pairs: float) -> dict[str, Any]:
-    """The parameters of a model that has followed larger tables, in which still fewer records may have a partner.
+def with_own_share(model: FieldModel, support: Array, pairs: float) -> FieldModel:
+    """A model that has followed larger tables, with their share of matches: still fewer may have a partner.
 
     `support` is a `count_support` of the likely ones among so many `pairs`.
     """
-    match, *others = parameters["classes"]
+    match, *others = model.parameters["classes"]
     share = min(match["share"], float(f"{match_share(support, pairs, match['share']):.3g}"))
-    settled = {key: value for key, value in parameters.items() if key != _UNSETTLED}
-    return settled | {"classes": [match | {"share": share}, *others]}
+    settled = {key: value for key, value in model.parameters.items() if key != _UNSETTLED}
+    return replace(model, parameters=settled | {"classes": [match | {"share": share}, *others]})
 
 
 def _thinned(kind: dict[str, Any], growth: float) -> dict[str, Any]:

@@ -1,12 +1,14 @@
-"""A model in the form that is saved: parameters in JSON, and the counts of values in one table."""
+"""The model of each method, in the form that is saved: parameters in JSON, and the counts of values in one table."""
 
 import json
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, cast
 
 import numpy as np
 import polars as pl
@@ -36,36 +38,59 @@ PARAMETERS_FILE, COUNTS_FILE = "model.json", "model_counts.parquet"
 _TABLE_KEYS, _COUNT_KEYS = ("id", "several_rows_per_id"), ("people", "variety", "parent", "smoothing")
 
 
+class PackedCounts(Protocol):
+    """A table of counts that is too large to be unpacked unless it is asked for."""
+
+    def unpack(self) -> pl.DataFrame: ...
+
+    def write(self, path: Path) -> None: ...
+
+
 @dataclass(frozen=True)
-class Model:
+class Model(ABC):
     """A fitted model. Pass it, or the folder that it was saved in, as `model=` to score other data without training."""
 
     parameters: dict[str, Any]
     """The contents of model.json. They hold no value from the data."""
-    counts: pl.DataFrame
-    """How many people have each value, and the columns' stop words and recodings. These are personal data."""
+    stored_counts: pl.DataFrame | PackedCounts
+
+    @cached_property
+    def counts(self) -> pl.DataFrame:
+        """How many people have each value, and the columns' stop words and recodings. These are personal data."""
+        return self.stored_counts if isinstance(self.stored_counts, pl.DataFrame) else self.stored_counts.unpack()
+
+    @property
+    def settings(self) -> Settings:
+        """The settings that were saved with the model: its cut-offs, and its explicit part if it has one."""
+        return settings_from_dict(self.parameters["settings"])
+
+    @property
+    def has_lesson(self) -> bool:
+        """Whether it corrects pairs by labelled pairs that were like them."""
+        return "lesson" in self.parameters
 
     def levels(self) -> pl.DataFrame:
         """Each level's m, and the constant and the power that give its u. Empty for a model of names alone.
 
         A model that was adjusted also has each level's `factor` and `offset`.
         """
-        if "learned" in self.parameters:
-            return self.learned().levels()
-        return pl.DataFrame(
-            {"comparison": comparison["name"], "context": context, "level": level, "rarity": rarity, "c": c, "m": m}
-            | _adjusted(comparison, level)
-            for comparison in self.parameters.get("comparisons", ())
-            for context, constants in comparison["c"].items()
-            for level, rarity, c, m in zip(
-                comparison["levels"], comparison["rarity"], constants, comparison["m"]["match"][context], strict=True
-            )
-        )
+        return pl.DataFrame()
+
+    def fits(self) -> list[dict[str, Any]]:
+        """Each run of EM: the pairs that it ran `on`, its `iterations`, and whether it `converged`."""
+        return []
+
+    def habits(self) -> dict[str, pl.DataFrame]:
+        """What each field learned while cleaning."""
+        return {
+            field["name"]: self.counts.filter(field=field["name"]).select(HABITS.names())
+            for field in self.parameters["fields"]
+        }
 
     def plan_for(self, tables: Sequence[Table], settings: Settings, *, screening: bool = False) -> Plan:
         """The model's own reading of the columns. Only the ids may be stated anew."""
         saved = self.parameters["tables"]
-        if ("screening" in self.parameters) != screening:
+        if isinstance(self, ScreeningModel) != screening:
             raise InputError("the model was made by screen, and no other job can use it. Fit one with this job.")
         if len(saved) != len(tables):
             made, asked = ("link", "dedupe") if len(saved) == 2 else ("dedupe", "link")
@@ -84,59 +109,17 @@ class Model:
             several = (own.several_rows_per_id, settings.several_rows_per_id, before["several_rows_per_id"])
             ignored = {name: "the model does not use it" for name in table.frame.columns if name not in used}
             plans.append(TablePlan(id_ or None, next(one for one in several if one is not None), ignored))
-        return Plan(tuple(plans), fields, of_names="name_model" in self.parameters)
+        return Plan(tuple(plans), fields, of_names=isinstance(self, NameOnlyModel))
 
+    @abstractmethod
     def check(self) -> None:
         """Raise KeyError, TypeError or ValueError unless every part of the model is there."""
-        saved = self.parameters
-        fields = self._fields()
-        _check_keys(saved["tables"], _TABLE_KEYS)
-        if "screening" in saved:
-            Screening(**saved["screening"])
-        elif (explicit := self.explicit()) is not None:
-            if explicit.comparisons:
-                self.learned()
-        elif Plan(tuple(saved["tables"]), fields, of_names="name_model" in saved).lone_name:
-            self.name_model()
-        else:
-            self._parameters()
-            self.levels()
-            np.array(saved["least_bounds"], int).reshape(4)
-            float(saved["lost_share"])
-            _check_keys(saved["comparisons"], _COUNT_KEYS)
+        self._fields()
+        _check_keys(self.parameters["tables"], _TABLE_KEYS)
 
-    def explicit(self) -> Explicit | None:
-        """The model or the rules as the user stated them. None for an inferred model."""
-        return settings_from_dict(self.parameters["settings"]).explicit
-
-    def learned(self) -> Learned:
-        """The m, u and prior of an explicit model."""
-        return read_learned(self.parameters["learned"], self.explicit())
-
-    def name_model(self) -> NameModel:
-        saved = self.parameters["name_model"]
-        return NameModel(**saved | {"curve": Curve(**saved["curve"])})
-
-    def habits(self) -> dict[str, pl.DataFrame]:
-        """What each field learned while cleaning."""
-        return {
-            field["name"]: self.counts.filter(field=field["name"]).select(HABITS.names())
-            for field in self.parameters["fields"]
-        }
-
-    def bind(self, records: Records) -> Fitted:
-        """The model in the codes of these records. A value that it has not seen counts as the rarest there is."""
-        comparisons, stored = records.comparisons, self.parameters["comparisons"]
-        saved = list(map(_with_new_levels, stored, comparisons, strict=False))
-        expected = [(one.name, _level_names(one)) for one in comparisons]
-        if len(stored) != len(comparisons) or [(one["name"], one["levels"]) for one in saved] != expected:
-            raise InputError("the model's comparisons do not fit its fields, so it has been altered. Fit it again.")
-        return Fitted(
-            read_counts(self.counts, saved, comparisons),
-            Model(self.parameters | {"comparisons": saved}, self.counts)._parameters(),
-            self.parameters["least_bounds"],
-            self.parameters["lost_share"],
-        )
+    def _check_method(self, *, name_only: bool) -> None:
+        if bool(Plan(tuple(self.parameters["tables"]), self._fields(), of_names=name_only).lone_name) != name_only:
+            raise ValueError("its fields are not those of its method")
 
     def _fields(self) -> tuple[FieldPlan, ...]:
         first: dict[str, Any] = {"by_script": False}  # what format 1 does not state
@@ -147,6 +130,95 @@ class Model:
             for one in self.parameters["fields"]
         ]
         return with_rewritings(fields, self.counts)
+
+
+class ScreeningModel(Model):
+    """The model of a screening: its prior and cut-off, the weights of names, and the counts of words."""
+
+    @property
+    def screening(self) -> Screening:
+        return Screening(**self.parameters["screening"])
+
+    def check(self) -> None:
+        super().check()
+        _ = self.screening
+
+
+class ExplicitModel(Model):
+    """A model, or a set of match rules, that the user stated."""
+
+    @property
+    def explicit(self) -> Explicit:
+        return cast("Explicit", self.settings.explicit)
+
+    def learned(self) -> Learned:
+        """The m, u and prior. Match rules have none."""
+        return read_learned(self.parameters["learned"], self.explicit)
+
+    def levels(self) -> pl.DataFrame:
+        return self.learned().levels() if self.explicit.comparisons else pl.DataFrame()
+
+    def fits(self) -> list[dict[str, Any]]:
+        return self.learned().fits if self.explicit.comparisons else []
+
+    def check(self) -> None:
+        super().check()
+        self.levels()
+
+
+class NameOnlyModel(Model):
+    """The model of records that only a name or a text can identify."""
+
+    def learned(self) -> NameModel:
+        """The weights and the calibration."""
+        saved = self.parameters["name_model"]
+        return NameModel(**saved | {"curve": Curve(**saved["curve"])})
+
+    def check(self) -> None:
+        super().check()
+        self._check_method(name_only=True)
+        self.learned()
+
+
+class FieldModel(Model):
+    """The inferred Fellegi-Sunter model: m and u for each level of each comparison, and the classes of pairs."""
+
+    def levels(self) -> pl.DataFrame:
+        return pl.DataFrame(
+            {"comparison": comparison["name"], "context": context, "level": level, "rarity": rarity, "c": c, "m": m}
+            | _adjusted(comparison, level)
+            for comparison in self.parameters["comparisons"]
+            for context, constants in comparison["c"].items()
+            for level, rarity, c, m in zip(
+                comparison["levels"], comparison["rarity"], constants, comparison["m"]["match"][context], strict=True
+            )
+        )
+
+    def fits(self) -> list[dict[str, Any]]:
+        return [self.parameters["fit"] | {"on": "all pairs"}]
+
+    def check(self) -> None:
+        super().check()
+        self._check_method(name_only=False)
+        self._parameters()
+        self.levels()
+        np.array(self.parameters["least_bounds"], int).reshape(4)
+        float(self.parameters["lost_share"])
+        _check_keys(self.parameters["comparisons"], _COUNT_KEYS)
+
+    def bind(self, records: Records) -> Fitted:
+        """The model in the codes of these records. A value that it has not seen counts as the rarest there is."""
+        comparisons, stored = records.comparisons, self.parameters["comparisons"]
+        saved = list(map(_with_new_levels, stored, comparisons, strict=False))
+        expected = [(one.name, _level_names(one)) for one in comparisons]
+        if len(stored) != len(comparisons) or [(one["name"], one["levels"]) for one in saved] != expected:
+            raise InputError("the model's comparisons do not fit its fields, so it has been altered. Fit it again.")
+        return Fitted(
+            read_counts(self.counts, saved, comparisons),
+            replace(self, parameters=self.parameters | {"comparisons": saved})._parameters(),
+            self.parameters["least_bounds"],
+            self.parameters["lost_share"],
+        )
 
     def _parameters(self) -> Parameters:
         saved = self.parameters["comparisons"]
@@ -218,7 +290,7 @@ def _level_names(comparison: Comparison) -> list[str]:
     return [level.name for level in comparison.scale.levels]
 
 
-def describe_model(plan: Plan, settings: Settings, records: Records, fitted: Fitted) -> Model:
+def describe_model(plan: Plan, settings: Settings, records: Records, fitted: Fitted) -> FieldModel:
     parameters, comparisons = fitted.parameters, []
     for row, (comparison, counted) in enumerate(zip(records.comparisons, fitted.frequencies, strict=True)):
         contexts, size = CONTEXTS if counted.strata else CONTEXTS[:1], len(comparison.scale.levels)
@@ -261,15 +333,15 @@ def describe_model(plan: Plan, settings: Settings, records: Records, fitted: Fit
     }
     if adjusted := parameters.adjustment:
         document["adjustment"] = {"look_alikes": adjusted.look_alikes, "competing": adjusted.competing}
-    return Model(document, pl.concat([tabulate_counts(records, fitted.frequencies), tabulate_rewritings(plan)]))
+    return FieldModel(document, pl.concat([tabulate_counts(records, fitted.frequencies), tabulate_rewritings(plan)]))
 
 
-def describe_name_model(plan: Plan, settings: Settings, records: Records, learned: NameModel) -> Model:
+def describe_name_model(plan: Plan, settings: Settings, records: Records, learned: NameModel) -> NameOnlyModel:
     document = describe_reading(without_rewritings(plan), settings) | {
         "name_model": asdict(learned),
         "rows": list(records.extent.rows),
     }
-    return Model(document, pl.concat([tabulate_counts(records, None), tabulate_rewritings(plan)]))
+    return NameOnlyModel(document, pl.concat([tabulate_counts(records, None), tabulate_rewritings(plan)]))
 
 
 def describe_reading(plan: Plan, settings: Settings) -> dict[str, Any]:
@@ -292,7 +364,8 @@ def load_model(folder: str | os.PathLike[str]) -> Model:
                 f"the model in {folder} has format version {parameters['format']}, and this sameas reads up to "
                 f"{FORMAT}. Upgrade sameas, or fit the model again."
             )
-        model = Model(parameters, pl.read_parquet(Path(folder, COUNTS_FILE).read_bytes(), schema=COUNTS))
+        counts = pl.read_parquet(Path(folder, COUNTS_FILE).read_bytes(), schema=COUNTS)
+        model = _kind_of(parameters)(parameters, counts)
         model.check()
     except InputError:
         raise
@@ -302,3 +375,11 @@ def load_model(folder: str | os.PathLike[str]) -> Model:
             f"Name the --out folder of an earlier run, with its {PARAMETERS_FILE} and {COUNTS_FILE}."
         ) from error
     return model
+
+
+def _kind_of(parameters: dict[str, Any]) -> type[Model]:
+    if "screening" in parameters:
+        return ScreeningModel
+    if settings_from_dict(parameters["settings"]).explicit is not None:
+        return ExplicitModel
+    return NameOnlyModel if "name_model" in parameters else FieldModel

@@ -51,11 +51,11 @@ def level_names(explicit: Explicit) -> dict[str, list[str]]:
     return {name: [*(level.label for level in one.conditions), OTHER] for name, one in explicit.comparisons.items()}
 
 
-def read_learned(saved: dict[str, Any], explicit: Explicit | None) -> Learned:
+def read_learned(saved: dict[str, Any], explicit: Explicit) -> Learned:
     """Raises KeyError, TypeError or ValueError unless it is whole and fits the settings."""
     terms = {name: Term(**term) for name, term in dict(saved["terms"]).items()}
     learned = Learned(terms, saved["share"], saved["blocking_bits"], saved["fits"])
-    if explicit is None or level_names(explicit) != {name: term.levels for name, term in learned.terms.items()}:
+    if level_names(explicit) != {name: term.levels for name, term in learned.terms.items()}:
         raise ValueError("its levels are not those of its settings")
     for term in learned.terms.values():
         table = np.array([term.m, term.u, term.c], np.float64).reshape(3, len(term.levels))

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from sameas.evaluate.evaluation import Evaluation
+from sameas.model.saved import Model
 from sameas.resolve.clusters import log_odds_of
 from sameas.result.itemising import Itemiser
 from sameas.result.review_set import BITS
@@ -50,10 +51,9 @@ def of_run(run: dict[str, Any], sizes: Array) -> Aggregates:
     )
 
 
-def of_fit(parameters: dict[str, Any]) -> Aggregates:
-    """Each run of EM, from the contents of model.json."""
-    fits = [parameters["fit"] | {"on": "all pairs"}] if "fit" in parameters else []
-    fits += parameters.get("learned", {}).get("fits", [])
+def of_fit(model: Model | None) -> Aggregates:
+    """Each run of EM."""
+    fits = model.fits() if model else []
     return as_aggregates(
         fits=({"on": one["on"], "rounds": one["iterations"], "settled": one["converged"]} for one in fits)
     )

@@ -18,7 +18,7 @@ from sameas.fields.plan import Plan
 from sameas.fields.records import prepare
 from sameas.fields.tokens.tokens import Tokens
 from sameas.files.tables import Table
-from sameas.model.saved import Model
+from sameas.model.saved import ExplicitModel, FieldModel, Model, NameOnlyModel
 from sameas.model.weights import make_rarities
 from sameas.resolve.clusters import LARGE_CLUSTER
 from sameas.result.explanation import Explanation
@@ -142,17 +142,18 @@ def bind_model(tables: Sequence[Table], plan: Plan, settings: Settings, model: M
         corpus, options = make_corpus(tables, plan, settings.embedding), settings.embedding
         itemiser = SimilarityItemiser(corpus, options.comparator, options.similarity_threshold)
         return itemiser, np.arange(sum(map(len, corpus.ids)), dtype=np.int32)
-    if (explicit := model.explicit()) is not None:
-        binding = bind(explicit, tables, plan, model.habits())
-        if explicit.match_rules:
+    if isinstance(model, ExplicitModel):
+        binding = bind(model.explicit, tables, plan, model.habits())
+        if model.explicit.match_rules:
             return RuleItemiser(binding), binding.records.record_of
         learned = model.learned()
         weigher = Weigher(binding, learned, saved_tallies(model, learned))
         return StatedItemiser(binding, weigher, learned), binding.records.record_of
     records = prepare(tables, plan, model.habits(), as_words=plan.lone_name)
-    if plan.lone_name:
+    if isinstance(model, NameOnlyModel):
         (field,) = (field for field in records.fields if isinstance(field, Tokens))
-        return NameItemiser(records, field, model.name_model()), records.record_of
+        return NameItemiser(records, field, model.learned()), records.record_of
+    assert isinstance(model, FieldModel)
     fitted = model.bind(records)
     rarities = make_rarities(records.comparisons, fitted.frequencies)
     return FieldItemiser(records, rarities, fitted.parameters), records.record_of

@@ -10,10 +10,11 @@ from sameas.fields.plan import Plan
 from sameas.fields.records import Records
 from sameas.files.tables import Table
 from sameas.model.constraints import MOST_CONFLICTS
-from sameas.model.saved import Model
+from sameas.model.saved import FieldModel, Model
 from sameas.resolve.people import People
 from sameas.result.decisions import Rule
 from sameas.result.links import Tables
+from sameas.runtime.arrays import Array
 
 FEW_MATCHES = 30  # below this, the built-in m counts for more than the data
 CERTAIN, OVERRULED = 7.0, 0.04  # bits; and the share of such pairs that may be overruled before the model is in doubt
@@ -48,7 +49,10 @@ def tally_outcome(tables: Tables, people: People) -> Tally:
     return Tally._make((*listed, tables.unlisted, tables.lost, len(certain), int((certain < 0.5).sum())))
 
 
-def describe_outcome(tally: Tally, rule: Rule, compared: int) -> dict[str, Any]:
+def describe_outcome(
+    tally: Tally, rule: Rule, compared: int, structure: dict[str, Any], labelled: int, *, knows_loss: bool
+) -> dict[str, Any]:
+    """The `outcome` of run.json. `structure` has the cardinality of a link, or a `count_clusters`."""
     return {
         "matches": int(tally.matches),
         "expected_false_matches": round(tally.false_matches, 1),
@@ -59,18 +63,18 @@ def describe_outcome(tally: Tally, rule: Rule, compared: int) -> dict[str, Any]:
         "pairs_compared": compared,
         "match_probability": rule.match_probability,
         "review_probability": rule.review_probability,
+        **structure,
+        "labelled_pairs": labelled,
+        "expected_matches_never_compared": round(tally.lost, 1) if knows_loss else None,
     }
 
 
-def count_outcome(tables: Tables, people: People, tally: Tally, compared: int) -> dict[str, Any]:
-    outcome = describe_outcome(tally, tables.rule, compared)
-    if tables.clusters is None:
-        return outcome | {"cardinality": people.cardinality}
-    return outcome | count_clusters(tables)
-
-
-def count_clusters(tables: Tables) -> dict[str, int]:
-    return {"clusters": len(tables.sizes), "largest_cluster": int(tables.sizes.max(initial=0))}
+def count_clusters(sizes: Array, counts: Array | None = None) -> dict[str, int]:
+    """The number of clusters, and the size of the largest. `counts` says how many have each size, if not one."""
+    return {
+        "clusters": len(sizes) if counts is None else int(counts.sum()),
+        "largest_cluster": int(sizes.max(initial=0)),
+    }
 
 
 def list_unread(unread: pl.DataFrame, table: int) -> list[dict[str, Any]]:
@@ -120,7 +124,12 @@ def find_warnings(
                 f"The field {field.plan.name!r} holds no usable value, so it weighs nothing. Check its role."
             )
         warnings += habit_warnings(field.habits, [table.name for table in tables])
-    if records.one_text and "fit" in model.parameters and "lesson" not in model.parameters:
+    return warnings + (_fit_warnings(records, model, outcome) if isinstance(model, FieldModel) else [])
+
+
+def _fit_warnings(records: Records, model: FieldModel, outcome: dict[str, Any]) -> list[str]:
+    warnings: list[str] = []
+    if records.one_text and not model.has_lesson:
         warnings.append(
             "A text is all that identifies these records. Its cut-off comes from the shape of the clusters, and the "
             "probabilities are not calibrated on this data. Texts that differ are left for review."
@@ -128,17 +137,17 @@ def find_warnings(
     warnings += (
         f"Records that differ in {one['name']!r} are taken for different parties, however alike their names. If one "
         "party can have several values, state `exclusive = false` for that column."
-        for one in model.parameters.get("comparisons", ())
+        for one in model.parameters["comparisons"]
         if one.get("lifts_ceilings") and min(one.get("ceilings", [1])) < 1 / 2
     )
-    if records.only_households and "fit" in model.parameters:
+    if records.only_households:
         warnings.append(
             "Nothing in these records tells housemates apart, so a family name at one address is left for review. Add "
             "a given name or a birth date."
         )
     # What EM left wrong has then been learned again.
-    adjusted = "adjustment" in model.parameters or "lesson" in model.parameters
-    if "fit" in model.parameters and not model.parameters["fit"]["converged"] and not adjusted:
+    adjusted = "adjustment" in model.parameters or model.has_lesson
+    if not model.parameters["fit"]["converged"] and not adjusted:
         warnings.append(
             f"The fit had not settled after {model.parameters['fit']['iterations']} rounds of EM, so the probabilities "
             "are less certain than they look. Check a sample of the links."
@@ -153,7 +162,7 @@ def find_warnings(
         )
     # What EM learns from does not depend on where the cut-offs lie.
     found = outcome["matches"] + outcome["expected_matches_in_review"] + outcome["expected_matches_not_listed"]
-    if found < FEW_MATCHES and "fit" in model.parameters and not adjusted:
+    if found < FEW_MATCHES and not adjusted:
         warnings.append(
             "There are too few matches to learn how they differ, so the probabilities rest on built-in error rates, "
             "and badly written matches may be missed without showing in the figures. Check the links, and pass "
@@ -162,9 +171,9 @@ def find_warnings(
     return warnings
 
 
-def _at_their_limit(records: Records, model: Model) -> list[str]:
+def _at_their_limit(records: Records, model: FieldModel) -> list[str]:
     """The comparisons whose m of a conflict is held down by its constraint."""
-    fitted = {one["name"]: one["m"]["match"]["alone"] for one in model.parameters.get("comparisons", ())}
+    fitted = {one["name"]: one["m"]["match"]["alone"] for one in model.parameters["comparisons"]}
     return [
         comparison.name
         for comparison, free in zip(records.comparisons, incidental(records.comparisons), strict=True)

@@ -47,7 +47,7 @@ class Itemiser(ABC):
         return self.traits(left, right).select(pl.selectors.starts_with(BITS)).sum_horizontal().to_numpy()
 
     def allow_for_lesson(self, model: Model | None) -> None:
-        if model and "lesson" in model.parameters:
+        if model and model.has_lesson:
             self.last_step = f"like pairs' labels, {self.last_step}"
 
     def levels(self) -> Iterator[dict[str, Any]]:

@@ -137,4 +137,4 @@ def _aggregates_of_links(
     listed = scored_links(links, [np.zeros(links.height, np.int32)] * 2, 0)
     found = aggregates.of_pairs(listed, np.ones(links.height), run["outcome"])
     found.pop("trade_off", None)
-    return aggregates.of_run(run, sizes) | aggregates.of_fit(model.parameters if model else {}) | found
+    return aggregates.of_run(run, sizes) | aggregates.of_fit(model) | found

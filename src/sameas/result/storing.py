@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,7 @@ import polars as pl
 from sameas.errors import InputError
 from sameas.files.folder import Writers, recover, write_folder
 from sameas.files.manifest import CHECKSUMS, MANIFEST, write_json
+from sameas.model.saved import COUNTS_FILE, PARAMETERS_FILE, Model
 from sameas.version import FORMAT
 
 
@@ -25,6 +26,17 @@ def write_result(
     """These files and a run.json that lists them, whole or not at all. None of `inputs` is replaced."""
     manifest = partial(write_json, document=run | {"files": [*files, MANIFEST]})
     write_folder(folder, {**files, MANIFEST: manifest}, inputs=inputs)
+
+
+def model_files(model: Model | None) -> dict[str, Callable[[Path], Any]]:
+    """The writers of the files of a model, if there is one."""
+    if model is None:
+        return {}
+    counts = model.stored_counts
+    return {
+        PARAMETERS_FILE: partial(write_json, document=model.parameters),
+        COUNTS_FILE: partial(write_frame, frame=counts) if isinstance(counts, pl.DataFrame) else counts.write,
+    }
 
 
 def write_frame(path: Path, frame: pl.DataFrame) -> None:

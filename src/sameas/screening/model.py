@@ -14,7 +14,7 @@ from sameas.fields.infer.screening import infer_screening_plan
 from sameas.fields.plan import Plan
 from sameas.files.tables import Table
 from sameas.model.counts import COUNTS
-from sameas.model.saved import Model, describe_reading
+from sameas.model.saved import Model, ScreeningModel, describe_reading
 from sameas.screening.columns import read_profiles
 from sameas.screening.frequencies import WordCounts, count_words
 from sameas.screening.matcher import Matcher
@@ -42,7 +42,7 @@ def settle_model(
     weights = model_coefficients(saved) if saved else fitted_coefficients()
     document = describe_reading(plan, Settings()) | {"screening": asdict(screening), "coefficients": weights}
     counts = saved.counts if saved else _count(sample.frame, plan, parties)
-    return Model(json.loads(json.dumps(document)), counts), plan
+    return ScreeningModel(json.loads(json.dumps(document)), counts), plan
 
 
 def _with_columns_of(saved: Model, sample: Table, settings: Settings) -> Settings:
@@ -65,9 +65,9 @@ def _count(sample: pl.DataFrame, plan: Plan, parties: Profiles) -> pl.DataFrame:
 
 
 def stated_screening(model: Model) -> Screening:
-    if "screening" not in model.parameters:
+    if not isinstance(model, ScreeningModel):
         raise InputError("the model was not made by screen, and cannot be used by it. Name the result of a screening.")
-    return Screening(**model.parameters["screening"])
+    return model.screening
 
 
 def model_coefficients(model: Model) -> Coefficients:

@@ -1,9 +1,8 @@
 """A model's counts, kept packed. They grow with the data, and a task or a sample needs only those of its own values."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -11,7 +10,6 @@ import pyarrow.parquet as pq
 
 from sameas.fields.field import Comparison
 from sameas.model.counts import COUNTS
-from sameas.model.saved import Model
 from sameas.runtime.codes import among
 from sameas.spark.parcels import pack, unpack
 
@@ -54,25 +52,21 @@ class Ledger:
         return (_in_full(unpack(packed)) for page in pages for packed in page if packed)
 
 
-class PackedModel(Model):
-    """A model that unpacks its counts only if they are asked for. Saving it does not."""
+class PackedLedgers(NamedTuple):
+    """All the counts of a model. Saving them does not unpack them all at once."""
 
-    _ledgers: Sequence[Ledger]
+    ledgers: Sequence[Ledger]
 
-    def __init__(self, parameters: dict[str, Any], ledgers: Sequence[Ledger]) -> None:
-        vars(self).update(parameters=parameters, _ledgers=ledgers)
-
-    @cached_property
-    def counts(self) -> pl.DataFrame:
+    def unpack(self) -> pl.DataFrame:
         return _in_full(*self._pages())
 
-    def write_counts(self, path: Path) -> None:
+    def write(self, path: Path) -> None:
         with pq.ParquetWriter(path, COUNTS.to_frame().to_arrow().schema, compression="lz4") as writer:
             for rows in self._pages():
                 writer.write_table(rows.to_arrow())
 
     def _pages(self) -> Iterator[pl.DataFrame]:
-        return (rows for ledger in self._ledgers for rows in ledger.pages())
+        return (rows for ledger in self.ledgers for rows in ledger.pages())
 
 
 def _pack(rows: pl.DataFrame) -> bytes:

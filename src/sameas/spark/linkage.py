@@ -12,17 +12,17 @@ from sameas.labels.pairs import find_labels, labelled_ids, read_labels
 from sameas.labels.renumbering import refuse_row_numbers
 from sameas.model.following import awaits_share, follow, with_own_share
 from sameas.model.rewritings import tabulate_rewritings
-from sameas.model.saved import Model, describe_name_model
+from sameas.model.saved import FieldModel, Model, NameOnlyModel, describe_name_model
 from sameas.runtime.progress import Progress
 from sameas.settings.options import Settings
 from sameas.spark.cluster import Cluster, Feed
 from sameas.spark.counting import count
 from sameas.spark.homes import even_homes
-from sameas.spark.ledger import Ledger, PackedModel
+from sameas.spark.ledger import Ledger, PackedLedgers
 from sameas.spark.loading import load_tables
 from sameas.spark.names import resolve_names
 from sameas.spark.resolving import resolve, score_across
-from sameas.spark.result import Job, SparkResult, make_result
+from sameas.spark.result import SparkJob, SparkResult, make_result
 from sameas.spark.rows import Cleaner, name_pairs
 from sameas.spark.scoring import LABELS, Judge
 from sameas.spark.search import search
@@ -88,9 +88,9 @@ def run(
         progress.begin("scoring")
         judge = cluster.share(trained)
         scored = score_across(shards, found.pairs, rows, judge)
-        if model and awaits_share(parameters):
+        if isinstance(model, FieldModel) and awaits_share(parameters):
             pairs = replace(outline, part_of=counts.extent).pair_count
-            model = Model(with_own_share(parameters, np.sum(scored.told["support"], axis=0), pairs), model.counts)
+            model = with_own_share(model, np.sum(scored.told["support"], axis=0), pairs)
             judge = cluster.share(trained._replace(parameters=model.parameters))
             scored = score_across(shards, found.pairs, rows, judge)
 
@@ -99,9 +99,11 @@ def run(
 
     progress.begin("tabulating")
     ledgers.append(Ledger("habit", [tabulate_rewritings(plan)]))
-    model = model or PackedModel(parameters, [ledger for ledger in ledgers if ledger])
+    kind: type[Model] = NameOnlyModel if plan.lone_name else FieldModel
+    model = model or kind(parameters, PackedLedgers([ledger for ledger in ledgers if ledger]))
     outline = replace(outline, part_of=counts.extent)
-    return make_result(Job(cluster, loaded, plan, settings, progress), outline, model, scored, output, labels.height)
+    job = SparkJob(loaded.samples, plan, settings, progress, encoding, cluster, loaded)
+    return make_result(job, outline, model, scored, output, labels.height)
 
 
 def _find_labels(shards: Shards, known: pl.DataFrame, ids: list[pl.Series]) -> pl.DataFrame:

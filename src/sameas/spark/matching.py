@@ -35,7 +35,7 @@ from sameas.spark.components import label_components
 from sameas.spark.homes import Homes
 from sameas.spark.loading import load_tables
 from sameas.spark.parcels import DRIVER, Inbox, Parcel
-from sameas.spark.result import Job, SparkResult, make_match_result
+from sameas.spark.result import SparkJob, SparkResult, cluster_counts
 from sameas.spark.rows import PAIRS, Rows, frame_of
 from sameas.spark.survey import survey, with_ids
 from sameas.spark.tabulating import size_parcel
@@ -86,8 +86,11 @@ def run_tfidf(
     output = cluster.run(partial(_distinct_links, len(sources) == 1), cluster.shuffle(parts, matched.named("found")))
     matches = sum(output.told["matches"])
     grouped = None if len(sources) == 2 else _clusters(cluster, rows, output, matches, parts)
-    job, extent = Job(cluster, loaded, plan, settings, progress), Extent(tuple(documents), tuple(ids))
-    return make_match_result(job, columns, extent, nameless, sum(matched.told["compared"]), output, grouped)
+    job = SparkJob(loaded.samples, plan, settings, progress, encoding, cluster, loaded)
+    outcome = {"matches": matches, "pairs_compared": sum(matched.told["compared"])}
+    outcome |= cluster_counts(grouped) if grouped else {}
+    run = job.describe_matching(columns, Extent(tuple(documents), tuple(ids)), nameless, outcome)
+    return job.finish(output, grouped, None, run, {})
 
 
 def _count(brief: _Brief, small: int | None, inbox: Inbox) -> Iterator[Parcel]:

@@ -19,7 +19,7 @@ from sameas.jobs.lone_name_groups import dedupe_names
 from sameas.jobs.lone_names import choose_decoys, count_repeats, first_to_ask, link_names, tally_names
 from sameas.labels.imposing import oust_rivals
 from sameas.model.fitted import NameModel
-from sameas.model.saved import Model
+from sameas.model.saved import Model, NameOnlyModel
 from sameas.resolve.people import cluster_cut
 from sameas.result.itemising import NameItemiser
 from sameas.runtime.arrays import Array, Bools, Floats, Ints, Words
@@ -83,7 +83,8 @@ def resolve_names(
     cluster, sizes, lone = shards.cluster, counts.extent.records, shards.cleaner.value.plan.lone_name
     assert lone is not None
     spelled, named = counts.names[lone.name]
-    saved, lesson = (model.name_model(), Lesson.of(model.parameters)) if model else (None, None)
+    assert isinstance(model, NameOnlyModel | None)
+    saved, lesson = (model.learned(), Lesson.of(model.parameters)) if model else (None, None)
     brief = _Brief(shards.cleaner, labels, saved, lesson, settings, bool(spelled > ALIASED * named))
 
     def check(asking: int) -> int:

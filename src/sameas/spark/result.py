@@ -1,10 +1,7 @@
 """The outcome of a job on a cluster."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
-from functools import partial
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,24 +9,22 @@ import polars as pl
 import pyspark
 from pyspark.sql import DataFrame
 
-from sameas.embedding.entities import EntityColumns
 from sameas.errors import InputError
-from sameas.fields.plan import ColumnPlan, Plan
-from sameas.fields.records import Extent, Records
-from sameas.files.manifest import write_json
-from sameas.model.saved import COUNTS_FILE, PARAMETERS_FILE, Model
+from sameas.fields.records import Records
+from sameas.model.saved import Model
 from sameas.result import aggregates
 from sameas.result.aggregates import Aggregates
 from sameas.result.explanation import Explanation
-from sameas.result.findings import Tally, describe_outcome, find_warnings, input_warnings, list_unread, signs_of_misfit
+from sameas.result.findings import (
+    Tally,
+    count_clusters,
+    describe_outcome,
+)
+from sameas.result.job import Job
 from sameas.result.result import Result
-from sameas.result.run import describe_input, describe_run
 from sameas.result.scored import Scored
-from sameas.result.storing import write_frame
-from sameas.runtime.progress import Progress
-from sameas.settings.options import Settings
+from sameas.result.storing import model_files
 from sameas.spark.cluster import Cluster, Output
-from sameas.spark.ledger import PackedModel
 from sameas.spark.loading import Loaded
 from sameas.spark.saving import save_folder
 from sameas.spark.tabulating import Figures
@@ -62,38 +57,19 @@ class SparkResult(Result):
         tables = {"links.parquet": (self.links, outcome["matches"] + outcome.get("review", 0))}
         if self.clusters is not None:
             tables["clusters.parquet"] = self.clusters, self.run["inputs"][0]["records"]
-        files: dict[str, Callable[[Path], Any]] = {}
-        if self.model is not None:
-            files[PARAMETERS_FILE] = partial(write_json, document=self.model.parameters)
-            files[COUNTS_FILE] = (
-                self.model.write_counts
-                if isinstance(self.model, PackedModel)
-                else partial(write_frame, frame=self.model.counts)
-            )
-        save_folder(self.links.sparkSession, folder, tables, files | self.report_files(), self.run, self._paths)
+        files = model_files(self.model) | self.report_files()
+        save_folder(self.links.sparkSession, folder, tables, files, self.run, self._paths)
 
 
 @dataclass(frozen=True)
-class Job:
-    """What every kind of result is made from."""
+class SparkJob(Job):
+    """A job on a cluster. Its `tables` are samples of the inputs."""
 
     cluster: Cluster
     loaded: Loaded
-    plan: Plan
-    settings: Settings
-    progress: Progress
 
-    def describe_input(
-        self,
-        table: int,
-        extent: Extent,
-        columns: Mapping[str, tuple[str, ColumnPlan]],
-        ignored: Mapping[str, str],
-        unread: list[dict[str, Any]],
-    ) -> dict[str, Any]:
-        sample, sizes = self.loaded.samples[table], (extent.rows[table], extent.records[table])
-        described = describe_input(sample, self.plan.tables[table].id, *sizes, columns, ignored, unread)
-        return described | {"rows": self.loaded.rows[table], "filled": self.loaded.filled[table]}
+    def _describe_source(self, at: int) -> dict[str, Any]:
+        return {"rows": self.loaded.rows[at], "filled": self.loaded.filled[at]}
 
     def finish(
         self, links: Output, clusters: Output | None, model: Model | None, run: dict[str, Any], figures: Aggregates
@@ -114,66 +90,25 @@ class Job:
             model,
             run | {"seconds": self.progress.seconds},
             (),
-            figures | aggregates.of_fit(model.parameters if model else {}),
+            figures | aggregates.of_fit(model),
         )
 
 
-def make_result(job: Job, outline: Records, model: Model, scored: Output, output: Output, labelled: int) -> SparkResult:
-    """`outline` holds the records of the samples."""
-    plan, clusters = job.plan, None if outline.linking else output
+def make_result(
+    job: SparkJob, outline: Records, model: Model, scored: Output, output: Output, labelled: int
+) -> SparkResult:
+    """The result of a method that has a model. `outline` holds the records of the samples."""
+    clusters = None if outline.linking else output
     parts: list[Figures] = output.told["figures"]
     tally, rule = Tally(*np.sum([part.tally for part in parts], axis=0).tolist()), parts[0].rule
-    outcome = describe_outcome(tally, rule, sum(compared for compared, _ in scored.told["counts"]))
-    outcome |= _count_clusters(clusters) if clusters else {"cardinality": parts[0].cardinality}
-    lost = None if plan.lone_name else round(tally.lost, 1)
-    outcome |= {"labelled_pairs": labelled, "expected_matches_never_compared": lost}
-    inputs = [
-        job.describe_input(
-            table,
-            outline.extent,
-            {column.name: (field.name, column) for field in plan.fields for column in field.columns[table]},
-            own.ignored,
-            list_unread(outline.unread, table),
-        )
-        for table, own in enumerate(plan.tables)
-    ]
-    warnings = [*find_warnings(job.loaded.samples, plan, outline, model, outcome), *signs_of_misfit(tally, rule)]
+    compared = sum(compared for compared, _ in scored.told["counts"])
+    structure: dict[str, Any] = cluster_counts(clusters) if clusters else {"cardinality": parts[0].cardinality}
+    outcome = describe_outcome(tally, rule, compared, structure, labelled, knows_loss=not job.plan.lone_name)
     pairs = pl.concat(part.pairs for part in parts)
     banded, counts = Scored(pairs, np.empty(0, np.int32)), pairs["count"].to_numpy()
     figures = aggregates.of_pairs(banded, counts, outcome, sum(scored.told["unkept"]), tally.lost)
     figures |= next((part.of_model for part in parts if part.of_model), {})
-    return job.finish(output, clusters, model, describe_run(plan, job.settings, inputs, outcome, warnings), figures)
-
-
-def make_match_result(
-    job: Job,
-    columns: Sequence[EntityColumns],
-    extent: Extent,
-    nameless: Sequence[int],
-    compared: int,
-    links: Output,
-    clusters: Output | None,
-) -> SparkResult:
-    warnings, inputs = input_warnings(job.loaded.samples, job.plan), []
-    for table, (sample, own) in enumerate(zip(job.loaded.samples, job.plan.tables, strict=True)):
-        used = {column.name: ("entity string", column) for some in columns[table] for column in some}
-        unused = [name for name in sample.frame.columns if name not in (*used, own.id)]
-        ignored = dict.fromkeys(unused, "it is not in the entity string")
-        inputs.append(
-            job.describe_input(
-                table, extent, used, {name: own.ignored.get(name, why) for name, why in ignored.items()}, []
-            )
-        )
-        if nameless[table]:
-            warnings.append(
-                f"In {sample.name}, {nameless[table]:,} of the records have no entity string, and match nothing."
-            )
-    outcome = {"matches": sum(links.told["matches"]), "pairs_compared": compared}
-    outcome |= _count_clusters(clusters) if clusters else {}
-    method = asdict(job.settings.embedding) | {"vector_length": job.settings.embedding.length_for("tfidf")}
-    del method["candidates"]
-    run = describe_run(job.plan, job.settings, inputs, outcome, warnings) | {"method": {"name": "tfidf", **method}}
-    return job.finish(links, clusters, None, run, {})
+    return job.finish(output, clusters, model, job.describe_scoring(outline, model, outcome, tally, rule), figures)
 
 
 def _sizes(clusters: Output | None) -> pl.DataFrame:
@@ -182,6 +117,6 @@ def _sizes(clusters: Output | None) -> pl.DataFrame:
     return pl.concat([none, *(clusters.told["sizes"] if clusters else ())]).group_by("size").sum().sort("size")
 
 
-def _count_clusters(clusters: Output) -> dict[str, int]:
-    sizes = _sizes(clusters)
-    return {"clusters": int(sizes["count"].sum()), "largest_cluster": max(sizes["size"], default=0)}
+def cluster_counts(clusters: Output) -> dict[str, int]:
+    """The number of clusters, and the size of the largest."""
+    return count_clusters(*(column.to_numpy() for column in _sizes(clusters)))

@@ -15,7 +15,7 @@ from sameas.model.classes import MATCH
 from sameas.model.em import Parameters
 from sameas.model.following import awaits_share
 from sameas.model.prior import count_support
-from sameas.model.saved import Model
+from sameas.model.saved import FieldModel
 from sameas.model.weights import Rarities, make_rarities
 from sameas.result.aggregates import count_weights
 from sameas.runtime.arrays import Bools, Words
@@ -61,7 +61,7 @@ class Judge(NamedTuple):
         return float(self.parameters["classes"][MATCH]["share"])
 
     def bind(self, records: Records) -> tuple[Rarities, Parameters]:
-        fitted = Model(self.parameters, self.frequencies.about_all(records.comparisons)).bind(records)
+        fitted = FieldModel(self.parameters, self.frequencies.about_all(records.comparisons)).bind(records)
         return make_rarities(records.comparisons, fitted.frequencies), fitted.parameters
 
 
