@@ -187,6 +187,26 @@ def test_an_unsure_alert_is_not_decided_and_comes_back_the_next_night(saved, ser
     assert page.locator("table.listed tbody button").all_text_contents() == [" and ".join(doubtful)]
 
 
+def test_under_four_eyes_one_clearance_is_shown_as_proposed(tmp_path, serve):
+    sameas.screen(EXAMPLES / "customers.csv", EXAMPLES / "watchlist.csv", four_eyes=True).save(tmp_path)
+    first = ids(page := serve(tmp_path))
+
+    def clear():
+        page.fill("#reason", "another birth date")
+        after(page, page.click, "[data-key=n]")
+        return page.text_content("#message").rpartition(", ")[2], page.text_content("[data-queue=review] small")
+
+    assert clear() == ("clearance proposed.", "0 of 3") and ids(page) != first
+    status = sameas.review_status(tmp_path).summary()
+    assert "0 of 3 decided" in status and "second reviewer: 1." in status and "has changed" not in status
+    after(page, page.click, "[data-queue=overview]")
+    assert "clearance proposed" in page.text_content("table.listed") and "cleared (0)" in page.text_content("#state")
+    after(page, page.click, "table.listed button")
+    assert "ann: clearance proposed" in page.text_content(".note")
+    page.fill("#reviewer", "bob")
+    assert clear() == ("cleared.", "1 of 3")
+
+
 def test_any_cluster_can_be_found_split_and_joined(saved, serve):
     result = sameas.load_result(folder := saved("dedupe"))
     sized = result.clusters.with_columns(size=pl.len().over("cluster_id"))

@@ -14,7 +14,6 @@ from watchlists import PARTIES, write_ofac, write_uk, write_un
 import sameas
 from sameas.cli.screening import clear, screen
 from sameas.labels.store import Decision, read_history, record_decisions
-from sameas.review.alert_cases import AlertCases
 from sameas.screening.hits import seen
 
 NAMES = [f"{one['first_name']} {one['last_name']}" for one in people(100, seed=3)]
@@ -121,13 +120,48 @@ def test_under_four_eyes_a_clearance_waits_for_a_second_reviewer(tmp_path, monke
     assert "Proposed" in cleared_by("ann") and "Proposed" in cleared_by("ANN")
     assert night("a") == night("b", "--since", "a") == ["clearance proposed"]
     assert night("c", "--since", "a", "--no-four-eyes") == []
-    cases = AlertCases(tmp_path / "a", sameas.load_result("a").run)
-    assert cases.verdicts(read_history(cases.store)).is_empty()
     assert "Cleared" in cleared_by("bob")
     assert night("b", "--since", "b") == []
     assert pl.read_csv("b/cleared.csv")["reviewer", "reason"].rows() == [("ANN; bob", "seen by ANN; seen by bob")]
     cleared_by("cy", "--undo")
     assert "Proposed" in cleared_by("bob")
+
+
+@pytest.mark.parametrize("store", ["first/decisions.sqlite", "elsewhere.sqlite"])
+def test_four_eyes_go_with_the_decision_store(tmp_path, store):
+    named = {} if store.startswith("first") else {"decisions": tmp_path / store}
+    sameas.screen(OURS[:1], THEIRS, four_eyes=True, **named).save(tmp_path / "first")
+    sameas.load_result(tmp_path / "first").decide("c0", "L0", "non-match", reason="seen", reviewer="ann")
+
+    def statuses(**options):
+        return sameas.screen(OURS[:1], THEIRS, decisions=tmp_path / store, **options).every_alert["status"].to_list()
+
+    assert statuses() == ["clearance proposed"]
+    assert statuses(four_eyes=False) == statuses() == ["cleared"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "status"),
+    [
+        ("non-match", "match", "confirmed"),
+        ("non-match", "undone", "open"),
+        ("non-match", None, "cleared"),
+        ("unsure", "non-match", "cleared"),
+        ("match", "non-match", "confirmed"),
+    ],
+)
+def test_a_party_whose_id_comes_back_keeps_its_later_decision(tmp_path, first, second, status):
+    def night(id):
+        return sameas.screen(OURS[:1], THEIRS.with_columns(pl.col("id").replace("L0", id)), decisions=store)
+
+    store = tmp_path / "store"
+    night("L0").decide("c0", "L0", first, reason="first", reviewer="ann")
+    renamed = night("X0")
+    if second:
+        renamed.decide("c0", "X0", second, reason="second", reviewer="bob")
+    assert night("L0").every_alert["status"].to_list() == [status]
+    size = read_history(store).height
+    assert night("L0").every_alert["status"].to_list() == [status] and read_history(store).height == size
 
 
 def test_under_four_eyes_a_second_reviewer_may_disagree(tmp_path):

@@ -24,6 +24,7 @@ from sameas.spark.session import on_driver
 lazy from sameas.files.tables import Source
 lazy from sameas.jobs.screening import Controls, Customers, Inputs, LocalCustomers, run_screening
 lazy from sameas.jobs.selftest import run_selftest
+lazy from sameas.labels.store import needs_four_eyes
 lazy from sameas.model.saved import Model
 lazy from sameas.result.alerts import Alerts, has_four_eyes, load_alerts
 lazy from sameas.result.id_types import with_id_types
@@ -85,7 +86,7 @@ def screen(
         raise InputError(f"since is a {type(since).__name__}, but must be an earlier screening or its folder.")
     saved, screening = screening_model(earlier.model if earlier and model is None else model, prior, alert_probability)
     store = Path(decisions).absolute() if decisions is not None else earlier.decisions if earlier else None
-    if four_eyes is None and earlier and has_four_eyes(earlier.run):
+    if four_eyes is None and (needs_four_eyes(store) or (earlier and has_four_eyes(earlier.run))):
         four_eyes = True
     controls = Controls(earlier, store, four_eyes, allow_shrinkage)
     inputs = _inputs(customers, lists, chosen, encoding, list_encoding, session)

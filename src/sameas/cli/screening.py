@@ -8,8 +8,8 @@ import click
 import sameas
 from sameas.cli.options import job_options, run_job, spark_option, stacked
 from sameas.settings.screening import Screening
+lazy from sameas.labels.store import PROPOSED
 lazy from sameas.result.alerts import kept_store, load_alerts
-lazy from sameas.screening.clearances import PROPOSED
 
 _screening_options = stacked(
     click.argument("customers"),
@@ -37,7 +37,7 @@ _screening_options = stacked(
 @click.option(
     "--four-eyes/--no-four-eyes",
     default=None,
-    help="A clearance needs a second reviewer. Default: as in --since or --out.",
+    help="A clearance needs a second reviewer. Default: as in --since, --decisions or --out.",
 )
 @click.option("--allow-shrinkage", is_flag=True, help="Accept a missing list, or a much smaller input, after --since.")
 @spark_option

@@ -86,10 +86,19 @@ def moved_pairs(pairs: pl.DataFrame, records: Sequence[pl.DataFrame], inferred: 
 def carry_over(store: Path, job: Subject, moves: pl.DataFrame) -> None:
     """Store the decisions on these pairs again under their `NEW` key, unless something is already stored there."""
     history = read_history(store)
-    moves = moves.join(history.filter(job=job), left_on=NEW, right_on=KEY, how="anti")
-    standing = standing_decisions(history, job).join(moves, KEY, maintain_order="left")
-    if standing.height:
-        copy_decisions(store, standing.drop(KEY).rename(dict(zip(NEW, KEY, strict=True))))
+    move_decisions(store, history, job, moves.join(history.filter(job=job), left_on=NEW, right_on=KEY, how="anti"))
+
+
+def move_decisions(store: Path, history: pl.DataFrame, job: Subject, moves: pl.DataFrame) -> None:
+    """Store the decisions that stand on these pairs again under their `NEW` key, in place of any that stand there."""
+    standing = standing_decisions(history, job)
+    copies = standing.join(moves, KEY, maintain_order="left").with_columns(overrules=0)
+    occupied = moves.join(standing, left_on=NEW, right_on=KEY, how="semi")
+    last = history.filter(job=job).unique(KEY, keep="last").join(occupied, KEY).sort("number")
+    reason = pl.format("superseded by the decisions on {} and {}", *ENDS)
+    withdrawals = last.with_columns(decision=pl.lit("undone"), reason=reason, overrules=1, undoes=None)
+    if (rows := pl.concat([withdrawals, copies], how="vertical_relaxed")).height:
+        copy_decisions(store, rows.drop(KEY).rename(dict(zip(NEW, KEY, strict=True))))
 
 
 def _with_keys(pairs: pl.DataFrame, keys: Sequence[pl.Series | None]) -> pl.DataFrame:

@@ -23,6 +23,7 @@ ANSWERS = ("match", "non-match", "unsure")
 ENDS = ["left_id", "right_id"]
 KEY = (*ENDS, "seen")  # a pair as it was seen
 Subject = Literal["link", "dedupe", "screen"]  # the job whose pair it is
+PROPOSED = "clearance proposed"  # what a clearance amounts to under four eyes, until a second reviewer agrees
 Verdict = Literal["match", "non-match", "unsure", "undone"]
 
 _SCHEMA = (
@@ -39,6 +40,7 @@ _SCHEMA = (
     f"PRAGMA user_version = {VERSION}",
     f"PRAGMA application_id = {APPLICATION}",
 )
+_FOUR_EYES = "CREATE TABLE IF NOT EXISTS four_eyes (number INTEGER PRIMARY KEY, time TEXT NOT NULL, required INTEGER)"
 
 
 class Decision(NamedTuple):
@@ -79,7 +81,7 @@ def record_decisions(path: Path, decisions: Iterable[Decision], reviewer: str | 
 
 def record_signed(path: Path, signed: Iterable[tuple[str, Decision]]) -> int:
     """Add all of the decisions, each with its reviewer, or none. Returns the last number, once it is on the disk."""
-    now = datetime.now(UTC).isoformat(timespec="seconds")
+    now = _now()
     with _changing(path) as store:
         rows = ((now, reviewer, *one) for reviewer, one in signed)
         store.executemany(_INSERT, rows)
@@ -87,9 +89,27 @@ def record_signed(path: Path, signed: Iterable[tuple[str, Decision]]) -> int:
 
 
 def copy_decisions(path: Path, decisions: pl.DataFrame) -> None:
-    """Add rows of the history again, with their own reviewers and times. None of them overrules another."""
+    """Add rows of the history again, with their own reviewers and times."""
     with _changing(path) as store:
-        store.executemany(_INSERT, decisions.with_columns(overrules=0).select(HISTORY.names()[1:]).rows())
+        store.executemany(_INSERT, decisions.select(HISTORY.names()[1:]).rows())
+
+
+def needs_four_eyes(path: Path | None) -> bool:
+    """Whether the last screening that used this store wanted a second reviewer for each clearance."""
+    if path is None or not path.exists():
+        return False
+    with _opened(path, writing=False) as store:
+        if not store.execute("SELECT 1 FROM sqlite_master WHERE name = 'four_eyes'").fetchone():
+            return False
+        return bool(store.execute("SELECT required FROM four_eyes ORDER BY number DESC").fetchone()[0])
+
+
+def record_four_eyes(path: Path, required: bool) -> None:
+    """Keep the rule with the decisions that are made under it, if it has changed."""
+    if required != needs_four_eyes(path):
+        with _changing(path) as store:
+            store.execute(_FOUR_EYES)
+            store.execute("INSERT INTO four_eyes VALUES (NULL, ?, ?)", [_now(), required])
 
 
 def is_store(path: Path) -> bool:
@@ -151,6 +171,10 @@ def hold_first(path: Path, holder: str, pairs: Iterable[str]) -> str | None:
         if (free := next((pair for pair in pairs if pair not in taken), None)) is not None:
             store.execute("REPLACE INTO holds VALUES (?, ?, ?)", [free, holder, time.time() + HOLD])
         return free
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from sameas.errors import InputError
 from sameas.files.folder import recover
 from sameas.files.manifest import MANIFEST, write_json
 from sameas.files.result_tables import csv_writer, read_csv
-from sameas.labels.store import STORE_FILE, Verdict, read_history, record_decisions
+from sameas.labels.store import STORE_FILE, Verdict, needs_four_eyes, read_history, record_decisions, record_four_eyes
 from sameas.model.saved import COUNTS_FILE, PARAMETERS_FILE, Model, load_model
 from sameas.result.explanation import Explanation
 from sameas.result.id_types import typed_ids
@@ -132,11 +132,17 @@ class Alerts:
         """Write the result into a folder, whole or not at all, in place of any earlier result there."""
         result = self.for_folder(folder)
         write_result(folder, result.files(), result.run_for(folder), self.inputs)
+        result.mark_store(folder)
+
+    def mark_store(self, folder: str | os.PathLike[str]) -> None:
+        """Tell the decision store of the folder that this was saved in whether a clearance needs four eyes."""
+        record_four_eyes(store_of(Path(folder)), has_four_eyes(self.run))
 
     def for_folder(self, folder: str | os.PathLike[str]) -> Alerts:
         """The clearances and the four eyes that go with a folder apply to what is written there, unless stated."""
         store = self.decisions or kept_store(Path(folder))
-        four_eyes = has_four_eyes(_run_in(Path(folder))) if self._four_eyes is None else self._four_eyes
+        if (four_eyes := self._four_eyes) is None:
+            four_eyes = has_four_eyes(_run_in(Path(folder))) or needs_four_eyes(store)
         if (store, four_eyes) == (self.decisions, has_four_eyes(self.run)):
             return self
         return replace(self, decisions=store).judged(four_eyes)
@@ -149,6 +155,8 @@ class Alerts:
             if self._numbered is not None:
                 carry_clearances(store, alerts, self._numbered)
             follow_parties(store, alerts)
+            if self._four_eyes is not None:
+                record_four_eyes(store, four_eyes)
         alerts = with_status(alerts, history := read_history(store), four_eyes)
         alerts, hits = without_outweighed(alerts, hits, rival_lead(self.model))
         changes = self._changes(alerts) if self._changes else self.changes

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from sameas.labels.store import ENDS, read_history
+from sameas.labels.store import ENDS
 from sameas.result.alert_explaining import explain_alert
 from sameas.result.alerts import HITS_FILE, has_four_eyes, store_of
 from sameas.result.explanation import Explanation
@@ -14,7 +14,7 @@ from sameas.result.review_set import RIVALS
 from sameas.result.storing import read_frame, reading_result
 from sameas.review.cases import CASE, Cases, Line, Other
 from sameas.review.customer_columns import uncompared_columns
-from sameas.screening.clearances import awaiting_second
+from sameas.screening.clearances import four_eyed_decisions
 from sameas.screening.hits import one_for_each_pair, seen
 
 _DETAILS = {"weak alias": "weak_names", "birth date": "birth_dates", "sex": "sex", "country": "countries"}
@@ -26,7 +26,7 @@ class AlertCases(Cases):
 
     def __init__(self, folder: Path, run: dict[str, Any]) -> None:
         super().__init__(folder, run, store_of(folder))
-        self._proposed = awaiting_second(read_history(self.store)) if has_four_eyes(run) else []
+        self.four_eyes = has_four_eyes(run)
         with reading_result(folder):
             self._alerts = one_for_each_pair(read_frame(folder / HITS_FILE))
         self.pairs = self._alerts.select(
@@ -58,9 +58,8 @@ class AlertCases(Cases):
         return texts.with_columns(further).fill_null("")
 
     def verdicts(self, history: pl.DataFrame) -> pl.DataFrame:
-        """Under four eyes, a clearance that was proposed before this review began is open to the second reviewer."""
-        verdicts = super().verdicts(history)
-        return verdicts.filter(~pl.col("number").is_in(self._proposed))
+        """Under four eyes, a clearance that one reviewer has made is only PROPOSED."""
+        return self.current(four_eyed_decisions(history)) if self.four_eyes else super().verdicts(history)
 
     def explain(self, case: int) -> Explanation:
         return explain_alert(self._alerts.row(case, named=True) | {"status": "open"}, self.run["outcome"]["prior"])

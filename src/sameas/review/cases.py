@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from sameas.errors import InputError
-from sameas.labels.store import ENDS, KEY, Subject, latest_decisions
+from sameas.labels.store import ENDS, KEY, PROPOSED, Subject, latest_decisions
 from sameas.result.explanation import Explanation
 from sameas.result.storing import read_run, reading_result
 from sameas.review.finding import wording
@@ -47,6 +47,7 @@ class Cases(ABC):
     lines: Sequence[Line]
     titles: tuple[str, str]
     strata: Sequence[dict[str, Any]] = ()
+    four_eyes = False
 
     def __init__(self, folder: Path, run: dict[str, Any], store: Path) -> None:
         self.folder, self.run, self.store = folder, run, store
@@ -132,7 +133,7 @@ class Cases(ABC):
     def waiting(self, queue: str, verdicts: pl.DataFrame) -> pl.DataFrame:
         """The cases of a queue that are still open, in the order in which they are to be shown.
 
-        Unsure and disputed ones come last. Among the samples such an answer counts, so they are not asked again.
+        Unsure, disputed and proposed ones come last. Among the samples any answer counts, so none is asked again.
         The samples take one pair of each stratum at a time, shuffled, so their place says nothing of the run's answer.
         """
         own = self.pairs.filter(queue=queue)
@@ -151,7 +152,7 @@ class Cases(ABC):
 
 def settled(queue: str, verdicts: pl.DataFrame) -> pl.Expr:
     """Whether a case of that queue needs no further answer."""
-    enough = verdicts.filter(pl.col("decision") != "unsure") if queue == "review" else verdicts
+    enough = verdicts.filter(~pl.col("decision").is_in(["unsure", PROPOSED])) if queue == "review" else verdicts
     return CASE.is_in(enough["case"].implode())
 
 

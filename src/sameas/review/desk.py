@@ -7,7 +7,7 @@ from functools import partial
 import polars as pl
 
 from sameas.errors import InputError
-from sameas.labels.store import ENDS, Verdict, hold_first
+from sameas.labels.store import ENDS, PROPOSED, Verdict, hold_first
 from sameas.review.cases import CASE, Cases
 from sameas.review.cluster_view import MOST_ROWS, answers_for, describe_cluster, members_of
 from sameas.review.ledger import Ledger
@@ -85,6 +85,12 @@ class Desk:
         pair = self.cases.pair(case).with_columns(answer=pl.lit(decision))
         return self._keep(self._ledger.record(pair, reason, reviewer, known), partial(self.show, case))
 
+    def is_proposed(self, case: int) -> bool:
+        """Whether this alert has a clearance that awaits a second reviewer."""
+        if self.cases.four_eyes:
+            self._ledger.refresh()
+        return bool(self._ledger.outcome(case)["verdict"] == PROPOSED)
+
     def group(self, groups: Sequence[Sequence[str]], reason: str, reviewer: str, known: int, *, sure: bool) -> int:
         """Decide that the records of each group are one, and that the groups are different."""
         self._ledger.refresh()
@@ -152,4 +158,6 @@ class Desk:
         verdicts = self._ledger.verdicts
         progress = progress_of(self.cases, verdicts) | self._teacher.progress(self._ledger)
         unsure = verdicts.filter(~pl.col("disputed"), decision="unsure").height
-        return {"mark": self.cases.mark, "progress": progress, "disputed": verdicts["disputed"].sum(), "unsure": unsure}
+        proposed = (verdicts["decision"] == PROPOSED).sum()
+        unsettled = {"disputed": verdicts["disputed"].sum(), "unsure": unsure, "proposed": proposed}
+        return {"mark": self.cases.mark, "progress": progress} | unsettled

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from sameas.labels.store import ENDS
+from sameas.labels.store import ENDS, PROPOSED
 from sameas.review.cases import CASE
 from sameas.review.finding import find
 from sameas.review.ledger import Ledger
@@ -19,6 +19,7 @@ STATES = {
     "disputed": pl.col("disputed"),
     "match": _VERDICT == "match",
     "non-match": _VERDICT == "non-match",
+    PROPOSED: _VERDICT == PROPOSED,
     "all": _VERDICT.is_not_null() | (pl.col("queue") == "review"),
 }
 
@@ -35,9 +36,10 @@ def list_cases(ledger: Ledger, state: str, query: str, page: int) -> Data:
     page = max(min(page, (listed.height - 1) // PAGE), 0)
     shown = listed.slice(page * PAGE, PAGE)
     names = {end: cases.texts(shown, side).to_series() for side, end in enumerate(("left", "right"))}
+    counts = {name: which.sum() for name, which in STATES.items() if name != PROPOSED or cases.four_eyes}
     return {
         "listed": shown.with_columns(**names).to_dicts(),
-        "counts": pairs.select(**{name: which.sum() for name, which in STATES.items()}).row(0, named=True),
+        "counts": pairs.select(**counts).row(0, named=True),
         "page": page,
         "pages": -(-listed.height // PAGE),
     }

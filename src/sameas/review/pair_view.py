@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from sameas.labels.store import ENDS
+from sameas.labels.store import ENDS, PROPOSED
 from sameas.result.explanation import MISSING_LEVEL, Explanation, Term
 from sameas.result.wording import plain_term
 from sameas.review.cases import Cases, Cell, Other
@@ -19,6 +19,8 @@ def describe_pair(ledger: Ledger, case: int) -> Data:
     """A sample that has no decision yet is shown blind: with nothing that the run made of it."""
     cases, pair = ledger.cases, ledger.cases.pair(case)
     standing, row = ledger.standing(pair), pair.row(0, named=True)
+    if cases.four_eyes and ledger.outcome(case)["verdict"] != "non-match":
+        standing = standing.with_columns(pl.col("decision").replace("non-match", PROPOSED))
     blind = row["queue"] == "samples" and standing.is_empty()
     explanation = None if blind else cases.explain(case)
     terms = [term for term in explanation.terms if term.level != MISSING_LEVEL] if explanation else []

@@ -138,14 +138,17 @@ def _decide(desk: Desk) -> Data:
     decision: Any = _given("decision", str)
     said = _given("reason", str), _given("reviewer", str), _given("known", int)
     cases, queue, window = _items(_given("cases", list), int), _given("queue", str), _given("window", str)
+    proposed = False
     if groups := [_items(group, str) for group in _items(_given("groups", list, []), list)]:
         number = desk.group(groups, *said, sure=decision != "unsure")
         same = partial(desk.show_records, [id for group in groups for id in group])
     else:
         number, same = desk.decide(case := _given("case", int), decision, *said), partial(desk.show, case)
-    if decision == "unsure":
+        proposed = desk.is_proposed(case)
+    if decision == "unsure" or proposed:
         desk.skip(cases, window)
-    return {"number": number} | (same() if queue == "search" else (_overview if queue == "overview" else _next)(desk))
+    shown = same() if queue == "search" else (_overview if queue == "overview" else _next)(desk)
+    return {"number": number, "awaits_second": proposed} | shown
 
 
 _OF_ONE_RUN: dict[str, Callable[[Desk], Data]] = {  # these speak of cases by their numbers

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from sameas.labels.store import ENDS, latest_decisions, read_history
+from sameas.labels.store import ENDS, PROPOSED, latest_decisions, read_history
 from sameas.result.summary import WIDTH, printable
 from sameas.review.cases import CASE, Cases, settled
 from sameas.review.rates import ErrorRates, measure_rates
@@ -32,6 +32,8 @@ class ReviewStatus:
         unsure = self.decisions.filter(decision="unsure").height - disputes.height
         lines += [f"Unsure: {unsure:,}. Disputed: {disputes.height:,}."]
         lines += [f"  {a!r} and {b!r}: {printable(views)}" for a, b, views in disputes.head(NAMED).rows()]
+        if proposed := self.decisions.filter(decision=PROPOSED).height:
+            lines += [f"Clearances proposed, which await a second reviewer: {proposed:,}."]
         if self.errors and self.progress.get("samples", (0, 0))[0]:
             lines += self.errors.sentences()
         return "\n".join(textwrap.fill(line, WIDTH, subsequent_indent="  ") for line in (*lines, *self.notes))

@@ -7,13 +7,21 @@ import polars as pl
 
 from sameas.errors import InputError
 from sameas.fields.plan import TablePlan
-from sameas.labels.renumbering import NEW, carry_over, numbered_pairs
-from sameas.labels.store import ENDS, KEY, Decision, Verdict, latest_decisions, read_history, standing_decisions
+from sameas.labels.renumbering import NEW, carry_over, move_decisions, numbered_pairs
+from sameas.labels.store import (
+    ENDS,
+    KEY,
+    PROPOSED,
+    Decision,
+    Verdict,
+    latest_decisions,
+    read_history,
+    standing_decisions,
+)
 from sameas.screening.hits import OUTWEIGHED, PAIR, outweighed, rivals_of, seen
 from sameas.screening.parties import Parties
 from sameas.settings.checks import check_choice
 
-PROPOSED = "clearance proposed"
 _STATUS = {"non-match": "cleared", PROPOSED: PROPOSED, "match": "confirmed", "unsure": "unsure"}
 _ENDS = {"left_id": "customer_id", "right_id": "list_id"}
 
@@ -27,11 +35,6 @@ def four_eyed_decisions(history: pl.DataFrame) -> pl.DataFrame:
     cleared = latest.filter(decision="non-match").update(agreed, KEY)
     cleared = cleared.with_columns(decision=pl.when(reviewers=1).then(pl.lit(PROPOSED)).otherwise("decision"))
     return pl.concat([latest.filter(pl.col("decision") != "non-match"), cleared]).drop("reviewers").sort("number")
-
-
-def awaiting_second(history: pl.DataFrame) -> list[int]:
-    """The numbers of the clearances that are only proposed."""
-    return four_eyed_decisions(history).filter(decision=PROPOSED)["number"].to_list()
 
 
 def with_status(alerts: pl.DataFrame, history: pl.DataFrame, four_eyes: bool) -> pl.DataFrame:
@@ -96,14 +99,19 @@ def carry_clearances(store: Path, alerts: pl.DataFrame, numbered: pl.DataFrame) 
 
 
 def follow_parties(store: Path, alerts: pl.DataFrame) -> None:
-    """The decisions on an alert that has gone apply to one that differs from it only in the party's id."""
-    decided = read_history(store).filter(job="screen").unique(["left_id", "seen"], keep="last").select(KEY)
+    """The decisions on an alert that has gone apply to one that differs from it only in the party's id.
+
+    They supersede what was decided under that id before, except a confirmation, which only a reviewer may overrule.
+    """
+    history = read_history(store)
+    decided = history.filter(job="screen").unique(["left_id", "seen"], keep="last").select(KEY)
     now = alerts.join(decided, left_on="customer_id", right_on="left_id", how="semi")
     now = now.select(left_id="customer_id", right_id="list_id", seen=seen(now["identity"]))
     gone = decided.join(now, KEY, "anti")
     moves = gone.join(now.select(*KEY[::2], *map(pl.Expr.alias, map(pl.col, KEY), NEW, strict=True)), KEY[::2])
     if moves.height:
-        carry_over(store, "screen", moves.unique())
+        confirmed = standing_decisions(history, "screen").filter(decision="match")
+        move_decisions(store, history, "screen", moves.unique().join(confirmed, left_on=NEW, right_on=KEY, how="anti"))
 
 
 def decide(alerts: pl.DataFrame, customer_id: str, list_id: str, verdict: Verdict, reason: str) -> list[Decision]:

@@ -95,6 +95,8 @@ class SparkAlerts:
         alerts = local.alerts.drop("customer_name", "listed_name")
         tables = {"alerts.parquet": (self._spread(alerts), alerts.height)}
         save_folder(self.spark, folder, tables, local.files(), local.run_for(folder), list(map(str, local.inputs)))
+        if "://" not in os.fspath(folder):
+            local.mark_store(folder)
 
     def _spread(self, table: pl.DataFrame) -> DataFrame:
         return self.spark.createDataFrame(table.to_arrow(compat_level=pl.CompatLevel.oldest()))

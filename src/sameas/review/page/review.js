@@ -109,7 +109,8 @@ function decide(decision) {
 }
 
 async function save(values, what) {
-  const answer = await ask("decide", values, ({ number }) => {
+  const answer = await ask("decide", values, ({ number, awaits_second }) => {
+    if (awaits_second) what = what.replace(/cleared$/, PROPOSED);
     kept.made.push({ number, values, what });
     say(`Saved: ${what}.`);
   });
@@ -190,7 +191,7 @@ function draw(answer) {
     tab.querySelector("small").textContent = progress.map(count).join(" of ");
     Object.assign(tab.querySelector("progress"), { max: progress[1] || 1, value: progress[0] });
   }
-  $("#disputed").textContent = ["disputed", "unsure"].filter((name) => answer[name]).map((name) => `${count(answer[name])} ${name}`).join(", ");
+  $("#disputed").textContent = ["disputed", "unsure", "proposed"].filter((name) => answer[name]).map((name) => `${count(answer[name])} ${name}`).join(", ");
   const open = answer.case || answer.cluster?.rows.length > 1;
   for (const [key, on] of Object.entries({ m: open, n: answer.case, u: open, s: open && inQueue() })) $(`[data-key=${key}]`).disabled = !on;
   $("[data-key=m] span").textContent = answer.cluster ? "Save the groups" : alerts ? "Confirm" : "Match";

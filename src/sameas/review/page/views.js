@@ -5,6 +5,7 @@ const $ = (selector) => document.querySelector(selector);
 const { job, left, right } = document.body.dataset;
 const alerts = job === "screen";
 const WORDS = alerts ? { match: "confirmed", "non-match": "cleared" } : {};
+const PROPOSED = "clearance proposed"; // under four eyes
 const FULL_BAR = 20; // bits
 const MOST_TERMS = 5; // of a field, before they are folded into their sum
 const MOST_DECISIONS = 4; // of a cluster, before they are folded
@@ -114,7 +115,8 @@ function earlier(decisions, named) {
   const lines = decisions.map(one);
   return lines.length && element("div.note",
     lines.length > MOST_DECISIONS ? element("details", element("summary", element("span.link", `${lines.length} earlier decisions`)), lines) : lines,
-    element("small", "A new decision here overrules what is above."));
+    element("small", decisions.some((one) => one.decision === PROPOSED) && "A clearance takes effect when a second reviewer agrees. ",
+      "A different decision here overrules what is above."));
 }
 
 function cluster({ columns, rows, hidden, doubts, decisions, nearby }) {
@@ -159,11 +161,12 @@ function found({ found: tables, note }, query) {
   ];
 }
 
-function finished({ progress, rest: { held, passed }, unsure, disputed }) {
+function finished({ progress, rest: { held, passed }, unsure, disputed, proposed }) {
   const [done, size] = progress[queue], asking = queue === "questions";
   const samples = queue === "review" && progress.samples && progress.samples[0] < progress.samples[1];
-  const open = [held && `Open in another window: ${count(held)}.`, passed && `Skipped, unsure or disputed here: ${count(passed)}.`,
-    !asking && unsure + disputed && `In all, ${count(unsure)} unsure and ${count(disputed)} disputed.`];
+  const open = [held && `Open in another window: ${count(held)}.`, passed && `Skipped or left open here: ${count(passed)}.`,
+    !asking && unsure + disputed && `In all, ${count(unsure)} unsure and ${count(disputed)} disputed.`,
+    proposed && `Clearances proposed, which await a second reviewer: ${count(proposed)}.`];
   const advice = asking ? "A refit runs the job again with all the decisions as labels, and replaces the result in this folder."
     : alerts ? "Cleared alerts stay cleared from the next screening on." : "Run sameas finalise on the folder for the final links.";
   return element("div.done",
@@ -198,7 +201,7 @@ function overview({ rates, strata, listed, counts, page, pages }) {
     one.judged ? `${count(one.true[0])} (${count(one.true[1])} to ${count(one.true[2])})` : "");
   const entry = (one) => row("td",
     button("button.link", [element("bdi", one.left_id), " and ", element("bdi", one.right_id)], () => openCase(one.case)), clipped(one.left), clipped(one.right),
-    one.disputed ? element("span.disputed", "disputed") : one.verdict ? element(`span.${one.verdict}`, word(one.verdict)) : element("span.soft", chance(one.probability)),
+    one.disputed ? element("span.disputed", "disputed") : one.verdict ? element(`span.${one.verdict === PROPOSED ? "unsure" : one.verdict}`, word(one.verdict)) : element("span.soft", chance(one.probability)),
     one.verdict && [element("div", element("bdi", one.disputed ? "" : one.reviewer)), element("small", when(one.time))], clipped(one.reason?.replace(/^disputed\. /, "")));
   const states = Object.entries(counts).map(([name, size]) => [name, `${name === "decided" ? "answered" : word(name)} (${count(size)})`]);
   const turn = (label, to) => Object.assign(button("button", label, () => relist({ page: to })), { disabled: to < 0 || to >= pages });
