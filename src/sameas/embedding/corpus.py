@@ -22,7 +22,9 @@ from sameas.strings.texts import Texts, pack
 
 @dataclass(frozen=True)
 class Corpus:
-    """Entity strings of one table that have the same words are one document, and the left table's come first.
+    """The documents to embed, and the records that hold each.
+
+    Entity strings of one table that have the same words are one document, and the left table's come first.
 
     The order of the documents depends on their content alone.
     """
@@ -42,7 +44,7 @@ class Corpus:
         return len(self.sizes) == 2
 
     def spell(self, which: Array) -> Texts:
-        """These documents, with spaces between their words."""
+        """The texts of these documents, with spaces between their words."""
         documents = self.documents.take(which)
         spaced = self._spaced_words.take(documents.items)
         ends = spaced.starts[documents.starts]

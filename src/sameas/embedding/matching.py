@@ -36,6 +36,8 @@ class TooManyPairsError(InputError):
 
 
 class Matches(NamedTuple):
+    """The pairs of documents that match, and the similarity of each."""
+
     pairs: Longs  # of documents, packed; in one table, a document that several records hold is paired with itself
     similarities: Floats
     compared: int  # the pairs of documents that blocking let through
@@ -98,7 +100,10 @@ def find_matches(
 
 
 def compare_strings(corpus: Corpus, left: Ints, right: Ints, comparator: Comparator) -> Floats:
-    """Only the documents in these pairs are spelled out, which is usually few of them."""
+    """The similarity of each pair of documents.
+
+    Only the documents in these pairs are spelled out, which is usually few of them.
+    """
     both = np.concatenate([left, right])
     codes, examples = number_as_met(both)
     texts, (measure, q) = corpus.spell(both[examples]), MEASURES[comparator]

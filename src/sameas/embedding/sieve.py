@@ -28,7 +28,10 @@ _SUMMARY = np.dtype(
 
 
 class Sieve(NamedTuple):
-    """Texts, none of them empty. Characters are cut to a byte, since taking two for one only raises a bound."""
+    """A prefilter: upper bounds on the similarity of texts, none of which is empty.
+
+    Characters are cut to a byte, since taking two for one only raises a bound.
+    """
 
     chars: Bytes
     summaries: Array

@@ -36,7 +36,7 @@ _LEVEL_NUMBERS = re.compile(r"level \d+(, \d+)*")
 
 
 def fit(binding: Binding, tallies: Mapping[str, Tally], labels: Labels) -> tuple[Learned, list[str]]:
-    """Also returns warnings."""
+    """The m, u and prior that an explicit model leaves open, learned from the records; and any warnings."""
     fitter = _Fitter(binding, labels)
     if binding.explicit.u_from == "blocking":
         fitter.learn_among_blocked()

@@ -21,6 +21,8 @@ WHOLE = 10**12  # the counts of a file are scaled to this total, so that small s
 
 
 class Tally(NamedTuple):
+    """The frequency table of one comparison's values."""
+
     counts: pl.DataFrame  # value, count
     total: int
     unseen: int  # the count of any other value

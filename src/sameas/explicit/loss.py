@@ -13,7 +13,9 @@ MOST_LOST = 0.99  # keeps the ratio of lost to found matches finite
 
 
 def share_lost(binding: Binding, learned: Learned) -> float | None:
-    """None when m cannot tell: it describes only the blocked pairs, or a rule looks at something that is not compared.
+    """The share of the matching pairs that no blocking rule lets through.
+
+    None when m cannot tell: it describes only the blocked pairs, or a rule looks at something that is not compared.
 
     A condition that is not a level of its comparison counts as met by equal values only, which overstates the loss.
     """

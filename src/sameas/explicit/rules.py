@@ -16,7 +16,7 @@ from sameas.runtime.codes import encode, number, scramble
 from sameas.runtime.threads import in_batches
 from sameas.settings.conditions import KEYS, Rule, rule_name
 
-BATCH = 1 << 16
+BATCH = 1 << 16  # pairs that are visited at a time. It bounds the memory of each thread
 OVERLAP_SAMPLE = 200_000  # pairs of a rule that show what it adds to the rules before it, to within about 0.2% of it
 
 

@@ -17,7 +17,10 @@ from sameas.settings.options import Settings
 def describe_explicit(
     plan: Plan, settings: Settings, records: Records, learned: Learned | None, tallies: Mapping[str, Tally]
 ) -> ExplicitModel:
-    """Match rules learn nothing. An outside frequency table is saved with the model, which then needs no file."""
+    """The saved form of an explicit model.
+
+    Match rules learn nothing. An outside frequency table is saved with the model, which then needs no file.
+    """
     document = describe_reading(plan, settings) | ({"learned": asdict(learned)} if learned else {})
     counts = [tally.counts.with_columns(comparison=pl.lit(name)) for name, tally in tallies.items()]
     return ExplicitModel(document, pl.concat([tabulate_counts(records, None), *counts], how="diagonal"))

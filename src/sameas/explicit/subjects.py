@@ -14,6 +14,8 @@ _NUMERIC_KINDS = ("category", "identifier", "house_number", "postcode", "place",
 
 
 class Subject(NamedTuple):
+    """What a condition looks at: a field, or a part of one."""
+
     field: FieldPlan
     part: str = ""  # the whole field, one of NAME_PARTS, or NUMBER
 
@@ -23,7 +25,10 @@ class Subject(NamedTuple):
 
 
 def find_subjects(plan: Plan, names: Sequence[str]) -> dict[str, Subject]:
-    """Raises InputError for a name that is no field, no part of one and no column that fills one."""
+    """The subject that each name refers to.
+
+    Raises InputError for a name that is no field, no part of one and no column that fills one.
+    """
     known = _known(plan)
     for name in names:
         if name in known:

@@ -107,7 +107,7 @@ def _phrases(owners: Ints, phrases: Array, words: pl.Series) -> tuple[Array, pl.
 
 
 def read_numbers(field: FieldPlan, cells: Cells) -> tuple[Array, pl.Series]:
-    """Cleaning drops signs and decimal points, so numbers are read from the cells."""
+    """The numbers of a field. Cleaning drops signs and decimal points, so numbers are read from the cells."""
     strands = list(cells.strands(field))
     numbers = pl.concat([one.texts.str.extract(_DECIMAL).cast(pl.Float64).gather(one.codes) for one in strands])
     texts = numbers.set(~numbers.is_finite(), None).cast(pl.String).str.replace(r"\.0$", "").replace("-0", "0")

@@ -41,6 +41,8 @@ _ZLIB_MARKS = (b"x\x01", b"x^", b"x\xda")  # Polars would try to unpack text tha
 
 
 class Layout(NamedTuple):
+    """How a delimited text is laid out: its separator and its header."""
+
     separator: str
     spaced: bool
     """Whether a space follows every separator, as part of it."""

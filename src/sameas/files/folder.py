@@ -93,7 +93,7 @@ def add_to_folder(path: str | os.PathLike[str], files: Writers, entries: Manifes
 
 
 def recover(path: str | os.PathLike[str]) -> None:
-    """Before reading a result: put it back, if a rerun was killed among its renames."""
+    """Put a result back, if a rerun was killed among its renames. Call this before reading one."""
 
     def is_torn() -> bool:
         return os.path.lexists(Path(path, _WORK, "old")) and not os.path.lexists(Path(path, MANIFEST))

@@ -43,7 +43,7 @@ def checksum(path: Path) -> str:
 
 
 def recorded_checksums(manifest: Manifest) -> dict[str, str]:
-    """Empty for a result of version 0.3.0 or earlier."""
+    """The checksum of each file, as run.json lists them. Empty for a result of version 0.3.0 or earlier."""
     recorded = manifest.get(CHECKSUMS)
     return recorded if isinstance(recorded, dict) else {}
 

@@ -19,7 +19,7 @@ from sameas.files.limits import check_unpacked
 ZIP = b"PK\x03\x04"
 _ZSTANDARD = rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"  # a frame, or the skippable one that pzstd puts first
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-_STEP = 1 << 24
+_STEP = 1 << 24  # bytes unpacked between two checks of the limits
 
 # zipfile raises RuntimeError for a password or an unknown method, and ValueError for an impossible offset.
 _DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile)

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from sameas.errors import InputError
+from sameas.errors import InputError, cause_of
 from sameas.files.header import Frames, Unnamed, name_batches
 from sameas.files.limits import check_cell_count, check_columns
 from sameas.files.typed import as_text, lazy_text
@@ -56,7 +56,7 @@ def other_columns(part: str) -> InputError:
 
 
 def stored_sha256(path: Path) -> str:
-    """Of a file, or of the paths of a folder's Parquet files and their own hashes."""
+    """The SHA-256 of a file, or of the paths of a folder's Parquet files and their own hashes."""
     if path.is_dir():
         lines = (f"{stored_sha256(part)}  {part.relative_to(path).as_posix()}\n" for part in _parts(path))
         return hashlib.sha256("".join(lines).encode(errors="replace")).hexdigest()
@@ -69,8 +69,7 @@ def _reading(name: str) -> Iterator[None]:
     try:
         yield
     except (OSError, pl.exceptions.PolarsError) as error:
-        cause = str(error).partition("\n")[0][:200]
-        raise InputError(f"{name} cannot be read as Parquet: {cause}. Copy or export it again.") from error
+        raise InputError(f"{name} cannot be read as Parquet: {cause_of(error)}. Copy or export it again.") from error
 
 
 def _parts(folder: Path) -> list[Path]:

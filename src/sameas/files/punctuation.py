@@ -13,6 +13,8 @@ _STEP = 1 << 20  # bytes at a time, so that the masks stay in the processor's ca
 
 
 class Punctuation(NamedTuple):
+    """The counts of the marks that give a delimited text its shape."""
+
     separators: int
     rows: int
     empty_lines: int

@@ -27,7 +27,7 @@ class Style(NamedTuple):
 
 
 def find_style(records: Sequence[Sequence[str]], separator: str) -> Style:
-    """From the first records of a table."""
+    """The way in which a table writes its cells, to judge by its first records."""
     later = [cell for row in records for cell in row[1:] if cell]
     lines = [len(re.split(LINE_END, "".join(row).strip())) for row in records]
     return Style(

@@ -35,7 +35,10 @@ def choose_sheet(
 
 
 def widest_sheet(sheets: Sequence[fastexcel.ExcelSheet]) -> fastexcel.ExcelSheet | None:
-    """Of those that are visible and in use. Up to version 0.3.0, a workbook was read from this one or refused."""
+    """The sheet with the most columns, of those that are visible and in use.
+
+    Up to version 0.3.0, a workbook was read from this one or refused.
+    """
     used = [sheet for sheet in sheets if sheet.visible == "visible" and sheet.height]
     return max(used, key=lambda sheet: sheet.width, default=None)
 

@@ -14,7 +14,7 @@ _TOKEN = r"^'*[-+][\w/-]*=*$"  # as a random id may be. A spreadsheet can call n
 
 
 def inert(texts: pl.Expr) -> pl.Expr:
-    """With an apostrophe before whatever could run as a formula. Numbers and phone numbers stay as they are.
+    """The texts, with an apostrophe before whatever could run as a formula. Numbers and phone numbers stay.
 
     >>> texts = pl.Series(["=1+1", " @a", "-2+3", "-12.50", "+44 7526 474510"])
     >>> texts.to_frame("text").select(inert(pl.all()))["text"].to_list()

@@ -12,7 +12,7 @@ from typing import Any, Protocol
 
 import polars as pl
 
-from sameas.errors import InputError
+from sameas.errors import InputError, cause_of
 from sameas.files.decoding import as_utf8
 from sameas.files.delimited import read_delimited
 from sameas.files.jsonlines import read_json_lines
@@ -37,6 +37,8 @@ type Source = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | ArrowStream
 
 @dataclass(frozen=True)
 class Table:
+    """An input table as columns of text, with where it came from and what was set aside."""
+
     frame: pl.DataFrame
     """Every column is String or List(String). Text is verbatim, and an empty cell is null."""
     name: str
@@ -100,8 +102,9 @@ def reading(name: str) -> Iterator[None]:
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror or error}. Check the path and its rights.") from error
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, UnicodeError) as error:
-        cause = str(error).partition("\n")[0][:200]
-        raise InputError(f"{name} cannot be read as a table: {cause}. Repair it, or export it again.") from error
+        raise InputError(
+            f"{name} cannot be read as a table: {cause_of(error)}. Repair it, or export it again."
+        ) from error
 
 
 def as_table(frame: pl.DataFrame, name: str, sha256: str | None, rows_before: int = 0) -> Table:

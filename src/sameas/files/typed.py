@@ -8,7 +8,7 @@ from sameas.errors import InputError
 from sameas.files.header import Unnamed, name_columns
 from sameas.files.limits import check_columns, check_nesting
 
-_BATCH_ROWS = 50_000
+_BATCH_ROWS = 50_000  # of a lazy table, collected at a time. It bounds the memory, and changes no result
 
 
 def as_text(frame: pl.DataFrame, name: str) -> pl.DataFrame:

@@ -7,7 +7,7 @@ import zipfile
 import fastexcel
 import polars as pl
 
-from sameas.errors import InputError
+from sameas.errors import InputError, cause_of
 from sameas.files.footer import Footer
 from sameas.files.header import SAMPLE_ROWS, Rows, check_single_header, empty_table, find_header, name_columns
 from sameas.files.headless import check_is_header
@@ -29,8 +29,9 @@ def read_workbook(data: bytes, name: str, *, literal: bool = False) -> tuple[pl.
         sheet, notes = (widest_sheet(sheets), ()) if literal else choose_sheet(sheets, name)
         frame = _cells(book, sheet, name) if sheet else pl.DataFrame()
     except fastexcel.FastExcelError as error:
-        cause = str(error).partition("\n")[0][:200]
-        raise InputError(f"{name} cannot be read as a workbook: {cause}. Save it again, with no password.") from error
+        raise InputError(
+            f"{name} cannot be read as a workbook: {cause_of(error)}. Save it again, with no password."
+        ) from error
     is_used = frame.select(pl.all().str.contains(r"\S")).max_horizontal() if frame.width else pl.Series([False])
     if not len(used := is_used.arg_true().head(SAMPLE_ROWS)):
         raise empty_table(name)

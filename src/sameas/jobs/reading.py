@@ -20,7 +20,10 @@ def read_and_plan(
 
 
 def make_plan(tables: Sequence[Table], settings: Settings, model: Model | None) -> Plan:
-    """Explicit models and the deterministic methods take the columns as headers and values propose them."""
+    """How to read the columns: as a saved model does, or as inferred.
+
+    Explicit models and the deterministic methods take the columns as headers and values propose them.
+    """
     learning = settings.method is None and settings.explicit is None
     plan = (
         model.plan_for(tables, settings)

@@ -33,7 +33,7 @@ MOST_SQUARED_DISTANCE = 9
 # That study held these two fixed. The ranges run from losing most pairs at a distance of 3 to losing none.
 BUCKET_EXPONENTS = (-1, 1)
 TABLE_COUNTS = (1, 16)
-DIGITS = 3
+DIGITS = 3  # of a drawn parameter, so that the best settings read well
 
 
 def run_sweep(

@@ -16,7 +16,7 @@ from sameas.result.review_set import BITS
 from sameas.result.scored import DECISIONS, NON_MATCH, Scored
 from sameas.result.summary import column_readings
 from sameas.result.trade_off import CUTS, count_bands, trade_off
-from sameas.runtime.arrays import Array, Floats
+from sameas.runtime.arrays import IN_CACHE, Array, Floats
 from sameas.runtime.threads import in_batches
 from sameas.teach.traits import evenly_spaced
 
@@ -71,7 +71,9 @@ def of_pairs(
     def count(some: slice) -> tuple[Array, Array]:
         return count_weights(weights[some], counts[some], decisions[some]), count_bands(chances[some], counts[some])
 
-    by_weight, by_band = (np.sum(parts, axis=0) for parts in zip(*in_batches(count, len(counts), 1 << 16), strict=True))
+    by_weight, by_band = (
+        np.sum(parts, axis=0) for parts in zip(*in_batches(count, len(counts), IN_CACHE), strict=True)
+    )
     by_weight += unkept
     filled = np.flatnonzero(by_weight.sum(1))
     names = DECISIONS.str.replace("-", "_").to_list()

@@ -36,7 +36,7 @@ def explain_pair(
 
 
 def explain_alert(alert: dict[str, Any], prior: float) -> Explanation:
-    """`alert` is a row of `Alerts.every_alert`. Its status is None if it is no alert."""
+    """The explanation of one alert. `alert` is a row of `Alerts.every_alert`. Its status is None if it is no alert."""
 
     def term(label: str, level: str, bits: str) -> Term:
         if label == "name" and alert["listed_name"]:

@@ -41,6 +41,8 @@ _DECIMALS = {"probability": PROBABILITY_DIGITS, "weight": 1, "weight_before": 1}
 
 @dataclass(frozen=True, repr=False)
 class Alerts:
+    """The result of a screening: the alerts, and the rows that could not be screened."""
+
     every_alert: pl.DataFrame
     """Cleared or not, each with all that is known of its `customer` and its `party`."""
     unscreened: pl.DataFrame
@@ -166,7 +168,10 @@ class Alerts:
         return replace(self, every_alert=alerts, changes=changes, run=run, screened=screened, _changes=None)
 
     def run_for(self, folder: str | os.PathLike[str]) -> dict[str, Any]:
-        """run.json names the decision store unless it is in the folder, which can then be moved."""
+        """The contents of run.json for this folder.
+
+        It names the decision store unless that is in the folder, which can then be moved.
+        """
         elsewhere = self.decisions is not None and self.decisions.resolve() != Path(folder, STORE_FILE).resolve()
         return self.run | {"decisions": str(self.decisions) if elsewhere else None}
 
@@ -250,7 +255,7 @@ def store_of(folder: Path) -> Path:
 
 
 def kept_store(folder: Path) -> Path | None:
-    """`store_of` a folder that is about to be written to, unless that is one inside it that does not exist yet."""
+    """The decision store of a folder that is about to be written to. None for one inside it that does not exist yet."""
     recover(folder)
     store = store_of(folder)
     return store if store.exists() or store.parent != folder.absolute() else None

@@ -34,7 +34,7 @@ ROUNDING = 0.0051  # bits: half the last digit of a weight in links.csv
 
 
 class Explainer:
-    """`scored` is None for a result that kept only its links."""
+    """Explains any pair of a result's records. `scored` is None for a result that kept only its links."""
 
     def __init__(
         self,

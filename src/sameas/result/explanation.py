@@ -59,6 +59,8 @@ class Rival(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
+    """Why one pair did or did not link: its terms, the steps to its probability, and its rivals."""
+
     left_id: str
     right_id: str
     decision: str
@@ -77,7 +79,7 @@ class Explanation:
 
     @property
     def weight(self) -> float | None:
-        """In bits: the sum of the terms."""
+        """The match weight in bits: the sum of the terms."""
         bits = [term.bits for term in self.terms if term.bits is not None]
         return fsum(bits) if bits else None
 

@@ -18,8 +18,9 @@ from sameas.runtime.arrays import Array
 
 FEW_MATCHES = 30  # below this, the built-in m counts for more than the data
 CERTAIN, OVERRULED = 7.0, 0.04  # bits; and the share of such pairs that may be overruled before the model is in doubt
+AT_LIMIT = 0.98  # of its limit, from which an m counts as held down by it
 CLOSE_CALLS = 0.01  # pairs in review for each match
-EXAMPLE_LENGTH = 40
+EXAMPLE_LENGTH = 40  # characters of a value that was not understood, so that it fits a line of the summary
 
 
 class Tally(NamedTuple):
@@ -183,7 +184,7 @@ def _at_their_limit(records: Records, model: FieldModel) -> list[str]:
             for m, level in zip(fitted.get(comparison.name, ()), comparison.scale.levels, strict=False)
             if level.conflicts
         )
-        > 0.98 * MOST_CONFLICTS
+        > AT_LIMIT * MOST_CONFLICTS
     ]
 
 

@@ -30,6 +30,8 @@ TYPICAL_OF = 2000  # records over whose values a level's u is averaged
 
 
 class Itemiser(ABC):
+    """Takes the weights of pairs apart into terms, for explanations, the report and the review. Each method has one."""
+
     terms: dict[str, dict[str, Any]]  # for each term, its `field` and that field's `columns` in each table
     last_step = "rivals and the cluster"  # all that lies between a pair's odds by itself and its probability
     scale: tuple[float, float] | None = None  # the slope and intercept from a weight to such odds, look-alikes aside
@@ -55,12 +57,12 @@ class Itemiser(ABC):
         yield from ()
 
     def shared_keys(self, left: Ints, right: Ints) -> dict[str, Bools]:
-        """Where the search has no stated rules: for each value that it groups by, the pairs that share it."""
+        """For each value that a search with no stated rules groups by, the pairs that share it."""
         return {}
 
 
 class FieldItemiser(Itemiser):
-    """For the inferred model."""
+    """The itemiser of the inferred model. Each comparison is a term."""
 
     def __init__(self, records: Records, rarities: Rarities, parameters: Parameters) -> None:
         self._records, self._rarities, self._parameters = records, rarities, parameters
@@ -82,7 +84,10 @@ class FieldItemiser(Itemiser):
         return columns
 
     def levels(self) -> Iterator[dict[str, Any]]:
-        """u belongs to the value, so each level is weighed for the values of some records, whatever their parents."""
+        """The m, u and weights of each level.
+
+        u belongs to the value, so each level is weighed for the values of some records, whatever their parents.
+        """
         comparisons = self._records.comparisons
         some = np.arange(0, len(self._records), 1 + len(self._records) // TYPICAL_OF, dtype=np.int32)
         values = np.array([0 * some if one.variety == 1 else one.values[some] for one in comparisons], np.int32)
@@ -108,7 +113,7 @@ class FieldItemiser(Itemiser):
 
 
 class NameItemiser(Itemiser):
-    """For names alone. Each measure of resemblance is a term, and its reading stands for a level."""
+    """The itemiser of names alone. Each measure of resemblance is a term, and its reading stands for a level."""
 
     def __init__(self, records: Records, field: Tokens, model: NameModel) -> None:
         self._records, self._field, self._model = records, field, model

@@ -27,6 +27,8 @@ _EVERY_PAIR = Rule(1.0, 1.0)  # of a deterministic method
 
 
 class Tables(NamedTuple):
+    """The links and clusters of a run, with the cut-offs that decided them and the errors to expect."""
+
     links: pl.DataFrame
     clusters: pl.DataFrame | None
     sizes: Longs  # of the clusters
@@ -59,7 +61,10 @@ class _Rows(NamedTuple):
 def tabulate(
     records: Records, people: People, settings: Settings, lost_share: float = 0.0, labels: Labels = NO_LABELS
 ) -> Tables:
-    """Both tables are sorted by id, and in a deduplication the lower id is on the left."""
+    """The links and the clusters of the input's rows.
+
+    Both tables are sorted by id, and in a deduplication the lower id is on the left.
+    """
     decided = _decide(records, people, settings, lost_share)
     (scores, chances, decisions), listed = decided[:3], np.flatnonzero(decided.decisions)
     listed = listed if records.linking else _without_surplus(records, people.resolved.roots, decided, listed, labels)

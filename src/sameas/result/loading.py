@@ -90,7 +90,10 @@ def load_linkage(
 
 
 def review_set_of_links(result: Result) -> ReviewSet:
-    """For a folder that holds no review set. The pairs that were not listed are gone, so none of them is sampled."""
+    """A review set made from the links, for a folder that holds none.
+
+    The pairs that were not listed are gone, so none of them is sampled.
+    """
     tables, settings = input_tables(result), settings_from_dict(result.run["settings"])
     plan = result.model.plan_for(tables, settings) if result.model else infer_plan(tables, settings)
     rows, outcome = Rows(tables, *read_ids(tables, plan)), result.run["outcome"]

@@ -34,7 +34,10 @@ def spread_matches(holders: Bags, matches: Matches, large: Bools) -> tuple[Longs
 
 
 def tabulate_matches(corpus: Corpus, matches: Matches) -> Tables:
-    """Both tables are sorted by id. A cluster is all that the links connect."""
+    """The links and the clusters of a deterministic method.
+
+    Both tables are sorted by id. A cluster is all that the links connect.
+    """
     ids, order = sort_ids(corpus.ids)
     rank = np.empty(len(order), np.int32)
     rank[order] = np.arange(len(order))

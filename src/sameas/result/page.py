@@ -16,7 +16,7 @@ _TEMPLATES = jinja2.Environment(
 
 
 def compile_templates(*templates: str) -> None:
-    """Do now what `render` would do first."""
+    """Compile these templates now, so that `render` need not."""
     for template in (*templates, "page.html"):
         _TEMPLATES.get_template(template)
 

@@ -15,7 +15,10 @@ _NAMING_COLUMNS = ("column", "read_as", "comparison", "key", "columns", "compari
 
 
 def redacted_warnings(run: dict[str, Any]) -> list[str]:
-    """`run` is the contents of run.json. A warning of no known form is withheld, so nothing shows by oversight."""
+    """The warnings of a run, without their values.
+
+    `run` is the contents of run.json. A warning of no known form is withheld, so nothing shows by oversight.
+    """
     return list(chain(*like_warnings(run)))
 
 
@@ -41,7 +44,7 @@ def _forms(tables: str) -> list[tuple[str, str]]:
 
 
 def redacted_aggregates(aggregates: Aggregates, run: dict[str, Any]) -> Aggregates:
-    """Where a header may be a record, its columns go by their numbers."""
+    """The figures of a report, safe to pass on. Where a header may be a record, its columns go by their numbers."""
     if not (names := _doubtful_names(run)):
         return aggregates
 

@@ -42,6 +42,8 @@ REPORT_FILE, AGGREGATES_FILE = "report.html", "report.json"
 
 @dataclass(frozen=True, repr=False)
 class Result:
+    """The result of a link or a deduplication: its tables, its model, and all that explains them."""
+
     links: pl.DataFrame
     """`left_id`, `right_id`, `probability`, `weight` in bits, and `decision`: `match` or `review`.
 

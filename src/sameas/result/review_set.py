@@ -29,6 +29,8 @@ LOOK_ALIKES = "look-alikes"  # the name of their step
 
 @dataclass(frozen=True, repr=False)
 class ReviewSet:
+    """The pairs for review and samples of the others, with their reasons and their records."""
+
     pairs: pl.DataFrame
     """`left_id`, `right_id`, `probability`, `weight`, `decision`, `status` and `stratum`, then the reasons.
 

@@ -65,7 +65,10 @@ def describe_input(
     ignored: Mapping[str, str],
     unread: list[dict[str, Any]],
 ) -> dict[str, Any]:
-    """`columns` gives the field and the reading of each column that was used, and `ignored` why the rest were not."""
+    """The entry of run.json for one input.
+
+    `columns` gives the field and the reading of each column that was used, and `ignored` why the rest were not.
+    """
     return identify_input(table) | {
         "blank_rows_set_aside": table.blank_rows,
         "records": records,

@@ -19,6 +19,7 @@ from sameas.runtime.threads import both, in_batches
 
 SAMPLE, SEED = 100, 0  # pairs of each stratum: enough to tell an error rate of 1% from one of 10%
 LABELLED = 1000  # pairs that are kept, so that questions can allow for what has been asked
+_BATCH = 1 << 13  # pairs that are itemised at a time. Each takes a column for each term, so batches are small
 EDGES = (0.01, 0.1, 0.5, 0.9, 0.99, 0.999)  # of the strata, besides the cut-offs
 
 
@@ -72,7 +73,9 @@ def describe_pairs(
     strata: Sequence[dict[str, Any]] = (),
     further: Sequence[Array] = (),
 ) -> ReviewSet:
-    """`pairs` come from `Scored.with_rivals`, and `record_of` gives the itemiser's record for each position.
+    """A review set of these pairs.
+
+    `pairs` come from `Scored.with_rivals`, and `record_of` gives the itemiser's record for each position.
 
     The rows at the `further` positions are kept too.
     """
@@ -84,7 +87,7 @@ def describe_pairs(
     def itemise(batch: slice) -> pl.DataFrame:
         return pl.DataFrame(itemiser.columns(left[batch], right[batch]))
 
-    reasons = pl.concat(in_batches(itemise, len(a), 1 << 13) or [itemise(slice(0))])
+    reasons = pl.concat(in_batches(itemise, len(a), _BATCH) or [itemise(slice(0))])
     proposed = pl.lit(reasons.drop_in_place(PROPOSED) if PROPOSED in reasons else False)
     status = (
         pl.when(pl.col("labelled"))

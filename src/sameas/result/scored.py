@@ -132,7 +132,10 @@ def score_table(pairs: Longs, chances: Array, weights: Array, decisions: Array, 
 
 
 def scored_links(links: pl.DataFrame, ends: Sequence[Array], positions: int) -> Scored:
-    """Where the links are all that is known, and each position is a record. `ends` are the positions of their ids."""
+    """The scored pairs of a result that kept only its links.
+
+    Where the links are all that is known, and each position is a record. `ends` are the positions of their ids.
+    """
     decisions = np.where((links["decision"] == "match").to_numpy(), MATCH, REVIEW)
     numbers = links["probability"].to_numpy(), links["weight"].to_numpy()
     table = score_table(pack_pairs(*ends), *numbers, decisions, np.zeros(links.height, np.bool_))

@@ -74,7 +74,10 @@ def describe_screening(
     tally: Tally,
     changed: int | None,
 ) -> dict[str, Any]:
-    """`lists` is from `describe_lists`. `changed` is the number of parties that are new since any earlier run."""
+    """The contents of run.json for a screening.
+
+    `lists` is from `describe_lists`. `changed` is the number of parties that are new since any earlier run.
+    """
     inputs = [_describe(table, plan, tally.unread, tally.rows) | {"rows": tally.rows, "filled": dict(tally.filled)}]
     inputs[0]["path"] = lasting_path(table)
     warnings = [*table.notes, *plan.warnings, *habit_warnings(model.counts.drop_nulls("habit"), [table.name])]

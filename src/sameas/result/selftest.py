@@ -16,6 +16,8 @@ from sameas.result.summary import warning_lines
 
 @dataclass(frozen=True, repr=False)
 class SelfTest:
+    """The result of a self-test of screening: recall on altered names, beside the real alert rates."""
+
     recall: pl.DataFrame
     """For what is `given`, each `alteration` and each `cut_off`: the number of `cases`, and the share that alert."""
     alert_rates: pl.DataFrame

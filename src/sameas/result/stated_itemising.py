@@ -24,7 +24,7 @@ from sameas.settings.embedding import Comparator
 
 
 class StatedItemiser(Itemiser):
-    """For an explicit model."""
+    """The itemiser of an explicit model."""
 
     def __init__(self, binding: Binding, weigher: Weigher, learned: Learned) -> None:
         self._binding, self._weigher, self._learned = binding, weigher, learned
@@ -47,7 +47,7 @@ class StatedItemiser(Itemiser):
 
 
 class RuleItemiser(Itemiser):
-    """For match rules. Each condition is a term, which is met or not and weighs nothing."""
+    """The itemiser of match rules. Each condition is a term, which is met or not and weighs nothing."""
 
     def __init__(self, binding: Binding) -> None:
         self._ladders = binding.candidates.conditions()
@@ -61,7 +61,7 @@ class RuleItemiser(Itemiser):
 
 
 class SimilarityItemiser(Itemiser):
-    """For a deterministic method, in which each id is a record. Of several entity strings, the closest two count."""
+    """The itemiser of a deterministic method. Each id is a record; of several entity strings, the closest count."""
 
     def __init__(self, corpus: Corpus, comparator: Comparator, threshold: float) -> None:
         self._corpus, self._comparator, self._threshold = corpus, comparator, threshold

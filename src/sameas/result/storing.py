@@ -10,11 +10,13 @@ from typing import Any
 
 import polars as pl
 
-from sameas.errors import InputError
+from sameas.errors import InputError, cause_of
 from sameas.files.folder import Writers, recover, write_folder
 from sameas.files.manifest import CHECKSUMS, MANIFEST, write_json
 from sameas.model.saved import COUNTS_FILE, PARAMETERS_FILE, Model
 from sameas.version import FORMAT
+
+_ROW_GROUP = 1 << 15  # rows. Groups are encoded side by side, so even a small file has several
 
 
 def write_result(
@@ -23,7 +25,7 @@ def write_result(
     run: dict[str, Any],
     inputs: Sequence[Path],
 ) -> None:
-    """These files and a run.json that lists them, whole or not at all. None of `inputs` is replaced."""
+    """Write these files and a run.json that lists them, whole or not at all. None of `inputs` is replaced."""
     manifest = partial(write_json, document=run | {"files": [*files, MANIFEST]})
     write_folder(folder, {**files, MANIFEST: manifest}, inputs=inputs)
 
@@ -40,11 +42,11 @@ def model_files(model: Model | None) -> dict[str, Callable[[Path], Any]]:
 
 
 def write_frame(path: Path, frame: pl.DataFrame) -> None:
-    frame.write_parquet(path, compression="lz4", statistics=False, row_group_size=1 << 15)
+    frame.write_parquet(path, compression="lz4", statistics=False, row_group_size=_ROW_GROUP)
 
 
 def read_frame(path: Path) -> pl.DataFrame:
-    """Polars gets bytes and never the path, which it might take for a URL or a pattern."""
+    """The table in a Parquet file. Polars gets bytes and never the path, which it might take for a URL or a pattern."""
     return pl.read_parquet(path.read_bytes())
 
 
@@ -69,8 +71,7 @@ def reading_result(folder: str | os.PathLike[str]) -> Iterator[None]:
     except InputError:
         raise
     except (OSError, ValueError, KeyError, TypeError, pl.exceptions.PolarsError) as error:
-        cause = str(error).partition("\n")[0][:200]
         raise InputError(
-            f"{folder} does not hold a whole result: {type(error).__name__}: {cause}. "
+            f"{folder} does not hold a whole result: {type(error).__name__}: {cause_of(error)}. "
             "Give the --out folder of a run, with its files as they were written."
         ) from error

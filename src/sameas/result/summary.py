@@ -4,12 +4,12 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any
 
-WIDTH = 100
+WIDTH, NAME_WIDTH = 100, 30  # characters of a line, and the most to which column names are padded
 _REWRITINGS = {"stop_words": "without its stop words", "recode": "recoded"}
 
 
 def summarise(run: dict[str, Any]) -> str:
-    """`run` is the contents of run.json."""
+    """A run in plain words, from the contents of run.json."""
     lines = [line for table in run["inputs"] for line in table_lines(table)]
     outcome = run["outcome"]
     if "clusters" in outcome:
@@ -46,7 +46,7 @@ def table_lines(table: dict[str, Any]) -> Iterator[str]:
     for unread in table["not_understood"]:
         readings[unread["column"]] += f"; {unread['count']:,} not understood, such as {unread['example']!r}"
     shown = {printable(name): reading for name, reading in readings.items()}
-    width = min(max(map(len, shown)), 30)
+    width = min(max(map(len, shown)), NAME_WIDTH)
     yield from (f"  {name:{width}}  {reading}" for name, reading in shown.items())
     yield ""
 
@@ -86,5 +86,5 @@ def about(expected: float) -> str:
 
 
 def rounded(number: float) -> str:
-    """To two digits."""
+    """The number as text, to two significant digits."""
     return f"{float(f'{number:.2g}'):,.0f}"

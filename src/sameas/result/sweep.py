@@ -27,6 +27,8 @@ MEASURED = {
 
 @dataclass(frozen=True, repr=False)
 class Sweep:
+    """The result of a sweep: the parameters and the accuracy of each trial."""
+
     trials: pl.DataFrame
     """A row for each trial: `method`, `trial`, the parameters drawn and the measures, null if it found too much."""
     run: dict[str, Any]

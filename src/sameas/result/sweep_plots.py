@@ -69,7 +69,7 @@ def scatter(trials: pl.DataFrame, parameter: str, measure: str) -> Figure:
 
 
 def combined(trials: pl.DataFrame, parameters: Sequence[str]) -> Figure:
-    """F1 as the colour of each trial in the space of three parameters."""
+    """A plot of the trials in the space of three parameters, with F1 as the colour."""
     scales = dict(zip("xyz", (scale_of(trials, parameter) for parameter in parameters), strict=True))
     marker = {"size": 4, "color": trials["f1"].to_list(), "colorscale": "Viridis", "cmin": 0, "cmax": 1}
     points = {

@@ -25,7 +25,8 @@ def plain_measure(name: str) -> str:
 
 
 def plain_term(name: str) -> str:
-    """
+    """The name of a term in plain words.
+
     >>> plain_term("name: constant"), plain_term("birth date")
     ('name: start for any two names', 'birth date')
     """

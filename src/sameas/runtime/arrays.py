@@ -18,6 +18,8 @@ Singles = NDArray[np.float32]
 Floats = NDArray[np.float64]
 Array = NDArray[Any]
 
+IN_CACHE = 1 << 16  # entries of a batch: half a megabyte of floats, so that a few such arrays fit the cache
+
 
 def as_positions(which: Array) -> Array:
     """Marks as positions, with which indexing is several times faster. Positions stay as they are."""
@@ -25,7 +27,7 @@ def as_positions(which: Array) -> Array:
 
 
 def for_kernel(values: Array, dtype: DTypeLike) -> Array:
-    """Writable and contiguous, since Numba would compile a kernel again for any other kind of array."""
+    """The values as a writable, contiguous array. Numba would compile a kernel again for any other kind."""
     return np.require(values, dtype, ["C", "W"])
 
 
@@ -39,5 +41,5 @@ def elementwise(function: Callable[..., Array], *arrays: Array) -> Array:
     def fill(batch: slice) -> None:
         outcome[batch] = function(*(array[batch] for array in arrays))
 
-    in_batches(fill, len(outcome), 1 << 16)
+    in_batches(fill, len(outcome), IN_CACHE)
     return outcome

@@ -10,7 +10,7 @@ from sameas.runtime.kernel import inlined, kernel, prefetch
 
 
 class Bags(NamedTuple):
-    """Bag `i` is `items[starts[i]:starts[i + 1]]`."""
+    """A ragged array: a bag of integer codes for each position. Bag `i` is `items[starts[i]:starts[i + 1]]`."""
 
     starts: Longs
     items: Ints
@@ -50,12 +50,12 @@ class Bags(NamedTuple):
         return taken
 
     def part(self, which: slice) -> Bags:
-        """`take` for consecutive bags, with no copy of their items."""
+        """The consecutive bags in this slice, with no copy of their items."""
         starts = self.starts[which.start : which.stop + 1]
         return Bags(starts - starts[0], self.items[starts[0] : starts[-1]])
 
     def positions(self, which: Array) -> Bags:
-        """Like `take`, but with where each item is now in place of the item."""
+        """The bags at these positions, with where each item is now in place of the item."""
         return Bags(self.starts, np.arange(len(self.items), dtype=np.int32)).take(which)
 
     def fold(self, operation: np.ufunc, per_item: Array) -> Array:
@@ -134,7 +134,7 @@ def _sort_by_counting(owners: Ints, items: Ints, into: Bags) -> None:
 
 
 def gather_sets(owners: Array, items: Array, count: int) -> Bags:
-    """Like `gather`, but each bag is sorted and holds an item once. MISSING is left out."""
+    """`count` bags, each with its owner's distinct items, sorted. MISSING is left out."""
     present = items != MISSING
     if not present.all():
         owners, items = owners[present], items[present]

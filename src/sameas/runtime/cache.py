@@ -12,7 +12,7 @@ from sameas.version import __version__
 
 
 class KernelCache(FunctionCache):  # type: ignore[misc]
-    """Numba's cache, but for three things.
+    """A store of compiled kernels on disk. It is Numba's cache, but for three things.
 
     Numba watches only a kernel's own file, so after an upgrade it could run old code for the steps that the kernel
     calls. Before loading, it imports all of its compiler, which takes longer than a small job. And a full disk should

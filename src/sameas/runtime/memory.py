@@ -4,13 +4,14 @@ import ctypes
 import sys
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8  # options of mallopt
+_KEPT_BYTES = 1 << 30  # free memory that the heap keeps: about what a job of a million rows takes
 
 
 def share_one_heap() -> None:
     """Let any thread of the process use again what another has freed, without the system clearing it in between."""
     _call("mallopt", _M_ARENA_MAX, 1)
     _call("mallopt", _M_MMAP_MAX, 0)
-    _call("mallopt", _M_TRIM_THRESHOLD, 1 << 30)
+    _call("mallopt", _M_TRIM_THRESHOLD, _KEPT_BYTES)
 
 
 def release_memory() -> None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from sameas.runtime.arrays import Array, Ints, Longs
 
-RECORD_BITS = 28
+RECORD_BITS = 28  # two records leave a byte of a 64-bit integer for a note on the pair
 MOST_RECORDS = 1 << RECORD_BITS
 
 

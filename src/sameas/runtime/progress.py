@@ -21,7 +21,7 @@ _STAGES = {
 
 
 class Progress:
-    """Times the stages of a job and, if asked to, shows how far it has come once it turns out to be long."""
+    """A timer of a job's stages. If asked to, it shows a progress bar once the job turns out to be long."""
 
     def __init__(self, show: bool, stages: Mapping[str, int] = _STAGES) -> None:
         self._stages = stages

@@ -64,20 +64,20 @@ def each[Item, Outcome](work: Callable[[Item], Outcome], items: Iterable[Item]) 
 def each_longest_first[Item, Outcome](
     work: Callable[[Item], Outcome], items: Sequence[Item], costs: Sequence[float]
 ) -> list[Outcome]:
-    """`each` for a few unequal tasks, which finish soonest if no thread is left with a long one at the end."""
+    """`work` applied to a few unequal tasks. The longest start first, so that no thread is left with one at the end."""
     order = sorted(range(len(items)), key=lambda position: -costs[position])
     outcomes = dict(zip(order, each(lambda position: work(items[position]), order), strict=True))
     return [outcomes[position] for position in range(len(items))]
 
 
 def both[Item, Outcome](first: Callable[[], Item], second: Callable[[], Outcome]) -> tuple[Item, Outcome]:
-    """Two pieces of work side by side."""
+    """The results of two pieces of work, which run side by side."""
     one, other = each(lambda work: work(), (first, second))
     return cast(Item, one), cast(Outcome, other)
 
 
 def each_as_read[Item, Outcome](work: Callable[[Item], Outcome], items: Iterable[Item], most: int) -> Iterator[Outcome]:
-    """Like `each`, for items that do not all fit in memory. One is read ahead of at most `most` that are worked on."""
+    """`work` applied to items that do not all fit in memory. One is read ahead of at most `most` that are under way."""
     threads, pending = min(thread_count(), most), deque[Future[Outcome]]()
     pool = _pool(threads)
     try:

@@ -40,6 +40,8 @@ class Output(NamedTuple):
 
 
 class Cluster:
+    """Runs the steps of one job on a Spark session, and keeps what they give."""
+
     def __init__(self, spark: SparkSession) -> None:
         self.spark, self.cores = spark, spark.sparkContext.defaultParallelism
         self.task_rows, self.broadcast_rows = _setting(spark, *TASK_ROWS), _setting(spark, *BROADCAST_ROWS)
@@ -47,7 +49,7 @@ class Cluster:
         self._kept: list[Parcels] = []
 
     def parts_for(self, rows: int) -> int:
-        """Whole waves of tasks, none with more rows than it should have."""
+        """The number of parts for so many rows: whole waves of tasks, none with more rows than it should have."""
         return self.cores * max(1, -(-rows // (self.task_rows * self.cores)))
 
     def share[Value](self, value: Value) -> Broadcast[Value]:
@@ -62,7 +64,7 @@ class Cluster:
         return self._compute("read", first.union(*others))
 
     def run(self, work: Work, feed: Feed | Parcels) -> Output:
-        """`work` on each part of `feed`, where it lies. It runs again for each sum over the parts that it asks for."""
+        """Run `work` on each part of `feed`, where it lies. It runs again for each sum that it asks for."""
         return self._settle(work, lambda: feed)
 
     def send(self, work: Work, feed: Feed | Parcels, parts: int) -> Parcels:
@@ -73,7 +75,7 @@ class Cluster:
         return self._map(work, feed).shuffle(parts)
 
     def exchange(self, sender: Work, feed: Feed | Parcels, parts: int, work: Work) -> Output:
-        """`work` on what `sender` sends. If that asks for a sum, `work` first runs on empty parts."""
+        """Run `work` on what `sender` sends. If that asks for a sum, `work` first runs on empty parts."""
         return self._settle(work, partial(self.send, sender, feed, parts))
 
     def shuffle(self, parts: int, *sources: Parcels) -> Parcels:
@@ -82,7 +84,7 @@ class Cluster:
         return first.union(*others)
 
     def keep(self, parcels: Parcels) -> Parcels:
-        """For parts that several steps read: each then goes back to the executor that remembers its records."""
+        """Persist parts that several steps read. Each then goes back to the executor that remembers its records."""
         parcels.persist()
         self._kept.append(parcels)
         return parcels

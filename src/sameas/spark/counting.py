@@ -25,6 +25,8 @@ SAME = pl.Schema({"record": pl.UInt64, "entity": pl.UInt64})  # a record that is
 
 
 class Counts(NamedTuple):
+    """How common each value is in the whole input."""
+
     ledger: Ledger
     entries: list[dict[str, Any]]  # as in model.json, for each comparison
     extent: Extent

@@ -17,7 +17,9 @@ _WITHIN_TABLE = (np.uint64(1) << TABLE_BIT) - np.uint64(1)
 
 
 class Homes(NamedTuple):
-    """Ranges of fingerprints, dealt out to the parts in turn. If there are few ranges, each is spread over several.
+    """Assigns each record to a part, which is its home, by ranges of fingerprints that are dealt out in turn.
+
+    If there are few ranges, each is spread over several parts.
 
     Fingerprints sort by family name, so most pairs lie in one range and their rows need not travel.
     """
@@ -37,7 +39,7 @@ class Homes(NamedTuple):
 
 
 def even_homes(parts: int, sample: Records, rows: list[int]) -> Homes:
-    """With about as many rows in each. `rows` are those of the tables that were sampled."""
+    """A partitioner that gives each part about as many rows. `rows` are those of the tables that were sampled."""
     if not len(sample):
         return Homes(parts)
     places, ranges = sample.fingerprints & _WITHIN_TABLE, min(TURNS * parts, MOST_RANGES)

@@ -37,6 +37,8 @@ _INFERENCE = "spark.sql.sources.partitionColumnTypeInference.enabled"
 
 
 class Loaded(NamedTuple):
+    """The input tables on the executors, and what the driver knows of them."""
+
     output: Output  # parcels named "text", each a table's position and a frame
     samples: list[Table]  # with the name, the hash, the blank rows and the notes of the whole table
     rows: list[int]

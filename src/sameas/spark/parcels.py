@@ -18,6 +18,8 @@ _SIZE_BYTES = 8
 
 
 class Parcel(NamedTuple):
+    """A named value that a task sends to a part or to the driver."""
+
     part: int  # that it goes to, or DRIVER
     name: str  # "route/name" is picked out by its route and delivered by its name. A plain name is its own route
     content: Any

@@ -57,7 +57,7 @@ class Judge(NamedTuple):
 
     @property
     def share(self) -> float:
-        """Of the pairs that match."""
+        """The share of all pairs that match."""
         return float(self.parameters["classes"][MATCH]["share"])
 
     def bind(self, records: Records) -> tuple[Rarities, Parameters]:

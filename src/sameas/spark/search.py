@@ -38,6 +38,8 @@ _LARGE = pl.Schema({"set": pl.UInt8, "hash": pl.UInt64} | dict.fromkeys(_TALLIES
 
 
 class Found(NamedTuple):
+    """The candidate pairs of a search."""
+
     pairs: Parcels  # parcels named "found", at the home of `b`, with the `note` of each bound. A pair may come again
     rows: Parcels | None  # of their records, on the way home, where the shards are not at home
     loose: bool
@@ -81,7 +83,7 @@ class _Postings(NamedTuple):
 
 
 def search(shards: Shards, counts: Broadcast[Counts], around: tuple[Parcels, Bools] | None = None) -> Found:
-    """Across the tables or, with `around`, from some seekers within the tables that it marks."""
+    """Find candidate pairs across the tables or, with `around`, of some seekers within the tables that it marks."""
     cluster, extent = shards.cluster, counts.value.extent
     reach = make_reach(extent, AROUND) if around else make_reach(extent)
     brief = _Brief(shards.cleaner, counts, reach, around and around[1], shards.homes)

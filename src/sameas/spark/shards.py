@@ -21,6 +21,8 @@ from sameas.spark.transport import Parcels
 
 @dataclass(frozen=True)
 class Shards:
+    """The rows of the input on the cluster, in parts that each hold whole records."""
+
     cluster: Cluster
     rows: Parcels  # parcels named "rows"
     homes: Homes

@@ -26,6 +26,8 @@ _TASK_A_FILE = {  # no file is cut into parts, and none shares a task
 
 
 class File(NamedTuple):
+    """One file of a table."""
+
     address: str
     path: str  # the address without its scheme and host
     within: str  # the table's folder, such as `/country=FI/a.parquet`. Empty if the table is this file
@@ -80,7 +82,10 @@ def list_files(spark: SparkSession, name: str) -> list[File]:
 
 
 def open_parquet(spark: SparkSession, name: str, files: Sequence[File]) -> DataFrame:
-    """Left to itself, Spark takes the columns of one file for those of all, and passes over plain subfolders."""
+    """The rows of these Parquet files.
+
+    Left to itself, Spark takes the columns of one file for those of all, and passes over plain subfolders.
+    """
     files = [file for file in files if is_parquet(file.address)] or files
     partitions = [re.findall(r"/([^/=]*)=[^/]*(?=/)", file.within) for file in files]
     known, wanted = dict[str, dict[str, Any]](), None

@@ -48,7 +48,7 @@ from sameas.spark.transport import Parcels
 
 RANDOM_RECORDS = 100_000  # of each table, from which come the random pairs and the choice of strata
 CONTESTED = 200_000  # pairs, from whose rivals the driver checks and adjusts the fit
-_BANDS = 32
+_BANDS = 32  # the most that `bands_of` gives
 
 
 def train(
@@ -61,7 +61,7 @@ def train(
     settings: Settings,
     advance: Callable[[float], None],
 ) -> Judge:
-    """`rows` holds at least those of the pairs, on their way home."""
+    """Fit the model on the cluster. `rows` holds at least those of the pairs, on their way home."""
     cluster, extent = shards.cluster, cleaner.extent
     assert extent is not None
     likely = least_promise(plan.fields, extent)

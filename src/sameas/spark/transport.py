@@ -14,12 +14,14 @@ KEYED = "key long, packed binary"
 
 
 class Parcels(NamedTuple):
+    """A distributed collection of packed parcels."""
+
     spark: SparkSession
     pairs: Any  # a JavaPairRDD
 
     @staticmethod
     def of_rows(rows: DataFrame) -> Parcels:
-        """From a DataFrame of the form `KEYED`."""
+        """The parcels in a DataFrame of the form `KEYED`."""
         spark = rows.sparkSession
         java = _java(spark)
         encoder = java.sql.Encoders.tuple(java.sql.Encoders.LONG(), java.sql.Encoders.BINARY())
@@ -36,7 +38,7 @@ class Parcels(NamedTuple):
 
     @property
     def parts(self) -> int | None:
-        """Their number, if the parcels have been shuffled to them."""
+        """The number of parts, if the parcels have been shuffled to them."""
         return self.tasks if self.pairs.partitioner().isPresent() else None
 
     def named(self, route: str) -> Parcels:
@@ -45,11 +47,8 @@ class Parcels(NamedTuple):
     def for_driver(self) -> Parcels:
         return self._between(DRIVER_KEY, DRIVER_KEY)
 
-    def for_parts(self) -> Parcels:
-        return self._between(1 << PART_BITS, (1 << 63) - 1)
-
     def union(self, *others: Parcels) -> Parcels:
-        """If all have been shuffled to the same parts, they still are."""
+        """These parcels and the others. If all have been shuffled to the same parts, they still are."""
         pairs = self.pairs
         for other in others:
             pairs = pairs.union(other.pairs)
@@ -64,7 +63,10 @@ class Parcels(NamedTuple):
         return self._replace(pairs=self.pairs.partitionBy(partitioner))
 
     def map(self, task: Callable[[int, Iterator[bytes]], Iterable[tuple[int, bytes]]]) -> Parcels:
-        """`task` is given its number and its packed parcels, and gives packed parcels with their keys."""
+        """Run a task on each partition.
+
+        `task` is given its number and its packed parcels, and gives packed parcels with their keys.
+        """
         frames = self._packed().mapPartitionsWithIndex(partial(_as_frames, task))
         frames._bypass_serializer = True  # type: ignore[attr-defined]
         return self._replace(pairs=_java(self.spark).api.python.PairwiseRDD(frames._jrdd.rdd()).asJavaPairRDD())

@@ -32,7 +32,7 @@ Reading = Callable[[Iterator[pa.RecordBatch]], Iterable[Job]]
 
 
 def serve_rows(reading: bytes, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """From a DataFrame to parcels, by a pickled `Reading`.
+    """A task that turns the rows of a DataFrame into parcels, by a pickled `Reading`.
 
     Every task reads all its input before it writes: a socket that is full in both directions can stall for good.
     """
@@ -48,7 +48,7 @@ def serve_rows(reading: bytes, batches: Iterator[pa.RecordBatch]) -> Iterator[pa
 def serve_parts(
     step: bytes, totals: Mapping[str, Array], shuffled: bool, task: int, parcels: Iterator[bytes]
 ) -> Iterator[tuple[int, bytes]]:
-    """From parcels to parcels. `step` is the pickled work for each part, and the broadcast parcels that all get."""
+    """A task that runs a step. `step` is the pickled work for each part, and the broadcast parcels that all get."""
     _set_up()
     work, for_all = pickle.loads(step)
     parts: dict[int, list[bytes]] = defaultdict(list, {task: []} if shuffled else {})
@@ -60,7 +60,7 @@ def serve_parts(
 
 
 def serve_table(name: str, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """From parcels that hold Polars frames to a DataFrame."""
+    """A task that turns parcels of Polars frames into the rows of a DataFrame."""
     _set_up_libraries()
     for frame in Inbox(0, (packed for batch in batches for packed in batch.column(0).to_pylist())).take(name):
         table = frame.to_arrow()

@@ -33,6 +33,8 @@ _NOT_STATED = ["", "na"]  # the UN writes "na", and so do the lists that copy it
 
 @dataclass(frozen=True)
 class WatchList:
+    """A published watch list, in the one form that every format is read into."""
+
     parties: pl.DataFrame
     """One row a party, in file order, with the schema `PARTIES`. Every party has at least one of `names`."""
     name: str

@@ -71,7 +71,7 @@ def read_uk(column: Columns) -> Statements | None:
 
 
 def report_date(start: str) -> date | None:
-    """From the line above the header, in a text that starts so."""
+    """The date in the line above the header, in a text that starts so."""
     line = re.search(r'(?m)^\W*(?:Report Date|Last Updated)[ \t:,;"|]*([^,;"|\t\r\n]*)', start)
     return edition_date(line[1]) if line else None
 

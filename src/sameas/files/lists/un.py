@@ -21,7 +21,7 @@ _BRACKETED = re.compile(r"\((?:original script:)?([^()]*)\)$")
 
 
 def is_xml(data: bytes) -> bool:
-    """In UTF-8, UTF-16 or any encoding that agrees with ASCII."""
+    """Whether these bytes are XML, in UTF-8, UTF-16 or any encoding that agrees with ASCII."""
     return bool(re.match(rb"[\s\xef\xbb\xbf\xfe\xff]*<(\?xml|!|CONSOLIDATED_LIST)", data[:1000].replace(b"\0", b"")))
 
 
