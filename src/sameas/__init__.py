@@ -23,7 +23,7 @@ lazy from sameas.review.final import Final
 lazy from sameas.settings.conditions import Condition
 lazy from sameas.settings.embedding import Embedding
 lazy from sameas.settings.explicit import Compare, Explicit
-lazy from sameas.settings.options import Column, Settings, TableSettings
+lazy from sameas.settings.options import Column, Settings, SourceSettings, TableSettings
 lazy from sameas.settings.toml import load_settings
 
 __all__ = [
@@ -43,6 +43,7 @@ __all__ = [
     "Screener",
     "SelfTest",
     "Settings",
+    "SourceSettings",
     "Sweep",
     "TableSettings",
     "__version__",

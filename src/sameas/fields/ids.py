@@ -9,7 +9,7 @@ from sameas.errors import InputError
 from sameas.fields.plan import Plan, TablePlan
 from sameas.files.spreadsheet_text import ID_COLUMNS
 from sameas.files.tables import Table
-from sameas.runtime.arrays import Ints
+from sameas.runtime.arrays import Bytes, Ints
 from sameas.runtime.codes import distinct
 
 
@@ -74,6 +74,14 @@ def are_row_numbers(ids: pl.Series, rows: int) -> pl.Series:
     """Whether each id is among the `row_numbers` of such a table."""
     numbers = ids.cast(pl.Int64, strict=False)
     return (numbers.is_between(1, rows) & (numbers.cast(pl.String) == ids)).fill_null(False)
+
+
+def source_numbers(ids: pl.Series, names: Sequence[str]) -> Bytes:
+    """For ids of the form `source:id`, the position of each one's source among the `names`."""
+    numbers = np.zeros(len(ids), np.uint8)
+    for number, name in enumerate(names[1:], 1):
+        numbers[ids.str.starts_with(f"{name}:").to_numpy()] = number
+    return numbers
 
 
 def text_ids(table: pl.DataFrame) -> pl.DataFrame:

@@ -71,6 +71,19 @@ class TablePlan:
 
 
 @dataclass(frozen=True)
+class Sources:
+    """The sources that are stacked in one table. The id of a row is `source:id`.
+
+    What is None is learned while resolving. Once it is all known, any part of the table can be resolved by itself.
+    """
+
+    names: Sequence[str]
+    duplicates: Sequence[bool | None]  # whether each may hold several records of one entity
+    size_bonus: Sequence[float] | None = None  # see `resolve.clusters`
+    identical_share: float | None = None  # of the pairs of rows
+
+
+@dataclass(frozen=True)
 class Plan:
     """How to read one table (dedupe) or two (link)."""
 
@@ -78,6 +91,7 @@ class Plan:
     fields: tuple[FieldPlan, ...]
     warnings: tuple[str, ...] = ()
     of_names: bool = False  # a saved model is one of names alone, as one of format 1 may be beside a place too
+    sources: Sources | None = None
 
     @property
     def lone_name(self) -> FieldPlan | None:

@@ -15,16 +15,16 @@ from sameas.fields.contacts import Email, Identifier, Phone
 from sameas.fields.dates import Date
 from sameas.fields.descriptions import Description
 from sameas.fields.field import Cleaned, Compared, Comparison, Field
-from sameas.fields.ids import read_ids
+from sameas.fields.ids import read_ids, source_numbers
 from sameas.fields.labels import Category, Sex
 from sameas.fields.locations import Address, Country, HouseNumber, Place, Postcode
 from sameas.fields.names.name import Name
 from sameas.fields.placeholders import without_placeholders
-from sameas.fields.plan import COMPANY, FieldPlan, Kind, Plan
+from sameas.fields.plan import COMPANY, FieldPlan, Kind, Plan, Sources
 from sameas.fields.quantities import Number, Position
 from sameas.fields.tokens.tokens import Tokens
 from sameas.files.tables import Table
-from sameas.runtime.arrays import Bools, Floats, Ints, Longs, Words, elementwise
+from sameas.runtime.arrays import Bools, Bytes, Floats, Ints, Longs, Words, elementwise
 from sameas.runtime.codes import MISSING, number, scramble
 from sameas.runtime.pairs import MOST_RECORDS
 from sameas.runtime.threads import each, each_longest_first, in_batches
@@ -78,6 +78,7 @@ class Records:
     unread: pl.DataFrame  # values that were not understood
     fingerprints: Words  # for each record, ascending: what it is called in every part of the input
     part_of: Extent | None = None
+    sources: Sources | None = None  # of a stacked table. The rows of a record are all of one source
 
     def __len__(self) -> int:
         return sum(self.sizes)
@@ -110,6 +111,14 @@ class Records:
     @cached_property
     def copies(self) -> Longs:
         return np.bincount(self.record_of, minlength=len(self))
+
+    @cached_property
+    def source_of(self) -> Bytes:
+        """Each record's position among the `sources`, or 0."""
+        numbers = np.zeros(len(self), np.uint8)
+        if self.sources:
+            numbers[self.record_of] = source_numbers(self.ids[0], self.sources.names)
+        return numbers
 
     @property
     def all_row_pairs(self) -> int:
@@ -184,6 +193,7 @@ class CleanRows(NamedTuple):
     fields: list[tuple[FieldPlan, type[Field], Cleaned]]
     ids: list[pl.Series]  # for each table
     fingerprints: Words  # for each id
+    sources: Sources | None
 
     def where(self, marks: Bools) -> CleanRows:
         some, tables = np.flatnonzero(marks), np.split(marks, [len(self.ids[0])])
@@ -191,6 +201,7 @@ class CleanRows(NamedTuple):
             [(plan, kind, values._replace(bags=values.bags.take(some))) for plan, kind, values in self.fields],
             [ids.filter(own) for ids, own in zip(self.ids, tables, strict=False)],
             self.fingerprints[some],
+            self.sources,
         )
 
 
@@ -219,7 +230,8 @@ def clean_rows(
 
     in_order = sorted(plan.fields, key=lambda field: (list(KINDS).index(field.kind), field.name))
     fields = each_longest_first(clean, in_order, list(map(size, in_order)))
-    return CleanRows(fields, ids, _fingerprints(fields, len(ids[0]), _marks(ids, apart)))
+    marks = _marks(ids, apart) + (scramble(source_numbers(ids[0], plan.sources.names)) if plan.sources else 0)
+    return CleanRows(fields, ids, _fingerprints(fields, len(ids[0]), marks), plan.sources)
 
 
 def make_records(rows: CleanRows, habits: Mapping[str, pl.DataFrame] | None, part_of: Extent | None = None) -> Records:
@@ -234,7 +246,8 @@ def make_records(rows: CleanRows, habits: Mapping[str, pl.DataFrame] | None, par
     costs = [values.dictionary.estimated_size() + values.bags.items.nbytes for _, _, values in rows.fields]
     fields = tuple(each_longest_first(make, rows.fields, costs))
     unread = pl.concat([values.unread for _, _, values in rows.fields])
-    return Records(fields, tuple(rows.ids), record_of, sizes, unread, rows.fingerprints[examples], part_of)
+    fingerprints = rows.fingerprints[examples]
+    return Records(fields, tuple(rows.ids), record_of, sizes, unread, fingerprints, part_of, rows.sources)
 
 
 def _marks(ids: Sequence[pl.Series], apart: Sequence[pl.Series]) -> Words | int:

@@ -7,7 +7,7 @@ import numpy as np
 
 from sameas.resolve.components import components
 from sameas.resolve.merging import Clusters, Graph, attachments, make_graph, merge, weakest_seams
-from sameas.runtime.arrays import Array, Bytes, Floats, Ints, Longs, elementwise
+from sameas.runtime.arrays import Array, Floats, Ints, Longs, elementwise
 from sameas.runtime.bags import Bags, gather
 from sameas.runtime.codes import among, distinct, scramble
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
@@ -35,24 +35,25 @@ def cluster(
     scores: Scores,
     score: Callable[[Longs], Scores],
     log_odds: Callable[[Scores], Floats],
-    exclusive: Bytes,
+    exclusive: Array,
     cut: float,
     share: float | None,
     power: float,
     count_sizes: Callable[[Ints], Longs] | None = None,
+    fixed_bonus: Floats | None = None,
 ) -> Resolved:
     """Cluster from the sorted `scores`, with merges whose log odds are at least `cut`.
 
     A pair with infinite log odds is in one cluster whatever else is known, and one with the opposite never is.
     Records whose `exclusive` flags overlap are different people. With the `share` of pairs that match, the prior also
     learns from the sizes of the clusters: where most people have ten records, a lone one probably belongs to someone.
-    A sample of the records has its own way to `count_sizes`.
+    A sample of the records has its own way to `count_sizes`. With a `fixed_bonus` for each size, nothing is learned,
+    and records that no chain of pairs connects have no bearing on each other.
     """
-    bonus, count_sizes = np.zeros(SIZES), count_sizes or _count_sizes
-    if share is not None:  # a first guess at the sizes saves a round
-        guess = components(len(exclusive), scores.pairs[log_odds(scores) > LIKELY])
-        bonus = _size_bonus(total("likely sizes", count_sizes(guess)), share)
+    bonus, count_sizes = np.zeros(SIZES) if fixed_bonus is None else fixed_bonus, count_sizes or _count_sizes
     bits = log_odds(scores)
+    if share is not None and fixed_bonus is None:  # a first guess at the sizes saves a round
+        bonus = likely_bonus(len(exclusive), scores.pairs, bits, share, count_sizes)
     graph = make_graph(len(exclusive), *unpack_pairs(scores.pairs), bits, power)
     for round_ in range(ROUNDS + 1):
         links = _links(bits, bonus.max(), cut)
@@ -64,8 +65,10 @@ def cluster(
             scores = scores.with_more(score(missed))
             bits = log_odds(scores)
             graph = make_graph(len(exclusive), *unpack_pairs(scores.pairs), bits, power)
-        if round_ == ROUNDS:
+        if round_ == ROUNDS or (fixed_bonus is not None and (round_ or not len(missed))):
             break
+        if fixed_bonus is not None:
+            continue
         before = bonus
         counts = total(f"merging {round_}", np.append([len(missed), len(links)], count_sizes(clusters.roots)))
         if share is not None:
@@ -110,6 +113,13 @@ def _count_sizes(roots: Ints) -> Longs:
     return counts
 
 
+def likely_bonus(
+    records: int, pairs: Longs, bits: Floats, share: float, count_sizes: Callable[[Ints], Longs] = _count_sizes
+) -> Floats:
+    """The bonus for each size of cluster, to judge by the groups that the pairs with high log odds in `bits` form."""
+    return _size_bonus(total("likely sizes", count_sizes(components(records, pairs[bits > LIKELY]))), share)
+
+
 def _size_bonus(counts: Longs, share: float) -> Floats:
     """The bits by which the odds of a lone record joining a given group of each size differ from those of any pair."""
     size = np.arange(SIZES)
@@ -124,7 +134,9 @@ def _with_probabilities(
 ) -> Resolved:
     """Judge each pair by the merges that join it and by its records' rivals. A record torn between clusters leaves."""
     left, right = unpack_pairs(scores.pairs)
-    own, probabilities = attachments(graph, clusters, bonus)
+    own, towards = attachments(graph, clusters, bonus)
+    probabilities = np.maximum(*towards)
+    del towards
     own[left[bits == np.inf]] = own[right[bits == np.inf]] = 1
     np.minimum(probabilities, APART, out=probabilities)
     together = np.flatnonzero(clusters.roots.take(left) == clusters.roots.take(right))

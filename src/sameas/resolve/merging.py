@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.resolve.components import components
-from sameas.runtime.arrays import Bytes, Floats, Ints, Longs, elementwise
+from sameas.runtime.arrays import Array, Floats, Ints, Longs, elementwise
 from sameas.runtime.bags import gather
 from sameas.runtime.kernel import inlined, kernel, prefetch
 from sameas.runtime.pairs import pack_pairs
@@ -48,7 +48,7 @@ def make_graph(count: int, left: Ints, right: Ints, log_odds: Floats, power: flo
     return Graph(starts, pairs, others, elementwise(lambda some: odds.take(some >> 1), pairs), power)
 
 
-def merge(graph: Graph, left: Ints, right: Ints, bits: Floats, bonus: Floats, exclusive: Bytes, cut: float) -> Clusters:
+def merge(graph: Graph, left: Ints, right: Ints, bits: Floats, bonus: Floats, exclusive: Array, cut: float) -> Clusters:
     """Try the links `left`-`right` in order. One whose log odds in `bits` are infinite is taken as certain.
 
     `bonus[size]` is the change of prior when a lone record joins a group of that size. Two groups whose members'
@@ -78,7 +78,7 @@ def _merge(
     right: Ints,
     strengths: Floats,
     bonus: Floats,
-    exclusive: Bytes,
+    exclusive: Array,
     cut: float,
     clusters: Clusters,
     last: Ints,
@@ -135,8 +135,8 @@ def _bonus(bonus: Floats, size: int) -> float:
 def attachments(graph: Graph, clusters: Clusters, bonus: Floats) -> tuple[Floats, Floats]:
     """The chance that each record, taken out, belongs in each cluster that it has pairs with.
 
-    Returns that for each record's own cluster; and for each pair, the larger of its records' chances of belonging in
-    the other's cluster.
+    Returns that for each record's own cluster; and, with shape (2, pairs), the chances that the left and the right
+    record of each pair belong in the other's cluster.
     """
     count = len(clusters.roots)
     own, towards = np.ones(count), np.empty(len(graph.others))
@@ -146,7 +146,7 @@ def attachments(graph: Graph, clusters: Clusters, bonus: Floats) -> tuple[Floats
         _attach(graph, clusters, bonus, some.start, some.stop, own, towards, slots, tally)
 
     in_batches(attach, count, max(STRETCH, 1 + count // thread_count()))
-    return own, np.maximum(towards[::2], towards[1::2])
+    return own, towards.reshape(-1, 2).T
 
 
 @kernel

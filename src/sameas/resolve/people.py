@@ -1,15 +1,18 @@
 """From scored pairs to people: by competition where no table has duplicates, and by clustering where one has."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from sameas.fields.plan import Sources
 from sameas.fields.records import Records
 from sameas.model.prior import MOST_PRIOR, count_support, match_share
-from sameas.resolve.clusters import Resolved, cluster, log_odds_of, probability
+from sameas.resolve.clusters import Resolved, cluster, likely_bonus, log_odds_of, probability
 from sameas.resolve.competition import one_to_one, one_to_one_prior
 from sameas.resolve.components import components
+from sameas.resolve.sources import barred_pairs, exclusive_flags, with_barred, with_duplicates
 from sameas.runtime.arrays import Bools, Floats, Longs
 from sameas.runtime.codes import distinct
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
@@ -45,6 +48,7 @@ class People(NamedTuple):
     copies: Scores  # each record that has copies, against itself
     copy_probabilities: Floats
     cardinality: Cardinality
+    sources: Sources | None = None  # of a stacked table, with all that was learned about them
 
     def at_most(self, most: float, identical: float) -> People:
         """With no probability above `most` but those of labelled pairs, and none above `identical` for copies."""
@@ -95,29 +99,41 @@ def may_matter_within(scores: Scores, records: Records) -> Bools:
 def resolve_table(
     records: Records, scores: Scores, score: Callable[[Longs], Scores], share: float, cut: float
 ) -> People:
-    """Deduplicate. `share` of the pairs are matches, and merges need log odds of `cut`."""
-    copies, alike = _copies(records, records.copies > 1, score, share)
-    prior, most = (
-        prior_bits(share),
-        UNCALIBRATED if records.one_text else ONE_HOUSEHOLD if records.only_households else 1.0,
-    )
+    """Deduplicate. `share` of the pairs are matches, and merges need log odds of `cut`.
+
+    In a stacked table, a source that holds no duplicates keeps its records apart.
+    """
+    sources, prior = records.sources, prior_bits(share)
+    most = UNCALIBRATED if records.one_text else ONE_HOUSEHOLD if records.only_households else 1.0
+    copies, alike, identical = _copies(records, records.copies > 1, score, share)
     # Copies that may well be different people cannot all be the same as a third record.
-    vague = np.zeros(len(records), np.bool_)
-    vague[unpack_pairs(copies.pairs)[0][alike < probability(np.array(cut))]] = True
+    repeated, vague = unpack_pairs(copies.pairs)[0], np.zeros(len(records), np.bool_)
+    vague[repeated[alike < probability(np.array(cut))]] = True
     left, right = unpack_pairs(scores.pairs)
     scores = scores.take(
         may_matter(scores, share, linking=False) & ~(vague.take(left) | vague.take(right)) | np.isinf(scores.support)
     )
-    resolved = cluster(
-        scores,
-        score,
-        lambda some: some.support + np.float64(prior),
-        np.zeros(len(records), np.uint8),
-        cut_within(cut, most),
-        None if records.one_text else 2**prior,  # its cut-off was chosen with no regard to the sizes of clusters
-        DEDUPE_POWER,
-    )
-    people = People(resolved, copies, alike, "many-to-many")
+
+    def log_odds(some: Scores) -> Floats:
+        return some.support + np.float64(prior)
+
+    flags, bonus = exclusive_flags(records, None), None
+    if sources:
+        strong = np.append(_strong(records, scores, prior), copies.pairs[log_odds(copies) > SURE])
+        sources = with_duplicates(records, replace(sources, identical_share=identical), strong)
+        flags = exclusive_flags(records, sources)
+        marks = barred_pairs(records, flags, scores)
+        scores, barred = scores.take(~marks), scores.take(marks)
+        alike = np.where(flags[repeated], np.minimum(alike, 1 / 2), alike)
+        if sources.size_bonus is None:
+            learned = likely_bonus(len(records), scores.pairs, log_odds(scores), 2**prior) * (not records.one_text)
+            sources = replace(sources, size_bonus=learned.round(3).tolist())
+        bonus = np.array(sources.size_bonus)
+    sized = None if records.one_text else 2**prior  # its cut-off was chosen with no regard to the sizes of clusters
+    resolved = cluster(scores, score, log_odds, flags, cut_within(cut, most), sized, DEDUPE_POWER, fixed_bonus=bonus)
+    if sources:
+        resolved = with_barred(resolved, barred, log_odds(barred))
+    people = People(resolved, copies, alike, "many-to-many", sources)
     return people if most == 1 else people.at_most(most, SUREST if records.one_text else most)
 
 
@@ -164,7 +180,7 @@ def resolve_tables(
     resolved = cluster(scores.take(np.argsort(scores.pairs)), score, log_odds, exclusive, cut, None, LINK_POWER)
 
     # A partner is the same person as all the copies of a record if they are one person, and otherwise as one of them.
-    copies, alike = _copies(records, (records.copies > 1) & in_pairs(records, scores.pairs), score, share)
+    copies, alike, _ = _copies(records, (records.copies > 1) & in_pairs(records, scores.pairs), score, share)
     repeated = unpack_pairs(copies.pairs)[0]
     alike = np.where(many[table[repeated]], alike, 0.0)
     reach = np.ones(len(records))
@@ -192,13 +208,17 @@ def in_pairs(records: Records, pairs: Longs) -> Bools:
     return marks
 
 
-def _copies(records: Records, which: Bools, score: Callable[[Longs], Scores], share: float) -> tuple[Scores, Floats]:
-    """The chance that identical rows are one person. Rows with little in them are often not."""
+def _copies(
+    records: Records, which: Bools, score: Callable[[Longs], Scores], share: float
+) -> tuple[Scores, Floats, float]:
+    """The chance that identical rows are one person, and their share of all pairs. Rows with little in them are often
+    not one person."""
     repeated = np.flatnonzero(which)
     copies, counts = score(pack_pairs(repeated, repeated)), records.copies[repeated]
-    telling = float(total("identical rows", np.dot(counts * (counts - 1.0), copies.support > 0)))
-    identical = telling / max(sum(records.extent.rows), 1) ** 2
-    return copies, probability(copies.support + np.float64(prior_bits(max(share, identical))))
+    if (identical := records.sources.identical_share if records.sources else None) is None:
+        telling = float(total("identical rows", np.dot(counts * (counts - 1.0), copies.support > 0)))
+        identical = telling / max(sum(records.extent.rows), 1) ** 2
+    return copies, probability(copies.support + np.float64(prior_bits(max(share, identical)))), identical
 
 
 def have_duplicates(records: Records, strong: Longs) -> tuple[bool, bool]:

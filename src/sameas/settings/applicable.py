@@ -12,6 +12,8 @@ from sameas.settings.options import DECISION_SETTINGS, Settings
 def check_applicable(settings: Settings, tables: int, *, with_model: bool = False, with_labels: bool = False) -> None:
     """Raise InputError unless every stated setting bears on a job with this many tables."""
     method, embedding = settings.method, settings.embedding
+    if settings.sources:
+        raise InputError("the settings have [sources], which only resolve reads. Leave them out.")
     if tables == 1 and settings.cardinality != "auto":
         raise InputError(f"cardinality is {settings.cardinality!r}, but it only applies to a link. Leave it out.")
     if settings.explicit is not None:

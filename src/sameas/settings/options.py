@@ -110,11 +110,23 @@ class TableSettings:
 
 
 @dataclass(frozen=True, kw_only=True)
+class SourceSettings(TableSettings):
+    """Settings for one source of `resolve`."""
+
+    duplicates: bool | None = None  # whether it may hold several records of one entity
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_type("duplicates", self.duplicates, bool, "true or false")
+
+
+@dataclass(frozen=True, kw_only=True)
 class Settings(TableSettings):
     """Settings for a job. `id`, `several_rows_per_id` and `columns` hold for any table; `left` and `right` for one."""
 
     left: TableSettings = field(default_factory=TableSettings)
     right: TableSettings = field(default_factory=TableSettings)
+    sources: Mapping[str, SourceSettings] = field(default_factory=dict)  # of `resolve`, by name
     cardinality: Cardinality = "auto"
     match_probability: float = 0.9  # pairs at or above this are matches
     review_probability: float = 0.5  # pairs from this up to match_probability go to review
@@ -130,6 +142,9 @@ class Settings(TableSettings):
         super().__post_init__()
         check_type("left", self.left, TableSettings, "a TableSettings", optional=False)
         check_type("right", self.right, TableSettings, "a TableSettings", optional=False)
+        check_type("sources", self.sources, Mapping, "a mapping from names to SourceSettings", optional=False)
+        for name, source in self.sources.items():
+            check_type(f"the source {name!r}", source, SourceSettings, "a SourceSettings", optional=False)
         check_type("embedding", self.embedding, Embedding, "an Embedding", optional=False)
         check_type("explicit", self.explicit, Explicit, "an Explicit")
         if self.method is not None:

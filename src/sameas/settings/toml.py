@@ -13,7 +13,7 @@ from sameas.settings.checks import check_type, suggest
 from sameas.settings.conditions import Condition
 from sameas.settings.embedding import Embedding
 from sameas.settings.explicit import RULE_SETTINGS, Compare, Explicit, changed
-from sameas.settings.options import Column, Settings, TableSettings
+from sameas.settings.options import Column, Settings, SourceSettings, TableSettings
 
 Comments = Mapping[tuple[str, ...], str]
 
@@ -65,6 +65,8 @@ def settings_to_dict(settings: TableSettings) -> dict[str, Any]:
             value = {key: list(own) if isinstance(own, tuple) else own for key, own in differing.items()}
         elif isinstance(value, Explicit):
             value = _plain(value)
+        elif name == "sources":
+            value = {key: settings_to_dict(source) for key, source in value.items()}
         elif name == "columns":
             value = {key: _stated(column) if isinstance(column, Column) else column for key, column in value.items()}
         if value != {}:
@@ -112,7 +114,7 @@ def _conditions(data: object, path: tuple[str, ...]) -> object:
     return data
 
 
-def _build[Options: (Column, Embedding, TableSettings, Settings, Explicit, Compare, Condition)](
+def _build[Options: (Column, Embedding, TableSettings, SourceSettings, Settings, Explicit, Compare, Condition)](
     options: type[Options], data: object, path: tuple[str, ...]
 ) -> Options:
     where = _dotted(path) or "the settings"
@@ -128,6 +130,8 @@ def _build[Options: (Column, Embedding, TableSettings, Settings, Explicit, Compa
             )
         if key in ("left", "right"):
             values[key] = _build(TableSettings, value, (key,))
+        elif key == "sources" and isinstance(value, Mapping):
+            values[key] = {name: _build(SourceSettings, one, (key, str(name))) for name, one in value.items()}
         elif key == "embedding":
             values[key] = _build(Embedding, value, (key,))
         elif key == "explicit":
