@@ -57,12 +57,15 @@ class Truth:
         return own.select(pl.col("id", "entity").name.prefix(f"{side}_"))
 
 
-def read_truth(source: Source | Truth, *, dedupe: bool | None = None, encoding: str | None = None) -> Truth:
+def read_truth(
+    source: Source | Truth, *, dedupe: bool | None = None, encoding: str | None = None, stacked: bool = False
+) -> Truth:
     """Read `left_id,right_id` with a row for every true pair, or `id,entity` with a row for every known record.
 
     `dedupe` says whether the ids are those of one table. By default, pairs join two tables and entities describe one.
     Pairs within one table are taken in either order, and closed: if a is b and b is c, then a is c. Entities of two
     tables need a column `table` that holds `left` or `right`. The links.csv or clusters.csv of a result can serve.
+    For the `stacked` sources of `resolve`, a column `source` says which of them each `id` belongs to.
 
     >>> read_truth(pl.DataFrame({"id": [1, 2, 3, 4], "entity": ["a", "a", "a", "b"]})).count()
     3
@@ -75,7 +78,10 @@ def read_truth(source: Source | Truth, *, dedupe: bool | None = None, encoding: 
             raise InputError(f"The truth was read with dedupe={source.dedupe}. Read it again with dedupe={dedupe}.")
         return source
     table = read_table(source, label="truth", encoding=encoding)
-    truth = _from_columns(plain_columns(table), table.name, dedupe)
+    frame = plain_columns(table)
+    if stacked and {"source", "id"} <= set(frame.columns):
+        frame = frame.with_columns(id=pl.col("source") + ":" + pl.col("id"))
+    truth = _from_columns(frame, table.name, dedupe)
     return replace(truth, notes=(*(note.replace(table.name, "The truth", 1) for note in table.notes), *truth.notes))
 
 
@@ -97,8 +103,9 @@ def doubt_row_numbers(truth: Truth, inputs: Sequence[Mapping[str, Any]], ids: Se
 def _from_columns(frame: pl.DataFrame, name: str, dedupe: bool | None) -> Truth:
     if set(PAIR) <= set(frame.columns):
         return _from_pairs(frame, name, bool(dedupe))
-    if "cluster_id" in frame and "entity" not in frame:
-        frame = frame.rename({"cluster_id": "entity"})
+    for column in ("entity_id", "cluster_id"):
+        if column in frame and "entity" not in frame:
+            frame = frame.rename({column: "entity"})
     if {"id", "entity"} <= set(frame.columns):
         return _from_entities(frame, name, "table" not in frame if dedupe is None else dedupe)
     raise InputError(f"{name} must have the columns left_id and right_id, or id and entity. Rename its columns.")

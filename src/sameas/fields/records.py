@@ -230,7 +230,9 @@ def clean_rows(
 
     in_order = sorted(plan.fields, key=lambda field: (list(KINDS).index(field.kind), field.name))
     fields = each_longest_first(clean, in_order, list(map(size, in_order)))
-    marks = _marks(ids, apart) + (scramble(source_numbers(ids[0], plan.sources.names)) if plan.sources else 0)
+    marks = _marks(ids, apart)
+    if plan.sources:
+        marks = scramble(source_numbers(ids[0], plan.sources.names)) + np.asarray(marks, np.uint64)
     return CleanRows(fields, ids, _fingerprints(fields, len(ids[0]), marks), plan.sources)
 
 

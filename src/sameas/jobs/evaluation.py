@@ -35,7 +35,7 @@ def evaluate_result(
     PairMetrics(correct=1, false=0, missed=0, unjudged=0)
     """
     result = read_outcome(result)
-    truth = read_truth(truth, dedupe=result.clusters is not None, encoding=encoding)
+    truth = read_truth(truth, dedupe=result.clusters is not None, encoding=encoding, stacked="sources" in result.run)
     found = [result.links[f"{side}_id"] for side in _SIDES] if result.clusters is None else [result.clusters["id"]]
     doubts = doubt_row_numbers(truth, result.run["inputs"], found)
     judged = judge_links(result.links, truth, scored=True)

@@ -1,5 +1,6 @@
 """Link two tables, or deduplicate one."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -40,6 +41,13 @@ lazy from sameas.jobs.lone_names import link_names
 
 def run_inferred(job: Job, model: Model | None, labelled: Source | None) -> Draft:
     """Fit a model to the tables, unless one was saved, and apply it: by names alone, or by all the fields."""
+    return draft_result(*find_linkage(job, model, labelled))
+
+
+def find_linkage(
+    job: Job, model: Model | None, labelled: Source | None, known_pairs: Callable[[Records], Longs] | None = None
+) -> tuple[Job, Linkage]:
+    """The job with any further warnings, and what it finds. With a saved model, `known_pairs` replace the search."""
     tables, settings, progress = job.tables, job.settings, job.progress
     progress.begin("cleaning")
     given = read_labels(labelled, job.encoding)
@@ -77,7 +85,7 @@ def run_inferred(job: Job, model: Model | None, labelled: Source | None) -> Draf
     else:
         assert isinstance(model, FieldModel | None)
         people, fitted, model, scores, itemiser = _weigh_fields(
-            records, settings, model, cut, further, labels, teacher.heeded, progress
+            records, settings, model, cut, further, labels, teacher.heeded, progress, known_pairs
         )
         release_memory()
         model, lost = model or describe_model(plan, settings, records, fitted), fitted.lost
@@ -88,8 +96,7 @@ def run_inferred(job: Job, model: Model | None, labelled: Source | None) -> Draf
 
     progress.begin("tabulating")
     compared = len((scores or people.resolved.scores).pairs)
-    found = Linkage(records, people, labels, model, itemiser, compared, scores, lost)
-    return draft_result(replace(job, plan=plan), found)
+    return replace(job, plan=plan), Linkage(records, people, labels, model, itemiser, compared, scores, lost)
 
 
 def _weigh_fields(
@@ -101,23 +108,29 @@ def _weigh_fields(
     labels: Labels,
     heeded: Labels,
     progress: Progress,
+    known_pairs: Callable[[Records], Longs] | None,
 ) -> tuple[People, Fitted, FieldModel | None, Scores, Itemiser]:
     """The Fellegi-Sunter road. `further` pairs are scored too. Also returns any saved model, as it now stands."""
     advance = progress.begin("searching")
-    search = Search(records, each(record_rarities, records.comparisons))
-    candidates = search.across(advance)
-    around = search.around if records.linking else None
-    del search  # its keys and sketches take about as much memory as the records
+    candidates = around = None
+    if known_pairs is None:
+        search = Search(records, each(record_rarities, records.comparisons))
+        candidates, around = search.across(advance), search.around if records.linking else None
+        del search  # its keys and sketches take about as much memory as the records
+    else:
+        pairs = known_pairs(records)
 
     advance = progress.begin("fitting")
     if model:
         fitted = model.bind(records)
         rarities = make_rarities(records.comparisons, fitted.frequencies)
     else:
+        assert candidates is not None
         fitted, rarities = train(records, candidates, labels, advance)
 
     progress.begin("scoring")
-    pairs = candidates.pairs[candidates.reaches(fitted.least_bounds)]
+    if candidates is not None:
+        pairs = candidates.pairs[candidates.reaches(fitted.least_bounds)]
     del candidates
     pairs = distinct(np.append(pairs, further)) if len(further) else pairs
     scores = Scorer(records, rarities, fitted.parameters)(pairs)

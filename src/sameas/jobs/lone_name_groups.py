@@ -19,7 +19,8 @@ from sameas.model.decoys import Curve
 from sameas.model.fitted import NameModel
 from sameas.model.side_evidence import ABROAD, are_abroad, side_bits, side_comparisons, side_levels, weigh_side_evidence
 from sameas.resolve.clusters import cluster, log_odds_of, probability
-from sameas.resolve.people import DEDUPE_POWER, NEGLIGIBLE, SUREST, UNCALIBRATED, People, cut_within
+from sameas.resolve.people import DEDUPE_POWER, NEGLIGIBLE, SURE, SUREST, UNCALIBRATED, People, cut_within
+from sameas.resolve.sources import constrain
 from sameas.runtime.arrays import Bools, Floats, Longs
 from sameas.runtime.codes import distinct
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
@@ -82,10 +83,13 @@ def dedupe_names(
     found, alike = weigh(pairs), weigh(itself)
     counts = _count_same_names(records, pairs, found) + _count_same_names(records, itself, alike)
     model = replace(model, moved=saved.moved if saved else _share_moved(*counts))
-    scores, copies, nobody = support(pairs, found), support(itself, alike), np.zeros(len(records), np.uint8)
+    scores, copies = support(pairs, found), support(itself, alike)
     scores = scores.take((scores.support > NEGLIGIBLE / 2) | np.isinf(scores.support))
-    resolved = cluster(scores, score, log_odds, nobody, cut_within(cut, model.surest), None, DEDUPE_POWER)
-    people = People(resolved, copies, probability(log_odds(copies)) * field.named[repeated], "many-to-many")
+    constraint = constrain(records, scores, np.concatenate([own.pairs[own.support > SURE] for own in (scores, copies)]))
+    sources, flags, scores, _ = constraint
+    resolved = cluster(scores, score, log_odds, flags, cut_within(cut, model.surest), None, DEDUPE_POWER)
+    chances = constraint.limit_copies(copies, probability(log_odds(copies)) * field.named[repeated])
+    people = People(constraint.with_barred(resolved, 0.0), copies, chances, "many-to-many", sources)
     return people.at_most(model.surest, model.surest), model
 
 

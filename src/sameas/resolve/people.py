@@ -12,7 +12,7 @@ from sameas.model.prior import MOST_PRIOR, count_support, match_share
 from sameas.resolve.clusters import Resolved, cluster, likely_bonus, log_odds_of, probability
 from sameas.resolve.competition import one_to_one, one_to_one_prior
 from sameas.resolve.components import components
-from sameas.resolve.sources import barred_pairs, exclusive_flags, with_barred, with_duplicates
+from sameas.resolve.sources import constrain
 from sameas.runtime.arrays import Bools, Floats, Longs
 from sameas.runtime.codes import distinct
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
@@ -103,7 +103,7 @@ def resolve_table(
 
     In a stacked table, a source that holds no duplicates keeps its records apart.
     """
-    sources, prior = records.sources, prior_bits(share)
+    prior = prior_bits(share)
     most = UNCALIBRATED if records.one_text else ONE_HOUSEHOLD if records.only_households else 1.0
     copies, alike, identical = _copies(records, records.copies > 1, score, share)
     # Copies that may well be different people cannot all be the same as a third record.
@@ -117,23 +117,19 @@ def resolve_table(
     def log_odds(some: Scores) -> Floats:
         return some.support + np.float64(prior)
 
-    flags, bonus = exclusive_flags(records, None), None
-    if sources:
+    strong = np.empty(0, np.int64)
+    if records.sources and None in records.sources.duplicates:
         strong = np.append(_strong(records, scores, prior), copies.pairs[log_odds(copies) > SURE])
-        sources = with_duplicates(records, replace(sources, identical_share=identical), strong)
-        flags = exclusive_flags(records, sources)
-        marks = barred_pairs(records, flags, scores)
-        scores, barred = scores.take(~marks), scores.take(marks)
-        alike = np.where(flags[repeated], np.minimum(alike, 1 / 2), alike)
-        if sources.size_bonus is None:
-            learned = likely_bonus(len(records), scores.pairs, log_odds(scores), 2**prior) * (not records.one_text)
-            sources = replace(sources, size_bonus=learned.round(3).tolist())
-        bonus = np.array(sources.size_bonus)
+    constraint = constrain(records, scores, strong)
+    sources, flags, scores, _ = constraint
+    if sources and sources.size_bonus is None:
+        learned = likely_bonus(len(records), scores.pairs, log_odds(scores), 2**prior) * (not records.one_text)
+        sources = replace(sources, size_bonus=learned.round(3).tolist(), identical_share=identical)
+    bonus = np.array(sources.size_bonus) if sources else None
     sized = None if records.one_text else 2**prior  # its cut-off was chosen with no regard to the sizes of clusters
     resolved = cluster(scores, score, log_odds, flags, cut_within(cut, most), sized, DEDUPE_POWER, fixed_bonus=bonus)
-    if sources:
-        resolved = with_barred(resolved, barred, log_odds(barred))
-    people = People(resolved, copies, alike, "many-to-many", sources)
+    alike = constraint.limit_copies(copies, alike)
+    people = People(constraint.with_barred(resolved, prior), copies, alike, "many-to-many", sources)
     return people if most == 1 else people.at_most(most, SUREST if records.one_text else most)
 
 

@@ -58,6 +58,11 @@ class Search:
         """Pairs across the two tables, or within the only one."""
         return self._find(self._keys, flags_across(self._records), make_reach(self._records.extent), advance)
 
+    def from_some(self, seekers: Bools) -> Candidates:
+        """The pairs within the only table that have one of the records marked in `seekers`."""
+        flags = (SEEKS * seekers | SOUGHT).astype(np.uint8)
+        return self._find(self._keys, flags, make_reach(self._records.extent), lambda share: None)
+
     def around(self, seekers: Array, sought: Array) -> Longs:
         """Pairs of one of `seekers` with one of `sought`. Both mark records."""
         flags, reach = (SEEKS * seekers | SOUGHT * sought).astype(np.uint8), make_reach(self._records.extent, AROUND)

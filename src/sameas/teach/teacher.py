@@ -13,6 +13,7 @@ from sameas.model.saved import Model
 from sameas.resolve.clusters import APART, Resolved, probability
 from sameas.resolve.merging import make_graph, merge
 from sameas.resolve.people import LINK_POWER, People
+from sameas.resolve.sources import exclusive_flags
 from sameas.runtime.arrays import Array, Floats, Ints, Longs
 from sameas.runtime.codes import among, scramble
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
@@ -77,7 +78,8 @@ class Teacher:
             resolved = Resolved(scores, _share_out(people, scores.pairs, before, chances, answers), unopposed, roots)
             return oust_rivals(labels, people._replace(resolved=resolved))
         bits = np.where(answers < 0, log_odds_of(chances), (answers - 0.5) * np.inf)
-        roots, (left, right) = _cluster_again(len(roots), scores.pairs, bits, self._cut), unpack_pairs(scores.pairs)
+        flags = exclusive_flags(self._records, people.sources)
+        roots, (left, right) = _cluster_again(flags, scores.pairs, bits, self._cut), unpack_pairs(scores.pairs)
         chances = np.where(roots[left] == roots[right], np.maximum(chances, 1 / 2), np.minimum(chances, APART))
         return people._replace(resolved=Resolved(scores, chances, unopposed, roots), copy_probabilities=copies)
 
@@ -148,9 +150,9 @@ def _share_out(people: People, pairs: Longs, before: Floats, chances: Floats, an
     return chances
 
 
-def _cluster_again(records: int, pairs: Longs, bits: Floats, cut: float) -> Ints:
+def _cluster_again(exclusive: Array, pairs: Longs, bits: Floats, cut: float) -> Ints:
     """The log odds already allow for rivals, families and the sizes of clusters, so the merges alone are made again."""
     links = np.flatnonzero(bits >= cut)
     links = links[np.lexsort((pairs[links], -bits[links]))]
-    graph, anyone = make_graph(records, *unpack_pairs(pairs), bits, LINK_POWER), np.zeros(records, np.uint8)
-    return merge(graph, *unpack_pairs(pairs[links]), bits[links], np.zeros(1), anyone, cut).roots
+    graph = make_graph(len(exclusive), *unpack_pairs(pairs), bits, LINK_POWER)
+    return merge(graph, *unpack_pairs(pairs[links]), bits[links], np.zeros(1), exclusive, cut).roots
