@@ -90,16 +90,13 @@ def load_linkage(
 
 
 def review_set_of_links(result: Result) -> ReviewSet:
-    """A review set made from the links, for a folder that holds none.
-
-    The pairs that were not listed are gone, so none of them is sampled.
-    """
+    """A review set for a folder that holds none. If it kept only its links, no other pair is sampled."""
     tables, settings = input_tables(result), settings_from_dict(result.run["settings"])
     plan = result.model.plan_for(tables, settings) if result.model else infer_plan(tables, settings)
     rows, outcome = Rows(tables, *read_ids(tables, plan)), result.run["outcome"]
     ends = link_ends(result.links, rows.ids)
     rule = Rule(outcome.get("match_probability", 1.0), outcome.get("review_probability", 1.0))
-    scored = scored_links(result.links, ends, sum(map(len, rows.ids)))
+    scored = result._scored or scored_links(result.links, ends, sum(map(len, rows.ids)))
     listed = Tables(result.links, result.clusters, np.empty(0, np.int64), 0.0, rule=rule, ends=ends, scored=scored)
     return draw_review_set(rows, listed, *bind_model(tables, plan, settings, result.model))
 

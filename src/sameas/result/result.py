@@ -124,6 +124,10 @@ class Result:
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the result into a folder, whole or not at all, in place of any earlier result there."""
         release_memory()
+        write_result(folder, self._files(), self.run, self._inputs)
+        self._carry_over(Path(folder, STORE_FILE))
+
+    def _files(self) -> dict[str, Callable[[Path], Any]]:
         files = self.report_files()  # which takes Python, so it is made while Polars writes the rest
         files["links.csv"] = csv_writer(self.links)
         if self.clusters is not None:
@@ -131,11 +135,9 @@ class Result:
         files |= model_files(self.model)
         for part in (self.review_set, self._scored):
             files |= {} if part is None else part.files()
-        files |= {
+        return files | {
             kept_file(at): partial(write_frame, frame=own) for at, own in enumerate(self._kept) if own is not None
         }
-        write_result(folder, files, self.run, self._inputs)
-        self._carry_over(Path(folder, STORE_FILE))
 
     def report_files(self) -> dict[str, Callable[[Path], Any]]:
         """What `save` writes of the report."""

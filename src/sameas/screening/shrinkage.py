@@ -30,14 +30,14 @@ def list_losses(earlier: Sequence[Input], now: Sequence[Input]) -> Iterator[str]
         unmatched.remove(after)
         fewer_files = len(after["files"]) < len(before.get("files", ()))
         for what in ("parties", "names"):
-            if _has_shrunk(before[what], after[what], LIST_LOSS) or (fewer_files and after[what] < before[what] - FEW):
+            if has_shrunk(before[what], after[what], LIST_LOSS) or (fewer_files and after[what] < before[what] - FEW):
                 yield f"The list {_file(after)} has {after[what]:,} {what}, and had {before[what]:,}"
                 break
 
 
 def customer_losses(earlier: Input, named: int) -> Iterator[str]:
     """`earlier` is the outcome of that run, and `named` the number of rows that have a name now."""
-    if _has_shrunk(before := earlier["rows"] - earlier["rows_not_screened"], named, CUSTOMER_LOSS):
+    if has_shrunk(before := earlier["rows"] - earlier["rows_not_screened"], named, CUSTOMER_LOSS):
         yield f"The customers have {named:,} rows with a name, and had {before:,}"
 
 
@@ -59,7 +59,8 @@ def accept_losses(losses: Iterator[str], meant: bool) -> list[str]:
     return [f"{loss}. The user allowed that." for loss in found]
 
 
-def _has_shrunk(before: int, after: int, share: float) -> bool:
+def has_shrunk(before: int, after: int, share: float) -> bool:
+    """Whether more than this `share` of a count is lost, and more than a few; or half of it, and more than one."""
     lost = before - after
     return lost > max(share * before, FEW) or (lost > 1 and lost >= after) or after == 0 < before
 
