@@ -36,18 +36,24 @@ class Tally(NamedTuple):
     certain: float  # pairs that are nearly so by themselves
     overruled: float  # and those of them that are less likely than not, given the other pairs
 
+    @staticmethod
+    def of_links(links: pl.DataFrame, rule: Rule, unlisted: float, lost: float) -> Tally:
+        """The sums over these links, with none for the pairs that are certain."""
+        matched, chance = pl.col("decision") == "match", pl.col("probability")
+        listed = links.select(
+            matches=matched.sum(),
+            false=(1 - chance).filter(matched).sum(),
+            review=(~matched).sum(),
+            true=chance.filter(~matched).sum(),
+            contested=(~matched & (chance < rule.review_probability)).sum(),
+        ).row(0)
+        return Tally._make((*listed, unlisted, lost, 0, 0))
+
 
 def tally_outcome(tables: Tables, people: People) -> Tally:
-    matched, chance = pl.col("decision") == "match", pl.col("probability")
-    listed = tables.links.select(
-        matches=matched.sum(),
-        false=(1 - chance).filter(matched).sum(),
-        review=(~matched).sum(),
-        true=chance.filter(~matched).sum(),
-        contested=(~matched & (chance < tables.rule.review_probability)).sum(),
-    ).row(0)
     certain = people.resolved.probabilities[people.resolved.unopposed > CERTAIN]
-    return Tally._make((*listed, tables.unlisted, tables.lost, len(certain), int((certain < 0.5).sum())))
+    listed = Tally.of_links(tables.links, tables.rule, tables.unlisted, tables.lost)
+    return listed._replace(certain=len(certain), overruled=int((certain < 0.5).sum()))
 
 
 def describe_outcome(

@@ -31,19 +31,22 @@ class Job:
         self, records: Records, model: Model, outcome: dict[str, Any], tally: Tally, rule: Rule
     ) -> dict[str, Any]:
         """The contents of run.json for a method that has a model."""
-        plan = self.plan
-        inputs = [
+        warnings = [*find_warnings(self.tables, self.plan, records, model, outcome), *signs_of_misfit(tally, rule)]
+        inputs = self.describe_inputs(records.extent, records.unread)
+        return describe_run(self.plan, self.settings, inputs, outcome, warnings)
+
+    def describe_inputs(self, extent: Extent, unread: pl.DataFrame) -> list[dict[str, Any]]:
+        """The `inputs` of run.json for a method that has a model. `unread` is as in `Records`."""
+        return [
             self._describe_input(
                 at,
-                records.extent,
-                {column.name: (field.name, column) for field in plan.fields for column in field.columns[at]},
+                extent,
+                {column.name: (field.name, column) for field in self.plan.fields for column in field.columns[at]},
                 own.ignored,
-                list_unread(records.unread, at),
+                list_unread(unread, at),
             )
-            for at, own in enumerate(plan.tables)
+            for at, own in enumerate(self.plan.tables)
         ]
-        warnings = [*find_warnings(self.tables, plan, records, model, outcome), *signs_of_misfit(tally, rule)]
-        return describe_run(plan, self.settings, inputs, outcome, warnings)
 
     def describe_matching(
         self, columns: Sequence[EntityColumns], extent: Extent, nameless: Sequence[int], outcome: dict[str, Any]

@@ -24,7 +24,7 @@ def redacted_warnings(run: dict[str, Any]) -> list[str]:
 
 def like_warnings(run: dict[str, Any]) -> list[list[str]]:
     """The `redacted_warnings`, with those of one form together."""
-    names, tables = _doubtful_names(run), "|".join(re.escape(file_name(table)) for table in run["inputs"])
+    names, tables = _doubtful_names(run), "|".join(re.escape(file_name(table)) for table in _inputs(run))
     forms, groups = _forms(tables), dict[str, list[str]]()
 
     def public(warning: str) -> tuple[str, str]:
@@ -34,6 +34,11 @@ def like_warnings(run: dict[str, Any]) -> list[list[str]]:
     for form, text in (public(_without_folders(warning, run)) for warning in run["warnings"]):
         groups.setdefault(form, []).append(_renamed(text, names))
     return list(groups.values())
+
+
+def _inputs(run: dict[str, Any]) -> list[dict[str, Any]]:
+    """The tables of a run, and the sources that `resolve` stacked into its table."""
+    return [*run["inputs"], *run.get("sources", ())]
 
 
 def _forms(tables: str) -> list[tuple[str, str]]:
@@ -63,7 +68,7 @@ def redacted_aggregates(aggregates: Aggregates, run: dict[str, Any]) -> Aggregat
 
 
 def _without_folders(warning: str, run: dict[str, Any]) -> str:
-    tables = sorted(run["inputs"], key=lambda table: -len(table["name"]))
+    tables = sorted(_inputs(run), key=lambda table: -len(table["name"]))
     for table in tables:
         if re.search(r"\w.*[/\\]|[/\\].*\w", table["name"]):
             warning = warning.replace(table["name"], file_name(table))
@@ -77,7 +82,7 @@ def _without_folders(warning: str, run: dict[str, Any]) -> str:
 def _doubtful_names(run: dict[str, Any]) -> dict[str, str]:
     """A number for each column of a header that may be a record, in quotes, and for each field named after one."""
     names = {}
-    for table in run["inputs"]:
+    for table in _inputs(run):
         if any(warning.startswith(f"The first row of {table['name']}, with ") for warning in run["warnings"]):
             for number, column in enumerate(table.get("filled", ()), 1):
                 names[repr(column)] = f"#{number}"
