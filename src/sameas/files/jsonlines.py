@@ -1,4 +1,7 @@
-"""JSON lines: one object a line. Nested keys become columns such as `address.city`."""
+"""JSON lines: one object a line. Nested keys become columns such as `address.city`.
+
+Polars reads text in which each key keeps one shape. Any other is read line by line, which is 30 times slower.
+"""
 
 import io
 import json
@@ -27,6 +30,9 @@ _MOST_FLAT_KEYS = 200  # a pattern of many more would outgrow the automaton that
 _SCALAR = r'(?:"(?:[^"\\]|\\.)*"|[-+.0-9a-zA-Z]+)'
 _ORDERED_KEYS = 32  # Polars gives the keys of a larger object in an order that changes from run to run
 _ADVICE = "Write one complete JSON object on each line."
+_DECODER = json.JSONDecoder(
+    parse_int=str, parse_float=lambda text: repr(float(text)).removesuffix(".0"), parse_constant=lambda _: None
+)
 
 
 def read_json_lines(data: bytes, name: str) -> pl.DataFrame:
@@ -166,11 +172,9 @@ def _key_ranks(start: bytes) -> dict[str, int]:
 def _read_by_line(data: bytes, name: str, lines_before: int) -> pl.DataFrame:
     records: list[dict[str, list[str]]] = []
     is_list: dict[str, bool] = {}
-    for number, line in enumerate(io.StringIO(decode(data, name, lines_before), newline=None), lines_before + 1):
-        if not line.strip():
-            continue
+    for leaves in parse_lines(data, name, _DECODER, _record, _ADVICE, lines_before):
         records.append({})
-        for key, value, in_list in _parse(line, f"{name}, line {number}"):
+        for key, value, in_list in leaves:
             is_list[key] = is_list.get(key, False) or in_list
             if value:
                 records[-1].setdefault(key, []).append(value)
@@ -181,22 +185,33 @@ def _read_by_line(data: bytes, name: str, lines_before: int) -> pl.DataFrame:
     return pl.DataFrame({key: column if is_list[key] else column.list.first() for key, column in columns.items()})
 
 
-def _parse(line: str, place: str) -> list[tuple[str, str | None, bool]]:
+def parse_lines[Item](
+    data: bytes,
+    name: str,
+    decoder: json.JSONDecoder,
+    read: Callable[[Any, str], Item],
+    advice: str,
+    lines_before: int = 0,
+) -> Iterator[Item]:
+    """What `read` makes of the JSON on each line that is not blank. It is also given the line's place, for messages."""
+    for number, line in enumerate(io.StringIO(decode(data, name, lines_before), newline=None), lines_before + 1):
+        place = f"{name}, line {number}"
+        try:
+            if line.strip():
+                yield read(decoder.decode(line), place)
+        except json.JSONDecodeError as error:
+            raise InputError(f"{place}: not valid JSON ({error.msg}). {advice}") from error
+        except RecursionError:
+            check_nesting(MAX_NESTING + 1, place)
+
+
+def _record(record: Any, place: str) -> list[tuple[str, str | None, bool]]:
+    if not isinstance(record, dict):
+        raise InputError(f"{place}: not a JSON object. {_ADVICE}")
     try:
-        record = json.loads(line, parse_int=str, parse_float=_number, parse_constant=lambda _: None)
-        if isinstance(record, dict):
-            return [leaf for key, value in record.items() for leaf in _leaves(value, key, False, 0)]
-    except json.JSONDecodeError as error:
-        raise InputError(f"{place}: not valid JSON ({error.msg}). {_ADVICE}") from error
+        return [leaf for key, value in record.items() for leaf in _leaves(value, key, False, 0)]
     except UnicodeEncodeError as error:
         raise InputError(f"{place}: a \\u escape holds half a character. Complete it or remove it.") from error
-    except RecursionError as error:
-        raise InputError(f"{place}: lists or objects are nested more than {MAX_NESTING} deep. Flatten them.") from error
-    raise InputError(f"{place}: not a JSON object. {_ADVICE}")
-
-
-def _number(text: str) -> str:
-    return repr(float(text)).removesuffix(".0")
 
 
 def _leaves(value: Any, key: str, in_list: bool, depth: int) -> Iterator[tuple[str, str | None, bool]]:

@@ -1,17 +1,17 @@
 """FollowTheMoney entities, one JSON object a line, as OpenSanctions publishes them."""
 
-import io
 import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from sameas.errors import InputError
-from sameas.files.decoding import decode
-from sameas.files.limits import MAX_NESTING, check_nesting
+from sameas.files.jsonlines import parse_lines
+from sameas.files.limits import check_nesting
 from sameas.files.lists.columns import check_day_first
 from sameas.files.lists.parties import DOWNLOAD_AGAIN, Statements, from_records, skipped
 
@@ -82,18 +82,11 @@ def read_followthemoney(text: bytes, name: str) -> Statements:
 
 
 def _entities(text: bytes, name: str) -> Iterator[_Entity]:
-    for number, line in enumerate(io.StringIO(decode(text, name), newline=None), 1):
-        place = f"{name}, line {number}"
-        try:
-            if line.strip():
-                yield from _flatten(json.loads(line, parse_int=str, parse_float=str), 0, place)
-        except json.JSONDecodeError as error:
-            raise InputError(f"{place} is cut short or not JSON ({error.msg}). {DOWNLOAD_AGAIN}") from error
-        except RecursionError:
-            check_nesting(MAX_NESTING + 1, place)
+    decoder, advice = json.JSONDecoder(parse_int=str, parse_float=str), f"It may be cut short. {DOWNLOAD_AGAIN}"
+    return chain.from_iterable(parse_lines(text, name, decoder, _flatten, advice))
 
 
-def _flatten(record: Any, depth: int, place: str) -> list[_Entity]:
+def _flatten(record: Any, place: str, depth: int = 0) -> list[_Entity]:
     """An entity, and after it those that are written inside it in place of their ids."""
     check_nesting(depth, place)
     match record:
@@ -107,7 +100,7 @@ def _flatten(record: Any, depth: int, place: str) -> list[_Entity]:
             if isinstance(value, str):
                 texts.append(value)
             elif value is not None:
-                inner = _flatten(value, depth + 1, place)
+                inner = _flatten(value, place, depth + 1)
                 texts.append(inner[0].id)
                 entities += inner
                 if owner := _OWNERS.get(inner[0].schema):
