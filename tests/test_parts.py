@@ -13,18 +13,18 @@ from sameas.files.tables import read_table
 from sameas.jobs.reading import make_plan
 from sameas.resolve.competition import one_to_one
 from sameas.runtime.pairs import unpack_pairs
-from sameas.runtime.parts import UnknownTotalError, as_part, total
 from sameas.search.bound import Sketches
 from sameas.search.candidates import search_index
 from sameas.search.index import SEEKS, SOUGHT, Reach, make_index
+from sameas.spark.totals import UnknownTotalError, across_tasks, as_task
 
 
 def test_a_total_is_the_share_itself_unless_the_data_are_a_part():
-    assert total("rows", [1, 2]).tolist() == [1, 2]
-    with as_part({"rows": np.array([5, 7])}):
-        assert total("rows", [1, 2]).tolist() == [5, 7]
+    assert across_tasks("rows", [1, 2]).tolist() == [1, 2]
+    with as_task({"rows": np.array([5, 7])}):
+        assert across_tasks("rows", [1, 2]).tolist() == [5, 7]
         with pytest.raises(UnknownTotalError) as unknown:
-            total("pairs", 3)
+            across_tasks("pairs", 3)
     assert (unknown.value.name, unknown.value.share) == ("pairs", 3)
 
 

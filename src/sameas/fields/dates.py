@@ -29,7 +29,6 @@ from sameas.runtime.arrays import Array, Ints, Words
 from sameas.runtime.bags import Bags, fetch_bags
 from sameas.runtime.codes import MISSING, scramble
 from sameas.runtime.kernel import inlined, kernel, popcount
-from sameas.runtime.parts import total
 
 (
     EQUAL,
@@ -84,7 +83,7 @@ class Date(Field):
     def __init__(self, plan: FieldPlan, cleaned: Cleaned, saved: pl.DataFrame | None) -> None:
         first, last = interval_ends(cleaned.dictionary)
         rows, self.habits = count_rows(cleaned, cleaned.bags.items, saved)
-        self.plan, self._bags = plan, cleaned.bags
+        self.plan, self._bags, self._total = plan, cleaned.bags, cleaned.total
         self._dictionary = _dictionary(first, last, rows)
         sketch = Sketch(partial(joint_masks, self._bags, _masks(first) | _masks(last)), 0.65)
         self.comparisons = (
@@ -97,7 +96,7 @@ class Date(Field):
         records, values, first = self._bags.owners(), self._bags.items, self._dictionary.first
         year, month, day = first // 10000, first // 100 % 100, first % 100
         birthday = np.where(day > 0, np.minimum(month, day) * 100 + np.maximum(month, day), MISSING)
-        vague, dates = total(f"dates of {self.plan.name}", [int(np.sum((day == 0).take(values))), len(values)])
+        vague, dates = self._total(f"dates of {self.plan.name}", [int(np.sum((day == 0).take(values))), len(values)])
         days_unknown = vague > VAGUE_SHARE * dates
         by_month = (
             [Keys(records, np.where(month > 0, year * 100 + month, MISSING).take(values), 0)] if days_unknown else []

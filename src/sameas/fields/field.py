@@ -15,6 +15,7 @@ from sameas.runtime.arrays import Array, Bools, Ints, Words
 from sameas.runtime.bags import Bags
 from sameas.runtime.codes import MISSING
 from sameas.runtime.kernel import inlined
+from sameas.runtime.parts import Reducer, only_part
 
 Scope = Literal["person", "household", "location"]  # who shares a value: nobody, housemates, or neighbours too
 MOST_OF_A_ROLE = 3  # few tables have more dates or numbers of one kind that are all about the person
@@ -121,6 +122,7 @@ class Cleaned(NamedTuple):
     dictionary: pl.Series
     unread: pl.DataFrame  # table, column, text, count: what was not understood
     habits: pl.DataFrame  # what cleaning learned from the data; see `HABITS`
+    total: Reducer = only_part  # adds up counts of these values, if the rows are a part of the input
 
 
 HABITS = pl.Schema({"habit": pl.String, "value": pl.String, "count": pl.Int64})

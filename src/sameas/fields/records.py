@@ -27,6 +27,7 @@ from sameas.files.tables import Table
 from sameas.runtime.arrays import Bools, Bytes, Floats, Ints, Longs, Words, elementwise
 from sameas.runtime.codes import MISSING, number, scramble
 from sameas.runtime.pairs import MOST_RECORDS
+from sameas.runtime.parts import Reducer, only_part
 from sameas.runtime.threads import each, each_longest_first, in_batches
 
 KINDS: dict[Kind, type[Field]] = {
@@ -79,6 +80,7 @@ class Records:
     fingerprints: Words  # for each record, ascending: what it is called in every part of the input
     part_of: Extent | None = None
     sources: Sources | None = None  # of a stacked table. The rows of a record are all of one source
+    total: Reducer = only_part  # adds up counts over all the parts of the input
 
     def __len__(self) -> int:
         return sum(self.sizes)
@@ -236,12 +238,18 @@ def clean_rows(
     return CleanRows(fields, ids, _fingerprints(fields, len(ids[0]), marks), plan.sources)
 
 
-def make_records(rows: CleanRows, habits: Mapping[str, pl.DataFrame] | None, part_of: Extent | None = None) -> Records:
+def make_records(
+    rows: CleanRows,
+    habits: Mapping[str, pl.DataFrame] | None,
+    part_of: Extent | None = None,
+    total: Reducer = only_part,
+) -> Records:
     record_of, examples = number(rows.fingerprints)
 
     def make(task: tuple[FieldPlan, type[Field], Cleaned]) -> Field:
         field, kind, values = task
-        return kind(field, values._replace(bags=values.bags.take(examples)), habits[field.name] if habits else None)
+        distinct = values._replace(bags=values.bags.take(examples), total=total)
+        return kind(field, distinct, habits[field.name] if habits else None)
 
     left = int(np.count_nonzero(examples < len(rows.ids[0])))
     sizes = (left, len(examples) - left)[: len(rows.ids)]
@@ -249,7 +257,7 @@ def make_records(rows: CleanRows, habits: Mapping[str, pl.DataFrame] | None, par
     fields = tuple(each_longest_first(make, rows.fields, costs))
     unread = pl.concat([values.unread for _, _, values in rows.fields])
     fingerprints = rows.fingerprints[examples]
-    return Records(fields, tuple(rows.ids), record_of, sizes, unread, fingerprints, part_of, rows.sources)
+    return Records(fields, tuple(rows.ids), record_of, sizes, unread, fingerprints, part_of, rows.sources, total)
 
 
 def _marks(ids: Sequence[pl.Series], apart: Sequence[pl.Series]) -> Words | int:

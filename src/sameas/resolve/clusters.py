@@ -11,7 +11,7 @@ from sameas.runtime.arrays import Array, Floats, Ints, Longs, elementwise
 from sameas.runtime.bags import Bags, gather
 from sameas.runtime.codes import among, distinct, scramble
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
-from sameas.runtime.parts import total
+from sameas.runtime.parts import Reducer, only_part
 from sameas.scoring.scorer import Scores
 
 LARGE_CLUSTER = 100  # beyond this many members, not every pair is scored or listed
@@ -41,6 +41,7 @@ def cluster(
     power: float,
     count_sizes: Callable[[Ints], Longs] | None = None,
     fixed_bonus: Floats | None = None,
+    total: Reducer = only_part,
 ) -> Resolved:
     """Cluster from the sorted `scores`, with merges whose log odds are at least `cut`.
 
@@ -48,12 +49,13 @@ def cluster(
     Records whose `exclusive` flags overlap are different people. With the `share` of pairs that match, the prior also
     learns from the sizes of the clusters: where most people have ten records, a lone one probably belongs to someone.
     A sample of the records has its own way to `count_sizes`. With a `fixed_bonus` for each size, nothing is learned,
-    and records that no chain of pairs connects have no bearing on each other.
+    and records that no chain of pairs connects have no bearing on each other. If the records are a part of the input,
+    `total` adds up counts over all the parts.
     """
     bonus, count_sizes = np.zeros(SIZES) if fixed_bonus is None else fixed_bonus, count_sizes or _count_sizes
     bits = log_odds(scores)
     if share is not None and fixed_bonus is None:  # a first guess at the sizes saves a round
-        bonus = likely_bonus(len(exclusive), scores.pairs, bits, share, count_sizes)
+        bonus = likely_bonus(len(exclusive), scores.pairs, bits, share, total, count_sizes)
     graph = make_graph(len(exclusive), *unpack_pairs(scores.pairs), bits, power)
     for round_ in range(ROUNDS + 1):
         links = _links(bits, bonus.max(), cut)
@@ -114,7 +116,12 @@ def _count_sizes(roots: Ints) -> Longs:
 
 
 def likely_bonus(
-    records: int, pairs: Longs, bits: Floats, share: float, count_sizes: Callable[[Ints], Longs] = _count_sizes
+    records: int,
+    pairs: Longs,
+    bits: Floats,
+    share: float,
+    total: Reducer,
+    count_sizes: Callable[[Ints], Longs] = _count_sizes,
 ) -> Floats:
     """The bonus for each size of cluster, to judge by the groups that the pairs with high log odds in `bits` form."""
     return _size_bonus(total("likely sizes", count_sizes(components(records, pairs[bits > LIKELY]))), share)

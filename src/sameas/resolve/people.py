@@ -16,7 +16,6 @@ from sameas.resolve.sources import constrain
 from sameas.runtime.arrays import Bools, Floats, Longs
 from sameas.runtime.codes import distinct
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
-from sameas.runtime.parts import total
 from sameas.scoring.scorer import Scores, join_scores
 from sameas.settings.options import Cardinality, Settings
 
@@ -123,12 +122,13 @@ def resolve_table(
     constraint = constrain(records, scores, strong)
     sources, flags, scores, _ = constraint
     if sources and sources.size_bonus is None:
-        learned = likely_bonus(len(records), scores.pairs, log_odds(scores), 2**prior) * (not records.one_text)
+        learned = likely_bonus(len(records), scores.pairs, log_odds(scores), 2**prior, records.total)
+        learned *= not records.one_text
         sources = replace(sources, size_bonus=learned.round(3).tolist(), identical_share=identical)
     bonus = np.array(sources.size_bonus) if sources else None
     sized = None if records.one_text else 2**prior  # its cut-off was chosen with no regard to the sizes of clusters
-    resolved = cluster(scores, score, log_odds, flags, cut_within(cut, most), sized, DEDUPE_POWER, fixed_bonus=bonus)
-    alike = constraint.limit_copies(copies, alike)
+    cut = cut_within(cut, most)
+    resolved = cluster(scores, score, log_odds, flags, cut, sized, DEDUPE_POWER, fixed_bonus=bonus, total=records.total)
     people = People(constraint.with_barred(resolved, prior), copies, alike, "many-to-many", sources)
     return people if most == 1 else people.at_most(most, SUREST if records.one_text else most)
 
@@ -173,7 +173,9 @@ def resolve_tables(
     scores = join_scores([scores, within])
     scores = scores.take((log_odds(scores) > NEGLIGIBLE) | np.isinf(scores.support))
     exclusive = np.where(many[table], 0, 1).astype(np.uint8)
-    resolved = cluster(scores.take(np.argsort(scores.pairs)), score, log_odds, exclusive, cut, None, LINK_POWER)
+    resolved = cluster(
+        scores.take(np.argsort(scores.pairs)), score, log_odds, exclusive, cut, None, LINK_POWER, total=records.total
+    )
 
     # A partner is the same person as all the copies of a record if they are one person, and otherwise as one of them.
     copies, alike, _ = _copies(records, (records.copies > 1) & in_pairs(records, scores.pairs), score, share)
@@ -212,7 +214,7 @@ def _copies(
     repeated = np.flatnonzero(which)
     copies, counts = score(pack_pairs(repeated, repeated)), records.copies[repeated]
     if (identical := records.sources.identical_share if records.sources else None) is None:
-        telling = float(total("identical rows", np.dot(counts * (counts - 1.0), copies.support > 0)))
+        telling = float(records.total("identical rows", np.dot(counts * (counts - 1.0), copies.support > 0)))
         identical = telling / max(sum(records.extent.rows), 1) ** 2
     return copies, probability(copies.support + np.float64(prior_bits(max(share, identical)))), identical
 
@@ -221,7 +223,7 @@ def have_duplicates(records: Records, strong: Longs) -> tuple[bool, bool]:
     """Whether the left and the right table do, to judge by the `strong` pairs between them."""
     left, right = unpack_pairs(strong)
     own = [(records.copies[ends].sum(), len(distinct(partners))) for ends, partners in ((left, right), (right, left))]
-    rows, firsts = total("strong partners", np.array(own)).T
+    rows, firsts = records.total("strong partners", np.array(own)).T
     in_left, in_right = (rows - firsts > DUPLICATED * firsts).tolist()
     return in_left, in_right
 
@@ -233,7 +235,7 @@ def _compete(records: Records, scores: Scores, prior: float, cut: float, many: B
     unopposed = scores.support + np.float64(prior)
     probabilities = one_to_one(left, right, unopposed, records.copies)
     for round_ in range(3):
-        matches = float(total(f"partners {round_}", np.dot(probabilities, pairs)))
+        matches = float(records.total(f"partners {round_}", np.dot(probabilities, pairs)))
         single = min(one_to_one_prior(matches, rows), prior_bits(1.0))
         probabilities = one_to_one(left, right, scores.support + np.float64(single), records.copies)
     if many.any():
@@ -253,5 +255,5 @@ def _priors_within(records: Records, scores: Scores, seekers: Bools, table: Long
     own = [np.append(np.sum(seekers & (table == one)), count_support(scores.support[tables == one])) for one in (0, 1)]
     return [
         prior_bits(match_share(counts[1:], max(int(counts[0]), 1) * max(size, 1), 1 / max(size, 1)))
-        for size, counts in zip(records.extent.records, total("pairs within tables", own), strict=True)
+        for size, counts in zip(records.extent.records, records.total("pairs within tables", own), strict=True)
     ]

@@ -11,7 +11,6 @@ from sameas.resolve.clusters import Resolved
 from sameas.runtime.arrays import Array, Floats, Longs
 from sameas.runtime.codes import among
 from sameas.runtime.pairs import unpack_pairs
-from sameas.runtime.parts import total
 from sameas.scoring.scorer import Scores, join_scores
 
 MOST_SOURCES = 64  # each has a bit of a machine word
@@ -73,6 +72,6 @@ def _with_duplicates(records: Records, sources: Sources, strong: Longs) -> Sourc
     (left, right), count = unpack_pairs(strong), len(sources.names)
     ours, theirs = records.source_of[left], records.source_of[right]
     within = np.bincount(ours, records.row_pairs(left, right) * (ours == theirs), count)
-    pairs, rows = total("pairs within sources", [within, np.bincount(records.source_of, records.copies, count)])
+    pairs, rows = records.total("pairs within sources", [within, np.bincount(records.source_of, records.copies, count)])
     known = zip(sources.duplicates, (pairs + UNSEEN_PAIRS > STRAY_PAIRS * rows).tolist(), strict=True)
     return replace(sources, duplicates=[seen if stated is None else stated for stated, seen in known])

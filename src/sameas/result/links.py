@@ -18,7 +18,6 @@ from sameas.runtime.bags import gather
 from sameas.runtime.codes import among, number_as_met
 from sameas.runtime.memory import release_memory
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
-from sameas.runtime.parts import total
 from sameas.runtime.threads import both, each
 from sameas.scoring.scorer import Scores, join_scores
 from sameas.settings.options import CUT_OFFS, Settings
@@ -102,7 +101,7 @@ def _decide(records: Records, people: People, settings: Settings, lost_share: fl
     others = np.maximum(np.bincount(roots) - 1, 1).take(roots)
     exposed = elementwise(lambda a, b, pairs: (a != b) * pairs / others.take(a), left, right, row_pairs)
     lost = lost_share / (1 - lost_share) * float(np.dot(chances, exposed))
-    rule = _rule(settings, chances, row_pairs, lost, records.all_row_pairs)
+    rule = _rule(records, settings, chances, row_pairs, lost)
     listed = chances >= rule.review_probability
     if settings.missed_match_rate is None and settings.conditional_lambda is None:
         # A pair that would be a match but for a rival is worth a look, whatever its probability.
@@ -162,15 +161,15 @@ def _shown(weights: Array) -> Array:
     return weights.astype(np.float64).round(WEIGHT_DIGITS) + 0.0  # no -0.0
 
 
-def _rule(settings: Settings, chances: Floats, row_pairs: Floats, lost: float, all_row_pairs: int) -> Rule:
+def _rule(records: Records, settings: Settings, chances: Floats, row_pairs: Floats, lost: float) -> Rule:
     """An error bound depends on all the pairs, through the number at each probability that a result can show."""
     if any(getattr(settings, name) is not None for names in CUT_OFFS for name in names[1:]):
         steps = 10**PROBABILITY_DIGITS
         own = np.bincount(np.rint(chances * steps).astype(np.int64), row_pairs, steps + 1)
-        counts = total("pairs by probability", np.append(own, lost))
+        counts = records.total("pairs by probability", np.append(own, lost))
         filled = np.flatnonzero(counts[:-1])
         chances, row_pairs, lost = filled / steps, counts[filled], float(counts[-1])
-    return choose_rule(settings, chances, row_pairs, lost, all_row_pairs)
+    return choose_rule(settings, chances, row_pairs, lost, records.all_row_pairs)
 
 
 def _record_pairs(records: Records, people: People) -> tuple[Scores, Floats, Floats]:

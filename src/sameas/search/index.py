@@ -10,7 +10,7 @@ from sameas.runtime.arrays import Array, Bools, Bytes, Floats, Ints, Longs, elem
 from sameas.runtime.bags import Bags, gather, starts_of
 from sameas.runtime.codes import MISSING, cross_tally
 from sameas.runtime.kernel import kernel, prefetch
-from sameas.runtime.parts import total
+from sameas.runtime.parts import Reducer, only_part
 from sameas.runtime.threads import each
 
 SEEKS, SOUGHT = 1, 2  # a pair is wanted when one record has the first flag and the other has the second
@@ -100,7 +100,9 @@ def may_start(tallies: Longs, reach: Reach) -> Bools:
     return allowed
 
 
-def affordable_keys(key_sets: Sequence[Keys], large: Sequence[Bools], count: int, reach: Reach) -> list[int]:
+def affordable_keys(
+    key_sets: Sequence[Keys], large: Sequence[Bools], count: int, reach: Reach, total: Reducer = only_part
+) -> list[int]:
     """The positions of the sets to use, from the tightest. `large` marks the keys of each whose groups get split."""
     tiers = sorted({keys.looseness for keys in key_sets})
     most = max(STEPS, STEPS_PER_RECORD * reach.records)

@@ -45,7 +45,7 @@ class Cluster:
     def __init__(self, spark: SparkSession) -> None:
         self.spark, self.cores = spark, spark.sparkContext.defaultParallelism
         self.task_rows, self.broadcast_rows = _setting(spark, *TASK_ROWS), _setting(spark, *BROADCAST_ROWS)
-        self.totals: dict[str, Array] = {}  # see `runtime.parts`
+        self.totals: dict[str, Array] = {}  # see `spark.totals`
         self._kept: list[Parcels] = []
 
     def parts_for(self, rows: int) -> int:

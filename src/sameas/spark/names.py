@@ -5,6 +5,7 @@ judges them, with the rows that bear them.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -25,7 +26,7 @@ from sameas.result.itemising import NameItemiser
 from sameas.runtime.arrays import Array, Bools, Floats, Ints, Words
 from sameas.runtime.bags import Bags, gather
 from sameas.runtime.codes import MISSING, distinct, number
-from sameas.runtime.parts import as_part, total
+from sameas.runtime.parts import only_part
 from sameas.search.nearest import Nearest
 from sameas.search.similar_names import (
     FEWEST_NAMES,
@@ -46,6 +47,7 @@ from sameas.spark.rows import RECORD, Cleaner, Rows, ends_of, places_of, rows_of
 from sameas.spark.scoring import labels_among
 from sameas.spark.shards import Shards
 from sameas.spark.tabulating import tabulate_part
+from sameas.spark.totals import across_tasks
 from sameas.spark.transport import Parcels
 from sameas.teach.lesson import Lesson
 from sameas.teach.teacher import Teacher
@@ -217,7 +219,7 @@ def _find_words(asking: int, parts: int, questions: Broadcast[list[Question]], i
     words = pl.concat([_WORDS.to_frame(), *inbox["words"]]).group_by("word").agg(pl.sum("size"), pl.first("rarity"))
     words = words.with_columns(hash=pl.col("word").hash()).sort("hash")
     index = index_words(words["word"])
-    sizes = total(f"trigrams {asking}", index.sizes())
+    sizes = across_tasks(f"trigrams {asking}", index.sizes())
     for at, question in enumerate(questions.value):
         yield from _send_best(at, index.best(*question.word_queries(sizes), LIKE_WORDS), words.drop("word"), parts)
 
@@ -297,22 +299,21 @@ class _Answered:
 
 
 def _judge_names(brief: _Brief, answers: Broadcast[dict[int, _Answer]], inbox: Inbox) -> Iterator[Parcel]:
-    records, settings = brief.cleaner.value.records_in(inbox), brief.settings
+    records = replace(brief.cleaner.value.records_in(inbox), total=only_part)  # this one task has all the pairs
+    settings = brief.settings
     field, labels = _lone_field(records), labels_among(brief.labels, records)
     field.has_aliases = np.bool_(brief.has_aliases)
-    with as_part(None):  # this one task has all the pairs
-        if records.linking:
-            try:
-                asked_by = partial(_Answered, records, answers.value)
-                people, model = link_names(records, field, settings.cardinality, brief.saved, labels.pairs, asked_by)
-            except _UnaskedError:
-                return
-            people = oust_rivals(labels, people)
-        else:
-            people, model = dedupe_names(records, field, cluster_cut(settings), brief.saved, labels.pairs, labels)
-        itemiser = NameItemiser(records, field, model)
-        people = Teacher(records, labels, cluster_cut(settings), brief.lesson).correct(people, itemiser)
-        parcels = list(tabulate_part(inbox.part, records, people, settings, labels, itemiser))
-    yield from parcels
+    if records.linking:
+        try:
+            asked_by = partial(_Answered, records, answers.value)
+            people, model = link_names(records, field, settings.cardinality, brief.saved, labels.pairs, asked_by)
+        except _UnaskedError:
+            return
+        people = oust_rivals(labels, people)
+    else:
+        people, model = dedupe_names(records, field, cluster_cut(settings), brief.saved, labels.pairs, labels)
+    itemiser = NameItemiser(records, field, model)
+    people = Teacher(records, labels, cluster_cut(settings), brief.lesson).correct(people, itemiser)
+    yield from tabulate_part(inbox.part, records, people, settings, labels, itemiser)
     yield Parcel(DRIVER, "model", model)
     yield Parcel(DRIVER, "counts", (len(people.resolved.scores.pairs), 0))

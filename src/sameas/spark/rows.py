@@ -25,6 +25,7 @@ from sameas.spark.ledger import Ledger
 from sameas.spark.memory import recall, remember
 from sameas.spark.parcels import Inbox, Parcel
 from sameas.spark.survey import WholeCells
+from sameas.spark.totals import across_tasks
 
 Rows = list[pl.DataFrame]  # one frame for each table, whose first column is the id
 RECORD = " record"
@@ -89,7 +90,7 @@ class Cleaner:
         values, habits = {one.name: cleaned.dictionary for one, _, cleaned in rows.fields}, None
         if self.habits:
             habits = {name: self.habits.about(name, own)[HABITS.names()] for name, own in values.items()}
-        return make_records(rows, habits, self.extent)
+        return make_records(rows, habits, self.extent, across_tasks)
 
 
 def _tables(rows: Rows) -> list[Table]:

@@ -27,6 +27,7 @@ from sameas.spark.homes import Homes
 from sameas.spark.parcels import DRIVER, Inbox, Parcel
 from sameas.spark.rows import RECORD, Cleaner, ends_of, name_pairs, rows_of, rows_with_ids, send_rows
 from sameas.spark.shards import Shards
+from sameas.spark.totals import across_tasks
 from sameas.spark.transport import Parcels
 
 # A record is posted for each of its keys, which are about this many. So the tasks of a large job hold this many times
@@ -159,7 +160,7 @@ def _postings(brief: _Brief, ranking: _Ranking, inbox: Inbox) -> tuple[_Postings
         known = ranking.keys.filter(set=position)
         found = pl.Series(own).replace_strict(known["hash"], known["rank"], default=_SMALL, return_dtype=pl.Int32)
         ranks.append(found.to_numpy())
-    chosen = affordable_keys(key_sets, [own >= 0 for own in ranks], len(flags), brief.reach)
+    chosen = affordable_keys(key_sets, [own >= 0 for own in ranks], len(flags), brief.reach, across_tasks)
     small, large = [], []
     for position in chosen:
         keys = key_sets[position]

@@ -33,7 +33,6 @@ from sameas.model.saved import describe_model
 from sameas.model.weights import make_rarities
 from sameas.runtime.arrays import Bools, Words
 from sameas.runtime.codes import distinct, scramble
-from sameas.runtime.parts import total
 from sameas.scoring.scorer import Scorer, Scores
 from sameas.search.candidates import make_candidates
 from sameas.settings.options import Settings
@@ -44,6 +43,7 @@ from sameas.spark.rows import RECORD, Cleaner, ends_of, frame_of, place_pairs, r
 from sameas.spark.scoring import SCORES, Judge, found_in, labels_among, pair_hashes, score
 from sameas.spark.search import Found
 from sameas.spark.shards import Shards
+from sameas.spark.totals import across_tasks
 from sameas.spark.transport import Parcels
 
 RANDOM_RECORDS = 100_000  # of each table, from which come the random pairs and the choice of strata
@@ -143,7 +143,7 @@ def _draw_pairs(
 ) -> Iterator[Parcel]:
     found, candidates = found_in(inbox, extent)
     bands, names = bands_of(candidates), pair_hashes(found)
-    sizes = total("candidates", np.bincount(bands, minlength=_BANDS))
+    sizes = across_tasks("candidates", np.bincount(bands, minlength=_BANDS))
     chosen, counts = draw_sample(bands, sizes, names)
     ends = [drawn(found[end].to_numpy(), _contest_rate(int(sizes.sum()), contested)) for end in "ab"]
     yield Parcel(DRIVER, "contested", found.filter(ends[0] | ends[1]))

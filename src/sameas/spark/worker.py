@@ -19,10 +19,10 @@ lazy from numba.core import event
 from sameas.errors import InputError
 from sameas.runtime.arrays import Array
 from sameas.runtime.memory import share_one_heap
-from sameas.runtime.parts import UnknownTotalError, as_part
 from sameas.runtime.threads import using_threads
 from sameas.spark.memory import own_folder
 from sameas.spark.parcels import DRIVER, DRIVER_KEY, Inbox, Parcel, part_of
+from sameas.spark.totals import UnknownTotalError, as_task
 
 REFUSAL, SHARE = "refusal", "share"
 _TABLE_BATCH = 1 << 16  # rows
@@ -71,7 +71,7 @@ def serve_table(name: str, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Rec
 
 def _do(jobs: Iterable[Job], totals: Mapping[str, Array]) -> Iterator[tuple[int, bytes]]:
     """Bad input goes to the driver as a parcel too, since Spark would retry a task that failed and bury its message."""
-    with using_threads(1), as_part(totals):
+    with using_threads(1), as_task(totals):
         for job in jobs:
             try:
                 yield from map(Parcel.pack, job())
