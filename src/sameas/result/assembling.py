@@ -66,7 +66,6 @@ def draft_result(job: Job, found: Linkage) -> Draft:
         tally, tables.rule, found.compared, structure, len(labels.pairs), knows_loss=found.lost_share is not None
     )
     run = job.describe_scoring(records, found.model, outcome, tally, tables.rule)
-    release_memory()
     if tables.scored is not None and found.scores is not None:
         tables = tables._replace(scored=tables.scored.with_set_aside(found.scores))
     return Draft(tables, run, found.itemiser, found.model, records, found.unkept)

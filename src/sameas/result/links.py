@@ -16,7 +16,6 @@ from sameas.result.scored import DECISIONS, PROBABILITY_DIGITS, REVIEW, WEIGHT_D
 from sameas.runtime.arrays import Array, Floats, Ints, Longs, elementwise
 from sameas.runtime.bags import gather
 from sameas.runtime.codes import among, number_as_met
-from sameas.runtime.memory import release_memory
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
 from sameas.runtime.threads import both, each
 from sameas.scoring.scorer import Scores, join_scores
@@ -68,7 +67,6 @@ def tabulate(
     (scores, chances, decisions), listed = decided[:3], np.flatnonzero(decided.decisions)
     listed = listed if records.linking else _without_surplus(records, people.resolved.roots, decided, listed, labels)
     rows = _rows_in_order(records, scores.pairs[listed])
-    release_memory()
 
     def list_links() -> tuple[pl.DataFrame, tuple[Array, Array]]:
         which, a, b = _row_pairs(records, people.resolved.roots, rows, scores.pairs[listed], chances[listed])

@@ -31,7 +31,6 @@ from sameas.result.sampling import as_listed
 from sameas.result.scored import DECISIONS, Scored
 from sameas.result.storing import model_files, write_frame, write_result
 from sameas.result.summary import summarise
-from sameas.runtime.memory import release_memory
 from sameas.settings.checks import check_whole
 lazy from sameas.result.explaining import Explainer
 lazy from sameas.result.questions import MOST_QUESTIONS, questions_of
@@ -123,7 +122,6 @@ class Result:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the result into a folder, whole or not at all, in place of any earlier result there."""
-        release_memory()
         write_result(folder, self._files(), self.run, self._inputs)
         self._carry_over(Path(folder, STORE_FILE))
 
