@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+import polars as pl
+
 from sameas.embedding.entities import EntityColumns
 from sameas.fields.plan import ColumnPlan, Plan
 from sameas.fields.records import Extent, Records
