@@ -7,6 +7,7 @@ import sys
 
 import click
 
+from sameas.cli.entities import diff, lookup, resolve
 from sameas.cli.evaluate import evaluate
 from sameas.cli.explain import explain
 from sameas.cli.linkage import dedupe, inspect, link, sweep
@@ -18,7 +19,24 @@ lazy from sameas.runtime.memory import share_one_heap
 
 
 @click.group(
-    commands=[link, dedupe, screen, inspect, explain, evaluate, review, finalise, join, merge, clear, selftest, sweep],
+    commands=[
+        link,
+        dedupe,
+        resolve,
+        lookup,
+        diff,
+        screen,
+        inspect,
+        explain,
+        evaluate,
+        review,
+        finalise,
+        join,
+        merge,
+        clear,
+        selftest,
+        sweep,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="sameas")

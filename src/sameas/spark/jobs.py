@@ -1,6 +1,6 @@
 """Which jobs run on a cluster. This module can be imported without pyspark."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 lazy from pyspark.sql import SparkSession
@@ -11,6 +11,7 @@ from sameas.settings.options import Settings
 from sameas.spark.session import check_installed, is_spark_table
 lazy from sameas.model.saved import Model
 lazy from sameas.spark.cluster import Cluster
+lazy from sameas.spark.entities import run_resolve
 lazy from sameas.spark.linkage import run
 lazy from sameas.spark.matching import run_tfidf
 lazy from sameas.spark.result import SparkResult
@@ -58,5 +59,22 @@ def run_on_spark(
         if settings.method is not None:
             return run_tfidf(cluster, sources, settings, encoding, progress).sparing(*sources)
         return run(cluster, sources, settings, model, labels, encoding, progress).sparing(*sources)
+    finally:
+        cluster.release()
+
+
+def resolve_on_spark(
+    spark: SparkSession,
+    sources: Mapping[str, Any],
+    settings: Settings,
+    model: Model | None,
+    labels: Any,
+    encoding: str | None,
+    progress: Progress,
+) -> SparkResult:
+    """The entities of these sources."""
+    cluster = Cluster(spark)
+    try:
+        return run_resolve(cluster, sources, settings, model, labels, encoding, progress).sparing(*sources.values())
     finally:
         cluster.release()

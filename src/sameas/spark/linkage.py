@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from sameas.fields.plan import Plan, Sources
 from sameas.jobs.reading import make_plan
 from sameas.labels.pairs import find_labels, labelled_ids, read_labels
 from sameas.labels.renumbering import refuse_row_numbers
@@ -19,7 +20,7 @@ from sameas.spark.cluster import Cluster, Feed
 from sameas.spark.counting import count
 from sameas.spark.homes import even_homes
 from sameas.spark.ledger import Ledger, PackedLedgers
-from sameas.spark.loading import load_tables
+from sameas.spark.loading import Loaded, load_tables
 from sameas.spark.names import resolve_names
 from sameas.spark.resolving import resolve, score_across
 from sameas.spark.result import SparkJob, SparkResult, make_result
@@ -42,18 +43,32 @@ def run(
     progress: Progress,
 ) -> SparkResult:
     progress.begin("reading")
-    known = read_labels(on_driver(labelled), encoding)
     loaded = load_tables(cluster, sources, encoding)
     plan = make_plan(loaded.samples, settings, model)
+    return run_loaded(cluster, loaded, plan, settings, model, labelled, encoding, progress)[0]
+
+
+def run_loaded(
+    cluster: Cluster,
+    loaded: Loaded,
+    plan: Plan,
+    settings: Settings,
+    model: Model | None,
+    labelled: Any,
+    encoding: str | None,
+    progress: Progress,
+) -> tuple[SparkResult, Sources | None]:
+    """The result for tables that are on the cluster, and what was learned about the sources of a stacked one."""
+    known, tables = read_labels(on_driver(labelled), encoding), len(loaded.samples)
     if model:
         model, plan = follow(model, plan, loaded.rows)
     refuse_row_numbers(known, plan, [sample.name for sample in loaded.samples], loaded.rows)
-    used = [[column.name for field in plan.fields for column in field.columns[at]] for at in range(len(sources))]
+    used = [[column.name for field in plan.fields for column in field.columns[at]] for at in range(tables)]
     numbered, parts = with_ids(plan, loaded), cluster.parts_for(sum(loaded.rows))
     rows, samples, texts = survey(cluster, loaded, numbered, used, parts)
 
     progress.begin("cleaning")
-    empty, apart = [sample.clear() for sample in samples], labelled_ids(known, len(sources))
+    empty, apart = [sample.clear() for sample in samples], labelled_ids(known, tables)
     cleaner = Cleaner(numbered, empty, texts, apart, Ledger("field", [model.counts]) if model else None)
     outline = cleaner.records(cleaner.join_once([samples]))
     shards = make_shards(cluster, rows, cleaner, loaded.rows, even_homes(parts, outline, loaded.rows))
@@ -103,7 +118,7 @@ def run(
     model = model or kind(parameters, PackedLedgers([ledger for ledger in ledgers if ledger]))
     outline = replace(outline, part_of=counts.extent)
     job = SparkJob(loaded.samples, plan, settings, progress, encoding, cluster, loaded)
-    return make_result(job, outline, model, scored, output, labels.height)
+    return make_result(job, outline, model, scored, output, labels.height), output.told["figures"][0].sources
 
 
 def _find_labels(shards: Shards, known: pl.DataFrame, ids: list[pl.Series]) -> pl.DataFrame:

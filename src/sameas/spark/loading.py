@@ -47,9 +47,9 @@ class Loaded(NamedTuple):
     ordered: list[bool]  # whether the table's rows have numbers
 
 
-def load_tables(cluster: Cluster, sources: Sequence[Any], encoding: str | None) -> Loaded:
+def load_tables(cluster: Cluster, sources: Sequence[Any], encoding: str | None, labels: Sequence[str] = ()) -> Loaded:
     """Each source is a Spark DataFrame, a path that Spark can read, or a small table in memory."""
-    labels = ("left", "right") if len(sources) == 2 else ("records",)
+    labels = labels or (("left", "right") if len(sources) == 2 else ("records",))
     names = list(map(source_name, sources, labels, strict=True))
     try:
         with stated(cluster.spark, {_INFERENCE: "false"}):  # a folder such as `postcode=00100` must keep its zeros

@@ -26,7 +26,7 @@ from sameas.result.scored import Scored
 from sameas.result.storing import model_files
 from sameas.spark.cluster import Cluster, Output
 from sameas.spark.loading import Loaded
-from sameas.spark.saving import save_folder
+from sameas.spark.saving import Tables, save_folder
 from sameas.spark.tabulating import Figures
 
 _LINKS = "left_id string, right_id string, probability double, weight double, decision string"
@@ -53,12 +53,15 @@ class SparkResult(Result):
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the result into a folder, whole or not at all. The tables are folders of Parquet files."""
+        files = model_files(self.model) | self.report_files()
+        save_folder(self.links.sparkSession, folder, self._tables(), files, self.run, self._paths)
+
+    def _tables(self) -> Tables:
         outcome = self.run["outcome"]
         tables = {"links.parquet": (self.links, outcome["matches"] + outcome.get("review", 0))}
         if self.clusters is not None:
             tables["clusters.parquet"] = self.clusters, self.run["inputs"][0]["records"]
-        files = model_files(self.model) | self.report_files()
-        save_folder(self.links.sparkSession, folder, tables, files, self.run, self._paths)
+        return tables
 
 
 @dataclass(frozen=True)

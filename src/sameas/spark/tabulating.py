@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from sameas.entities.tabulating import group_rows
+from sameas.fields.plan import Sources
 from sameas.fields.records import Records
 from sameas.labels.imposing import impose, keep_apart
 from sameas.labels.pairs import Labels
@@ -32,6 +34,7 @@ class Figures(NamedTuple):
     cardinality: str
     pairs: pl.DataFrame  # the `count` of pairs of rows by `weight`, `decision` and band, and their mean `probability`
     of_model: Aggregates
+    sources: Sources | None
 
 
 def tabulate_part(
@@ -50,6 +53,10 @@ def tabulate_part(
     """
     decided = impose(labels, people if records.linking else keep_apart(labels, people))
     tables = tabulate(records, decided, settings, lost_share, labels)
+    assert tables.scored is not None
+    if records.sources:  # entities rest on matches alone
+        groups = group_rows(records.ids[0], tables.scored)
+        tables = tables._replace(clusters=groups.clusters, sizes=np.bincount(groups.of_rows))
     yield Parcel(part, "links", tables.links)
     if tables.clusters is not None:
         yield Parcel(part, "clusters", tables.clusters)
@@ -65,7 +72,9 @@ def tabulate_part(
     none = scored._replace(pairs=scored.pairs.clear())
     model = of_model(itemiser, none, np.empty(0), tables.rule._asdict()) if len(records) else {}
     yield Parcel(
-        DRIVER, "figures", Figures(tally_outcome(tables, people), tables.rule, people.cardinality, pairs, model)
+        DRIVER,
+        "figures",
+        Figures(tally_outcome(tables, people), tables.rule, people.cardinality, pairs, model, people.sources),
     )
 
 
