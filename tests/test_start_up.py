@@ -15,6 +15,7 @@ def test_help_loads_only_the_commands_and_the_choices_that_they_show():
     assert {name.split(".")[1] for name in loaded if name.startswith("sameas.")} == {
         "cli",
         "errors",
+        "resolve",  # its empty __init__.py
         "settings",
         "version",
     }
