@@ -14,18 +14,7 @@ from sameas.files.jsonlines import json_batches
 from sameas.files.limits import MAX_LINE_BYTES
 from sameas.files.packing import unpacked_blocks
 from sameas.files.parquet import PARQUET, parquet_batches, read_parquet_folder, stored_sha256
-from sameas.files.tables import (
-    Source,
-    Table,
-    as_table,
-    is_json_lines,
-    is_parquet,
-    is_workbook,
-    read_path,
-    read_table,
-    reading,
-    source_name,
-)
+from sameas.files.tables import Source, Table, as_table, read_path, read_table, reading, source_name, table_format
 from sameas.files.typed import lazy_text
 
 _BLOCK = 4 << 20  # bytes at a time. Larger blocks were no faster
@@ -106,19 +95,20 @@ def _streamed(source: Source, name: str, encoding: str | None, notes: list[str])
         return lambda: read_parquet_folder(path, name, whole=False)
     if not path.is_file():
         return None
-    start = next(unpacked_blocks(path, _BLOCK, name), b"")
-    if is_parquet(start):
-        with path.open("rb") as stored:
-            return parquet_batches(path, name) if stored.read(len(PARQUET)) == PARQUET else None
-    if is_workbook(start):
-        return None
 
     def text() -> Iterator[bytes]:
         return utf8_blocks(unpacked_blocks(path, _BLOCK, name), encoding, name)
 
-    if is_json_lines(next(text()), name):
-        return json_batches(lambda: _pieces(text(), name, quoted=False), name)
-    return name_batches(lambda: delimited_parts(_pieces(text(), name, quoted=True), name, notes), name)
+    match table_format(next(unpacked_blocks(path, _BLOCK, name), b""), lambda: next(text()), name):
+        case "parquet":
+            with path.open("rb") as stored:
+                return parquet_batches(path, name) if stored.read(len(PARQUET)) == PARQUET else None
+        case "workbook":
+            return None
+        case "json lines":
+            return json_batches(lambda: _pieces(text(), name, quoted=False), name)
+        case "delimited":
+            return name_batches(lambda: delimited_parts(_pieces(text(), name, quoted=True), name, notes), name)
 
 
 def _pieces(blocks: Iterable[bytes], name: str, *, quoted: bool) -> Iterator[bytes]:

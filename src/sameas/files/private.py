@@ -9,7 +9,6 @@ def make_work_folder(path: Path) -> None:
     """Make the folder in which files are written before they are renamed into place.
 
     On Windows, mode 700 gives a folder's files owner-only rights, which they keep when they are renamed out of it.
-
     There the work folder inherits its rights instead, so that the files get those of the folder that they end up in.
     """
     path.mkdir(mode=0o777 if sys.platform == "win32" else 0o700)

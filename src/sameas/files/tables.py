@@ -4,11 +4,12 @@ import hashlib
 import logging
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 import polars as pl
 
@@ -33,6 +34,7 @@ class ArrowStream(Protocol):
 
 
 type Source = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | ArrowStream
+type Format = Literal["parquet", "workbook", "json lines", "delimited"]
 
 
 @dataclass(frozen=True)
@@ -125,36 +127,40 @@ def read_path(path: Path, name: str, encoding: str | None, *, literal: bool = Fa
         return replace(table, sha256=digest.result().hexdigest())
 
 
-def is_parquet(start: bytes) -> bool:
-    return start.startswith(PARQUET) and b"\0" in start
+def binary_format(start: bytes) -> Literal["parquet", "workbook"] | None:
+    """The format of a file that starts so. None for text."""
+    if start.startswith(PARQUET) and b"\0" in start:
+        return "parquet"
+    return "workbook" if start.startswith((ZIP, _OLD_WORKBOOK)) else None
 
 
-def is_workbook(start: bytes) -> bool:
-    return start.startswith((ZIP, _OLD_WORKBOOK))
+def table_format(start: bytes, text: Callable[[], bytes], name: str) -> Format:
+    """The format of a table, from its first bytes or, if it is text, from the start of that in UTF-8."""
+    if binary := binary_format(start):
+        return binary
+    start = text()
+    if re.search(r"(?i)\.(jsonl?|ndjson)(\.\w+)?$", name) or re.match(rb'\s*(\{|\[\s*\{)\s*["}]', start):
+        return "json lines"
+    if re.match(rb"(?i)\s*<(\?xml|!doctype|html|table)", start):
+        raise InputError(f"{name} is XML or HTML, not a table. Save it as CSV or as an .xlsx workbook.")
+    return "delimited"
 
 
 def parse_table(
     data: bytes, name: str, encoding: str | None, sha256: str | None = None, *, literal: bool = False
 ) -> Table:
     notes: tuple[str, ...] = ()
-    if is_parquet(data):
-        frame = read_parquet(data, name)
-    elif is_workbook(data):
-        frame, notes = read_workbook(data, name, literal=literal)
-    elif is_json_lines(text := as_utf8(data, encoding, name), name):
-        frame = read_json_lines(text, name)
-    else:
-        frame, notes = read_delimited(text, name, literal=literal)
+    text = cache(lambda: as_utf8(data, encoding, name))
+    match table_format(data, text, name):
+        case "parquet":
+            frame = read_parquet(data, name)
+        case "workbook":
+            frame, notes = read_workbook(data, name, literal=literal)
+        case "json lines":
+            frame = read_json_lines(text(), name)
+        case "delimited":
+            frame, notes = read_delimited(text(), name, literal=literal)
     return replace(as_table(frame, name, sha256), notes=notes)
-
-
-def is_json_lines(start: bytes, name: str) -> bool:
-    """Whether text is JSON lines and not delimited. Markup, which is neither, is refused."""
-    if re.search(r"(?i)\.(jsonl?|ndjson)(\.\w+)?$", name) or re.match(rb'\s*(\{|\[\s*\{)\s*["}]', start):
-        return True
-    if re.match(rb"(?i)\s*<(\?xml|!doctype|html|table)", start):
-        raise InputError(f"{name} is XML or HTML, not a table. Save it as CSV or as an .xlsx workbook.")
-    return False
 
 
 def _without_blank_rows(frame: pl.DataFrame) -> pl.DataFrame:

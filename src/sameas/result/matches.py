@@ -60,11 +60,9 @@ def tabulate_matches(corpus: Corpus, matches: Matches) -> Tables:
 def draft_matches(job: Job, corpus: Corpus, matches: Matches) -> Draft:
     """The links, the clusters and run.json."""
     tables, options = tabulate_matches(corpus, matches), job.settings.embedding
-    named = np.zeros(sum(map(len, corpus.ids)), np.bool_)
-    named[corpus.holders.items] = True
-    nameless = [int(np.count_nonzero(~own)) for own in np.split(named, [len(corpus.ids[0])])]
+    extent = Extent(corpus.sizes, tuple(map(len, corpus.ids)))
     outcome = {"matches": tables.links.height, "pairs_compared": matches.compared}
     outcome |= {} if corpus.linking else count_clusters(tables.sizes)
-    run = job.describe_matching(corpus.columns, Extent(corpus.sizes, tuple(map(len, corpus.ids))), nameless, outcome)
-    tables = tables._replace(scored=scored_links(tables.links, tables.ends, len(named)))
+    run = job.describe_matching(corpus.columns, extent, corpus.nameless(), outcome)
+    tables = tables._replace(scored=scored_links(tables.links, tables.ends, sum(extent.rows)))
     return Draft(tables, run, SimilarityItemiser(corpus, options.comparator, options.similarity_threshold))

@@ -20,7 +20,6 @@ from sameas.embedding.tfidf import Holders, count_holders, embed_tfidf
 from sameas.fields.ids import read_ids
 from sameas.fields.plan import Plan
 from sameas.fields.records import Extent
-from sameas.files.tables import Table
 from sameas.jobs.reading import make_plan
 from sameas.result.matches import tabulate_matches
 from sameas.result.rows import cluster_table, sort_ids
@@ -36,7 +35,7 @@ from sameas.spark.homes import Homes
 from sameas.spark.loading import load_tables
 from sameas.spark.parcels import DRIVER, Inbox, Parcel
 from sameas.spark.result import SparkJob, SparkResult, cluster_counts
-from sameas.spark.rows import PAIRS, Rows, frame_of
+from sameas.spark.rows import PAIRS, Rows, as_tables, frame_of
 from sameas.spark.survey import survey, with_ids
 from sameas.spark.tabulating import size_parcel
 from sameas.spark.transport import Parcels
@@ -50,7 +49,7 @@ class _Brief(NamedTuple):
 
     def corpus(self, parcels: Sequence[Rows]) -> tuple[Corpus, Rows]:
         rows = [pl.concat(frames) for frames in zip(self.empty, *parcels, strict=True)]
-        return make_corpus([Table(frame, "", None, 0) for frame in rows], self.plan, self.options), rows
+        return make_corpus(as_tables(rows), self.plan, self.options), rows
 
 
 def run_tfidf(
@@ -115,7 +114,7 @@ def _send(brief: _Brief, holders: Broadcast[Holders], inbox: Inbox) -> Iterator[
     documents, places = meeting_places(vectors, options.distance_threshold, holders.value.of(vectors.slots))
     ids = corpus.holders.take(documents)
     sent = pl.DataFrame({"id": ids.items, " part": (places % np.uint64(brief.parts))[ids.owners()]}).unique()
-    owners = np.split(read_ids([Table(frame, "", None, 0) for frame in rows], brief.plan)[1], [rows[0].height])
+    owners = np.split(read_ids(as_tables(rows), brief.plan)[1], [rows[0].height])
     for table, frame in enumerate(rows):
         own = pl.DataFrame({"id": owners[table]}).with_row_index().join(sent, on="id")
         for part, name, some in scatter(frame[own["index"]], own[" part"], brief.parts, "rows"):

@@ -59,7 +59,7 @@ class Cleaner:
         cleaned = self._clean(rows)
         if origin:
             remember(self.job, origin, lambda: cleaned)
-        fingerprints = cleaned.fingerprints[read_ids(_tables(rows), self.plan)[1]]
+        fingerprints = cleaned.fingerprints[read_ids(as_tables(rows), self.plan)[1]]
         own = np.split(fingerprints, [rows[0].height])
         return [frame.with_columns(pl.Series(RECORD, some)) for frame, some in zip(rows, own, strict=False)]
 
@@ -84,7 +84,7 @@ class Cleaner:
         cells, lone, habits = partial(WholeCells, texts=self.texts), self.plan.lone_name, None
         if self.habits:
             habits = {one.name: self.habits.general(one.name)[HABITS.names()] for one in self.plan.fields}
-        return clean_rows(_tables(rows), self.plan, habits, as_words=lone, apart=self.apart, make_cells=cells)
+        return clean_rows(as_tables(rows), self.plan, habits, as_words=lone, apart=self.apart, make_cells=cells)
 
     def _records(self, rows: CleanRows) -> Records:
         values, habits = {one.name: cleaned.dictionary for one, _, cleaned in rows.fields}, None
@@ -93,7 +93,8 @@ class Cleaner:
         return make_records(rows, habits, self.extent, across_tasks)
 
 
-def _tables(rows: Rows) -> list[Table]:
+def as_tables(rows: Rows) -> list[Table]:
+    """The rows as tables with no name, for the code of one machine."""
     return [Table(frame, "", None, 0) for frame in rows]
 
 

@@ -18,6 +18,7 @@ from sameas.screening.customers import sample_rows
 from sameas.spark.cluster import Cluster
 from sameas.spark.loading import ROW, load_tables
 from sameas.spark.parcels import Inbox, Parcel
+from sameas.spark.rows import as_tables
 from sameas.spark.saving import save_folder
 
 
@@ -64,7 +65,7 @@ def _sample(inbox: Inbox) -> Iterator[Parcel]:
 
 
 def _sample_of(frames: list[pl.DataFrame]) -> pl.DataFrame:
-    return sample_rows(Table(frame, "", None, 0) for frame in frames).frame
+    return sample_rows(as_tables(frames)).frame
 
 
 def _screen(screener: Broadcast[BatchScreener], name: str, inbox: Inbox) -> Iterator[Parcel]:

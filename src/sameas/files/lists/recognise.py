@@ -12,16 +12,7 @@ from sameas.files.lists.columns import Columns, check_last_cell
 from sameas.files.lists.parties import WatchList, as_watch_list, check_not_empty
 from sameas.files.packing import unpack
 from sameas.files.parquet import SUFFIXES
-from sameas.files.tables import (
-    Source,
-    Table,
-    is_parquet,
-    is_workbook,
-    parse_table,
-    read_table,
-    reading,
-    source_name,
-)
+from sameas.files.tables import Source, Table, binary_format, parse_table, read_table, reading, source_name
 
 _START = 4096  # bytes that hold a title and a header
 
@@ -55,7 +46,7 @@ def _read_file(path: Path, name: str, encoding: str | None) -> WatchList | Table
     data, sha256 = unpack(stored, name), hashlib.sha256(stored).hexdigest()
     if un.is_xml(data):
         return as_watch_list(un.read_un(data, name), name, sha256, [path])
-    if is_parquet(data) or is_workbook(data):
+    if binary_format(data):
         return _from_table(parse_table(data, name, None, sha256), [path])
     text = as_utf8(data, encoding, name)
     if followthemoney.is_followthemoney(text):
