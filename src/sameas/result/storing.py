@@ -13,8 +13,8 @@ import polars as pl
 from sameas.errors import InputError, cause_of
 from sameas.files.folder import Writers, recover, write_folder
 from sameas.files.manifest import CHECKSUMS, MANIFEST, write_json
-from sameas.model.saved import COUNTS_FILE, PARAMETERS_FILE, Model
 from sameas.version import FORMAT
+lazy from sameas.model.saved import COUNTS_FILE, PARAMETERS_FILE, Model
 
 _ROW_GROUP = 1 << 15  # rows. Groups are encoded side by side, so even a small file has several
 
