@@ -19,6 +19,14 @@ QUIET = [
 ]
 
 READY = "main[data-ready]"  # what is shown has been there long enough to take a decision
+PATIENCE = 120_000  # ms that any wait may take on a busy machine
+# The review page tells commands from typing by the time between keys. Here that is `pace`, however slow the machine is.
+_KEY_CLOCK = """{
+    let now = 0;
+    window.pace = 10_000;
+    addEventListener("keydown", () => { now += pace; }, true);
+    Object.defineProperty(KeyboardEvent.prototype, "timeStamp", { get: () => now });
+}"""
 
 
 @dataclass
@@ -26,6 +34,14 @@ class Visit:
     page: Any
     blocked: list[str] = field(default_factory=list)  # the addresses that it asked for in vain
     errors: list[str] = field(default_factory=list)  # of its scripts, and breaches of its security policy
+
+
+def type_words(page: Any, words: str) -> None:
+    """After a pause, and then as fast as a typist."""
+    page.keyboard.press(words[0])
+    page.evaluate("pace = 100")
+    page.keyboard.type(words[1:])
+    page.evaluate("pace = 10_000")
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +61,8 @@ def browser() -> Iterator[Any]:
 def visit(browser):
     """Opens an address. Only requests that start with `allow`, by default the address itself, get through."""
     context = browser.new_context(viewport={"width": 1200, "height": 900})
+    context.set_default_timeout(PATIENCE)
+    context.add_init_script(_KEY_CLOCK)
 
     def open_page(address: str, allow: str | None = None) -> Visit:
         seen = Visit(context.new_page())

@@ -23,7 +23,7 @@ def drawn(seen) -> int:
     plots = seen.page.locator("div.plot").all()
     for plot in plots:
         plot.scroll_into_view_if_needed()
-        plot.locator(".trace path").first.wait_for(state="attached", timeout=10_000)
+        plot.locator(".trace path").first.wait_for(state="attached")
     assert (seen.blocked, seen.errors) == ([], [])
     return len(plots)
 
@@ -85,7 +85,7 @@ def test_like_warnings_are_folded_and_printed_charts_fit_the_paper(deduplicated,
     page.pdf(format="A4")
     widths = page.evaluate("widths")
     assert len(widths) == 7 and max(widths) <= (21 - 2 * 2) / 2.54 * 96  # pixels within margins of 2 cm
-    page.wait_for_function("document.querySelector('.plot .main-svg').clientWidth > 1000")
+    page.wait_for_function("document.querySelector('.plot .main-svg')?.clientWidth > 1000")
 
 
 def test_explain_writes_a_page_in_plain_words(visit, tmp_path):  # noqa: F811
@@ -141,10 +141,11 @@ def test_the_charts_are_drawn_offline_and_evaluate_adds_two(one, deduplicated, v
     seen = visit(address)
     assert drawn(seen) == 7
     assert f"{deduplicated.run['outcome']['matches']:,}" in seen.page.inner_text(".figures")
+    seen.page.locator(".annotation-text").nth(1).wait_for(state="attached")
     assert seen.page.locator(".annotation-text").all_text_contents() == ["review cut-off", "match cut-off"]
     # The policy stops a request before the browser would make it.
-    assert seen.page.evaluate("fetch('other.json').then(() => 'sent', () => 'stopped')") == "stopped"
-    assert any("Content Security Policy" in error for error in seen.errors)
+    with seen.page.expect_console_message(lambda message: "Content Security Policy" in message.text):
+        assert seen.page.evaluate("fetch('other.json').then(() => 'sent', () => 'stopped')") == "stopped"
 
     pl.DataFrame(list(one.person.items()), ["id", "entity"], orient="row").write_csv(tmp_path / "truth.csv")
     before = {file.name: file.read_bytes() for file in (tmp_path / "out").iterdir()}

@@ -1,13 +1,14 @@
 """The review page: in a browser against the real command, and its guards and queues without one."""
 
 # ruff: noqa: F811
+import random
 import subprocess
 import sys
 import threading
 
 import polars as pl
 import pytest
-from browser import READY, browser, visit  # noqa: F401
+from browser import READY, browser, type_words, visit  # noqa: F401
 from outcomes import SAMEAS
 from reviewing import EXAMPLES, MARKUP, answer, originals, saved  # noqa: F401
 from werkzeug.serving import make_server
@@ -15,6 +16,7 @@ from werkzeug.serving import make_server
 import sameas
 from sameas import InputError
 from sameas.labels.store import read_history
+from sameas.review import finding
 from sameas.review.desk import Desk
 from sameas.review.differences import mark_differences
 from sameas.review.opening import open_cases
@@ -123,15 +125,13 @@ def test_an_alert_is_cleared_only_with_a_reason(saved, start):
         page.keyboard.press(key)
     assert read_history(folder / "decisions.sqlite").is_empty()
     press(page, "Enter")
-    page.keyboard.type("needs escalation")
+    type_words(page, "needs escalation")
     page.keyboard.press("Enter")
     assert (page.input_value("#reason"), read_history(folder / "decisions.sqlite").height) == ("needs escalation", 1)
     page.fill("#reason", "")
     page.keyboard.press("Escape")
-    page.wait_for_timeout(600)
     page.keyboard.press("n")
-    page.wait_for_timeout(600)  # a letter that comes sooner makes a word of the N
-    page.keyboard.type("mum's namesake")
+    type_words(page, "mum's namesake")
     press(page, "Enter")
     press(page, "m")
     alerts = sameas.load_result(folder)
@@ -153,7 +153,7 @@ def test_no_decision_is_made_or_undone_unseen(saved, serve):
     assert standing(folder) == {first: "match"} and "Too soon" in page.text_content("#message")
 
     second = ids(page)
-    page.keyboard.type("not the same man")
+    type_words(page, "not the same man")
     page.wait_for_selector("text=That looked like typing")
     assert (ids(page), page.input_value("#reason")) == (second, "not the same man")
     assert standing(folder) == {first: "match"}
@@ -243,6 +243,7 @@ def test_a_cluster_is_asked_about_once(tmp_path, one):
     result.save(tmp_path)
     desk, asked, cluster_of = Desk(open_cases(tmp_path)), [], dict(result.clusters.rows())
     while "rest" not in (shown := desk.next("review", "window")):
+        desk.look_ahead()
         if case := shown["case"]:
             desk.decide(case["number"], "match", "", "ann", 0)
         else:
@@ -250,6 +251,23 @@ def test_a_cluster_is_asked_about_once(tmp_path, one):
         asked.append(frozenset(map(cluster_of.get, (case or shown["cluster"])["ids"])))
     assert len(set(asked)) == len(asked) < result.run["outcome"]["review"]
     assert shown["progress"]["review"] == (result.run["outcome"]["review"],) * 2
+
+
+def test_a_cluster_that_was_worked_out_ahead_shows_what_was_decided_since(tmp_path, one):
+    sameas.dedupe(one.tables[0].head(400), settings=sameas.Settings(match_probability=1.0)).save(tmp_path)
+    desk, other = Desk(open_cases(tmp_path)), Desk(open_cases(tmp_path))
+
+    def following(own, shown):
+        own.skip([shown["case"]["number"]] if shown["case"] else shown["cluster"]["doubts"], "window")
+        return own.next("review", "window")
+
+    first = desk.next("review", "window")
+    desk.look_ahead()
+    second = following(other, first)
+    ids = (second["case"] or second["cluster"])["ids"]
+    stranger = other.cases.pairs.filter(queue="review")["left_id"][-1]
+    other.group([[ids[0], stranger]], "", "bo", 0, sure=True)
+    assert following(desk, first) == other.next("review", "window") != second
 
 
 def test_every_decision_is_listed(saved):
@@ -273,7 +291,7 @@ def test_the_page_asks_questions_and_refits(saved, start):
         page.keyboard.press("s")
         shown.wait_for_element_state("hidden")
     page.click("text=Refit the model")
-    assert "with 2 labels" in page.wait_for_selector("h2:has-text('What changed')", timeout=120_000).text_content()
+    assert "with 2 labels" in page.wait_for_selector("h2:has-text('What changed')").text_content()
     assert "More answers" in page.text_content(".note") and not seen.errors
     assert sameas.load_result(folder).explain(*asked[1]).status == "labelled"
 
@@ -398,3 +416,16 @@ def test_differences_are_marked(left, right, marked):
     sides = mark_differences(left, right)
     assert ["".join(text for text, _ in pieces) for pieces in sides] == [left, right]
     assert ["".join(text for text, differs in pieces if differs) for pieces in sides] == marked
+
+
+@pytest.mark.parametrize("size", [0, 1, 64, 700])
+def test_a_search_finds_what_a_scan_does_until_it_has_enough(size, monkeypatch):
+    monkeypatch.setattr(finding, "BLOCKS_AT_ONCE", 3)
+    monkeypatch.setattr(finding, "MOST_COUNTED", 100)
+    draw = random.Random(size)
+    texts = ["".join(draw.choices("abcd \x1e", k=draw.randrange(9))) for _ in range(size)]
+    finder = finding.Finder(pl.Series(texts, dtype=pl.String))
+    for query in ("a", "AB", "abc", "dd ab", "c bad", "e"):
+        every = [at for at, text in enumerate(texts) if all(word in text for word in query.lower().split())]
+        found = finder.find(query).to_list()
+        assert found == every[: len(found)] and (found == every or len(found) > 100)

@@ -74,8 +74,9 @@ class Cases(ABC):
     def evidence(self, pairs: pl.DataFrame) -> pl.Series:
         """The reasons for each of these rows of `pairs`, in one line."""
 
-    def prepare(self) -> None:  # noqa: B027
+    def prepare(self) -> None:
         """Load what a search will need. Another thread may do so."""
+        self.wordings()
 
     def pair(self, case: int) -> pl.DataFrame:
         if not 0 <= case < self.pairs.height:
@@ -93,10 +94,11 @@ class Cases(ABC):
 
     def wordings(self) -> pl.Series:
         """The ids and values of each case, to `find` it by."""
-        if (new := self.pairs.slice(len(self._wordings))).height:
+        known = self._wordings
+        if (new := self.pairs.slice(len(known))).height:
             left, right = (wording(self.texts(new, side)) for side in (0, 1))
-            self._wordings = pl.concat([self._wordings, wording(new.select(ENDS)) + "\n" + left + "\n" + right])
-        return self._wordings
+            known = self._wordings = pl.concat([known, wording(new.select(ENDS)) + "\n" + left + "\n" + right])
+        return known
 
     def count_rivals(self, pairs: pl.DataFrame) -> pl.Series:
         """For each of these rows of `pairs`, the other listed pairs of its two records that are among the cases."""
@@ -152,8 +154,13 @@ class Cases(ABC):
 
 def settled(queue: str, verdicts: pl.DataFrame) -> pl.Expr:
     """Whether a case of that queue needs no further answer."""
-    enough = verdicts.filter(~pl.col("decision").is_in(["unsure", PROPOSED])) if queue == "review" else verdicts
-    return CASE.is_in(enough["case"].implode())
+    return CASE.is_in(settled_cases(queue, verdicts).implode())
+
+
+def settled_cases(queue: str, verdicts: pl.DataFrame) -> pl.Series:
+    """The cases that would need no further answer in that queue."""
+    cases, decisions = verdicts["case"], verdicts["decision"]
+    return cases.filter((decisions != "unsure") & (decisions != PROPOSED)) if queue == "review" else cases
 
 
 def saved_run(folder: Path) -> dict[str, Any]:

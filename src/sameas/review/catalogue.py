@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from threading import RLock
 from typing import Any, NamedTuple
@@ -12,7 +13,7 @@ from sameas.errors import InputError
 from sameas.files.result_tables import check_whole, read_csv
 from sameas.result.review_set import ReviewSet
 from sameas.result.storing import reading_result
-from sameas.review.finding import find, wording
+from sameas.review.finding import MOST_COUNTED, Finder, wording
 lazy from sameas.result.result import Result, input_rows
 
 ID, CLUSTER = pl.col("id"), pl.col("cluster_id")
@@ -41,6 +42,7 @@ class Catalogue:
 
     def prepare(self) -> None:
         self.search("", 0, 0)
+        self.largest_clusters  # noqa: B018
 
     @property
     def result(self) -> Result:
@@ -58,16 +60,17 @@ class Catalogue:
             return self._whole.records[-side].filter(ID.is_in(ids))
 
     def search(self, query: str, side: int, most: int) -> tuple[list[str], int]:
-        """The first ids of the records that hold every word, and how many rows do. The id that was typed is first."""
+        """The first ids of the records that hold every word, and how many the `Finder` found. An id as typed leads."""
         with self._turn:
-            ids, texts = self._whole.records[-side]["id"], self._wordings[-side]
-        found = ids.gather(find(texts, query)) if query.strip() else ids.clear()
-        typed = [query.strip()] if (found == query.strip()).any() else []
+            ids, finder = self._whole.records[-side]["id"], self._finders[-side]
+        found = ids.gather(finder.find(query))
+        typed = [query.strip()] if ((ids if len(found) > MOST_COUNTED else found) == query.strip()).any() else []
         return list(dict.fromkeys([*typed, *found.head(most)]))[:most], len(found)
 
     def cluster_names(self, ids: pl.Series) -> pl.Series:
         joined = _rows_with(self._by_id, ids.alias("id").unique())
-        return ids.replace(joined["id"], joined["cluster_id"])
+        names = dict(joined.rows())
+        return pl.Series(ids.name, [names.get(id, id) for id in ids], pl.String)
 
     def clusters(self, ids: Sequence[str]) -> pl.DataFrame:
         """The `id` and `cluster_id` of every member of the run's clusters that these records are in."""
@@ -92,14 +95,15 @@ class Catalogue:
             return _Whole(self._set.records, f"Only the records of the review set are at hand, since {error}")
 
     @cached_property
-    def _wordings(self) -> list[pl.Series]:
-        return [wording(cell_texts(own).insert_column(0, own["id"].alias(KEY))) for own in self._whole.records]
+    def _finders(self) -> list[Finder]:
+        tables = (cell_texts(own).insert_column(0, own["id"].alias(KEY)) for own in self._whole.records)
+        return [Finder(wording(texts)) for texts in tables]
 
 
 def _rows_with(table: pl.DataFrame, keys: pl.Series) -> pl.DataFrame:
     """The table is sorted by the column that has the name of `keys`."""
     starts, ends = (table[keys.name].search_sorted(keys, side) for side in ("left", "right"))
-    return table[pl.int_ranges(starts, ends, eager=True).explode().drop_nulls()]
+    return table[pl.Series(list(chain.from_iterable(map(range, starts, ends, strict=True))), dtype=pl.UInt32)]
 
 
 def cell_texts(records: pl.DataFrame) -> pl.DataFrame:

@@ -3,35 +3,47 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import polars as pl
 
 from sameas.errors import InputError
 from sameas.labels.store import ENDS, PROPOSED, Verdict, hold_first
-from sameas.review.cases import CASE, Cases
+from sameas.review.cases import CASE, Cases, settled
 from sameas.review.cluster_view import MOST_ROWS, answers_for, describe_cluster, members_of
 from sameas.review.ledger import Ledger
-from sameas.review.linked_cases import LinkedCases, among
+from sameas.review.linked_cases import LinkedCases, among, touching
 from sameas.review.listings import list_cases, list_records, pairs_of
 from sameas.review.pair_view import Data, describe_pair
 from sameas.review.rates import measure_rates
 from sameas.review.status import progress_of
-from sameas.review.teaching import Refit, Teacher
+from sameas.review.teaching import Questionnaire, Refit
 
 HOLDS_TRIED = 200  # cases at a time, which is more than a team has open
+
+
+class _Look(NamedTuple):
+    """A case of a deduplication's review queue, as it is shown."""
+
+    case: int
+    members: list[str]  # of its clusters
+    history: int  # how many decisions there were
+    view: Data
 
 
 class Desk:
     """Any number of desks, in any number of processes, may share a store. One desk serves one caller at a time."""
 
     def __init__(self, cases: Cases, refit: Refit | None = None) -> None:
-        self._teacher = Teacher(refit)
+        self._questionnaire = Questionnaire(refit)
         self._open(cases)
 
     def _open(self, cases: Cases) -> None:
         self.cases, self._ledger = cases, Ledger(cases)
         self._passed = defaultdict[str, set[int]](set)  # the cases that each window has left open
         self._made: dict[int, tuple[range, Callable[[], Data]]] = {}  # decisions by their last number, and their view
+        self._coming: list[int] = []  # the case to `look_ahead` to, if any
+        self._ready: _Look | None = None
 
     def next(self, queue: str, window: str, *, held_too: bool = False, again: bool = False) -> Data:
         """The first open case of the queue that this window has not passed, unless it asks for those `again`.
@@ -43,18 +55,25 @@ class Desk:
         cases, verdicts = self.cases, self._ledger.verdicts
         if again:
             self._passed.pop(window, None)
-        every = self._teacher.waiting(self._ledger) if queue == "questions" else cases.waiting(queue, verdicts)
+        every = self._questionnaire.waiting(self._ledger) if queue == "questions" else cases.waiting(queue, verdicts)
         waiting = every.filter(~CASE.is_in(self._passed[window]))
         free = waiting if held_too else self._hold(waiting, window)
         if free.is_empty():
             rest = {"held": waiting.height, "passed": every.height - waiting.height}
             return self._state() | {"case": None, "rest": rest}
-        if queue == "review" and cases.job == "dedupe":
-            ids = free.select(ENDS).row(0)
-            members = members_of(self._ledger, self._linked(), ids)
-            if every.filter(among(members["id"].to_list())).height > 1:
-                return self._table(ids, members)
-        return self._state() | {"case": describe_pair(self._ledger, free["case"][0])}
+        if queue != "review" or cases.job != "dedupe":
+            return self._state() | {"case": describe_pair(self._ledger, free["case"][0])}
+        case, ready, self._ready = free["case"][0], self._ready, None
+        news = self._ledger.history.slice(ready.history if ready else 0)
+        if ready is None or ready.case != case or news.filter(touching(ready.members)).height:
+            ready = self._look_at(case)
+        self._coming = waiting.head(HOLDS_TRIED).filter(~touching(ready.members))["case"].head(1).to_list()
+        return self._state() | ready.view
+
+    def look_ahead(self) -> None:
+        """While the reviewer reads, work out the cluster that should come next. A decision on it makes that void."""
+        if self._coming:
+            self._ready = self._look_at(self._coming.pop())
 
     def skip(self, numbers: Sequence[int], window: str) -> None:
         self._passed[window].update(numbers)
@@ -70,7 +89,7 @@ class Desk:
         if cases.job == "dedupe":
             members = members_of(self._ledger, cases, ids)
             pairs_of(cases, members["id"].head(MOST_ROWS).to_list())
-            return self._table(ids, members)
+            return self._state() | self._table(ids, members)
         if len(ids) == 2:
             pairs = cases.cases_of(pl.DataFrame([ids], ENDS, orient="row"))
         else:
@@ -124,15 +143,15 @@ class Desk:
         return self._state() | list_records(self._linked(), query)
 
     def ask_more(self) -> None:
-        self._teacher.forget_questions()
+        self._questionnaire.forget_questions()
 
     def refit(self) -> Data:
         """Run the job again with the decisions as labels, into the same folder, and say what changed."""
         self._ledger.refresh()
-        cases, changes = self._teacher.refit(self._ledger, self._linked())
+        cases, changes = self._questionnaire.refit(self._ledger, self._linked())
         self._open(cases)
         self._ledger.refresh()
-        return self._state() | {"refitted": changes | self._teacher.prospect(self._ledger)}
+        return self._state() | {"refitted": changes | self._questionnaire.prospect(self._ledger)}
 
     def _hold(self, waiting: pl.DataFrame, window: str) -> pl.DataFrame:
         """The first of these cases that no other window holds, which this one then does."""
@@ -142,8 +161,16 @@ class Desk:
                 return some.filter(names == held).head(1)
         return waiting.clear()
 
+    def _look_at(self, case: int) -> _Look:
+        ledger, cases = self._ledger, self._linked()
+        members = members_of(ledger, cases, ids := cases.pairs.select(ENDS).row(case))
+        every = members["id"].to_list()
+        open_ = cases.pairs.filter(among(every), ~settled("review", ledger.verdicts), queue="review")
+        view = self._table(ids, members) if open_.height > 1 else {"case": describe_pair(ledger, case)}
+        return _Look(case, every, ledger.history.height, view)
+
     def _table(self, ids: Sequence[str], members: pl.DataFrame) -> Data:
-        return self._state() | {"case": None, "cluster": describe_cluster(self._ledger, self._linked(), ids, members)}
+        return {"case": None, "cluster": describe_cluster(self._ledger, self._linked(), ids, members)}
 
     def _keep(self, numbers: range, view: Callable[[], Data]) -> int:
         self._made[numbers[-1]] = numbers, view
@@ -156,7 +183,7 @@ class Desk:
 
     def _state(self) -> Data:
         verdicts = self._ledger.verdicts
-        progress = progress_of(self.cases, verdicts) | self._teacher.progress(self._ledger)
+        progress = progress_of(self.cases, verdicts) | self._questionnaire.progress(self._ledger)
         unsure = verdicts.filter(~pl.col("disputed"), decision="unsure").height
         proposed = (verdicts["decision"] == PROPOSED).sum()
         unsettled = {"disputed": verdicts["disputed"].sum(), "unsure": unsure, "proposed": proposed}

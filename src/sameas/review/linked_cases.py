@@ -34,6 +34,7 @@ class LinkedCases(Cases):
 
     def prepare(self) -> None:
         self.catalogue.prepare()
+        super().prepare()
 
     def at_hand(self, ids: Sequence[str], side: int) -> list[str]:
         """Those of these ids whose records can be shown. The inputs are read for any that the review set lacks."""

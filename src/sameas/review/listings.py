@@ -4,7 +4,7 @@ import polars as pl
 
 from sameas.labels.store import ENDS, PROPOSED
 from sameas.review.cases import CASE
-from sameas.review.finding import find
+from sameas.review.finding import MOST_COUNTED, find
 from sameas.review.ledger import Ledger
 from sameas.review.linked_cases import LinkedCases, touching
 from sameas.review.pair_view import Data
@@ -55,7 +55,8 @@ def list_records(cases: LinkedCases, query: str) -> Data:
         members = catalogue.clusters(ids).select("id", size=pl.len().over("cluster_id")).filter(pl.col("id").is_in(ids))
         cells, sizes = cases.filled_columns(ids, side), dict(members.rows())
         rows = [{"id": id, "size": sizes[id], "values": texts} for id, *texts in cells.rows()]
-        tables.append({"columns": cells.columns[1:], "rows": rows, "count": count})
+        counted = {"count": min(count, MOST_COUNTED), "more": count > MOST_COUNTED}
+        tables.append({"columns": cells.columns[1:], "rows": rows} | counted)
     return {"found": tables, "note": catalogue.note}
 
 

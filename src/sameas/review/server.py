@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from flask import Flask, Response, abort, render_template, request, send_file
+from flask import Flask, Response, abort, jsonify, render_template, request, send_file
 from werkzeug.exceptions import Forbidden
 from werkzeug.serving import WSGIRequestHandler, make_server
 
@@ -101,7 +101,7 @@ def make_app(cases: Cases, reviewer: str, token: str, port: int, refit: Refit | 
         return send_file(_PAGE / name, "text/javascript" if name.endswith(".js") else "text/css")
 
     @app.post("/<action>")
-    def act(action: str) -> Data:
+    def act(action: str) -> Response:
         if action not in _ACTIONS:
             abort(404)
         with turn:
@@ -109,7 +109,13 @@ def make_app(cases: Cases, reviewer: str, token: str, port: int, refit: Refit | 
                 raise InputError(
                     "the model was refitted in another window, and this is out of date. Load the page again."
                 )
-            return _ACTIONS[action](desk)
+            response = jsonify(_ACTIONS[action](desk))
+        response.call_on_close(look_ahead)
+        return response
+
+    def look_ahead() -> None:
+        with turn, suppress(InputError):  # the request that needs it will say so
+            desk.look_ahead()
 
     return app
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from sameas.labels.store import ENDS, PROPOSED, latest_decisions, read_history
 from sameas.result.summary import WIDTH, printable
-from sameas.review.cases import CASE, Cases, settled
+from sameas.review.cases import Cases, settled_cases
 from sameas.review.rates import ErrorRates, measure_rates
 
 FINAL_LINKS = "final_links.csv"
@@ -43,11 +43,11 @@ class ReviewStatus:
 
 
 def progress_of(cases: Cases, verdicts: pl.DataFrame) -> dict[str, tuple[int, int]]:
-    queues = {
-        queue: cases.pairs.select(CASE.filter(queue=queue)).select(settled(queue, verdicts)).to_series()
-        for queue in ("review", "samples")
-    }
-    return {queue: (int(done.sum()), len(done)) for queue, done in queues.items() if len(done) or queue == "review"}
+    progress, queues = {}, cases.pairs["queue"]
+    for queue in ("review", "samples"):
+        if (size := int((queues == queue).sum())) or queue == "review":
+            progress[queue] = int((queues.gather(settled_cases(queue, verdicts)) == queue).sum()), size
+    return progress
 
 
 def status_of(cases: Cases) -> ReviewStatus:

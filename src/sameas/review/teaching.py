@@ -29,7 +29,9 @@ _FIGURES = {
 }
 
 
-class Teacher:
+class Questionnaire:
+    """The questions that are put on the page, a batch at a time."""
+
     def __init__(self, refit: Refit | None) -> None:
         self._refit = refit
         self._questions: pl.DataFrame | None = None

@@ -154,8 +154,8 @@ function found({ found: tables, note }, query) {
     element("p.buttons",
       Object.assign(button("button", job === "link" ? "Compare the ticked records" : "Open the ticked clusters together", () => openRecords(ids)), { disabled: !ready }),
       ids.map((id) => element("bdi.soft", id))),
-    !query.trim() && job === "link" ? element("p.soft", "Type an id, or any words of a record, in the search box.") : tables.map(({ columns, rows, count: all }, side) => [
-      element("h2", query.trim() ? [left, right][side] : "The largest clusters", query.trim() && element("small", `${count(all)} found${all > rows.length ? `, ${rows.length} shown. Add a word to find fewer` : ""}`)),
+    !query.trim() && job === "link" ? element("p.soft", "Type an id, or any words of a record, in the search box.") : tables.map(({ columns, rows, count: all, more }, side) => [
+      element("h2", query.trim() ? [left, right][side] : "The largest clusters", query.trim() && element("small", `${more ? "Over " : ""}${count(all)} found${all > rows.length ? `, ${rows.length} shown. Add a word to find fewer` : ""}`)),
       rows.length && element("div.scrolls", table("table.found", ["", "Record", ...(job === "link" ? [] : ["Cluster of"]), ...columns], rows.map(record(side)))),
     ]),
   ];
