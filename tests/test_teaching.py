@@ -1,13 +1,14 @@
 """Questions, and what their answers teach."""
 
 import json
+from functools import partial
 
 import numpy as np
 import polars as pl
 import pytest
 from companies import companies, listing
 from outcomes import ODILE, clustered, f1, link_of, plus, probable
-from population import Noise, one_table, people
+from population import Noise, one_table, people, two_tables
 from things import advertise, one_list, products
 
 import sameas
@@ -17,6 +18,7 @@ from sameas.review.desk import Desk
 from sameas.review.opening import open_cases
 from sameas.teach.lesson import learn
 from sameas.teach.traits import Scale
+from sameas.teach.trust import safe_strength
 
 ENDS = ["left_id", "right_id"]
 
@@ -56,7 +58,7 @@ def test_a_known_bias_is_learned_from_a_review_band(mistaken):
     true = probability(stated - 4 * (traits["kind"] == "flattered").to_numpy())
     asked, places = np.flatnonzero(np.abs(stated) < 3)[:200], scale.place(traits)
     answers = (random.random(200) < true[asked]) ^ (random.random(200) < mistaken)
-    taught = probability(learn(scale, places[asked], stated[asked], answers).corrected(places, stated))
+    taught = probability(learn(scale, places[asked], stated[asked], answers, 0.3).corrected(places, stated))
     flattery = (probability(stated) - true)[traits["kind"] == "flattered"].mean()
     biases = traits.with_columns(error=taught - true).group_by("kind").agg(pl.mean("error"))["error"]
     assert biases.abs().max() < flattery / 4
@@ -89,6 +91,53 @@ def test_a_list_of_known_matches_decides_only_its_own_pairs(forms):
     tables, truth, before, *_ = forms
     known = answered(sorted(map(sorted, truth))[:40], truth)
     assert probable(sameas.link(*tables, labels=known)) == probable(before)
+
+
+@pytest.fixture(scope="module", params=["link", "dedupe"])
+def noisy(request):
+    """A job that makes mistakes, its F1 with any labels, and its listed pairs in a random order with their answers."""
+    noise, columns = Noise(typo=0.3), ["id", "first_name", "last_name", "town"]
+    make = partial(two_tables, shared=500) if request.param == "link" else one_table
+    sample = make(people(1500, seed=4), seed=4, noise=noise)
+    job, truth = partial(getattr(sameas, request.param), *(own[columns] for own in sample.tables)), sample.true_pairs()
+    found, first = probable if request.param == "link" else clustered, job()
+    links = first.links.sample(fraction=1, shuffle=True, seed=1)
+    true = pl.Series([frozenset(pair) in truth for pair in links[ENDS].rows()])
+    links = links.select(*ENDS, true=true, taken=pl.col("probability") >= 0.5)
+    return lambda labels: f1(found(job(labels=labels)), truth) - f1(found(first), truth), first, truth, links
+
+
+@pytest.mark.parametrize(
+    "kind",
+    ["questions", "some wrong", "random", "matches", "mistakes", "mistakes and matches", "mistakes and questions"],
+)
+def test_no_way_of_choosing_labels_makes_the_result_much_worse(noisy, kind):
+    gain, first, truth, links = noisy
+    false, asked = links.filter("taken", ~pl.col("true"))[ENDS].rows(), first.questions(30)[ENDS].rows()
+    matches = links.filter("taken", "true")[ENDS].rows()
+    missed = sorted(map(sorted, truth - probable(first)))
+    assert len(false) >= 10
+    pairs = {
+        "random": links[ENDS].rows()[:100],
+        "matches": [*matches[:60], *missed[:20]],
+        "mistakes": [*false, *missed[:2]],
+        "mistakes and matches": [*false, *matches[:5]],
+        "mistakes and questions": list({*false, *asked[:10]}),
+    }.get(kind, asked)
+    wrong = set(map(frozenset, asked[::10] if kind == "some wrong" else ()))
+    assert gain(answered(pairs, truth ^ wrong)) > -0.02
+
+
+def test_a_lesson_that_may_be_from_mistakes_risks_little_and_one_from_questions_much():
+    chances = np.random.default_rng(1).beta(4, 0.5, 2000)
+    bits, counts = np.log2(chances / (1 - chances)), np.ones(2000)
+
+    def loss(leeway):
+        kept = bits - 8 * safe_strength(chances, counts, bits, bits - 8, leeway) >= 0
+        before, after = (2 * chances[own].sum() / (own.sum() + chances.sum()) for own in (bits >= 0, kept))
+        return before - after
+
+    assert 0 < loss(1) < 0.04 and loss(32) > 0.3
 
 
 def test_answers_teach_a_deduplication():
@@ -142,4 +191,8 @@ def test_splitting_the_wrong_clusters_on_the_page_teaches_nothing_against_the_ot
     assert after.run["outcome"]["matches"] > 0.8 * first.run["outcome"]["matches"]
     assert f1(clustered(after), truth) > f1(clustered(first), truth)
     anew = sameas.dedupe(sample.tables[0]["id", "first_name", "last_name", "town"], labels=folder / "decisions.sqlite")
+    assert f1(clustered(anew), truth) > f1(clustered(first), truth) - 0.02
+    sameas.finalise(folder)
+    table = pl.read_csv(folder / "final_labels.csv")
+    anew = sameas.dedupe(sample.tables[0]["id", "first_name", "last_name", "town"], labels=table)
     assert f1(clustered(anew), truth) > f1(clustered(first), truth) - 0.02

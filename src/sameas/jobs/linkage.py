@@ -32,11 +32,11 @@ from sameas.runtime.threads import each, meanwhile
 from sameas.scoring.scorer import Scorer, Scores
 from sameas.search.candidates import Search
 from sameas.settings.options import Settings
-from sameas.teach.lesson import Lesson
-from sameas.teach.teacher import Teacher
 lazy from sameas.jobs.embedding import embedding_candidates
 lazy from sameas.jobs.lone_name_groups import dedupe_names
 lazy from sameas.jobs.lone_names import link_names
+lazy from sameas.teach.lesson import Lesson
+lazy from sameas.teach.teacher import Teacher
 
 
 def run_inferred(job: Job, model: Model | None, labelled: Source | None) -> Draft:
@@ -50,9 +50,7 @@ def find_linkage(
     """The job with any further warnings, and what it finds. With a saved model, `known_pairs` replace the search."""
     tables, settings, progress = job.tables, job.settings, job.progress
     progress.begin("cleaning")
-    given = read_labels(labelled, job.encoding)
-    known, plan = still_true(given, tables, job.plan)
-    reviewed = "seen" in given  # a review holds the mistakes that it searched out, which would mislead a lesson
+    known, plan = still_true(read_labels(labelled, job.encoding), tables, job.plan)
     if model:
         model, plan = follow(model, plan, [table.frame.height for table in tables])
     habits = model.habits() if model else None
@@ -62,10 +60,12 @@ def find_linkage(
     if settings.embedding.candidates:
         further = distinct(np.append(further, embedding_candidates(tables, plan, settings, records)))
 
-    cut = cluster_cut(settings)
-    teacher = Teacher(
-        records, labels, cut, Lesson.of(model.parameters) if model else None, may_learn=model is None and not reviewed
-    )
+    cut, teacher = cluster_cut(settings), None
+    if model and model.has_lesson:
+        teacher = Teacher(records, labels, cut, Lesson.of(model.parameters))
+    elif not model and known.height:
+        teacher = Teacher(records, labels, cut, None, known)
+    heeded = teacher.heeded if teacher else labels
     itemiser: Itemiser
     doubts: list[str] = []  # that a lesson from the labels settles
     if plan.lone_name:
@@ -75,24 +75,25 @@ def find_linkage(
         people, learned = (
             link_names(records, field, settings.cardinality, saved, further)
             if records.linking
-            else dedupe_names(records, field, cut, saved, further, teacher.heeded)
+            else dedupe_names(records, field, cut, saved, further, heeded)
         )
         if records.linking:
-            people = oust_rivals(teacher.heeded, people)
+            people = oust_rivals(heeded, people)
         model = model or describe_name_model(plan, settings, records, learned)
         scores, itemiser, lost = None, NameItemiser(records, field, learned), None
         doubts = learned.warnings()
     else:
         assert isinstance(model, FieldModel | None)
         people, fitted, model, scores, itemiser = _weigh_fields(
-            records, settings, model, cut, further, labels, teacher.heeded, progress, known_pairs
+            records, settings, model, cut, further, labels, heeded, progress, known_pairs
         )
         release_memory()
         model, lost = model or describe_model(plan, settings, records, fitted), fitted.lost
         del fitted
-    people = teacher.correct(people, itemiser)
-    itemiser.allow_for_lesson(model := teacher.with_lesson(model))
-    plan = plan if teacher.lesson else replace(plan, warnings=(*plan.warnings, *doubts))
+    if teacher:
+        people = teacher.correct(people, itemiser)
+        itemiser.allow_for_lesson(model := teacher.with_lesson(model))
+    plan = plan if model.has_lesson else replace(plan, warnings=(*plan.warnings, *doubts))
 
     progress.begin("tabulating")
     compared = len((scores or people.resolved.scores).pairs)

@@ -164,5 +164,7 @@ def probability(log_odds: Floats) -> Floats:
     return chances
 
 
-def log_odds_of(chance: float) -> float:
-    return float(np.log2(chance / (1 - chance)))
+def log_odds_of[Chance: (float, Floats)](chance: Chance, margin: float = 0.0) -> Chance:
+    """In bits. A `margin` keeps those of 0 and 1 finite."""
+    bits = np.log2((chance + margin) / (1 - chance + margin))
+    return np.asarray(bits) if isinstance(chance, np.ndarray) else float(bits)

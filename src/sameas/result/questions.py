@@ -8,6 +8,7 @@ from sameas.result.review_set import ReviewSet, terms_of
 from sameas.runtime.pairs import pack_pairs
 from sameas.teach.questions import Pool, choose_questions
 from sameas.teach.traits import Pairs
+from sameas.teach.trust import are_preferred
 
 FROM_REVIEW, MOST_ANSWERED = 600, 1000  # pairs of the pool, whose square is held in memory
 MOST_QUESTIONS = 500
@@ -42,8 +43,10 @@ def questions_of(
         within = _doubt_within(pool["left_id"], links, clusters) / np.maximum(1 - chances, LEAST_DOUBT)
         settles = np.where(scored.roots[left] == scored.roots[right], within, scored.sizes[left] * scored.sizes[right])
     traits = terms_of(pool).hstack(scored.standing()[rows])
-    found = Pool(traits, chances, pool["counts"].to_numpy(), settles.clip(1), groups, pool["done"].to_numpy())
-    chosen, worths = choose_questions(found, count)
+    marks = pool["done"].to_numpy(), are_preferred(pool)
+    chosen, worths = choose_questions(
+        Pool(traits, chances, pool["counts"].to_numpy(), settles.clip(1), groups, *marks), count
+    )
     return asked[chosen].with_columns(worth=pl.Series(worths.round(2), dtype=pl.Float64))
 
 

@@ -51,12 +51,19 @@ class Scale(NamedTuple):
     measures: list[tuple[str, float, float]]  # the name, mean and standard deviation of each
     levels: list[tuple[str, str, float]]  # the column, the level, and the share of the pairs that reach it
 
+    @property
+    def variety(self) -> float:
+        """The sum of the variances of the levels."""
+        return sum(share * (1 - share) for *_, share in self.levels)
+
     @staticmethod
     def of(traits: pl.DataFrame) -> Scale:
         """From the traits of `typical` pairs."""
         scale = Scale([], [])
         for name in sorted(traits.columns):
             if traits.schema[name] == pl.String:
+                if traits[name].cast(pl.Float64, strict=False).null_count() == traits[name].null_count():
+                    continue  # the readings of a measure, whose bits say the same
                 shares = traits[name].fill_null("").value_counts(normalize=True, name=" share").sort(name).rows()
                 scale.levels.extend(
                     (name, level, round(share, 4)) for level, share in shares if RARE < share < 1 - RARE
