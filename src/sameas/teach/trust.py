@@ -12,15 +12,16 @@ from sameas.labels.seen import digests
 from sameas.labels.store import ENDS
 from sameas.runtime.arrays import Bools, Floats, Ints
 
-# Questions on 28 labelled sets contradicted the model in up to about 75% of their answers, and gave up to 9 matches that were
-# in doubt for each non-match. Beyond these bounds, labels seem to have been chosen for being mistakes, or matches.
+# On 28 labelled sets, up to about 75% of the answers to questions contradicted the model, with up to 9 doubtful matches
+# for each non-match. Beyond these bounds, labels seem to have been chosen for being mistakes, or matches.
 MOSTLY_MISTAKES, ONE_SIDED, IN_DOUBT = 0.85, 20, 0.9
 # The F1 that a lesson may cost if the model is right: the least, a share of what it lacks besides, and the most.
 # On those sets, this held back almost nothing that questions taught.
 LEAST_RISK, SHARE_AT_RISK, MOST_RISK = 0.005, 0.3, 0.04
 OF_ALL, OF_QUESTIONS = 1 / 4, 0.7  # the share that is preferred; the second where a lesson would overturn many pairs
 AGAINST, LEAST_BITS = 0.1, -1.5  # evidence against counts for little, since few pairs leave questions little choice
-SURELY_ASKED = 100  # the `credit` that labels which were chosen otherwise reach less than once in this many times
+BY_CHANCE = 5  # bits of evidence that earn nothing. Labels that were chosen otherwise exceed it less than once in 32
+SURELY_ASKED = 4  # the `credit` from which labels are not taken for searched out, however many contradict the model
 STRENGTHS = (1.0, 0.8, 0.6, 0.45, 0.3, 0.2, 0.1)
 
 
@@ -31,13 +32,13 @@ def are_preferred(pairs: pl.DataFrame) -> Bools:
 
 
 def credit(chances: Floats, matches: Bools, preferred: Bools) -> float:
-    """The likelihood ratio that the labels which contradict the model answer questions.
+    """A factor on the risk allowed, from the likelihood ratio that the contradicting labels answer questions.
 
-    The others are not counted, so that questions cannot vouch for mistakes that were added to them.
+    Those that agree with the model are not counted, so that questions cannot vouch for mistakes added to them.
     """
     marks = preferred[matches != (chances >= 1 / 2)]
     bits = np.log2(np.where(marks, OF_QUESTIONS / OF_ALL, (1 - OF_QUESTIONS) / (1 - OF_ALL))).sum()
-    return float(np.exp2(np.clip(max(bits, bits * AGAINST), LEAST_BITS, 30)))
+    return float(np.exp2(np.clip(max(bits - BY_CHANCE, min(bits, 0) * AGAINST), LEAST_BITS, 30)))
 
 
 def seem_searched_out(chances: Floats, matches: Bools, cases: Ints) -> bool:
