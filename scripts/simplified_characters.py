@@ -8,7 +8,7 @@ import sys
 import textwrap
 from pathlib import Path
 
-from sameas.names.marks import SIMPLIFIED_FILE
+from sameas.names.vocabulary import DATA
 
 text = Path(sys.argv[1]).read_text(encoding="utf-8")
 version = re.findall(r"Unicode version: (\S+)", text)[0]
@@ -16,4 +16,4 @@ version = re.findall(r"Unicode version: (\S+)", text)[0]
 pairs = re.findall(r"(?m)^U\+([4-9][0-9A-F]{3})\tkSimplifiedVariant\tU\+([4-9][0-9A-F]{3})$", text)
 lines = textwrap.wrap(" ".join(chr(int(old, 16)) + chr(int(new, 16)) for old, new in pairs), 72)
 source = f"# Made by scripts/simplified_characters.py from Unihan {version}. © Unicode, Inc.; Unicode License."
-SIMPLIFIED_FILE.write_text("\n".join([source, *lines, ""]), encoding="utf-8")
+(DATA / "simplified.txt").write_text("\n".join([source, *lines, ""]), encoding="utf-8")

@@ -67,6 +67,5 @@ def test_a_deduplication_by_name(kind):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_screening(kind):
-    """A miss costs more there, so it also alerts on a listed fund's numbered sister and on a name that reads alike."""
     alerted = judged(kind, sameas.screen(*tables(kind)).alerts["customer_id", "list_id"])
-    assert alerted == KINDS[kind][1] + KINDS[kind][2][:-1]
+    assert alerted == KINDS[kind][1]

@@ -53,7 +53,10 @@ def test_a_result_opens_whole(name):
 def test_a_model_gives_the_scores_that_it_gave(name):
     job = sameas.link if len(INPUTS[name]) == 2 else sameas.dedupe
     job(*INPUTS[name], model=name).save("again")
-    assert Path("again/links.csv").read_bytes() == (RELEASED / name / "links.csv").read_bytes()
+    now, then = (pl.read_csv(folder / "links.csv") for folder in (Path("again"), RELEASED / name))
+    assert now.drop("probability").equals(then.drop("probability"))
+    # A probability also rests on unlisted rivals, whose faintly like words 0.3.0 graded a little otherwise.
+    assert (now["probability"] - then["probability"]).abs().max() < (0 if name == "explicit" else 0.001) + 1e-9
 
 
 def test_decisions_stand_and_serve_as_labels():

@@ -13,7 +13,7 @@ from population import people
 from rapidfuzz.distance import OSA
 
 import sameas
-from sameas.names.scripts import plain_lines, split_words
+from sameas.names.normalising import plain_lines, split_words
 from sameas.parse.folding import fold
 from sameas.screening.identifiers import identifier_codes
 from sameas.screening.names.coefficients import as_weights, fitted_coefficients

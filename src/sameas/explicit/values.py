@@ -12,11 +12,12 @@ from sameas.fields.cells import Cells
 from sameas.fields.date_spelling import spell_dates
 from sameas.fields.field import Cleaned
 from sameas.fields.ids import read_ids
-from sameas.fields.names.splitting import FAMILY, GIVEN, MIDDLE, PLACE, STARTS_NAME, WORD_SHIFT
+from sameas.fields.names.splitting import FAMILY, GIVEN, MIDDLE, STARTS_NAME, WORD_SHIFT
 from sameas.fields.plan import FieldPlan, Plan
 from sameas.fields.records import Records, clean_rows, make_records
 from sameas.fields.tokens.splitting import HEADING
 from sameas.files.tables import Table
+from sameas.names.alignment import PLACE
 from sameas.runtime.arrays import Array, Bools, Ints, Longs
 from sameas.runtime.bags import Bags, gather_sets
 from sameas.runtime.codes import encode, run_starts, scramble

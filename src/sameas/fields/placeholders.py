@@ -8,7 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from sameas.fields.infer.sample import as_text, sample_rows
-from sameas.fields.plan import COMPANY, ColumnPlan, FieldPlan, Plan
+from sameas.fields.plan import COMPANY, ColumnPlan, FieldPlan, Plan, name_parts
 from sameas.parse.folding import fold, is_placeholder
 lazy from sameas.files.tables import Table
 
@@ -22,7 +22,6 @@ MOST_STAND_INS = 10  # of the commonest names are looked at
 ITS_OWN = 0.5  # of the rows with one of its words bear a stand-in; a common real name has far fewer of them
 
 _NEW_YEAR = r"^(\d{4}\D?01\D?01|0?1\D0?1\D\d+|\d{4}|9999.*)($|[t ])"
-_PARTS = ("given_name", "middle_name", "family_name")
 _DEFAULTED = ("date", "email", "phone", "address", "identifier")
 _PERSONAL = (*_DEFAULTED, "postcode", "place")
 
@@ -73,9 +72,9 @@ def without_placeholders(frame: pl.DataFrame, fields: Sequence[FieldPlan], table
 def _units(field: FieldPlan, table: int) -> Iterator[list[ColumnPlan]]:
     """The parts of a name together, and each other column alone."""
     columns = field.columns[table] if field.name != COMPANY else ()
-    if parts := sorted((one for one in columns if one.role in _PARTS), key=lambda one: _PARTS.index(one.role)):
+    if parts := name_parts(columns):
         yield parts
-    yield from ([one] for one in columns if one.role not in _PARTS)
+    yield from ([one] for one in columns if one not in parts)
 
 
 def _text(frame: pl.DataFrame, unit: Sequence[ColumnPlan]) -> pl.Series:
@@ -95,7 +94,7 @@ def _find(plan: Plan, name: FieldPlan, at: int, table: Table) -> Iterator[Found]
     sample = sample_rows(table.frame.select(pl.lit(table.frame[one]) for one in used), plan.tables[at].id, ROWS)
     scale = table.frame.height / max(sample.height, 1)
     names, details = _text(sample, whole), [(unit[0], _text(sample, unit)) for unit in units]
-    partial = len(whole) == 1 and whole[0].role in _PARTS  # one part of a name is rightly borne by many
+    partial = len(whole) == 1 and name_parts(whole)  # one part of a name is rightly borne by many
     found = (
         []
         if partial or name.kind != "name"

@@ -50,6 +50,11 @@ class ColumnPlan:
         object.__setattr__(self, "placeholders", tuple(self.placeholders))
 
 
+def name_parts(columns: Sequence[ColumnPlan]) -> list[ColumnPlan]:
+    """Those that hold a part of a person's name, in the order of the parts."""
+    return [one for role in ("given_name", "middle_name", "family_name") for one in columns if one.role == role]
+
+
 @dataclass(frozen=True)
 class FieldPlan:
     """One field and, for each table, the columns that fill it."""

@@ -1,15 +1,20 @@
 """The forms in which two words are compared: as written, respelled, and three that outlast transliteration."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from itertools import groupby
+from itertools import groupby, repeat
 from operator import methodcaller
+from string import ascii_lowercase
+from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
-from sameas.names.disguises import with_letters_for_digits
+from sameas.names.normalising import MARK, unmarked
+from sameas.names.vocabulary import numerals
 from sameas.parse.vocabulary import rules, vocabulary
-from sameas.runtime.bags import Bags
+from sameas.runtime.arrays import Bytes, Longs
 
 PLAIN, SPELLED, CONSONANTS, ARABIC_FORM, EAST_ASIAN = range(FORMS := 5)
 FIRST_VOWEL = ord("A")  # in a skeleton
@@ -18,41 +23,65 @@ SPELLINGS = {"tch": "ch", "ae": "a", "oe": "o", "ue": "u", "ph": "f", "ck": "k",
 SPELLINGS |= {"w": "v", "y": "i", "j": "i"}
 SOUNDS = {"sch": "s", "sh": "s", "ch": "s", "zh": "s", "cz": "s", "sz": "s", "ts": "s", "x": "ks", "z": "s", "c": "k"}
 SOUNDS |= {"q": "k", "g": "k", "d": "t", "b": "p", "v": "f"} | dict.fromkeys("aeiouh", "")
+_WITH_DIGITS = re.compile(r"\^(?=[a-z]*[0-9])(?=(?:[0-9]*[a-z]){2})(?:[a-z]|[0134578](?![0-9]{2}))+\$")
+_ONE_AS_L = re.compile(r"11|(?<=[\^aeiou])1(?=[aeiouy])|(?<=i)1|1(?=i)|(?<=[aeou])1")
+_TO_LETTERS = str.maketrans("0134578", "oieastb")
+_DIGIT = re.compile("[0-9]")
 
 Rewrite = Callable[[bytes], bytes]
 
 
-def word_forms(words: Sequence[str]) -> tuple[Bags, list[str]]:
-    """The characters of each word in each form, as bag `form * len(words) + word`; and the words `respelled`."""
-    plain, letters, spelled = _fenced(words).encode(), _letters(words), _spelled(words)
-    forms = plain, spelled, _apply(spelled, "consonants"), _apply(letters, "arabic"), _apply(letters, "east asian")
+class WordForms(NamedTuple):
+    """Form `f` of word `w` starts at `bounds[f * len(scripts) + w]`."""
+
+    chars: Bytes
+    bounds: Longs
+    scripts: Bytes
+    numerals: Bytes  # the number that each word stands for, as XIV, fourteen and 14th do; otherwise 0
+
+
+def word_forms(marked: list[str]) -> WordForms:
+    """The respelled form of a word from Han is its characters."""
+    words, scripts = unmarked(marked), np.zeros(len(marked), np.uint8)
+    letters, spelled = _letters(words), _spelled(words)
+    consonants = _apply(spelled, "consonants")
+    if words is not marked:
+        text = np.frombuffer(_fenced(marked).encode(), np.uint8)
+        marks = np.flatnonzero(text[:-1] == ord(MARK))
+        scripts[np.cumsum(text == ord("$"))[marks]] = text[marks + 1] & 7
+        characters = text[(text > 127) | (text == ord("$"))].tobytes().split(b"$")
+        spelled = b"$".join(own or other for own, other in zip(characters, spelled.split(b"$"), strict=True))
+    forms = _fenced(words).encode(), spelled, consonants, _apply(letters, "arabic"), _apply(letters, "east asian")
     text = np.frombuffer(b"".join(forms).replace(b"^", b""), np.uint8)
     is_end = text == ord("$")
     ends = np.flatnonzero(is_end)
-    return Bags(np.append(0, ends - np.arange(len(ends))), text[~is_end].astype(np.int32)), _undoubled(spelled)
+    numbers = np.fromiter(map(numerals().get, marked, repeat(0)), np.uint8, len(words))
+    return WordForms(text[~is_end], np.append(0, ends - np.arange(len(ends))), scripts, numbers)
 
 
-def east_asian_forms(words: Sequence[str]) -> list[str]:
-    return _apply(f"^{'$^'.join(words)}$".encode(), "east asian").replace(b"^", b"").decode().split("$")[:-1]
-
-
-def respelled(words: Sequence[str]) -> list[str]:
+def respelled(words: list[str]) -> list[str]:
     """The words as they are counted, so that the spellings of one name are as common as the name.
 
     >>> respelled(["yevgeniy", "evgeny", "abdelrahman", "grp", "al"])
     ['evgeni', 'evgeni', 'abdrahman', 'grup', '']
     """
-    return _undoubled(_spelled(words))
+    text = np.frombuffer(_spelled(unmarked(words)), np.uint8)
+    repeats = np.append(False, (text[1:] == text[:-1]) & (text[1:] >= ord("a")))[: len(text)]
+    return bytes(text[~repeats]).replace(b"^", b"").decode().split("$")[:-1]
+
+
+def usual_spelling(words: pl.Series) -> pl.Series:
+    """A light respelling that keeps a word's first letters, for search keys.
+
+    >>> usual_spelling(pl.Series(["ahlstroem", "yuliya", "mattsson"])).to_list()
+    ['ahlstrom', 'iulia', 'matson']
+    """
+    undoubled = {letter * 2: letter for letter in ascii_lowercase}
+    return words.str.replace_many(SPELLINGS, leftmost=True).str.replace_many(undoubled)
 
 
 def _spelled(words: Sequence[str]) -> bytes:
     return _apply(_letters(list(map(_abbreviations().get, words, words, strict=True))), "spelled")
-
-
-def _undoubled(fenced: bytes) -> list[str]:
-    text = np.frombuffer(fenced, np.uint8)
-    repeats = np.append(False, (text[1:] == text[:-1]) & (text[1:] >= ord("a")))[: len(text)]
-    return bytes(text[~repeats]).replace(b"^", b"").decode().split("$")[:-1]
 
 
 def _fenced(words: Sequence[str]) -> str:
@@ -60,7 +89,20 @@ def _fenced(words: Sequence[str]) -> str:
 
 
 def _letters(words: Sequence[str]) -> bytes:
-    return with_letters_for_digits(_fenced(words)).encode()
+    """The fenced words, with letters for the digits that stand for them. One that is mostly digits is a number.
+
+    >>> _letters(["v0rn4kov", "a1ex", "1van", "b52", "3rd"])
+    b'^vornakov$^alex$^ivan$^b52$^3rd$'
+    """
+
+    def spelled(word: re.Match[str]) -> str:
+        digits = len(_DIGIT.findall(word[0]))
+        if 2 * digits > len(word[0]) - 1 or word[0].endswith(("1st$", "3rd$", *(f"{n}th$" for n in range(10)))):
+            return word[0]
+        return _ONE_AS_L.sub("l", word[0]).translate(_TO_LETTERS)
+
+    fenced = _fenced(words)
+    return (_WITH_DIGITS.sub(spelled, fenced) if any(digit in fenced for digit in "0134578") else fenced).encode()
 
 
 def _apply(text: bytes, form: str) -> bytes:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.fields.dates import SCALE, date_levels
-from sameas.names.scripts import split_words
+from sameas.names.normalising import split_words, unmarked
 from sameas.runtime.arrays import Array, Bools, Bytes, Ints, Longs, Singles
 from sameas.runtime.bags import Bags, gather_sets
 from sameas.runtime.codes import MISSING, number_as_met
@@ -68,7 +68,9 @@ def weigh_birth_dates(customers: Values, parties: Values, range_ceiling: float) 
 def detail_words(values: Array) -> tuple[Bags, list[str]]:
     """The words of each value, and the distinct words."""
     wording = split_words(values.tolist())
-    return wording.texts, wording.words
+    words = unmarked(wording.words)
+    codes = dict(zip(dict.fromkeys(words), count()))
+    return Bags(wording.texts.starts, np.array([*map(codes.get, words)], np.int32)[wording.texts.items]), list(codes)
 
 
 class SharedDetail:

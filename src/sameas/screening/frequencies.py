@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from sameas.fields.field import FEW_ROWS
-from sameas.names.disguises import name_words
 from sameas.names.forms import respelled
+from sameas.names.normalising import split_words
 from sameas.runtime.arrays import Ints
 from sameas.runtime.bags import Bags, gather_sets
 from sameas.runtime.codes import encode, number_as_met
@@ -50,7 +50,7 @@ def count_words(customers: Profiles | None, parties: Profiles) -> WordCounts:
 
 def _count_names(comparison: str, names: list[str], owners: Ints | None) -> pl.DataFrame:
     """Without `owners`, names are one if their words differ only in order, respelling and inner vowels."""
-    wording = name_words(names)
+    wording = split_words(names, disguised=True)
     spelled = respelled(wording.words)
     if owners is None:
         skeletons = pl.Series(spelled, dtype=pl.String).str.replace_all(r"\B[aeiou]+\B", "").hash().to_numpy()

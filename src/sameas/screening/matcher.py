@@ -11,8 +11,8 @@ from sameas.runtime.codes import MISSING, among, distinct, run_starts
 from sameas.runtime.threads import both
 from sameas.screening.details import SAME_DAY, Evidence, ListedIdentifiers, SharedDetail, weigh_birth_dates
 from sameas.screening.frequencies import WordCounts
-from sameas.screening.names.alignment import ADDED, INSIDE, MISSPELLED, OMITTED, RESPELLED, SAME, SHORTENED
 from sameas.screening.names.coefficients import Weights
+from sameas.screening.names.measuring import ADDED, INSIDE, MISSPELLED, OMITTED, RESPELLED, SAME, SHORTENED
 from sameas.screening.names.search import ListedNames
 from sameas.screening.names.terms import PERSON
 from sameas.screening.profiles import Detail, Profiles, Values

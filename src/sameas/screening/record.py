@@ -12,7 +12,7 @@ from sameas.errors import InputError
 from sameas.fields.date_cleaning import SENTINELS
 from sameas.fields.labels import Sex
 from sameas.fields.locations import Country
-from sameas.names.scripts import plain_lines
+from sameas.names.normalising import plain_lines
 from sameas.parse.countries import exact_names
 from sameas.parse.dates import date_order, parse_dates
 from sameas.parse.folding import placeholders

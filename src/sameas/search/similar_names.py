@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from sameas.fields.tokens.tokens import Tokens
-from sameas.names.marks import in_latin
+from sameas.names.normalising import in_latin
 from sameas.runtime.arrays import Array, Bools, Ints, Longs, Words
 from sameas.runtime.bags import Bags, gather, starts_of
 from sameas.runtime.codes import MISSING, distinct, number, run_starts, scramble
@@ -67,7 +67,9 @@ class Question(NamedTuple):
 def ask_about(field: Tokens, seekers: Bools, sought: int) -> Question:
     ours = np.flatnonzero(seekers[field.owners])
     names = field.names.take(ours)
-    letters = Bags(field.texts.starts, field.texts.chars.astype(np.int32)).take(names.items[names.starts[:-1]])
+    letters = Bags(field.words.texts.starts, field.words.texts.chars.astype(np.int32)).take(
+        names.items[names.starts[:-1]]
+    )
     owners, words = names.owners(), in_latin(field.dictionary.gather(names.items))
     followed = np.flatnonzero(~run_starts(owners)) - 1
     initials = pl.DataFrame({"name": owners, "word": words}).filter(pl.col("word").str.len_bytes() > 3)
@@ -106,7 +108,7 @@ class DistinctNames:
     def __init__(self, field: Tokens, sought: Bools) -> None:
         theirs = np.flatnonzero(sought[field.owners])
         self._bearers, self._every = field.owners[theirs], field.names.take(theirs)
-        fingerprints, self._texts = name_fingerprints(field, self._every), field.texts
+        fingerprints, self._texts = name_fingerprints(field, self._every), field.words.texts
         self._kinds, self._examples = number(fingerprints)
         self.fingerprints = fingerprints[self._examples]
 

@@ -19,54 +19,53 @@ from sameas.fields.field import (
     count_rows,
     valueless_comparison,
 )
-from sameas.fields.masks import text_masks
-from sameas.fields.names import words as likeness
-from sameas.fields.names.alignment import AS_LONG, IN_ORDER, SHIFTED, compare_names
-from sameas.fields.names.splitting import FAMILY, GIVEN, MIDDLE, PLACE, WORD_LENGTH, WORD_SHIFT, split_names
-from sameas.fields.names.words import make_lexicon, respell
+from sameas.fields.name_words import NameWords
+from sameas.fields.names.parts import AS_LONG, ELSEWHERE, IN_ORDER, PAIRED, SHIFTED, compare_names
+from sameas.fields.names.splitting import FAMILY, GIVEN, MIDDLE, STARTS_NAME, WORD_SHIFT, split_names
 from sameas.fields.plan import FieldPlan
-from sameas.names.marks import in_latin
+from sameas.names import likeness as like
+from sameas.names.aliases import new_shortlist
+from sameas.names.alignment import PLACE, new_aligner
 from sameas.runtime.arrays import Ints, Words
 from sameas.runtime.bags import Bags, gather
 from sameas.runtime.codes import MISSING, encode
-from sameas.runtime.threads import meanwhile
-from sameas.strings.scratch import new_scratch
-from sameas.strings.texts import pack
 
+_RESPELLED = [like.JOINED, like.RESPELLED, like.TRANSLITERATED, like.VARIANT]
+_NEIGHBOUR, _PART, _CLOSE = [like.NEIGHBOUR, like.HOMOPHONE], [like.PART, like.STEM], [like.CLOSE, like.SOUND]
 _GIVEN = Scale(
     {
-        Level("exact", 0.76, 5e-3, 1.0, agrees=True): [likeness.EQUAL],
-        Level("respelled", 0.02, 2e-4, 0.8, "exact", agrees=True): [likeness.RESPELLED],
-        Level("typo", 0.05, 4e-4, 0.8, "exact", agrees=True): [likeness.TYPO],
-        Level("nickname", 0.035, 8e-4, 0.7, "exact", agrees=True): [likeness.NICKNAME],
-        Level("another name one letter away", 0.01, 8e-4, 0.6, "exact"): [likeness.NEIGHBOUR],
-        Level("short form", 0.015, 8e-4, 0.5, "exact"): [likeness.PART],
-        Level("close", 0.02, 2e-3, 0.4, "typo"): [likeness.CLOSE, likeness.SOUND],
-        Level("used as a middle name", 0.01, 2e-3, 0.8, "exact"): [likeness.ELSEWHERE],
-        Level("initial", 0.02, 2e-3, 0.0, "exact", most_bits=4): [likeness.INITIAL],
-        Level("similar", 0.02, 0.01, 0.2, "close", conflicts=True): [likeness.SIMILAR],
-        Level("same first letter", 0.01, 0.06, 0.0, "similar", conflicts=True): [likeness.FIRST_LETTER],
+        Level("exact", 0.76, 5e-3, 1.0, agrees=True): [like.EQUAL],
+        Level("respelled", 0.02, 2e-4, 0.8, "exact", agrees=True): _RESPELLED,
+        Level("typo", 0.05, 4e-4, 0.8, "exact", agrees=True): [like.TYPO],
+        Level("nickname", 0.035, 8e-4, 0.7, "exact", agrees=True): [like.NICKNAME],
+        Level("another name one letter away", 0.01, 8e-4, 0.6, "exact"): _NEIGHBOUR,
+        Level("short form", 0.015, 8e-4, 0.5, "exact"): _PART,
+        Level("close", 0.02, 2e-3, 0.4, "typo"): _CLOSE,
+        Level("used as a middle name", 0.01, 2e-3, 0.8, "exact"): [ELSEWHERE],
+        Level("initial", 0.02, 2e-3, 0.0, "exact", most_bits=4): [like.INITIAL],
+        Level("similar", 0.02, 0.01, 0.2, "close", conflicts=True): [like.SIMILAR],
+        Level("same first letter", 0.01, 0.06, 0.0, "similar", conflicts=True): [like.FIRST_LETTER],
         Level("different", 0.03, 0.92, conflicts=True): [],
     }
 )
 _FAMILY = Scale(
     {
-        Level("exact", 0.81, 1e-3, 1.0, agrees=True): [likeness.EQUAL],
-        Level("respelled", 0.03, 5e-5, 0.8, "exact", agrees=True): [likeness.RESPELLED],
-        Level("typo", 0.06, 1e-4, 0.7, "exact", agrees=True): [likeness.TYPO],
-        Level("another name one letter away", 0.01, 2e-4, 0.6, "exact"): [likeness.NEIGHBOUR, likeness.NICKNAME],
-        Level("one holds the other", 0.015, 3e-4, 0.4, "exact"): [likeness.PART],
-        Level("close", 0.025, 1e-3, 0.3, "typo"): [likeness.CLOSE, likeness.SOUND],
-        Level("similar", 0.015, 6e-3, 0.1, "close", conflicts=True): [likeness.SIMILAR, likeness.INITIAL],
+        Level("exact", 0.81, 1e-3, 1.0, agrees=True): [like.EQUAL],
+        Level("respelled", 0.03, 5e-5, 0.8, "exact", agrees=True): _RESPELLED,
+        Level("typo", 0.06, 1e-4, 0.7, "exact", agrees=True): [like.TYPO],
+        Level("another name one letter away", 0.01, 2e-4, 0.6, "exact"): [*_NEIGHBOUR, like.NICKNAME],
+        Level("one holds the other", 0.015, 3e-4, 0.4, "exact"): _PART,
+        Level("close", 0.025, 1e-3, 0.3, "typo"): _CLOSE,
+        Level("similar", 0.015, 6e-3, 0.1, "close", conflicts=True): [like.SIMILAR, like.INITIAL],
         Level("different", 0.035, 0.99, conflicts=True): [],
     }
 )
 _MIDDLE = Scale(
     {
-        Level("exact", 0.6, 0.01, 1.0, agrees=True): [likeness.EQUAL],
-        Level("close", 0.08, 3e-3, 0.6, "exact"): range(likeness.RESPELLED, likeness.ELSEWHERE),
-        Level("initial", 0.22, 0.03, most_bits=4): [likeness.INITIAL],
-        Level("some agree and some conflict", 0.03, 3e-3, 0.8, "exact"): [likeness.SIMILAR],
+        Level("exact", 0.6, 0.01, 1.0, agrees=True): [like.EQUAL],
+        Level("close", 0.08, 3e-3, 0.6, "exact"): [*PAIRED - {like.EQUAL, like.INITIAL}],
+        Level("initial", 0.22, 0.03, most_bits=4): [like.INITIAL],
+        Level("some agree and some conflict", 0.03, 3e-3, 0.8, "exact"): [like.SIMILAR],
         Level("different", 0.07, 0.95): [],
     }
 )
@@ -91,8 +90,8 @@ class Name(Field):
         self.plan, self._names, self._dictionary = plan, cleaned.bags, cleaned.dictionary
         words = self._names.items >> WORD_SHIFT
         rows, self.habits = count_rows(cleaned, words, saved)
-        texts, self._spelled = pack(latin := in_latin(self._dictionary)), respell(latin)
-        letters, pairs = text_masks(texts)
+        self._words = NameWords(self._dictionary, rows)
+        self._longest, pairs = int(self._names.sizes().max(initial=0)), self._words.signatures
         count, prefix = len(self._names.starts) - 1, "" if plan.name == "name" else f"{plan.name}: "
         # A word has two frequencies: in the place in question and, under its code plus the number of words, in any.
         doubled, twice = pl.concat([self._dictionary, self._dictionary + _ANY_PLACE]), 2 * self._names.starts
@@ -114,30 +113,30 @@ class Name(Field):
             return valueless_comparison(prefix + name, name.replace(" ", "_"), scope, scale, count)
 
         own: Scope = "person" if plan.name == "name" else "household"  # brothers and sisters have one mother
-        with meanwhile(lambda: make_lexicon(self._dictionary, texts, letters, self._spelled, rows)) as lexicon:
-            self.comparisons = (
-                placed(GIVEN, "given name", own, _GIVEN, 150),
-                placed(MIDDLE, "middle name", "household", _MIDDLE, 150),
-                placed(FAMILY, "family name", "household", _FAMILY, 2000),
-                form("name order", "household", _ORDER),
-                form("name length", own, _LENGTH),
-            )
-        self._lexicon = lexicon.result()
+        self.comparisons = (
+            placed(GIVEN, "given name", own, _GIVEN, 150),
+            placed(MIDDLE, "middle name", "household", _MIDDLE, 150),
+            placed(FAMILY, "family name", "household", _FAMILY, 2000),
+            form("name order", "household", _ORDER),
+            form("name length", own, _LENGTH),
+        )
 
     def keys(self) -> list[Keys]:
         """Every word, wherever it stands; and the ends of given and family names, which a typo leaves one of."""
-        spelled, owners, every = self._spelled, self._names.owners(), self._names.items >> WORD_SHIFT
+        spelled, owners, every = self._words.spelled, self._names.owners(), self._names.items >> WORD_SHIFT
         ends = self._names.items & PLACE != MIDDLE
         records, words = owners.compress(ends), every.compress(ends)
         parts = spelled.str.head(3), spelled.str.tail(3), spelled.str.head(1)
         return [
-            Keys(owners, self._lexicon.entries["spelling"].take(every), 0, (spelled, every)),
+            Keys(owners, self._words.spellings.take(every), 0, (spelled, every)),
             *(Keys(records, encode(part)[0].take(words), tier, (part, words)) for tier, part in enumerate(parts, 1)),
         ]
 
     def compare(self, left: Ints, right: Ints, into: Compared) -> None:
-        trial, scratch = np.empty((2, 5), np.int32), new_scratch(WORD_LENGTH)
-        compare_names(self._names, self._lexicon, left, right, into.levels, into.values, trial, scratch)
+        words, trial = self._words, np.empty((2, 5), np.int32)
+        aliases = new_shortlist(words.signatures, self._longest, STARTS_NAME, WORD_SHIFT, headed=False)
+        work = new_aligner(words.recent, PAIRED, WORD_SHIFT)
+        compare_names(self._names, words.lexicon, left, right, into.levels, into.values, trial, aliases, work)
         for comparison, outcomes in zip(self.comparisons, into.levels, strict=True):
             comparison.scale.grade(outcomes)
 

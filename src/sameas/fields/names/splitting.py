@@ -13,7 +13,9 @@ from sameas.errors import InputError
 from sameas.fields.cells import Cells, Strand
 from sameas.fields.field import HABITS, UNREAD, Cleaned
 from sameas.fields.plan import ColumnPlan, FieldPlan
-from sameas.names.marks import marked_words
+from sameas.names.alignment import PLACE
+from sameas.names.forms import LONGEST
+from sameas.names.normalising import ARABIC, MARK, fold_names
 from sameas.names.vocabulary import affixes
 from sameas.parse.folding import fold, is_placeholder
 from sameas.parse.masking import rewrite_where
@@ -25,15 +27,15 @@ from sameas.runtime.kernel import kernel
 from sameas.runtime.threads import each, in_batches
 lazy from sameas.fields.infer.values import are_people
 
-GIVEN, MIDDLE, FAMILY, PLACE = 0, 1, 2, 3  # a word's place is `item & PLACE`
+GIVEN, MIDDLE, FAMILY = range(3)  # a word's place is `item & PLACE`
 STARTS_NAME = 4
 GENERATION, GENERATION_SHIFT = 0b111000, 3  # on a name's first item: junior, senior and so on; 0 for none
 SECOND_HALF = 64  # of a hyphenated given name
 WORD_SHIFT = 7
 MOST_WORDS = 12  # of one name; beyond that it is a sentence, and the alignment's cost is the square of this
-WORD_LENGTH = 64
 
 _NEWBORN = r"(?:^|, ?)(?:baby ?|infant )(?:boy|girl)(?: of)?(?: |$)"  # in place of a given name
+_SERVANT = r"\babd(?:ou|[aeou])l[ -]?([a-km-z][a-z]{3,})"  # Abdulrahman is abd and rahman, as it is from Arabic script
 _GENERATIONS = ("junior", "senior", "second", "third", "fourth")
 _KINDS = ("word", "comma", "hyphen", "title", "honour", "particle", *_GENERATIONS)
 _WORD, _COMMA, _HYPHEN, _TITLE, _HONOUR, _PARTICLE, _FIRST_GENERATION = range(7)
@@ -85,7 +87,7 @@ def split_names(plan: FieldPlan, cells: Cells) -> Cleaned:
 
     names, rows, items = map(np.concatenate, zip(*each(place, range(len(strands))), strict=True))
     bags = _without_stand_ins(_assemble(names, rows, items, cells, dictionary), dictionary)
-    return _without_unused_words(bags, dictionary.str.head(WORD_LENGTH))
+    return _without_unused_words(bags, dictionary.str.head(LONGEST))
 
 
 def _of_people(strand: Strand) -> Strand:
@@ -105,21 +107,42 @@ def _tokenise(texts: pl.Series, column: ColumnPlan) -> pl.Series:
     """Lists of words, commas and hyphens."""
     whole = column.role == "full_name"
 
-    def spell(some: pl.Series) -> pl.Series:
-        """A Chinese or Korean name has the family name first, and its given name is one word in Latin letters."""
-        return some.str.replace(" ", "," if whole else "", literal=True).str.replace_all(" ", "", literal=True)
-
     def bare(some: pl.Series) -> pl.Series:
         return some.str.replace_all("[ ,-]+", " ").str.strip_chars()
 
-    folded = rewrite_where(fold(texts, keep=",-"), texts.str.contains(r"^[\p{Han}\p{Hangul} ]{2,5}$"), spell)
-    if column.by_script:
-        folded = marked_words(texts, folded, whole=whole)
+    folded = _spell(texts, whole) if column.by_script else _family_first(texts, fold(texts, keep=",-"), whole, "Hangul")
     if whole:
         folded = rewrite_where(folded, folded.str.contains(_NEWBORN), lambda some: some.str.replace(_NEWBORN, ""))
     marked = folded.str.contains_any([",", "-"])
     folded = folded.set(is_placeholder(rewrite_where(folded, marked, bare), names=True), None)
     return rewrite_where(folded, marked, _space_marks).str.split(" ").fill_null([])
+
+
+def _spell(texts: pl.Series, whole: bool) -> pl.Series:
+    """The folded names. Particles from Arabic script lose their marks, and so are known for what they are.
+
+    >>> _spell(pl.Series(["郭伟霞", "김정은", "عبدالرحمن", "Abdulrahman"]), whole=True).to_list()
+    ['guo~2郭,wei~2伟xia~2霞', 'gim~3,jeong~3 eun~3', 'abd al rhmn~1', 'abd rahman']
+    """
+
+    def arabic(some: pl.Series) -> pl.Series:
+        some = some.str.replace_all(rf"\b(al|bn|abd|allah){MARK}{ARABIC}", "$1")
+        return some.str.replace_all(r"\babd allah\b", f"abdallah{MARK}{ARABIC}").str.replace_all(r"\bbn\b", "bin")
+
+    if whole and (texts.str.len_bytes() > texts.str.len_chars()).any():  # a Western form has the family name last
+        texts = texts.str.replace(r"^\s*(\p{Han}{2})\s+(\p{Han})\s*$", "$2$1")
+    folded = fold_names(texts, keep=",-")
+    folded = rewrite_where(folded, folded.str.contains("abd"), lambda some: some.str.replace_all(_SERVANT, "abd $1"))
+    return _family_first(texts, rewrite_where(folded, folded.str.contains(f"{MARK}{ARABIC}"), arabic), whole, "Han")
+
+
+def _family_first(texts: pl.Series, folded: pl.Series, whole: bool, joined: str) -> pl.Series:
+    """A Chinese or Korean name has the family name first. In Han and the `joined` script the rest is one word."""
+    if whole:
+        eastern = texts.str.contains(r"^[\p{Han}\p{Hangul}\s]{2,5}$")
+        folded = rewrite_where(folded, eastern, lambda some: some.str.replace(" ", ",", literal=True))
+    one_word = texts.str.contains(rf"^[\p{{Han}}\p{{{joined}}}\s]{{2,5}}$")
+    return rewrite_where(folded, one_word, lambda some: some.str.replace_all(" ", "", literal=True))
 
 
 def _space_marks(texts: pl.Series) -> pl.Series:

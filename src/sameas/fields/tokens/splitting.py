@@ -10,7 +10,9 @@ import polars as pl
 from sameas.fields.cells import Cells, Strand
 from sameas.fields.field import HABITS, UNREAD, Cleaned
 from sameas.fields.names import splitting as personal
-from sameas.fields.plan import FieldPlan
+from sameas.fields.plan import FieldPlan, name_parts
+from sameas.names.alignment import MOST_WORDS
+from sameas.names.forms import LONGEST
 from sameas.parse.organisations import split_organisations, split_text
 from sameas.runtime.arrays import Ints
 from sameas.runtime.bags import Bags, starts_of
@@ -18,9 +20,7 @@ from sameas.runtime.codes import encode, look_up, run_starts, scramble
 from sameas.runtime.threads import in_batches
 
 HEADING = 1
-MOST_WORDS = 40  # of one name or text; the rest is not compared
 FORM_MARK = "="  # sets legal forms apart from words in the dictionary
-_PARTS = ("given_name", "middle_name", "family_name")
 
 
 def split_tokens(plan: FieldPlan, cells: Cells) -> Cleaned:
@@ -43,7 +43,7 @@ def split_tokens(plan: FieldPlan, cells: Cells) -> Cleaned:
         starts_of(np.concatenate([own.sizes() for own in names])), np.concatenate([own.items for own in names])
     )
     bags = _by_record(every, np.concatenate(owners), cells.count, dictionary)
-    return Cleaned(bags, dictionary.str.head(personal.WORD_LENGTH), UNREAD.to_frame(), HABITS.to_frame())
+    return Cleaned(bags, dictionary.str.head(LONGEST), UNREAD.to_frame(), HABITS.to_frame())
 
 
 def decode_items(items: Ints) -> tuple[Ints, Ints]:
@@ -55,7 +55,7 @@ def _strands(plan: FieldPlan, cells: Cells) -> list[Strand]:
     """The parts of a person's name, which meet a column that mixes people with organisations, are one text."""
     strands = []
     for table, columns in enumerate(plan.columns):
-        parts = sorted((one for one in columns if one.role in _PARTS), key=lambda one: _PARTS.index(one.role))
+        parts = name_parts(columns)
         strands += [cells.joined(table, parts)] if parts else []
         strands += [cells.strand(table, column) for column in columns if column not in parts]
     return strands

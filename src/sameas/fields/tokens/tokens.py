@@ -19,8 +19,8 @@ from sameas.fields.field import (
     count_rows,
     valueless_comparison,
 )
-from sameas.fields.masks import MASK_BITS, joint_masks, sampled_masks, text_masks
-from sameas.fields.names.words import make_lexicon, respell
+from sameas.fields.masks import MASK_BITS, joint_masks, sampled_masks
+from sameas.fields.name_words import NameWords
 from sameas.fields.plan import FieldPlan
 from sameas.fields.tokens.resemblance import (
     CONSTANT,
@@ -36,13 +36,11 @@ from sameas.fields.tokens.resemblance import (
     resemble,
 )
 from sameas.fields.tokens.splitting import FORM_MARK, HEADING, decode_items, split_tokens
-from sameas.names.marks import in_latin
 from sameas.parse.vocabulary import spellings
 from sameas.runtime.arrays import Ints
 from sameas.runtime.bags import Bags, starts_of
 from sameas.runtime.codes import MISSING, encode
 from sameas.runtime.threads import in_batches
-from sameas.strings.texts import pack
 
 FEWEST_RECORDS = 200  # rarity in a smaller table is judged as if it had this many
 KEY_WORDS = 4  # a name's rarest words that are search keys
@@ -103,9 +101,8 @@ class Tokens(Field):
         self.unit = float(np.log2(self.habits.filter(habit="rows", value="")["count"][0]))
         self.rarities = np.maximum(1 - np.log2(rows - 1) / self.unit, LEAST_RARITY).astype(np.float32)
         self._marks = self.dictionary.is_in(spellings("sibling_words", "sibling")).to_numpy(writable=True)
-        self.texts, spelled = pack(latin := in_latin(self.dictionary)), respell(latin)
-        self._spelled, self._heads = spelled, spelled.str.head(4)
-        self._lexicon = make_lexicon(self.dictionary, self.texts, text_masks(self.texts)[0], spelled, rows)
+        self.words, self._longest = NameWords(self.dictionary, rows), int(self._bags.sizes().max(initial=0))
+        self._heads = self.words.spelled.str.head(4)
 
         hashes = self._heads.hash().to_numpy()
         bit = np.uint64(1) << hashes % np.uint64(MASK_BITS)
@@ -130,12 +127,12 @@ class Tokens(Field):
         rarest = order[self.names.places() < KEY_WORDS + 2 * (self.plan.name == "name")]
         records, words = self.owners[names[rarest]], words[rarest]
         return [
-            Keys(records, self._lexicon.entries["spelling"][words], 0, (self._spelled, words)),
+            Keys(records, self.words.spellings[words], 0, (self.words.spelled, words)),
             Keys(records, encode(self._heads)[0][words], 1, (self._heads, words)),
         ]
 
     def resemble(self, left: Ints, right: Ints) -> Resemblances:
-        return resemble(self._bags, self._lexicon, self.rarities, self._marks, left, right)
+        return resemble(self._bags, self._longest, self.words, self.rarities, self._marks, left, right)
 
     def resemble_all(self, left: Ints, right: Ints) -> Resemblances:
         """The same for any number of pairs, on every thread."""

@@ -4,26 +4,18 @@ Two terms meet if they share a form, or do so when a letter is taken out of one 
 with no limit on the number found, so what a name meets never depends on what else is listed.
 """
 
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from sameas.names.forms import ARABIC_FORM, CONSONANTS, FORMS, LONGEST, PLAIN, SPELLED
-from sameas.names.scripts import ARABIC
-from sameas.names.vocabulary import nicknames, readings
+from sameas.names.lexicon import INITIALS, WORD, Lexicon, extend_key, form_of, key_of, length_of, wide
+from sameas.names.likeness import ACRONYM, CLOSE, SHORTEST_SKELETON, WITHIN, likeness
+from sameas.names.normalising import ARABIC
+from sameas.names.vocabulary import relatives
 from sameas.runtime.arrays import Array, Ints, Longs, Words
 from sameas.runtime.kernel import inlined, kernel, prefetch
-from sameas.screening.names.likeness import (
-    FOUND_ALIKE,
-    FOUND_RELATED,
-    FOUND_WITHIN,
-    SHORTEST_SKELETON,
-    UNLIKE,
-    likeness,
-)
-from sameas.screening.names.rarity import uncounted
-from sameas.screening.names.terms import Names, extend_key, form_of, make_names
+from sameas.screening.names.rarity import bits_of
 
 TYPO_LENGTHS = 3, 24  # letters of a term in which a typo is looked for
 WITHIN_LENGTH = 9  # letters of a run that is looked for inside a longer word; shorter ones are there by chance
@@ -41,30 +33,28 @@ class TermIndex(NamedTuple):
     words: int  # the terms from here on are runs
 
 
-def index_terms(listed: Names, words: list[str]) -> TermIndex:
+def index_terms(listed: Lexicon, words: list[str]) -> TermIndex:
     """`words` are the first terms."""
     keys, starts = _keys_of(listed)
-    relatives = [(term, other) for term, word in enumerate(words) for other in _relatives().get(word, ())]
-    others = make_names([other for _, other in relatives], uncounted())[0]
-    other_keys, other_starts = _keys_of(others)
-    related = other_keys[other_starts[others.spans["term"][others.names["first"]]]]
+    others = [(term, other) for term, word in enumerate(words) for other in relatives().get(word, ())]
+    related = np.array([key_of(other) for _, other in others], np.uint64) * np.uint64(2 * _RELATED + 1)
     count = len(keys) - len(listed.terms) + len(related)
     bits = count.bit_length()
     index = TermIndex(np.zeros((1 << bits) + 2, np.int32), np.empty(count, _ENTRY), np.uint64(64 - bits), len(words))
-    _fill_index(keys, starts, related, np.array([term for term, _ in relatives], np.int64), index)
+    _fill_index(keys, starts, related, np.array([term for term, _ in others], np.int64), index)
     return index
 
 
 @kernel
-def _fill_index(keys: Words, starts: Longs, related: Words, relatives: Longs, index: TermIndex) -> None:
-    """A counting sort of each term's keys but the first, and then of the keys that are `related` to `relatives`."""
+def _fill_index(keys: Words, starts: Longs, related: Words, terms: Longs, index: TermIndex) -> None:
+    """A counting sort of each term's keys but the first, and then of the keys that are `related` to `terms`."""
     for placing in range(2):
         for term in range(len(starts) - 1):
             for position in range(starts[term] + 1, starts[term + 1]):
                 prefetch(index.buckets, np.int64(keys[min(position + _AHEAD, len(keys) - 1)] >> index.shift))
                 _enter(index, keys[position], term, placing)
         for position in range(len(related)):
-            _enter(index, related[position], relatives[position], placing)
+            _enter(index, related[position], terms[position], placing)
         for bucket in range(0 if placing else len(index.buckets) - 1):
             index.buckets[bucket + 1] += index.buckets[bucket]
 
@@ -78,7 +68,7 @@ def _enter(index: TermIndex, key: np.uint64, term: int, placing: int) -> None:
     index.buckets[bucket] += 1
 
 
-def _keys_of(names: Names) -> tuple[Words, Longs]:
+def _keys_of(names: Lexicon) -> tuple[Words, Longs]:
     keys = np.empty(len(names.chars) + (2 + FORMS) * len(names.terms), np.uint64)
     starts = np.zeros(len(names.terms) + 1, np.int64)
     _fill_keys(names, keys, starts)
@@ -86,20 +76,20 @@ def _keys_of(names: Names) -> tuple[Words, Longs]:
 
 
 @kernel
-def _fill_keys(names: Names, keys: Words, starts: Longs) -> None:
+def _fill_keys(names: Lexicon, keys: Words, starts: Longs) -> None:
     for term in range(len(names.terms)):
         starts[term + 1] = starts[term] + _keys(names, term, np.True_, keys[starts[term] :])
 
 
 @inlined
-def _keys(names: Names, term: int, listed: np.bool_, into: Words) -> int:
+def _keys(names: Lexicon, term: int, listed: np.bool_, into: Words) -> int:
     """Write the term's keys, first the one for nicknames, and return their number.
 
     A short skeleton fits too many words, so it only serves between Arabic script and Latin letters. A customer's runs
     are nearly all different, and looking for typos in them would cost more than all the rest.
     """
     entry, count = names.terms[term], 2
-    keys, run = entry["keys"], entry["run"]
+    keys, run = entry["keys"], entry["sort"] != WORD
     into[0] = _salted(keys[PLAIN], _RELATED)
     into[1] = _salted(keys[ARABIC_FORM], _RELATED + 1 + ((entry["script"] == ARABIC) == listed))
     for form in range(FORMS):
@@ -109,7 +99,7 @@ def _keys(names: Names, term: int, listed: np.bool_, into: Words) -> int:
         into[count], count = keys[form] if form <= SPELLED else _salted(keys[form], form), count + 1
         if (
             form <= SPELLED - run
-            and not entry["acronym"]
+            and entry["sort"] != INITIALS
             and (listed or not run)
             and TYPO_LENGTHS[0] + 3 * run <= length <= TYPO_LENGTHS[1]
         ):
@@ -127,14 +117,14 @@ def _salted(key: np.uint64, salt: int) -> np.uint64:
 
 @inlined
 def find_neighbours(
-    index: TermIndex, listed: Names, ours: Names, term: int, seen: Ints, keys: Words, scratch: Words, into: Array
+    index: TermIndex, listed: Lexicon, ours: Lexicon, term: int, seen: Ints, keys: Words, scratch: Words, into: Array
 ) -> int:
     """Fill `into` with the listed terms like one of ours. Return their number, or more than it holds if it is full.
 
     `seen` has a zero for each listed term at first. Two runs meet only if they are equal, since their words are
     compared. This is mostly waiting for memory, so each step asks for all that the next will read.
     """
-    run, met, found = ours.terms[term]["run"], 0, 0
+    run, met, found = ours.terms[term]["sort"] != WORD, 0, 0
     count = own = _keys(ours, term, np.False_, keys)
     text = form_of(ours, term, PLAIN)
     for first in range(0 if run else len(text) - WITHIN_LENGTH + 1):
@@ -159,8 +149,7 @@ def find_neighbours(
             if wanted:
                 if met == len(into):
                     return met + 1
-                known = FOUND_RELATED if i == 0 else FOUND_WITHIN if i >= own else FOUND_ALIKE
-                into[met]["term"], into[met]["level"], met = other, known, met + 1
+                into[met]["term"], into[met]["level"], met = other, WITHIN * (i >= own), met + 1
                 prefetch(seen, np.int64(other))
                 prefetch(listed.terms, np.int64(other))
                 prefetch(listed.bounds, np.int64(other) * FORMS)
@@ -170,16 +159,10 @@ def find_neighbours(
         other = into[i]["term"]
         if seen[other] != term + 1:
             seen[other] = term + 1
-            level, bits = likeness(ours, term, listed, other, into[i]["level"], scratch)
-            into[found]["term"], into[found]["level"], into[found]["bits"] = other, level, bits
-            found += level != UNLIKE
+            level, letters = WITHIN, length_of(listed.terms[other])
+            if into[i]["level"] != WITHIN or listed.terms[other]["sort"] == INITIALS:
+                level, letters, _ = likeness(ours, wide(term), listed, wide(other), np.False_, scratch)
+            if level <= CLOSE or level == ACRONYM:
+                into[found]["term"], into[found]["level"] = other, level
+                into[found]["bits"], found = bits_of(level, letters, ours.terms[term], listed.terms[other]), found + 1
     return found
-
-
-@cache
-def _relatives() -> dict[str, list[str]]:
-    relatives: dict[str, list[str]] = {}
-    for word, other in (*nicknames().unique().rows(), *readings()):
-        if word != other and other.isalpha():
-            relatives.setdefault(word, []).append(other)
-    return relatives

@@ -6,18 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.names.forms import LONGEST
+from sameas.names.alignment import new_aligner, new_memory
+from sameas.names.lexicon import count_words, wide
 from sameas.runtime.arrays import Array, Bytes, Ints, Longs, Words
 from sameas.runtime.bags import gather, starts_of
 from sameas.runtime.codes import number_as_met
-from sameas.runtime.kernel import inlined, kernel, popcount
-from sameas.screening.names.alignment import ALIGNMENT, HIT, SAME, Aligning, align
+from sameas.runtime.kernel import inlined, kernel
 from sameas.screening.names.coefficients import Weights
 from sameas.screening.names.index import MOST_KEYS, NEIGHBOUR, TermIndex, find_neighbours, index_terms
-from sameas.screening.names.likeness import FAINT_BITS, INITIAL_BITS
+from sameas.screening.names.measuring import ALIGNMENT, FAINT_BITS, HIT, INITIAL_BITS, PAIRED, SAME, Weighing, weigh
 from sameas.screening.names.rarity import Rarity
-from sameas.screening.names.terms import MOST_WORDS, Names, make_names, wide
-from sameas.strings.scratch import new_scratch
+from sameas.screening.names.terms import MOST_WORDS, Names, make_names
 
 # Two names are aligned only if their like words could bring this many bits more than a hit needs, after a cost for each
 # name with words left over. With none more, the search is a fifth slower and finds hardly another alias.
@@ -53,7 +52,7 @@ class _Work(NamedTuple):
     touched: Ints
     keys: Words
     starts: Longs  # (MOST_WORDS, 2): the two bits of each word of our name
-    aligning: Aligning
+    weighing: Weighing
     least: float
 
 
@@ -63,14 +62,14 @@ class ListedNames:
     def __init__(self, texts: Sequence[str], kinds: Bytes, rarity: Rarity, weights: Weights) -> None:
         self._rarity, self._weights = rarity, weights
         self._names, words = make_names(texts, rarity, listed=True)
-        self._index = index_terms(self._names, words)
+        self._index = index_terms(self._names.lexicon, words)
         spans, summaries = self._names.spans, np.zeros(len(texts), _SUMMARY)
         summaries["kind"] = kinds
         bearers = np.empty(len(spans), _BEARER)
         _summarise(self._names, summaries, bearers)
         # Thousands of names hold "al" or "Ltd", and none is found by that.
-        terms, bearers = spans["term"][bearers["words"] > 0], bearers[bearers["words"] > 0]
-        starts = starts_of(np.bincount(terms, minlength=len(self._names.terms)))
+        terms, bearers = spans[bearers["words"] > 0], bearers[bearers["words"] > 0]
+        starts = starts_of(np.bincount(terms, minlength=len(self._names.lexicon.terms)))
         self._listed = _Listed(starts, bearers[np.argsort(terms, kind="stable")], summaries)
 
     def find(self, texts: Sequence[str]) -> Array:
@@ -98,20 +97,20 @@ class ListedNames:
 
     def _search(self, texts: Sequence[str]) -> Array:
         ours, room = make_names(texts, self._rarity)[0], _ROOM + 16 * len(texts)
-        terms, names = len(self._names.terms), len(self._names.names)
+        terms, names = len(self._names.lexicon.terms), len(self._names.names)
         while True:
             work = _Work(
-                np.zeros((len(ours.terms), 2), np.int64),
+                np.zeros((len(ours.lexicon.terms), 2), np.int64),
                 np.empty(room, NEIGHBOUR),
                 np.zeros(terms, np.int32),
                 np.zeros(names, _TALLY),
                 np.empty(names, np.int32),
                 np.empty(MOST_KEYS, np.uint64),
                 np.empty((MOST_WORDS, 2), np.int64),
-                Aligning(
+                Weighing(
                     np.zeros(terms, np.int32),
                     np.empty(room, HIT),
-                    new_scratch(LONGEST),
+                    new_aligner(new_memory(10 + 5 * (len(texts) > 100)), PAIRED, 0, one_lexicon=False),
                     self._weights.names,
                 ),
                 self._weights.least_name,
@@ -128,10 +127,10 @@ def _summarise(listed: Names, summaries: Array, bearers: Array) -> None:
         name, summary = listed.names[position], summaries[position]
         summary["major"] = (1 << name["size"]) - 1 & ~wide(name["minor"][summary["kind"]])
         for span in range(name["first"], name["last"]):
-            words = listed.spans[span]["words"] & summary["major"]
+            words = listed.covers[span] & summary["major"]
             bearers[span]["name"], bearers[span]["words"] = position, words
             if span - name["first"] < name["size"] and words:
-                letter, start = _start(listed.terms[listed.spans[span]["term"]])
+                letter, start = _start(listed.lexicon.terms[listed.spans[span]])
                 summary["letters"] |= letter
                 summary["starts"] |= start
                 summary["initials"] |= letter * (start == 0)
@@ -140,7 +139,7 @@ def _summarise(listed: Names, summaries: Array, bearers: Array) -> None:
 @inlined
 def _start(term: Array) -> tuple[int, int]:
     """A bit for a word's first letter and, unless it is an initial or has two letters, two for its first three."""
-    start = wide(term["start"])
+    start = wide(term["start"][0]) << 16 | wide(term["start"][1]) << 8 | wide(term["start"][2])
     return 1 << (start >> 16 & 31), 1 << start % 61 | 1 << start % 59 if start & 0xFF else 0
 
 
@@ -151,43 +150,50 @@ def _find(ours: Names, names: Names, index: TermIndex, listed: _Listed, work: _W
     for name in range(len(ours.names)):
         spans, hits = ours.spans[ours.names[name]["first"] : ours.names[name]["last"]], 0
         for span in range(len(spans)):
-            term = spans[span]["term"]
+            term = spans[span]
             if work.known[term, 0] == 0:
                 work.known[term, 0] = pooled
                 pooled += find_neighbours(
-                    index, names, ours, term, work.seen, work.keys, work.aligning.scratch, work.pool[pooled:]
+                    index,
+                    names.lexicon,
+                    ours.lexicon,
+                    term,
+                    work.seen,
+                    work.keys,
+                    work.weighing.aligner.scratch,
+                    work.pool[pooled:],
                 )
                 work.known[term, 1] = pooled
             hits += work.known[term, 1] - work.known[term, 0]
             if max(pooled, hits) > len(work.pool):
                 return -1
         for word in range(ours.names[name]["size"]):
-            work.starts[word, 0], work.starts[word, 1] = _start(ours.terms[spans[word]["term"]])
-        for other in work.touched[: _tally(spans, listed, work)]:
+            work.starts[word, 0], work.starts[word, 1] = _start(ours.lexicon.terms[spans[word]])
+        for other in work.touched[: _tally(spans, ours.covers[ours.names[name]["first"] :], listed, work)]:
             tally, summary = work.tallies[other], listed.summaries[other]
             if _is_hopeful(ours.names[name], work.starts, tally, summary, work.least + HOPEFUL):
                 if count + 2 > len(found):
                     return -1
-                align(ours, name, names, other, summary["kind"], work.aligning, found[count:])
+                weigh(ours, name, names, other, summary["kind"], work.weighing, found[count:])
                 count += found[count]["weight"] >= work.least or found[count]["flags"] & SAME > 0
             tally["ours"], tally["theirs"], tally["bits"] = 0, 0, 0
         for span in range(len(spans)):
-            for position in range(work.known[spans[span]["term"], 0], work.known[spans[span]["term"], 1]):
-                work.aligning.heads[work.pool[position]["term"]] = 0
+            for position in range(work.known[spans[span], 0], work.known[spans[span], 1]):
+                work.weighing.heads[work.pool[position]["term"]] = 0
     return count
 
 
 @inlined
-def _tally(spans: Array, listed: _Listed, work: _Work) -> int:
+def _tally(spans: Ints, covers: Longs, listed: _Listed, work: _Work) -> int:
     """Chain the hits of one name, and add up what they could bring each listed name. Return how many those are."""
     hits = touched = 0
     for span in range(len(spans)):
-        term, words = spans[span]["term"], spans[span]["words"]
+        term, words = spans[span], covers[span]
         for position in range(work.known[term, 0], work.known[term, 1]):
-            neighbour, hit = work.pool[position], work.aligning.hits[hits]
+            neighbour, hit = work.pool[position], work.weighing.hits[hits]
             other, hits = neighbour["term"], hits + 1
             hit["words"], hit["level"], hit["bits"] = words, neighbour["level"], neighbour["bits"]
-            hit["before"], work.aligning.heads[other] = work.aligning.heads[other], hits
+            hit["before"], work.weighing.heads[other] = work.weighing.heads[other], hits
             for entry in range(listed.starts[other], listed.starts[other + 1]):
                 bearer = listed.bearers[entry]
                 tally = work.tallies[bearer["name"]]
@@ -203,7 +209,7 @@ def _tally(spans: Array, listed: _Listed, work: _Work) -> int:
 def _is_hopeful(name: Array, starts: Longs, tally: Array, summary: Array, least: float) -> bool:
     """Whether the names could be a hit, if every word of ours that starts like one of theirs were faintly like it."""
     ours = (1 << name["size"]) - 1 & ~wide(tally["ours"] | name["minor"][summary["kind"]] | name["breaks"])
-    spare, bits, added = popcount(np.uint64(summary["major"] & ~tally["theirs"])), tally["bits"], False
+    spare, bits, added = count_words(summary["major"] & ~tally["theirs"]), tally["bits"], False
     if spare == 0 and ours == 0:
         return True
     for word in range(name["size"]):

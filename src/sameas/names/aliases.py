@@ -1,0 +1,80 @@
+"""Which pairs of two records' names are worth aligning, so that many aliases cost little more than a few."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sameas.names.lexicon import count_words
+from sameas.runtime.arrays import Floats, Longs, Words
+from sameas.runtime.bags import Bags, next_flagged
+from sameas.runtime.kernel import inlined, step
+
+MOST_PAIRS = 32  # of names; 16 lost two matches of OFAC's organisations with the UN's
+
+
+class Shortlist(NamedTuple):
+    """A record's bag holds its names end to end, each from an item with the `flag`."""
+
+    pairs: Longs  # (MOST_PAIRS, 2): where each name starts
+    overlaps: Floats  # of those, from the largest down
+    signatures: Words  # of each word: a bit for each pair of neighbouring letters
+    theirs: Longs  # (names, 2): the start and signature of each name of the second record
+    flag: int
+    shift: int  # from an item to its word
+    headed: int  # 1 if the flagged item is no word
+
+
+def new_shortlist(signatures: Words, longest_bag: int, flag: int, shift: int, *, headed: bool) -> Shortlist:
+    pairs, theirs = np.empty((MOST_PAIRS, 2), np.int64), np.empty((longest_bag, 2), np.int64)
+    return Shortlist(pairs, np.empty(MOST_PAIRS), signatures, theirs, flag, shift, int(headed))
+
+
+@inlined
+def shortlist(names: Bags, low: int, high: int, into: Shortlist) -> int:
+    """Fill `into.pairs` with all pairs of the records' names if they are few, and return their number."""
+    count, i = 0, names.starts[low]
+    while i < names.starts[low + 1]:
+        j = names.starts[high]
+        while j < names.starts[high + 1]:
+            if count == MOST_PAIRS:
+                return _most_alike(names, low, high, into)
+            into.pairs[count, 0], into.pairs[count, 1] = i, j
+            count, j = count + 1, next_flagged(names, j, high, into.flag)
+        i = next_flagged(names, i, low, into.flag)
+    return count
+
+
+@step
+def _most_alike(names: Bags, low: int, high: int, into: Shortlist) -> int:
+    """The pairs that share the most of their letter pairs. Equal words in any order share all, and a typo nearly."""
+    theirs, j = 0, names.starts[high]
+    while j < names.starts[high + 1]:
+        into.theirs[theirs, 0] = j
+        into.theirs[theirs, 1], j = _signature(names, j, high, into)
+        theirs += 1
+    for at in range(MOST_PAIRS):
+        into.overlaps[at] = -1
+    i = names.starts[low]
+    while i < names.starts[low + 1]:
+        ours, end = _signature(names, i, low, into)
+        for name in range(theirs):
+            shared, every = count_words(ours & into.theirs[name, 1]), count_words(ours | into.theirs[name, 1] | 1 << 62)
+            at = MOST_PAIRS
+            while at and shared > every * into.overlaps[at - 1]:
+                at -= 1
+                if at + 1 < MOST_PAIRS:
+                    into.overlaps[at + 1] = into.overlaps[at]
+                    into.pairs[at + 1, 0], into.pairs[at + 1, 1] = into.pairs[at, 0], into.pairs[at, 1]
+            if at < MOST_PAIRS:
+                into.overlaps[at], into.pairs[at, 0], into.pairs[at, 1] = shared / every, i, into.theirs[name, 0]
+        i = end
+    return MOST_PAIRS
+
+
+@inlined
+def _signature(names: Bags, start: int, record: int, of: Shortlist) -> tuple[int, int]:
+    """That of a name, and where the name ends."""
+    signature, end = 0, next_flagged(names, start, record, of.flag)
+    for item in names.items[start + of.headed : end]:
+        signature |= int(np.int64(of.signatures[item >> of.shift]))
+    return signature, end
