@@ -142,9 +142,9 @@ class Entities:
         if not isinstance(record, Mapping) or not all(isinstance(key, str) for key in record):
             raise InputError(f"the record is a {type(record).__name__}, but must be a dict of columns and values.")
         reading = self._finder.reading(list(record), source)
-        if unknown := [key for key in record if key not in reading.names and not self._finder.knows(key, source)]:
+        if unknown := [key for key in record if not reading.uses(key) and not self._finder.knows(key, source)]:
             raise InputError(f"the record has {unknown[0]!r}, which is no column of {source or 'a source'}. Rename it.")
-        cells = {key: [value] for key, value in record.items() if key in reading.names and value is not None}
+        cells = {key: [value] for key, value in record.items() if reading.uses(key) and value is not None}
         if not cells:
             return []
         with using_threads(1):
@@ -163,7 +163,7 @@ class Entities:
             raise InputError(f"no column of {table.name} can be compared. Name them as one of the sources does.")
         keys = [one.id for one in self._store.stack.layouts.values() if source in (None, one.name)]
         key = next((name for name in frame.columns if name in keys or name.casefold() == "id"), None)
-        unused = [name for name in frame.columns if name not in (*reading.names, key)]
+        unused = [name for name in frame.columns if name != key and not reading.uses(name)]
         log_notes([*table.notes, *([f"Not compared: {', '.join(map(repr, unused))}."] if unused else [])])
         best = [
             own[0] if own else None

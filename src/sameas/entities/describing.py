@@ -23,7 +23,8 @@ def describe_sources(
     described = []
     for name, layout in stack.layouts.items():
         table = given.get(name) or Table(stack.unstacked(name), f"{name} (carried over)", hashes[name], 0)
-        filled = {column.name: column.count() for column in table.frame}
+        rows = stack.part(name)
+        filled = {old: rows[new].count() for old, new in layout.columns.items()}
         described.append(describe_source(layout, table, table.frame.height, filled, run, sources))
     return described
 

@@ -165,7 +165,7 @@ def _drifts(before: _Inputs, after: _Inputs) -> Iterator[tuple[str, str | None, 
                 then, now = (count(own, column) / own["rows"] for own in (old, new))
                 if abs(now - then) >= DRIFT:
                     yield name, column, drift, f"{then:.0%}", f"{now:.0%}"
-            if old_rows is not None and new_rows is not None:
+            if old_rows is not None and new_rows is not None and column in old_rows and column in new_rows:
                 yield from ((name, column, *found) for found in _value_drift(old_rows[column], new_rows[column]))
 
 

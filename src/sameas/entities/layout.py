@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from sameas.entities.addresses import part_names, split_address
 from sameas.errors import InputError
 from sameas.fields.ids import read_ids
 from sameas.fields.infer.sample import as_text
@@ -31,15 +32,21 @@ class Layout:
     id: str | None  # None: its rows are numbered from 1
     compared: Mapping[str, str]  # each column that the model uses, and its name in the stacked table
     carried: Mapping[str, str]  # the same for the others, which are only shown
+    splits: Mapping[str, str]  # the pattern of each address that is split; its parts are then columns too
 
     @property
     def columns(self) -> dict[str, str]:
         return {**self.compared, **self.carried}
 
+    @property
+    def parts(self) -> list[str]:
+        """The columns that splitting adds."""
+        return [name for column in self.splits for name in part_names(column).values()]
+
     def fitted_to(self, columns: Sequence[str], table: str, taken: Collection[str]) -> Layout:
         """The layout of a table with these columns. Those that are not compared keep clear of the `taken` names."""
-        for name in (*self.compared, *filter(None, [self.id])):
-            if name not in columns:
+        for name in (*self.splits, *self.compared, *filter(None, [self.id])):
+            if name not in (*columns, *self.parts):
                 raise InputError(
                     f"{table} has no column {name!r}, which the model uses. Add or rename it, or give --refit "
                     "(refit=True) to fit a new model and keep the ids."
@@ -52,7 +59,8 @@ class Layout:
     def stacked(self, table: Table) -> pl.DataFrame:
         """The source's rows under the names of the stacked table. Its ids are checked."""
         (ids,), _ = read_ids([table], Plan((TablePlan(self.id, False, {}),), ()))
-        compared = (table.frame[name].alias(new) for name, new in self.compared.items())
+        frame = with_parts(table.frame, self.splits)
+        compared = (frame[name].alias(new) for name, new in self.compared.items())
         carried = (as_text(table.frame[name]).alias(new) for name, new in self.carried.items())
         return pl.DataFrame([(f"{self.name}:" + ids).alias(ID), *compared, *carried])
 
@@ -90,7 +98,16 @@ class Stack:
         """A source as it was read."""
         rows, layout = self.part(source), self.layouts[source]
         columns = {layout.id: rows[ID].str.strip_prefix(f"{source}:")} if layout.id else {}
-        return pl.DataFrame(columns | {name: rows[new] for name, new in layout.columns.items()})
+        return pl.DataFrame(
+            columns | {name: rows[new] for name, new in layout.columns.items() if name not in layout.parts}
+        )
+
+
+def with_parts(frame: pl.DataFrame, splits: Mapping[str, str]) -> pl.DataFrame:
+    """The frame with the parts of those of these addresses that it has."""
+    return frame.with_columns(
+        part for name, pattern in splits.items() if name in frame for part in split_address(frame[name], pattern)
+    )
 
 
 def stacked(parts: Sequence[pl.DataFrame]) -> pl.DataFrame:

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple, get_args
 import numpy as np
 import polars as pl
 
+from sameas.entities.addresses import part_names
 from sameas.entities.binding import Binder
 from sameas.entities.ids import entity_ids
-from sameas.entities.layout import ID, stacked
+from sameas.entities.layout import ID, stacked, with_parts
 from sameas.entities.store import Store, plan_of, sources_of
 from sameas.errors import InputError
 from sameas.fields.infer.columns import kind_of
@@ -53,7 +54,11 @@ class Reading(NamedTuple):
     """How the columns of some records are read."""
 
     names: Mapping[str, str]  # of those that are compared, in the stacked table
+    splits: Mapping[str, str]  # as in `Layout`
     fields: tuple[FieldPlan, ...]  # the model's, with any columns that no source has
+
+    def uses(self, column: str) -> bool:
+        return column in self.names or column in self.splits
 
 
 class Finder:
@@ -72,27 +77,28 @@ class Finder:
         layouts = self._stack.layouts
         if source is not None and source not in layouts:
             raise InputError(f"there is no source {source!r}. The sources are {', '.join(layouts)}.")
-        fitting = [one for one in layouts.values() if one.compared.keys() <= set(columns) <= {*one.columns, one.id}]
-        if source is not None or len(fitting) == 1:
-            layout = fitting[0] if source is None else layouts[source]
-            return Reading(
-                {name: layout.compared[name] for name in columns if name in layout.compared}, self._plan.fields
-            )
+        if source is None:
+            fitting = [
+                name
+                for name, one in layouts.items()
+                if {*one.compared} - {*one.parts} <= set(columns) <= {*one.columns, one.id}
+            ]
+            source = fitting[0] if len(fitting) == 1 else None
+        meant = [one for one in layouts.values() if source in (None, one.name)]
+        splits = {name: pattern for one in meant for name, pattern in one.splits.items() if name in columns}
         names, fields = dict[str, str](), self._plan.fields
-        for name in columns:
-            known = {
-                new
-                for one in layouts.values()
-                for old, new in one.compared.items()
-                if old.casefold() == name.casefold()
-            }
+        for name in (new for old in columns for new in (part_names(old).values() if old in splits else [old])):
+            known = {one.compared[name] for one in meant if name in one.compared}
             if len(known) > 1:
                 raise InputError(f"the sources read a column {name!r} in different ways. Name the source.")
-            if known and not known & set(names.values()):
-                names[name] = known.pop()
-            elif not known and (extended := _with_column(fields, name)):
+            if known:
+                new = known.pop()
+                if new in names.values():
+                    raise InputError(f"{name!r} and another column of the record are the same thing. Give only one.")
+                names[name] = new
+            elif source is None and (extended := _with_column(fields, name)):
                 names[name], fields = f" {name}", extended
-        return Reading(names, fields)
+        return Reading(names, splits, fields)
 
     def knows(self, column: str, source: str | None) -> bool:
         """Whether this source, or else any, has a column of this name."""
@@ -103,6 +109,7 @@ class Finder:
     def find(self, records: pl.DataFrame, reading: Reading) -> list[list[Found]]:
         """For each of these records, its likely entities from the best."""
         found: list[list[Found]] = [[] for _ in range(records.height)]
+        records = with_parts(records, reading.splits)
         asked = pl.DataFrame([records[old].alias(new) for old, new in reading.names.items() if old in records])
         plan = replace(self._plan, fields=reading.fields)
         if (own := self._binder.clean(asked, plan)) is None:

@@ -8,7 +8,8 @@ from typing import Any, get_args
 
 import polars as pl
 
-from sameas.entities.layout import ID, Layout, free_name
+from sameas.entities.addresses import PARTS, choose_pattern, part_names
+from sameas.entities.layout import ID, Layout, free_name, with_parts
 from sameas.errors import InputError
 from sameas.fields.infer import infer_plan
 from sameas.fields.infer.columns import NAME_KINDS, kind_of
@@ -56,8 +57,15 @@ def plan_sources(tables: Mapping[str, Table], settings: Settings) -> tuple[Plan,
                 return None
             raise
 
-    groups = [*meetings, *((name,) for name in tables)]
-    plans = {names: one for names, one in zip(groups, each(plan, groups), strict=True) if one}
+    alone, given = dict(zip(tables, each(plan, ((name,) for name in tables)), strict=True)), tables
+    splits = {name: _splits(name, given, alone) for name in tables}
+    tables = {name: replace(table, frame=with_parts(table.frame, splits[name])) for name, table in given.items()}
+    for name, column in ((source, whole) for source in tables for whole in splits[source]):
+        roles = dict(zip(part_names(column).values(), PARTS.values(), strict=True))
+        own[name] = replace(own[name], columns={**own[name].columns, **roles, column: "ignore"})
+        alone[name] = plan((name,))
+    every = [*zip(meetings, each(plan, meetings), strict=True), *(((name,), one) for name, one in alone.items())]
+    plans = {names: one for names, one in every if one}
     for name in tables if len(tables) > 1 else ():
         if not any(name in names and len(names) > 1 for names in plans):
             raise InputError(
@@ -78,7 +86,9 @@ def plan_sources(tables: Mapping[str, Table], settings: Settings) -> tuple[Plan,
     stacked, compared = _share_columns([one for one, _ in fields], by_source)
     taken = {column.name for one in stacked for column in one.columns[0]}
     layouts = [
-        Layout(name, one.tables[0].id, compared[name], {}).fitted_to(tables[name].frame.columns, name, taken)
+        Layout(name, one.tables[0].id, compared[name], {}, splits[name]).fitted_to(
+            given[name].frame.columns, name, taken
+        )
         for name, one in by_source.items()
     ]
     whys = {
@@ -86,6 +96,7 @@ def plan_sources(tables: Mapping[str, Table], settings: Settings) -> tuple[Plan,
         for layout in layouts
         for name, new in layout.carried.items()
     }
+    whys |= {one.carried[name]: "its parts are compared" for one in layouts for name in one.splits}
     sources = Sources(list(tables), [settings.sources.get(name, SourceSettings()).duplicates for name in tables])
     whole = Plan((TablePlan(ID, False, whys),), tuple(stacked), tuple(warnings), sources=sources)
     return _with_companies(whole), layouts
@@ -107,6 +118,21 @@ def _own_settings(name: str, tables: Mapping[str, Table], settings: Settings) ->
     shared: dict[str, Column | Role] = {key: one for key, one in settings.columns.items() if key in columns}
     shared_id = settings.id if settings.id in ("", *columns) else None
     return TableSettings(id=shared_id if own.id is None else own.id, columns={**shared, **own.columns})
+
+
+def _splits(source: str, tables: Mapping[str, Table], alone: Mapping[str, Plan | None]) -> dict[str, str]:
+    """The pattern for the address of a source that has no town or postcode, if it holds those of the others."""
+
+    def columns(name: str, role: Role) -> list[pl.Series]:
+        fields = plan.fields if (plan := alone[name]) else ()
+        return [tables[name].frame[one.name] for field in fields for one in field.columns[0] if one.role == role]
+
+    towns, codes = ([one for name in tables for one in columns(name, role)] for role in ("place", "postcode"))
+    whole = columns(source, "address")
+    if len(whole) != 1 or columns(source, "place") or columns(source, "postcode") or not (towns or codes):
+        return {}
+    pattern = choose_pattern(whole[0], towns, codes)
+    return {whole[0].name: pattern} if pattern else {}
 
 
 def _join_fields(plans: Mapping[tuple[str, ...], Plan]) -> list[_Field]:

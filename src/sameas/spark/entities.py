@@ -24,7 +24,7 @@ from sameas.settings.options import Settings
 from sameas.spark.cluster import Cluster
 from sameas.spark.linkage import run_loaded
 from sameas.spark.loading import ROW, Loaded, load_tables
-from sameas.spark.parcels import Inbox, Parcel
+from sameas.spark.parcels import DRIVER, Inbox, Parcel
 from sameas.spark.result import SparkResult
 from sameas.spark.saving import Tables
 from sameas.spark.survey import with_ids
@@ -67,9 +67,8 @@ def run_resolve(
     with_ids(replace(plan, tables=tuple(TablePlan(layout.id, False, {}) for layout in layouts)), loaded)
     names = [sample.name for sample in loaded.samples]
     output = cluster.run(partial(_stack, layouts, names, stack.frame.clear()), loaded.output.named("text"))
-    filled = dict.fromkeys(stack.frame.columns, 0) | {ID: sum(loaded.rows)}
-    for layout, own in zip(layouts, loaded.filled, strict=True):
-        filled |= {new: filled[new] + own[name] for name, new in layout.columns.items()}
+    counts = [pl.concat([stack.frame.clear().count(), *output.told[f"filled {at}"]]).sum() for at in range(len(names))]
+    filled = pl.concat(counts).sum().row(0, named=True)
     whole = Loaded(output, [stack.table], [sum(loaded.rows)], [filled], [sum(loaded.tasks)], [False])
     plan = replace(plan, warnings=(*plan.warnings, *(note for sample in loaded.samples for note in sample.notes)))
 
@@ -77,7 +76,11 @@ def run_resolve(
         cluster, whole, plan, model.settings if model else stated, model, labels, encoding, progress
     )
     assert result.model is not None and result.clusters is not None and learned is not None
-    described = zip(layouts, loaded.samples, loaded.rows, loaded.filled, strict=True)
+    own = [
+        {old: int(count[new][0]) for old, new in one.columns.items()}
+        for one, count in zip(layouts, counts, strict=True)
+    ]
+    described = zip(layouts, loaded.samples, loaded.rows, own, strict=True)
     known = list(sources_of(model)[1].values()) if model else layouts
     fitted = with_sources(result.model, learned, known, stated, result.run["outcome"])
     run = result.run | {"sources": [describe_source(*one, result.run, learned) for one in described]}
@@ -89,7 +92,9 @@ def _stack(layouts: Sequence[Layout], names: Sequence[str], empty: pl.DataFrame,
     for at, frame in inbox["text"]:
         layout = replace(layouts[at], id=layouts[at].id or ROW)
         rows = layout.stacked(Table(frame.with_columns(pl.col(ROW).cast(pl.String)), names[at], None, 0))
-        yield Parcel(inbox.part, "text", (0, stacked([empty, rows]).with_columns(pl.lit(None, pl.Int64).alias(ROW))))
+        rows = stacked([empty, rows])
+        yield Parcel(DRIVER, f"filled {at}", rows.count())
+        yield Parcel(inbox.part, "text", (0, rows.with_columns(pl.lit(None, pl.Int64).alias(ROW))))
 
 
 def _numbered(clusters: DataFrame) -> DataFrame:
