@@ -36,6 +36,25 @@ def resident(person: Row, random: Random) -> Row:
     }
 
 
+def borrower(person: Row, random: Random) -> Row:
+    row = retell(person, random, Noise(typo=0.05, nickname=0.1, wrong_date=0.02, move=0.1, missing=0))
+    born = ".".join(reversed(row["dob"].split("-")))
+    name = f"{row['first_name']} {row['last_name']}"
+    return {"borrower": name, "birthday": born, "addr": row["street"], "zip": row["postcode"], "city": row["town"]}
+
+
+def write_loans(everyone: list[Row], folder: Path) -> None:
+    """A third source, the same source a night later, and two people who apply for a loan."""
+    random, newcomers = Random(2), people(3, seed=2, sizes=(1,))
+    loans = [{"id": at} | borrower(one, random) for at, one in enumerate(random.sample(everyone, 150), 1)]
+    pl.DataFrame(loans).write_csv(folder / "loans.csv")
+    later = [loans[0] | {"addr": "4 Quay Street"}, *loans[2:]]
+    later += [{"id": at} | borrower(one, random) for at, one in enumerate((everyone[7], newcomers[0]), 151)]
+    (folder / "next_night").mkdir(exist_ok=True)
+    pl.DataFrame(later).write_csv(folder / "next_night" / "loans.csv")
+    pl.DataFrame([borrower(one, random) for one in (everyone[3], newcomers[1])]).write_csv(folder / "applicants.csv")
+
+
 def main() -> None:
     random, everyone, folder = Random(1), people(520, seed=1), Path(__file__).parent.parent / "examples"
     order = random.sample(range(len(everyone)), len(everyone))
@@ -51,6 +70,7 @@ def main() -> None:
         side = "right" if answers else "left"
         answers += [{"id": id_, "entity": number + 1, "table": side} for id_, number in zip(ids, numbers, strict=True)]
     pl.DataFrame(answers).write_csv(folder / "people.csv")
+    write_loans(everyone, folder)
 
 
 if __name__ == "__main__":

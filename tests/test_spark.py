@@ -17,6 +17,7 @@ from companies import companies, registers
 from outcomes import clustered, command, f1, matches, plus
 from polars.testing import assert_frame_equal
 from population import one_table, people, retell, table, two_tables
+from sources import customers, lay_out
 from things import REGIONS, advertise, mill_lists, mills, products, survey, two_lists
 
 import sameas
@@ -428,3 +429,18 @@ def test_screening_gives_the_alerts_and_the_model_of_one_machine(spark, spread, 
     for rows in (spread(customers), customers):
         again = sameas.screen(rows, listed, since=tmp_path / "out").run["outcome"]
         assert (again["cleared"], again["alerts"], again["new"], again["gone"]) == (1, alone.alerts.height - 1, 0, 0)
+
+
+def test_several_sources_get_the_entities_and_ids_of_one_machine(spread, tmp_path):
+    sources = lay_out(customers(1000, 1))
+    alone = sameas.resolve(sources, no_duplicates=["cards"])
+    found = sameas.resolve({name: spread(rows) for name, rows in sources.items()}, no_duplicates=["cards"])
+    assert_frame_equal(collected(found.entities), alone.entities, check_row_order=False)
+    assert found.run["sources"] == [own | {"sha256": None} for own in alone.run["sources"]]
+    found.save(tmp_path / "out")
+    assert_frame_equal(
+        pl.read_parquet(tmp_path / "out/entities.parquet/*.parquet"), alone.entities, check_row_order=False
+    )
+    assert_frame_equal(sameas.resolve(sources, model=tmp_path / "out").entities, alone.entities)
+    with pytest.raises(sameas.InputError, match="written on Spark"):
+        sameas.Entities(tmp_path / "out")

@@ -11,6 +11,7 @@ import numpy as np
 
 from sameas.adjust.fit import FEWEST_MATCHES, Draw, Fit
 from sameas.fields.field import Compared
+from sameas.fields.plan import COMPANY
 from sameas.labels.imposing import heed
 from sameas.model.classes import MATCH, may_drift
 from sameas.model.em import Parameters
@@ -56,7 +57,9 @@ class _Verdicts(NamedTuple):
 def adjust_by_clusters(fit: Fit, scores: Scores) -> Parameters | None:
     """Rounds go on while the pairs come to agree better with the clusters. None if the first does not help."""
     scores = fit.keep(scores, scores.support > LEAST_LOG_ODDS - np.log2(fit.share))
-    if not may_drift(fit.records.comparisons):
+    # People and companies under one model are always near the limit, and one night's fit must be like the next's.
+    mixed = fit.records.sources and any(field.plan.name == COMPANY for field in fit.records.fields)
+    if not (mixed or may_drift(fit.records.comparisons)):
         _, verdicts = _judge(fit, fit.parameters, *fit.draw(scores, CHECKED))
         if verdicts.contradiction() < CONTRADICTED:
             return None

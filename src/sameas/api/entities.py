@@ -16,6 +16,7 @@ from sameas.errors import InputError
 from sameas.runtime.progress import Progress
 from sameas.runtime.threads import meanwhile, using_threads
 from sameas.settings.applicable import check_applicable
+from sameas.settings.checks import check_number
 from sameas.settings.options import Settings, SourceSettings, TableSettings
 from sameas.settings.toml import settings_to_dict
 from sameas.spark.jobs import check_supported, resolve_on_spark, session_for
@@ -36,6 +37,7 @@ lazy from sameas.result.provenance import describe_earlier, describe_labels, des
 lazy from sameas.result.result import Result
 lazy from sameas.review.delivering import check_target, deliver
 
+LEAST_PROBABILITY = 0.01
 LOOKUP_BATCH = 5000  # rows, whose candidates are then a few hundred thousand
 
 
@@ -123,11 +125,15 @@ def _stated(
 class Entities:
     """The entities in the folder of a `resolve`, opened for lookups. Threads may share it.
 
-    It holds what it needs in memory, so it goes on answering from that run when the folder is replaced.
+    A record is found if the probability that it belongs to some entity reaches `min_probability`, which is by default
+    that of a match. The run is held in memory, so the answers stay the same when its folder is replaced.
     """
 
-    def __init__(self, folder: PathLike) -> None:
+    def __init__(self, folder: PathLike, *, min_probability: float | None = None) -> None:
+        if min_probability is not None:
+            check_number("min_probability", min_probability, LEAST_PROBABILITY, 1)
         self._store = open_store(folder)
+        self._least = min_probability or self._store.model.settings.match_probability
         self._finder = Finder(self._store)
 
     def __repr__(self) -> str:
@@ -149,7 +155,7 @@ class Entities:
             return []
         with using_threads(1):
             frame = read_memory(pl.DataFrame(cells), "the record")
-            return self._finder.find(frame, reading)[0]
+            return self._finder.find(frame, reading, self._least)[0]
 
     def lookup(self, records: Source, *, source: str | None = None, encoding: str | None = None) -> pl.DataFrame:
         """`id`, `entity_id`, `probability`, the most similar `record` and the `reasons`, for each row of a table.
@@ -168,7 +174,7 @@ class Entities:
         best = [
             own[0] if own else None
             for some in frame.iter_slices(LOOKUP_BATCH)
-            for own in self._finder.find(some, reading)
+            for own in self._finder.find(some, reading, self._least)
         ]
         rows = [(None,) * 4 if one is None else (*one[:3], one.in_words()) for one in best]
         schema = {"entity_id": pl.String, "probability": pl.Float64, "record": pl.String, "reasons": pl.String}
@@ -191,15 +197,16 @@ def lookup(
     out: PathLike | None = None,
     *,
     source: str | None = None,
+    min_probability: float | None = None,
     overwrite: bool = False,
     encoding: str | None = None,
 ) -> pl.DataFrame:
     """`Entities(folder).lookup(records)`. `out` is a .csv, .parquet or .xlsx file to write."""
-    entities = Entities(folder)
+    entities = Entities(folder, min_probability=min_probability)
     if out is not None:
         run = entities._store.run
         spared = [
-            Path(one) for one in (records, *(own["name"] for own in run["sources"])) if isinstance(one, str | Path)
+            Path(one) for one in (records, *(own["path"] for own in run["sources"])) if isinstance(one, str | Path)
         ]
         check_target(Path(out), spared, Path(folder), run, overwrite)
     table = entities.lookup(records, source=source, encoding=encoding)

@@ -14,7 +14,9 @@ from sameas.api.options import PathLike
 from sameas.errors import InputError
 from sameas.settings.checks import check_choice, check_whole
 from sameas.settings.review import KeptRows, Undecided
+lazy from sameas.api.entities import resolve
 lazy from sameas.api.linkage import run_again
+lazy from sameas.entities.resolution import Resolution, load_resolution
 lazy from sameas.files.folder import check_destination
 lazy from sameas.files.tables import Source
 lazy from sameas.labels.store import STORE_FILE, read_history, reviewer_name
@@ -55,7 +57,10 @@ def serve_review(
         )
 
     def refit(before: Result, labels: pl.DataFrame, taught: pl.DataFrame) -> Cases:
-        run_again(before, labels, taught).save(folder)
+        if "sources" in before.run:  # its decisions apply as in any run that follows on, and its ids are kept
+            resolve({}, since=folder, refit=taught.height > 0).save(folder)
+        else:
+            run_again(before, labels, taught).save(folder)
         return _cases(folder, None, None)
 
     serve(_cases(folder, inputs, encoding), reviewer_name(reviewer), port, announce, refit)
@@ -195,6 +200,8 @@ def _table(
         check_target(Path(out), result._inputs, folder, result.run, overwrite)
     final, records = _final(result, folder, undecided, merging=merging)
     table = make(final, records)
+    if isinstance(result, Resolution) and final.clusters is not None:
+        table = result.with_entity_ids(table, final.clusters)
     if out is not None:
         deliver(table, Path(out), folder, result.run)
     if announce:
@@ -219,7 +226,8 @@ def _result(folder: Path, inputs: Inputs, encoding: str | None) -> Result:
             f"{folder} holds a screening, which has no links or clusters. Its decisions show in `sameas review "
             "--status`, and in alerts.csv and cleared.csv from the next screening on."
         )
-    return load_linkage(folder, inputs, encoding)
+    result = load_linkage(folder, inputs, encoding)
+    return load_resolution(result, folder) if "sources" in result.run else result
 
 
 def _cases(folder: PathLike, inputs: Inputs, encoding: str | None) -> Cases:

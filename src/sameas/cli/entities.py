@@ -39,6 +39,7 @@ def resolve(files: tuple[str, ...], out: str, **options: Any) -> None:
 @click.argument("file")
 @click.option("--out", required=True, metavar="FILE", help="The table to write: .csv, .parquet or .xlsx.")
 @click.option("--source", metavar="NAME", help="The source that FILE is laid out as. Default: known by its columns.")
+@click.option("--min-probability", type=float, metavar="P", help="That a row is known. Default: that of a match.")
 @click.option("--overwrite", is_flag=True, help="Replace the --out file if it exists.")
 @click.option("--encoding", metavar="NAME", help="Of a text file that is not UTF-8, such as cp1252.")
 def lookup(folder: str, file: str, out: str, **options: Any) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from sameas.fields.field import HABITS
-from sameas.fields.plan import Plan, TablePlan
+from sameas.fields.plan import FieldPlan, Plan, TablePlan
 from sameas.fields.records import Records, clean_rows, make_records
 from sameas.fields.tokens.tokens import Tokens
 from sameas.files.tables import Table
@@ -21,6 +21,7 @@ from sameas.runtime.bags import starts_of
 from sameas.runtime.pairs import pack_pairs
 from sameas.scoring.scorer import Scorer
 
+_READ_TOGETHER = ("year", "month", "day", "latitude", "longitude")
 _NUMBERED = (TablePlan(None, False, {}),)
 
 
@@ -74,6 +75,8 @@ class Binder:
         return _weighed(itemiser, left, right, ceilings)
 
     def _records(self, frame: pl.DataFrame, plan: Plan, whole: Plan) -> Records:
+        filled = {column.name for column in frame if column.null_count() < len(column)}
+        plan = replace(plan, fields=tuple(_without_empty_columns(one, filled) for one in plan.fields))
         absent = {column.name for one in plan.fields for column in one.columns[0]} - set(frame.columns)
         frame = frame.hstack([pl.Series(name, dtype=pl.String).extend_constant(None, frame.height) for name in absent])
         plan = replace(plan, tables=_NUMBERED, sources=None)
@@ -89,6 +92,14 @@ class Binder:
         starts = starts_of(ends - firsts)
         rows = np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], ends - firsts)
         return pl.concat([self._general, self._counts[rows]])
+
+
+def _without_empty_columns(field: FieldPlan, filled: set[str]) -> FieldPlan:
+    """Cleaning a column takes as long for no value as for a few. Columns that are read together all stay."""
+    columns = field.columns[0]
+    if any(column.role in _READ_TOGETHER or column.placeholders for column in columns):
+        return field
+    return replace(field, columns=(tuple(one for one in columns if one.name in filled) or columns[:1],))
 
 
 def _weighed(itemiser: Itemiser, left: Ints, right: Ints, ceilings: Floats) -> Weighed:

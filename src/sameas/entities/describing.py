@@ -11,6 +11,7 @@ from sameas.entities.ids import ADDED, EDITED, History
 from sameas.entities.layout import Layout, Stack
 from sameas.fields.plan import Sources
 from sameas.files.tables import Table
+from sameas.result.inputs import lasting_path
 
 CHANGES = ("new", "changed", "merged", "split", "gone")
 
@@ -38,6 +39,7 @@ def describe_source(
     return {
         "name": table.name,
         "sha256": table.sha256,
+        "path": lasting_path(table),
         "rows": rows,
         "blank_rows_set_aside": table.blank_rows,
         "id": layout.id,

@@ -21,7 +21,7 @@ from sameas.search.candidates import SLACK
 from sameas.strings.texts import Texts, pack, text_at
 
 LOOSE_UP_TO = 200_000  # rows, beyond which only whole values are keys; the search of a full run is no looser there
-BUDGET = 20_000  # postings that one query reads, from its rarest key on, so that its time does not grow with the rows
+BUDGET = 6000  # postings that one query reads, from its rarest key on, so that its time does not grow with the rows
 # The keys of one address, and the parts of one word, mostly say the same thing. With these shares of their bits, the
 # neighbours in a large building do not crowd out a record of someone who has moved.
 LOCATION_SHARE, LOOSE_SHARE = 0.5, 0.4

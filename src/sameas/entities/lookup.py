@@ -31,7 +31,7 @@ from sameas.settings.options import Role
 ROLES = get_args(Role)
 NEIGHBOURS = 16  # rows that the index gives for a record; the other records of their entities are weighed too
 MOST_MEMBERS = 64  # of an entity
-KNOWN, WORTH_LISTING = 0.5, 0.05  # probabilities: of being anyone's record at all, and of being that of one entity
+WORTH_LISTING = 0.05  # the probability of one entity, for a record that is somebody's
 
 
 class Found(NamedTuple):
@@ -106,8 +106,8 @@ class Finder:
             column in (one.id, *one.columns) for one in self._stack.layouts.values() if source in (None, one.name)
         )
 
-    def find(self, records: pl.DataFrame, reading: Reading) -> list[list[Found]]:
-        """For each of these records, its likely entities from the best."""
+    def find(self, records: pl.DataFrame, reading: Reading, least: float) -> list[list[Found]]:
+        """Each record's entities from the best, if the probability that it belongs to any is at `least` so high."""
         found: list[list[Found]] = [[] for _ in range(records.height)]
         records = with_parts(records, reading.splits)
         asked = pl.DataFrame([records[old].alias(new) for old, new in reading.names.items() if old in records])
@@ -131,8 +131,8 @@ class Finder:
 
         best = np.lexsort((row, -weighed.log_odds))
         best = best[np.unique(query[best] << 32 | self._numbers[row[best]], return_index=True)[1]]
-        known = np.bincount(query[best], chances[best], len(first)) >= KNOWN
-        best = best[known[query[best]] & (chances[best] >= WORTH_LISTING)]
+        known = np.bincount(query[best], chances[best], len(first)) >= least
+        best = best[known[query[best]] & (chances[best] >= min(WORTH_LISTING, least))]
         best = best[np.argsort(-chances[best], kind="stable")]
         reasons = _reasons(weighed.columns(best), weighed.terms, frame[query[best]], frame[other[best]])
         ids, by_record = frame[ID].gather(other[best]), [list[Found]() for _ in first]

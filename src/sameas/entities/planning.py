@@ -24,7 +24,7 @@ from sameas.search.anchors import column_agreement
 from sameas.settings.checks import suggest
 from sameas.settings.options import Column, Role, Settings, SourceSettings, TableSettings
 
-MOST_PARTNERS = 5  # the largest sources, with which every other is paired; all the pairs of many would take too long
+MOST_PARTNERS = 5  # sources that every other with a spare column meets; all the pairs of many would take too long
 _WHOLE_NAMES = ("full_name", "organisation_name", "party_name")
 
 
@@ -43,8 +43,6 @@ class _Field:
 def plan_sources(tables: Mapping[str, Table], settings: Settings) -> tuple[Plan, list[Layout]]:
     """Decide what the columns of each source hold, which are compared, and where they stand in the stacked table."""
     own = {name: _own_settings(name, tables, settings) for name in tables}
-    largest = sorted(tables, key=lambda name: -tables[name].frame.height)
-    meetings = [pair for pair in combinations(largest, 2) if pair[0] in largest[:MOST_PARTNERS]]
 
     def plan(names: tuple[str, ...]) -> Plan | None:
         some, first, last = [tables[name] for name in names], own[names[0]], own[names[-1]]
@@ -57,6 +55,9 @@ def plan_sources(tables: Mapping[str, Table], settings: Settings) -> tuple[Plan,
                 return None
             raise
 
+    def meet(pairs: Sequence[tuple[str, ...]]) -> dict[tuple[str, ...], Plan]:
+        return {names: one for names, one in zip(pairs, each(plan, pairs), strict=True) if one}
+
     alone, given = dict(zip(tables, each(plan, ((name,) for name in tables)), strict=True)), tables
     splits = {name: _splits(name, given, alone) for name in tables}
     tables = {name: replace(table, frame=with_parts(table.frame, splits[name])) for name, table in given.items()}
@@ -64,8 +65,15 @@ def plan_sources(tables: Mapping[str, Table], settings: Settings) -> tuple[Plan,
         roles = dict(zip(part_names(column).values(), PARTS.values(), strict=True))
         own[name] = replace(own[name], columns={**own[name].columns, **roles, column: "ignore"})
         alone[name] = plan((name,))
-    every = [*zip(meetings, each(plan, meetings), strict=True), *(((name,), one) for name, one in alone.items())]
-    plans = {names: one for names, one in every if one}
+    # The source with most to compare meets every other. Two others meet if both have a column that is still unpaired.
+    hub, *others = sorted(tables, key=lambda name: (-len(_compared(alone[name], 0)), -tables[name].frame.height))
+    plans = meet([(hub, name) for name in others])
+    paired = {
+        (name, column) for names, one in plans.items() for at, name in enumerate(names) for column in _compared(one, at)
+    }
+    spare = [name for name in others if any((name, column) not in paired for column in _compared(alone[name], 0))]
+    plans |= meet([pair for pair in combinations(spare, 2) if pair[0] in spare[:MOST_PARTNERS]])
+    plans |= {(name,): one for name, one in alone.items() if one}
     for name in tables if len(tables) > 1 else ():
         if not any(name in names and len(names) > 1 for names in plans):
             raise InputError(
@@ -100,6 +108,10 @@ def plan_sources(tables: Mapping[str, Table], settings: Settings) -> tuple[Plan,
     sources = Sources(list(tables), [settings.sources.get(name, SourceSettings()).duplicates for name in tables])
     whole = Plan((TablePlan(ID, False, whys),), tuple(stacked), tuple(warnings), sources=sources)
     return _with_companies(whole), layouts
+
+
+def _compared(plan: Plan | None, table: int) -> set[str]:
+    return {column.name for one in (plan.fields if plan else ()) for column in one.columns[table]}
 
 
 def _own_settings(name: str, tables: Mapping[str, Table], settings: Settings) -> TableSettings:

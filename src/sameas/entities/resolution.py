@@ -6,21 +6,23 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from sameas.entities.decisions import NO_DECISIONS, Decisions, read_decisions
-from sameas.entities.ids import entity_ids
+from sameas.entities.ids import History, entity_ids, follow_numbers
 from sameas.entities.layout import ID, split_ids
 from sameas.entities.store import State, read_resolve, read_state
 from sameas.errors import InputError
 from sameas.files.folder import check_destination
 from sameas.files.manifest import read_manifest
 from sameas.files.result_tables import csv_writer, read_csv
-from sameas.result.loading import review_set_of_links
+from sameas.result.loading import positions_of, review_set_of_links
 from sameas.result.report import report_text
 from sameas.result.result import Result
 from sameas.result.storing import reading_result
 from sameas.result.summary import summarise
+from sameas.runtime.codes import number_as_met
 
 ENTITIES_FILE, CHANGES_FILE, RETIRED_FILE = "entities.csv", "changes.csv", "retired.csv"
 
@@ -41,6 +43,22 @@ class Resolution(Result):
         """Each `entity_id` that has ever ended, and the entity that it is now `merged_into`, unless it is gone."""
         entity, heir = (entity_ids(column) for column in self._state.numbers.retired)
         return pl.DataFrame({"entity_id": entity, "merged_into": heir})
+
+    def with_entity_ids(self, table: pl.DataFrame, clusters: pl.DataFrame) -> pl.DataFrame:
+        """A joined or merged table with the `entity_id` of each `cluster_id`, after decisions made these `clusters`.
+
+        A part that a decision has split off gets its id from the next run, and has none until then.
+        """
+        ids, earlier = self.entities["source"] + ":" + self.entities[ID], self._state.numbers
+        lowest = clusters["cluster_id"].gather(positions_of(ids, clusters[ID]))
+        groups, firsts = number_as_met(positions_of(lowest, clusters[ID]))
+        rows = np.arange(len(ids), dtype=np.int32)
+        numbers = follow_numbers(groups, ids, History(earlier, ids, rows, np.zeros(len(ids), np.uint8)))[0]
+        own = pl.Series(numbers.of_rows[firsts])
+        found = entity_ids(own.set(own > earlier.issued, None)).gather(
+            positions_of(table["cluster_id"], lowest.gather(firsts))
+        )
+        return table.clone().insert_column(0, found.alias("entity_id"))
 
     def summary(self, *, full: bool = False) -> str:
         text = summarise_resolve(self.run)
@@ -78,6 +96,7 @@ def load_resolution(result: Result, folder: Path) -> Resolution:
     run = read_resolve(folder)
     with reading_result(folder):
         changes = read_csv(folder / CHANGES_FILE) if CHANGES_FILE in run["files"] else None
+        result = result.sparing(*(own["path"] for own in run["sources"]))
         return as_resolution(result, read_state(folder, run), changes, read_decisions(folder))
 
 

@@ -31,7 +31,7 @@ from sameas.settings.toml import settings_from_dict, settings_to_dict
 
 STORE_FORMAT = 1
 STORE_FILES = "store_entities.parquet", "store_retired.parquet", "store_labels.parquet", "store_index.npy"
-LABELS = pl.Schema({"left_id": pl.String, "right_id": pl.String, "match": pl.Boolean, "teaches": pl.Boolean})
+LABELS = pl.Schema({"left_id": pl.String, "right_id": pl.String, "match": pl.Boolean})
 
 
 @dataclass(frozen=True)

@@ -57,9 +57,7 @@ def run_resolve(request: Request, progress: Progress) -> Resolution:
     read = each(lambda name: read_table(request.sources[name], label=name, encoding=request.encoding), names)
     tables = dict(zip(names, read, strict=True))
     stack, plan = stack_sources(tables, request.stated, model, store.stack if store else None)
-    given = read_labels(request.labels, request.encoding)
-    labels, plan = still_true(given, [stack.table], plan)
-    labels = labels.with_columns(teaches=pl.lit("seen" not in given)).cast(LABELS)
+    labels, plan = still_true(read_labels(request.labels, request.encoding), [stack.table], plan)
     warnings = [note for table in read for note in table.notes]
     history, scored, decisions, holding = None, None, NO_DECISIONS, labels
     if store:
@@ -70,7 +68,7 @@ def run_resolve(request: Request, progress: Progress) -> Resolution:
         if decisions.history.height:
             decisions, decided, lapsed = decisions.carried(store.stack.frame, stack.frame, unedited)
         carried = store.state.labels.filter(unedited) if store.state.labels.height else store.state.labels
-        holding = _latest(carried, decided.with_columns(teaches=False), labels)
+        holding = _latest(carried, decided, labels)
         labels = _latest(carried, labels).join(holding, LABELS.names(), "semi", maintain_order="left")
         if lapsed := lapsed + store.state.labels.height - carried.height:
             warnings.append(f"Decisions that have lapsed, since a record was edited or deleted: {lapsed:,}.")
@@ -145,9 +143,6 @@ def _resolve_all(job: Job, request: Request, stack: Stack, labels: pl.DataFrame)
     model, plan = request.model, job.plan
     if model and plan.sources and stack.frame.height >= GROWN * model.parameters["rows"][0]:
         job = replace(job, plan=replace(plan, sources=replace(plan.sources, size_bonus=None, identical_share=None)))
-    if model is None and not labels["teaches"].all():  # a review holds the mistakes that it searched out
-        found = find_linkage(replace(job, progress=Progress(False)), None, as_answers(labels.filter("teaches")))[1]
-        model, job = found.model, replace(job, plan=replace(plan, sources=found.people.sources))
     job, found = find_linkage(job, model, as_answers(labels))
     draft, sources = draft_result(job, found), found.people.sources
     del found

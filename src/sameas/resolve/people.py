@@ -129,6 +129,7 @@ def resolve_table(
     sized = None if records.one_text else 2**prior  # its cut-off was chosen with no regard to the sizes of clusters
     cut = cut_within(cut, most)
     resolved = cluster(scores, score, log_odds, flags, cut, sized, DEDUPE_POWER, fixed_bonus=bonus, total=records.total)
+    alike = constraint.limit_copies(copies, alike)
     people = People(constraint.with_barred(resolved, prior), copies, alike, "many-to-many", sources)
     return people if most == 1 else people.at_most(most, SUREST if records.one_text else most)
 
