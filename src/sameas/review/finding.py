@@ -46,10 +46,12 @@ def _words(query: str) -> list[str]:
 
 
 def _holding(texts: pl.Series, words: list[str]) -> pl.Series:
-    rows = texts.to_frame("text").lazy().with_row_index()
+    """Each word is looked for only where those before it were found, which one query of Polars would not ensure."""
+    rows = pl.int_range(len(texts), dtype=pl.UInt32, eager=True)
     for word in words:
-        rows = rows.filter(pl.col("text").str.contains(word, literal=True))
-    return rows.select("index").collect().to_series()
+        found = texts.str.contains(word, literal=True)
+        rows, texts = rows.filter(found), texts.filter(found)
+    return rows
 
 
 def _folded(texts: pl.Series) -> pl.Series:
