@@ -125,7 +125,7 @@ def test_no_way_of_choosing_labels_makes_the_result_much_worse(noisy, kind):
         "mistakes and questions": list({*false, *asked[:10]}),
     }.get(kind, asked)
     wrong = set(map(frozenset, asked[::10] if kind == "some wrong" else ()))
-    assert gain(answered(pairs, truth ^ wrong)) > (-0.04 if " and " in kind else -0.01)
+    assert gain(answered(pairs, truth ^ wrong)) > -0.04  # the limit that the manual states
 
 
 def test_a_lesson_that_may_be_from_mistakes_risks_little_and_one_from_questions_much():
