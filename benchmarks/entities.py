@@ -8,10 +8,10 @@ import argparse
 import json
 import resource
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +20,7 @@ from timing import timed
 
 import sameas
 
-CHANGED, LOOKUPS = 0.01, 300  # of the rows, in equal parts added, edited and deleted; and records looked up
+CHANGED, LOOKUPS = 0.01, 60  # of the rows, in equal parts added, edited and deleted; and records looked up
 
 
 def lay_out(rows: pl.DataFrame) -> dict[str, pl.DataFrame]:
@@ -52,30 +52,34 @@ def write_days(records: pl.DataFrame, folder: Path) -> None:
     lay_out(rows.filter(fate == 0))["crm"].write_csv(folder / "new.csv")
 
 
-def run(*words: str | Path) -> dict[str, float]:
+def cost(command: list[str]) -> dict[str, float]:
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    seconds, _ = timed([sys.executable, "-m", "sameas", *map(str, words)])
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return {"seconds": seconds, "cpu": sum(after[:2]) - sum(before[:2])}
+    seconds, _ = timed(command)
+    return {"seconds": seconds, "cpu": sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])}
+
+
+def run(*words: str | Path) -> dict[str, float]:
+    return cost([sys.executable, "-m", "sameas", *map(str, words)])
 
 
 def resolve(folder: Path, day: str, out: str, *options: str | Path) -> dict[str, float]:
     return run("resolve", *sorted((folder / day).glob("*.csv")), "--out", folder / out, *options)
 
 
-def look_up(folder: Path) -> dict[str, float]:
-    """Seconds to open the store in a new process, and milliseconds for a record: alone, and among many."""
-    code = "import sys, time; t = time.perf_counter(); import sameas; sameas.Entities(sys.argv[1]); "
-    opening = subprocess.check_output([sys.executable, "-c", code + "print(time.perf_counter() - t)", folder / "first"])
-    store, new, times = sameas.Entities(folder / "first"), pl.read_csv(folder / "new.csv", infer_schema=False), []
-    for record in new.head(LOOKUPS).to_dicts():
-        start = time.perf_counter()
-        store.find(record, source="crm")
-        times.append(time.perf_counter() - start)
-    start = time.perf_counter()
-    store.lookup(new, source="crm")
-    together = (time.perf_counter() - start) / new.height
-    return {"open": float(opening), "ms alone": 1000 * statistics.median(times), "ms among many": 1000 * together}
+def look_up(folder: Path) -> dict[str, tuple[float, ...]]:
+    """Wall and CPU time: seconds to open the store in a new process, and ms for a record alone and among many."""
+    code = "import sys, sameas; sameas.Entities(sys.argv[1])"
+    opening = cost([sys.executable, "-c", code, str(folder / "first")])
+    store, new = sameas.Entities(folder / "first"), pl.read_csv(folder / "new.csv", infer_schema=False)
+
+    def milliseconds(work: Callable[..., object], given: object) -> np.ndarray:
+        start = time.perf_counter(), time.process_time()
+        work(given, source="crm")
+        return 1000 * np.subtract((time.perf_counter(), time.process_time()), start)
+
+    alone = np.median([milliseconds(store.find, record) for record in new.head(LOOKUPS).to_dicts()], axis=0)
+    figures = {"open": opening.values(), "alone": alone, "among many": milliseconds(store.lookup, new) / new.height}
+    return {name: tuple(round(float(one), 2) for one in own) for name, own in figures.items()}
 
 
 def differing_rows(*folders: Path) -> int:
@@ -114,7 +118,7 @@ def main() -> None:
         resolve(whole, "tuesday", "full", "--model", whole / "first")
         figures["rows unlike a full run"] = differing_rows(whole / "night", whole / "full")
         for folder in (whole, tenth):
-            figures[f"lookup, {folder.name}"] = {name: round(own, 2) for name, own in look_up(folder).items()}
+            figures[f"lookup, {folder.name}"] = look_up(folder)
     print(json.dumps(figures, indent=1))
 
 

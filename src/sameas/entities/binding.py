@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from sameas.entities.searching import without_search_counts
 from sameas.fields.field import HABITS
 from sameas.fields.plan import FieldPlan, Plan, TablePlan
 from sameas.fields.records import Records, clean_rows, make_records
@@ -39,7 +40,7 @@ class Binder:
 
     def __init__(self, model: Model) -> None:
         key = pl.when(pl.col("habit").fill_null("rows") == "rows").then(pl.coalesce("value", "parent_value"))
-        counts = model.counts.with_columns(key=key.replace("", None))
+        counts = without_search_counts(model.counts).with_columns(key=key.replace("", None))
         self._model, self._general = model, counts.filter(pl.col("key").is_null()).drop("key")
         counts = counts.drop_nulls("key").with_columns(pl.col("key").hash()).sort("key").rechunk()
         self._hashes, self._counts = counts.drop_in_place("key").to_numpy(), counts  # the hashes are never stored

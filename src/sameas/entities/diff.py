@@ -69,7 +69,7 @@ def compare_runs(before: Result | Alerts, after: Result | Alerts) -> Diff:
     members = [own for own in map(_members, runs) if own is not None]
     tables = [_inputs(run) for run in runs]
     unread = any(frame is None for own in tables for _, frame in own.values())
-    notes = ["Some inputs can no longer be read as they were, so only the counts of their cells were compared."]
+    notes = ["The rows of some inputs are not at hand, so only the counts of their cells were compared."]
     columns = pl.DataFrame(list(_drifts(*tables)), _COLUMNS, orient="row")
     return Diff(pairs, _regrouped(*members) if members else None, _moved(*runs), columns, tuple(notes * unread))
 

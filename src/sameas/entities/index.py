@@ -17,7 +17,6 @@ from sameas.runtime.codes import MISSING, run_starts, scramble
 from sameas.runtime.kernel import kernel
 from sameas.runtime.pairs import MOST_RECORDS, RECORD_BITS
 from sameas.runtime.threads import each, in_batches
-from sameas.search.candidates import SLACK
 from sameas.strings.texts import Texts, pack, text_at
 
 LOOSE_UP_TO = 200_000  # rows, beyond which only whole values are keys; the search of a full run is no looser there
@@ -103,11 +102,11 @@ class Index(NamedTuple):
         bits = (keys.shares * np.log2((rows + 1) / np.maximum(lengths, 1))).astype(np.float32)
         starts = starts_of(np.bincount(keys.records[order], minlength=queries))
         asked = _Queries(starts, firsts[order], lengths[order], bits[order])
-        found, least = np.full((queries, most + 1), MISSING, np.int32), (np.log2(rows + 1) - SLACK) * LOCATION_SHARE
+        found = np.full((queries, most + 1), MISSING, np.int32)
 
         def search(some: slice) -> None:
             work = np.zeros(rows, np.float32), np.empty(BUDGET + 1, np.int32), np.empty(most + 1, np.float32)
-            _rank(self.postings, asked, some.start, some.stop, least, found, *work)
+            _rank(self.postings, asked, some.start, some.stop, found, *work)
 
         in_batches(search, queries, 1 << 10)
         query, place = np.nonzero(found[:, :most] != MISSING)
@@ -159,7 +158,6 @@ def _rank(
     asked: _Queries,
     first: int,
     last: int,
-    least: float,
     found: Ints,
     sums: Singles,
     met: Ints,
@@ -181,7 +179,7 @@ def _rank(
                 met[count] = row
                 count += sums[row] == 0
                 sums[row] += asked.bits[key]
-        best[:] = least
+        best[:] = 0
         for row in met[:count]:
             place = len(best) - 1
             while place and sums[row] > best[place - 1]:

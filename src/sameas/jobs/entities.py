@@ -14,9 +14,11 @@ from sameas.entities.ids import DECIDED, UNTOUCHED, History, first_numbers, foll
 from sameas.entities.index import Index
 from sameas.entities.layout import ID, Stack
 from sameas.entities.resolution import Resolution, as_resolution
+from sameas.entities.searching import SEARCH, search_pairs, with_search_counts
 from sameas.entities.stacking import stack_sources
 from sameas.entities.store import LABELS, State, Store, sources_of, with_sources
 from sameas.entities.tabulating import group_rows, result_of_pairs, with_entities
+from sameas.fields.records import Records
 from sameas.files.tables import Source, read_table
 from sameas.jobs.linkage import find_linkage
 from sameas.jobs.night import as_answers, run_night
@@ -29,7 +31,7 @@ from sameas.result.job import Job
 from sameas.result.result import Result
 from sameas.result.run import input_paths
 from sameas.result.scored import MATCH, Scored
-from sameas.runtime.arrays import Ints
+from sameas.runtime.arrays import Ints, Longs
 from sameas.runtime.progress import Progress
 from sameas.runtime.threads import each
 from sameas.settings.options import Settings
@@ -141,14 +143,23 @@ def _is_slight(store: Store, model: Model, history: History) -> bool:
 def _resolve_all(job: Job, request: Request, stack: Stack, labels: pl.DataFrame) -> tuple[Result, Ints, Index]:
     """The deduplication of all the rows, each row's entity, and the index."""
     model, plan = request.model, job.plan
-    if model and plan.sources and stack.frame.height >= GROWN * model.parameters["rows"][0]:
+    grown = model is not None and stack.frame.height >= GROWN * model.parameters["rows"][0]
+    if grown and plan.sources:
         job = replace(job, plan=replace(plan, sources=replace(plan.sources, size_bonus=None, identical_share=None)))
-    job, found = find_linkage(job, model, as_answers(labels))
+
+    def pairs_as_fitted(records: Records) -> Longs:
+        assert isinstance(model, FieldModel)
+        return search_pairs(model, model.bind(records), records)
+
+    fixed = model is not None and SEARCH in model.parameters and not grown
+    job, found = find_linkage(job, model, as_answers(labels), pairs_as_fitted if fixed else None)
     draft, sources = draft_result(job, found), found.people.sources
     del found
     assert draft.model is not None and draft.records is not None and draft.tables.scored is not None and sources
     layouts = list((sources_of(request.model)[1] if request.model else stack.layouts).values())
-    model = with_sources(draft.model, sources, layouts, request.stated, draft.run["outcome"])
+    saved = with_sources(draft.model, sources, layouts, request.stated, draft.run["outcome"])
+    if isinstance(saved, FieldModel) and not fixed:
+        saved = with_search_counts(saved, draft.records)
     groups, clusters = group_rows(stack.frame[ID], draft.tables.scored)[:2]
     index = Index.of(draft.records)
-    return assemble(job, with_entities(draft._replace(model=model), groups, clusters)), groups, index
+    return assemble(job, with_entities(draft._replace(model=saved), groups, clusters)), groups, index

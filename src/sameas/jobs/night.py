@@ -13,14 +13,14 @@ import polars as pl
 from sameas.entities.ids import UNTOUCHED, History
 from sameas.entities.index import Index, marks_at, one_row_each
 from sameas.entities.layout import ID
+from sameas.entities.searching import SEARCH, search_pairs
 from sameas.entities.store import Store
 from sameas.fields.field import UNREAD
-from sameas.fields.records import Extent, Records, prepare
+from sameas.fields.records import Records, prepare
 from sameas.files.tables import Table
 from sameas.jobs.linkage import find_linkage
 from sameas.labels.pairs import labelled_ids
 from sameas.model.classes import MATCH
-from sameas.model.frequencies import record_rarities
 from sameas.model.saved import FieldModel
 from sameas.model.weights import make_rarities
 from sameas.resolve.components import components
@@ -29,11 +29,10 @@ from sameas.result.assembling import draft_result
 from sameas.result.job import Job
 from sameas.result.scored import Scored
 from sameas.runtime.arrays import Bools, Ints, Longs
-from sameas.runtime.codes import MISSING, distinct
+from sameas.runtime.codes import MISSING, among, distinct
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
 from sameas.runtime.progress import Progress
 from sameas.scoring.scorer import Scorer
-from sameas.search.candidates import Search
 
 # The rows that the index gives for each changed one: as many as keep them all near so many, within these bounds.
 NEIGHBOURS_IN_ALL, FEWEST_NEIGHBOURS, MOST_NEIGHBOURS = 60_000, 8, 200
@@ -107,12 +106,10 @@ def _search(
     near = record_of[index.nearest(keys, len(records), count, most + 1)[1]]  # one more, since each finds itself
 
     rows = np.flatnonzero(fresh | marks_at(near, count + 1)[record_of]).astype(np.int32)
-    records = replace(prepare([_rows_at(job, rows)], job.plan, habits, apart=apart), part_of=Extent((count,), (count,)))
+    records = prepare([_rows_at(job, rows)], job.plan, habits, apart=apart)
     fitted, seekers = model.bind(records), marks_at(records.record_of[fresh[rows]], len(records))
-    search = Search(records, list(map(record_rarities, records.comparisons, fitted.frequencies, strict=True)))
-    candidates = search.from_some(seekers)
     score = Scorer(records, make_rarities(records.comparisons, fitted.frequencies), fitted.parameters)
-    scores = score(candidates.pairs[candidates.reaches(fitted.least_bounds)])
+    scores = score(search_pairs(model, fitted, records, seekers))
     likely = scores.pairs[may_matter(scores, float(fitted.parameters.shares[MATCH]), linking=False)]
     fresh[rows] = seekers[records.record_of]
     return index, pack_pairs(*(rows[one_row_each(records)][end] for end in unpack_pairs(likely))), fresh
@@ -125,7 +122,10 @@ def _resolve(
 
     def known_pairs(records: Records) -> Longs:
         left, right = (records.record_of[np.searchsorted(rows, end)] for end in unpack_pairs(pairs))
-        return distinct(pack_pairs(left, right)[left != right])
+        known = distinct(pack_pairs(left, right)[left != right])
+        if SEARCH in model.parameters:  # without those that only the earlier clusters brought together
+            known = known[among(known, search_pairs(model, model.bind(records), records))]
+        return known
 
     part = replace(job, tables=[_rows_at(job, rows)], progress=Progress(False))
     part, found = find_linkage(part, model, as_answers(labels), known_pairs)
