@@ -11,8 +11,8 @@ from pathlib import Path
 
 import polars as pl
 
-from sameas.parse.folding import fold
-from sameas.parse.organisations import before_legal_forms
+from sameas.names.normalising import fold_names, in_latin
+from sameas.names.organisations import before_legal_forms
 from sameas.parse.vocabulary import DATA, read_rules
 
 # A form is taken if its name has a word for a company or a partnership. One that also names a trade says what the
@@ -38,7 +38,7 @@ SOURCE = """# Made by scripts/legal_forms.py. Do not edit.
 
 def cleaned(texts: list[str]) -> list[str]:
     text = pl.Series([re.sub(r"\(.*?\)", "", one) for one in texts], dtype=pl.String)
-    return [one for one in before_legal_forms(text, fold(text)).str.strip_chars("^$") if one]
+    return [one for one in before_legal_forms(text, in_latin(fold_names(text))).str.strip_chars("^$") if one]
 
 
 def new_forms(listed: pl.DataFrame) -> dict[str, str]:

@@ -7,7 +7,8 @@ import polars as pl
 import pytest
 
 from sameas import parse
-from sameas.parse import contacts, countries, dates, folding, identifiers, organisations, sexes
+from sameas.names import organisations
+from sameas.parse import contacts, countries, dates, folding, identifiers, sexes
 
 
 def first_dates(values):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sameas.parse.organisations import split_by_rules, split_organisations, split_text
+from sameas.names.organisations import split_by_rules, split_organisations, split_text
 from sameas.parse.vocabulary import vocabulary
 
 seeded = settings(derandomize=True, deadline=None, max_examples=30, database=None)

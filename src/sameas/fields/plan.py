@@ -43,11 +43,13 @@ class ColumnPlan:
     recode: Mapping[str, str] = field(default_factory=dict, hash=False)
     placeholders: Sequence[str] = field(default=(), hash=False)  # on a name's first part, they are whole names
     exclusive: bool | None = None
-    by_script: bool = True  # the words of a person's name keep their script; a model of format 1 has no counts of those
+    by_script: bool = True  # the words of a name keep their script; a model of format 1 has no counts of those
+    legal_forms: Sequence[str] = field(default=(), hash=False)  # that no list has, learned from the names
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "stop_words", tuple(self.stop_words))  # JSON has only lists
         object.__setattr__(self, "placeholders", tuple(self.placeholders))
+        object.__setattr__(self, "legal_forms", tuple(self.legal_forms))
 
 
 def name_parts(columns: Sequence[ColumnPlan]) -> list[ColumnPlan]:

@@ -6,6 +6,7 @@ from sameas.fields.infer import infer_plan
 from sameas.fields.plan import Plan
 from sameas.files.tables import Source, Table, read_tables
 from sameas.settings.options import Column, Settings, TableSettings
+lazy from sameas.fields.legal_forms import with_legal_forms
 lazy from sameas.fields.placeholders import with_placeholders
 lazy from sameas.fields.reference_year import settle_reference_years
 lazy from sameas.model.saved import Model
@@ -34,6 +35,8 @@ def make_plan(tables: Sequence[Table], settings: Settings, model: Model | None) 
         plan = with_placeholders(plan, tables, [_settled(settings, own) for own in (settings.left, settings.right)])
     if model:
         return plan
+    if learning and any(field.kind == "organisation" for field in plan.fields):
+        plan = with_legal_forms(plan, tables)
     if any(
         column.role == "age"
         for field in plan.fields

@@ -1,4 +1,4 @@
-"""Learned stop words, recodings and placeholders are values from the data, so a model keeps them among its counts."""
+"""Learned stop words, recodings, placeholders and legal forms come from the data, so they stand among the counts."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -10,7 +10,7 @@ import polars as pl
 from sameas.fields.plan import ColumnPlan, FieldPlan, Plan
 from sameas.model.counts import COUNTS
 
-LISTS, RECODING = ("stop_words", "placeholders"), "recode"
+LISTS, RECODING = ("stop_words", "placeholders", "legal_forms"), "recode"
 
 
 def tabulate_rewritings(plan: Plan) -> pl.DataFrame:
@@ -35,9 +35,8 @@ def is_rewriting() -> pl.Expr:
 
 
 def without_rewritings(plan: Plan) -> Plan:
-    return replace(
-        plan, fields=_revised(plan.fields, lambda column, _: replace(column, stop_words=(), placeholders=(), recode={}))
-    )
+    blank: dict[str, Any] = {**dict.fromkeys(LISTS, ()), RECODING: {}}
+    return replace(plan, fields=_revised(plan.fields, lambda column, _: replace(column, **blank)))
 
 
 def with_rewritings(fields: Sequence[FieldPlan], counts: pl.DataFrame) -> tuple[FieldPlan, ...]:

@@ -5,9 +5,9 @@ from string import ascii_lowercase
 
 import polars as pl
 
+from sameas.names.legal_forms import placed_forms
+from sameas.names.phrases import LAST
 from sameas.parse.folding import fold
-from sameas.parse.legal_forms import placed_forms
-from sameas.parse.phrases import LAST
 
 _NAME, _DATE = pl.col("name"), pl.col("birth_date")
 _WORDS, _LENGTH = _NAME.str.split(" "), _NAME.str.len_chars()

@@ -9,7 +9,7 @@ from sameas.fields.infer.columns import NAME_ROLES, Draft, TableDraft
 from sameas.fields.infer.sample import flatten
 from sameas.fields.infer.values import Values
 from sameas.settings.options import Column
-lazy from sameas.parse.organisations import split_organisations
+lazy from sameas.names.organisations import split_organisations
 
 COMMON_WORD = 0.1  # a word in a larger share of the values, such as Party, may be in their header too
 _ADVICE = "If the file has no header, add a first row that names the columns. If it has one, give that column a `role`"

@@ -9,7 +9,7 @@ from sameas.fields.infer.columns import Draft
 from sameas.fields.infer.groups import Sides
 from sameas.fields.infer.recognise import PROSE, SOME
 from sameas.fields.rewriting import word_pattern
-from sameas.parse.organisations import split_organisations
+from sameas.names.organisations import split_organisations
 
 LEAST_SHARE = 0.02  # of a column's values have a stop word; rarer ones are in too few anchors to be judged
 # The other table has it at most this often, against its own, and twice that in its anchors. At 0.2 a word that

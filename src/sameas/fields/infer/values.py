@@ -11,10 +11,10 @@ lazy from nicknames import name_triplets
 from sameas.fields.infer.sample import FEW_VALUES, as_text, flatten, sample_cells
 from sameas.parse.numbers import parse_amounts
 from sameas.parse.terms import SPACELESS
+lazy from sameas.names.organisations import have_legal_forms, split_organisations
 lazy from sameas.parse.countries import country_codes
 lazy from sameas.parse.dates import parse_dates
 lazy from sameas.parse.folding import fold
-lazy from sameas.parse.organisations import have_legal_forms, split_organisations
 lazy from sameas.parse.sexes import sex_codes
 
 SEPARATOR_SHARE = 0.03  # of cells; typing errors and punctuation put a bar or a semicolon in fewer than this

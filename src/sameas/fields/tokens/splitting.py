@@ -13,7 +13,7 @@ from sameas.fields.names import splitting as personal
 from sameas.fields.plan import FieldPlan, name_parts
 from sameas.names.alignment import MOST_WORDS
 from sameas.names.forms import LONGEST
-from sameas.parse.organisations import split_organisations, split_text
+from sameas.names.organisations import split_organisations, split_text
 from sameas.runtime.arrays import Ints
 from sameas.runtime.bags import Bags, starts_of
 from sameas.runtime.codes import encode, look_up, run_starts, scramble
@@ -27,7 +27,7 @@ def split_tokens(plan: FieldPlan, cells: Cells) -> Cleaned:
     if plan.kind == "name":
         return _from_personal_names(personal.split_names(plan, cells))
     strands = _strands(plan, cells)
-    pieces = [_split(strand.texts, plan.kind == "organisation") for strand in strands]
+    pieces = [_split(strand, plan.kind == "organisation") for strand in strands]
     words = [piece["words"].explode().drop_nulls() for piece in pieces]
     forms = [encode(piece["form"]) for piece in pieces]
     codes, dictionary = encode(pl.concat([*words, *(FORM_MARK + known for _, known in forms)]))
@@ -61,19 +61,19 @@ def _strands(plan: FieldPlan, cells: Cells) -> list[Strand]:
     return strands
 
 
-def _split(texts: pl.Series, organisations: bool) -> pl.DataFrame:
+def _split(strand: Strand, organisations: bool) -> pl.DataFrame:
     """For each text, the list of its `words` and its legal `form`."""
 
     def split(batch: slice) -> pl.DataFrame:
-        some = texts[batch]
+        some, column = strand.texts[batch], strand.column
         parts = (
-            split_organisations(some)
+            split_organisations(some, column.legal_forms, by_script=column.by_script)
             if organisations
             else pl.select(words=split_text(some), form=pl.lit(None, pl.String))
         )
         return parts.select(pl.col("words").replace("", None).str.split(" ").list.head(MOST_WORDS), "form")
 
-    return pl.concat(in_batches(split, len(texts), 1 << 17) or [split(slice(0, 0))])
+    return pl.concat(in_batches(split, len(strand.texts), 1 << 17) or [split(slice(0, 0))])
 
 
 def _with_headings(words: Bags, forms: Ints) -> Bags:

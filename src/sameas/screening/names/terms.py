@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.names.forms import FORMS, LONGEST, PLAIN, WordForms, respelled, word_forms
+from sameas.names.legal_forms import leading_forms, placed_forms
 from sameas.names.lexicon import (
     INITIALS,
     RUN,
@@ -29,9 +30,8 @@ from sameas.names.lexicon import (
     wide,
 )
 from sameas.names.normalising import ARABIC, HAN, HANGUL, split_words, unmarked
+from sameas.names.phrases import FIRST, INSIDE, LAST
 from sameas.names.vocabulary import affixes
-from sameas.parse.legal_forms import leading_forms, placed_forms
-from sameas.parse.phrases import FIRST, INSIDE, LAST
 from sameas.parse.vocabulary import rules, spellings, vocabulary
 from sameas.runtime.arrays import Array, Bools, Bytes, Ints, Longs, Words
 from sameas.runtime.bags import Bags

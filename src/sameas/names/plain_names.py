@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from sameas.parse.legal_forms import placed_forms
-from sameas.parse.phrases import FIRST, LAST
+from sameas.names.legal_forms import placed_forms
+from sameas.names.phrases import FIRST, LAST
 from sameas.parse.vocabulary import vocabulary
 from sameas.runtime.arrays import Ints
 

@@ -5,8 +5,8 @@ from functools import cache
 
 import polars as pl
 
+from sameas.names.phrases import FIRST, INSIDE, LAST, Place, Rewrites, rewrite, rewrite_once, rewrites
 from sameas.parse.masking import rewrite_where
-from sameas.parse.phrases import FIRST, INSIDE, LAST, Place, Rewrites, rewrite, rewrite_once, rewrites
 from sameas.parse.vocabulary import look_up, spellings, vocabulary
 
 _BILINGUAL = "^ab "  # Finnish companies are also written "Ab Name Oy"
