@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sameas.names.normalising import in_latin
 from sameas.names.organisations import split_by_rules, split_organisations, split_text
 from sameas.parse.vocabulary import vocabulary
 
@@ -116,7 +117,7 @@ def test_only_a_placeholder_has_no_words_and_the_batch_changes_nothing(names):
     result = split_organisations(column)
     assert result.schema == {"words": pl.String, "form": pl.String}
     assert result["words"].is_null().to_list() == split_text(column).is_null().to_list()
-    assert result["words"].str.contains("^[a-z0-9]+( [a-z0-9]+)*$").all()
+    assert in_latin(result["words"]).str.contains("^[a-z0-9]+( [a-z0-9]+)*$").all()
     assert result.rows() == [split(name)[0] for name in names]
 
 

@@ -93,7 +93,7 @@ class Screener:
         rivals = self._lists[hits.parties]
         chances = probabilities(hits.weights, self._prior, rivals)
         shown = ~outweighed(hits.weights, hits.by_rule, hits.listed_names, rivals, self._lead)
-        columns = hits.same_name, hits.contradicted, hits.reasons, hits.customer_names, hits.listed_names
+        columns = hits.same_name, hits.contradicted, hits.reasons(), hits.customer_names, hits.listed_names
         alerts = []
         for party, chance, weight, *findings in zip(
             *(own[shown].tolist() for own in (hits.parties, chances, hits.weights, *columns)), strict=True

@@ -11,7 +11,7 @@ from sameas.names.learned_forms import learn_forms
 from sameas.names.organisations import split_organisations
 lazy from sameas.files.tables import Table
 
-NAMES = 15_000  # are looked at by each end; enough for a form that one name in a thousand has
+NAMES = 15_000  # are looked at by each end, about; enough for a form that one name in a thousand has
 
 
 def with_legal_forms(plan: Plan, tables: Sequence[Table]) -> Plan:
@@ -30,6 +30,9 @@ def with_legal_forms(plan: Plan, tables: Sequence[Table]) -> Plan:
 
 def _draw(names: pl.Series) -> pl.Series:
     """The spellings of one name must be drawn together, so it is by their first letters, and by their last."""
-    name = pl.col("name")
-    ends = (end.str.to_lowercase().hash() for end in (name.str.head(4), name.str.tail(4)))
-    return pl.concat(names.to_frame("name").bottom_k(NAMES, by=[end, name]) for end in ends)["name"].unique()
+    drawn = []
+    for ends in (names.str.head(4), names.str.tail(4)):
+        draws = ends.str.to_lowercase().hash() % max(len(names) // NAMES, 1)
+        some = names.filter(draws == 0)
+        drawn.append(some if len(some) < 4 * NAMES else some.clear())  # an ending such as "Ltd" draws too many
+    return pl.concat(drawn).unique()

@@ -10,6 +10,7 @@ from sameas.runtime.bags import Bags, next_flagged
 from sameas.runtime.kernel import inlined, step
 
 MOST_PAIRS = 32  # of names; 16 lost two matches of OFAC's organisations with the UN's
+VERY_MANY, FEWEST_PAIRS = 1000, 6  # of so many pairs, only the clearest can mean anything
 
 
 class Shortlist(NamedTuple):
@@ -18,14 +19,14 @@ class Shortlist(NamedTuple):
     pairs: Longs  # (MOST_PAIRS, 2): where each name starts
     overlaps: Floats  # of those, from the largest down
     signatures: Words  # of each word: a bit for each pair of neighbouring letters
-    theirs: Longs  # (names, 2): the start and signature of each name of the second record
+    theirs: Longs  # (2, names): the start and signature of each name of the second record
     flag: int
     shift: int  # from an item to its word
     headed: int  # 1 if the flagged item is no word
 
 
 def new_shortlist(signatures: Words, longest_bag: int, flag: int, shift: int, *, headed: bool) -> Shortlist:
-    pairs, theirs = np.empty((MOST_PAIRS, 2), np.int64), np.empty((longest_bag, 2), np.int64)
+    pairs, theirs = np.empty((MOST_PAIRS, 2), np.int64), np.empty((2, longest_bag), np.int64)
     return Shortlist(pairs, np.empty(MOST_PAIRS), signatures, theirs, flag, shift, int(headed))
 
 
@@ -47,28 +48,33 @@ def shortlist(names: Bags, low: int, high: int, into: Shortlist) -> int:
 @step
 def _most_alike(names: Bags, low: int, high: int, into: Shortlist) -> int:
     """The pairs that share the most of their letter pairs. Equal words in any order share all, and a typo nearly."""
-    theirs, j = 0, names.starts[high]
+    ours, theirs, j = 0, 0, names.starts[high]
     while j < names.starts[high + 1]:
-        into.theirs[theirs, 0] = j
-        into.theirs[theirs, 1], j = _signature(names, j, high, into)
+        into.theirs[0, theirs] = j
+        into.theirs[1, theirs], j = _signature(names, j, high, into)
         theirs += 1
-    for at in range(MOST_PAIRS):
+    for item in names.items[names.starts[low] : names.starts[low + 1]]:
+        ours += item & into.flag > 0
+    kept, i = MOST_PAIRS if ours * theirs < VERY_MANY else FEWEST_PAIRS, names.starts[low]
+    for at in range(kept):
         into.overlaps[at] = -1
-    i = names.starts[low]
     while i < names.starts[low + 1]:
-        ours, end = _signature(names, i, low, into)
-        for name in range(theirs):
-            shared, every = count_words(ours & into.theirs[name, 1]), count_words(ours | into.theirs[name, 1] | 1 << 62)
-            at = MOST_PAIRS
-            while at and shared > every * into.overlaps[at - 1]:
+        signature, end = _signature(names, i, low, into)
+        least = int(count_words(signature) * into.overlaps[kept - 1])
+        for name, other in enumerate(into.theirs[1, :theirs]):
+            shared = count_words(signature & other)
+            if shared < least:  # as most pairs do
+                continue
+            overlap, at = shared / max(count_words(signature | other), 1), kept
+            while at and overlap > into.overlaps[at - 1]:
                 at -= 1
-                if at + 1 < MOST_PAIRS:
+                if at + 1 < kept:
                     into.overlaps[at + 1] = into.overlaps[at]
                     into.pairs[at + 1, 0], into.pairs[at + 1, 1] = into.pairs[at, 0], into.pairs[at, 1]
-            if at < MOST_PAIRS:
-                into.overlaps[at], into.pairs[at, 0], into.pairs[at, 1] = shared / every, i, into.theirs[name, 0]
+            if at < kept:
+                into.overlaps[at], into.pairs[at, 0], into.pairs[at, 1] = overlap, i, into.theirs[0, name]
         i = end
-    return MOST_PAIRS
+    return kept
 
 
 @inlined

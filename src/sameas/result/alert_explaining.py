@@ -1,6 +1,5 @@
 """Why a customer did or did not alert on a party."""
 
-import re
 from dataclasses import replace
 from typing import Any
 
@@ -19,7 +18,6 @@ from sameas.screening.parties import read_parties
 from sameas.screening.profiles import take_profiles
 from sameas.settings.toml import settings_from_dict
 
-_REASON = re.compile(r"([a-z][a-z ]*): ([^;]+) \(([-+][\d.]+)\)")
 _DETAILS = {"name": "names", "weak alias": "weak_names", "birth date": "birth_dates", "sex": "sex"}
 _DETAILS |= {"country": "countries", "place": "places", "identifier": "identifiers"}
 
@@ -38,16 +36,16 @@ def explain_pair(
 def explain_alert(alert: dict[str, Any], prior: float) -> Explanation:
     """The explanation of one alert. `alert` is a row of `Alerts.every_alert`. Its status is None if it is no alert."""
 
-    def term(label: str, level: str, bits: str) -> Term:
+    def term(label: str, level: str, bits: float) -> Term:
         if label == "name" and alert["listed_name"]:
             left, right = alert["customer_name"], alert["listed_name"]
         elif label == "kind":
             left, right = "person", alert["party"]["kind"]
         else:
             left, right = ("; ".join(alert[side][_DETAILS[label]]) for side in ("customer", "party"))
-        return Term(label, label, left, right, level, float(bits))
+        return Term(label, label, left, right, level, bits)
 
-    terms = tuple(term(*parts) for parts in _REASON.findall(alert["reasons"]))
+    terms = tuple(term(one["detail"], one["level"], one["bits"]) for one in alert["terms"])
     programmes = f", under {', '.join(alert['programmes'])}" if alert["programmes"] else ""
     notes = [f"The party is on {alert['list']}{programmes}."]
     if alert["same_name"]:

@@ -27,7 +27,7 @@ from sameas.result.storing import read_frame, read_run, reading_result, write_fr
 from sameas.runtime.progress import Progress
 from sameas.screening.changes import NOTHING, Screened, list_changes
 from sameas.screening.clearances import carry_clearances, decide, follow_parties, with_status, without_outweighed
-from sameas.screening.hits import OUTWEIGHED, PAIR, PROBABILITY_DIGITS, one_for_each_pair
+from sameas.screening.hits import OUTWEIGHED, PAIR, PROBABILITY_DIGITS, one_for_each_pair, with_terms
 from sameas.screening.model import rival_lead
 lazy from sameas.result.alert_explaining import explain_pair
 
@@ -267,7 +267,9 @@ def load_alerts(folder: str | os.PathLike[str]) -> Alerts:
     with reading_result(folder):
         run = read_run(path, "screen")
         keys = read_frame(path / KEYS_FILE)
-        screened = Screened(keys["rows"][0].to_numpy(), keys["parties"][0].to_numpy(), read_frame(path / HITS_FILE))
+        screened = Screened(
+            keys["rows"][0].to_numpy(), keys["parties"][0].to_numpy(), with_terms(read_frame(path / HITS_FILE))
+        )
         unscreened = read_csv(path / "unscreened.csv").cast({"row": pl.Int64})
         changes = None
         if "changes.csv" in run.pop("files"):

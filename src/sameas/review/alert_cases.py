@@ -15,7 +15,7 @@ from sameas.result.storing import read_frame, reading_result
 from sameas.review.cases import CASE, Cases, Line, Other
 from sameas.review.customer_columns import uncompared_columns
 from sameas.screening.clearances import four_eyed_decisions
-from sameas.screening.hits import one_for_each_pair, seen
+from sameas.screening.hits import one_for_each_pair, seen, with_terms
 
 _DETAILS = {"weak alias": "weak_names", "birth date": "birth_dates", "sex": "sex", "country": "countries"}
 _DETAILS |= {"place": "places", "identifier": "identifiers"}
@@ -28,7 +28,7 @@ class AlertCases(Cases):
         super().__init__(folder, run, store_of(folder))
         self.four_eyes = has_four_eyes(run)
         with reading_result(folder):
-            self._alerts = one_for_each_pair(read_frame(folder / HITS_FILE))
+            self._alerts = one_for_each_pair(with_terms(read_frame(folder / HITS_FILE)))
         self.pairs = self._alerts.select(
             "probability",
             "weight",

@@ -19,7 +19,7 @@ OUTWEIGHED = "outweighed"  # the column of a saved hit that is kept in case its 
 def tabulate_hits(hits: Hits, rows: pl.DataFrame, customers: Profiles, parties: pl.DataFrame) -> pl.DataFrame:
     """`rows` is the `CustomerBatch.rows` of `customers`. `parties` is a `Parties.frame`."""
     ours, theirs = rows[hits.customers], parties[hits.parties]
-    texts = {"reasons": hits.reasons, "customer_name": hits.customer_names, "listed_name": hits.listed_names}
+    texts = {"reasons": hits.reasons(), "customer_name": hits.customer_names, "listed_name": hits.listed_names}
     return pl.DataFrame(
         {
             "customer_id": ours["customer_id"],
@@ -31,6 +31,7 @@ def tabulate_hits(hits: Hits, rows: pl.DataFrame, customers: Profiles, parties: 
             "same_name": hits.same_name,
             "contradicted": hits.contradicted,
             **{name: pl.Series(own.tolist(), dtype=pl.String) for name, own in texts.items()},
+            "terms": _terms(hits),
             "customer": profile_frame(take_profiles(customers, hits.customers)).select(IDENTIFYING).to_struct(),
             "party": theirs.select("kind", *IDENTIFYING).to_struct(),
             "row": ours["row"],
@@ -38,6 +39,23 @@ def tabulate_hits(hits: Hits, rows: pl.DataFrame, customers: Profiles, parties: 
             "party_key": theirs["party_key"],
         }
     )
+
+
+def _terms(hits: Hits) -> pl.Series:
+    """For each hit, a list of the `detail`, `level` and `bits` of its terms."""
+    texts = pl.Series(hits.terms.T.ravel().tolist(), dtype=pl.String).str.split_exact(": ", 1)
+    terms = texts.struct.rename_fields(["detail", "level"]).struct.unnest().with_columns(bits=hits.bits.T.ravel() + 0.0)
+    lists = terms.to_struct().reshape((len(hits.weights), len(hits.terms))).arr.to_list()
+    return lists.list.filter(pl.element().struct["detail"] != "")
+
+
+def with_terms(hits: pl.DataFrame) -> pl.DataFrame:
+    """Version 0.3.0 stored the terms of a hit only as the line of its `reasons`."""
+    if "terms" in hits:
+        return hits
+    term = pl.element().str.extract_groups(r"(?<detail>[^:]+): (?<level>.+) \((?<bits>.+)\)")
+    typed = term.struct.with_fields(pl.field("bits").cast(pl.Float64))
+    return hits.with_columns(terms=pl.col("reasons").str.split("; ").list.eval(typed))
 
 
 def probabilities(weights: Floats, prior: float, rivals: Array, counted: Bools | bool = True) -> Floats:

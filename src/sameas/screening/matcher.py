@@ -48,7 +48,7 @@ _KIND_TEXTS = np.array(["kind: a person, and the party is not", ""], object)
 
 
 class Hits(NamedTuple):
-    """The pairs that alert, in order of customer and party. Every array has an entry for each."""
+    """The pairs that alert, in order of customer and party. Every array has an entry or a column for each."""
 
     customers: Ints
     parties: Ints
@@ -58,7 +58,17 @@ class Hits(NamedTuple):
     contradicted: Bools
     customer_names: Array  # the two names that matched; where none did, the first of each side
     listed_names: Array
-    reasons: Array  # each term of the weight, in words and bits
+    terms: Array  # of the weight, each as "detail: level" or empty; this and `bits` have a row for each term
+    bits: Floats
+
+    def reasons(self) -> Array:
+        """The terms of each pair in one line."""
+        values, which = np.unique(self.bits, return_inverse=True)
+        numbers = np.array([f" ({value + 0.0:+.1f})" for value in values.tolist()], object)
+        shown = self.terms != ""
+        parts = np.where(shown, self.terms + numbers[which.reshape(self.bits.shape)], "")
+        reasons: Array = np.where(shown & (shown.cumsum(0) > 1), "; " + parts, parts).sum(0)
+        return reasons
 
 
 class _Candidates(NamedTuple):
@@ -143,7 +153,8 @@ class Matcher:
             contradicted[alerts],
             _shown(names.items, found["name"][alerts], names, left[alerts]),
             _shown(self._texts, found["listed"][alerts], self._parties["names"], right[alerts]),
-            _reasons(np.array([one.texts[one.levels[alerts]] for one in evidence]), terms[:, alerts]),
+            np.array([one.texts[one.levels[alerts]] for one in evidence]),
+            terms[:, alerts],
         )
 
     def _candidates(self, names: Values, identifiers: Bags | None, every_pair: bool) -> _Candidates:
@@ -175,13 +186,3 @@ def _shown(texts: Array, matched: Ints, names: Values, records: Ints) -> Array:
     has_name = names.starts[records + 1] > names.starts[records]
     shown[has_name] = texts[chosen[has_name]]
     return shown
-
-
-def _reasons(texts: Array, bits: Floats) -> Array:
-    """Both have a row for each term and a column for each pair."""
-    values, which = np.unique(bits, return_inverse=True)
-    numbers = np.array([f" ({value + 0.0:+.1f})" for value in values.tolist()], object)[which.reshape(bits.shape)]
-    parts = np.where(texts == "", "", texts + numbers)
-    parts = np.where((texts != "") & ((texts != "").cumsum(0) > 1), "; " + parts, parts)
-    reasons: Array = parts.sum(0)
-    return reasons
