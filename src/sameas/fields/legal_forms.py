@@ -30,9 +30,9 @@ def with_legal_forms(plan: Plan, tables: Sequence[Table]) -> Plan:
 
 def _draw(names: pl.Series) -> pl.Series:
     """The spellings of one name must be drawn together, so it is by their first letters, and by their last."""
-    drawn = []
-    for ends in (names.str.head(4), names.str.tail(4)):
-        draws = ends.str.to_lowercase().hash() % max(len(names) // NAMES, 1)
-        some = names.filter(draws == 0)
+    drawn, parts, octets = [], max(len(names) // NAMES, 1), names.cast(pl.Binary)
+    for ends in (octets.bin.head(4), octets.bin.tail(4)):
+        caseless = ends.bin.reinterpret(dtype=pl.UInt32).fill_null(0) | 0x20202020  # far faster than lower-casing
+        some = names.filter(caseless.hash() % parts == 0)
         drawn.append(some if len(some) < 4 * NAMES else some.clear())  # an ending such as "Ltd" draws too many
     return pl.concat(drawn).unique()

@@ -17,7 +17,7 @@ class NameWords:
     """A field's dictionary as a `lexicon`, and in Latin letters as `texts` and `spelled` search keys."""
 
     def __init__(self, dictionary: pl.Series, rows: Ints) -> None:
-        with meanwhile(lambda: make_lexicon(word_forms(dictionary.to_list()))) as lexicon:
+        with meanwhile(lambda: make_lexicon(word_forms(dictionary.to_list())[0])) as lexicon:
             self.texts, self.spelled = pack(latin := in_latin(dictionary)), usual_spelling(latin)
             self.spellings, self.signatures = encode(self.spelled)[0], text_masks(self.texts)[1]
         self.lexicon, self.recent = lexicon.result(), new_memory()

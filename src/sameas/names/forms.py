@@ -40,10 +40,10 @@ class WordForms(NamedTuple):
     numerals: Bytes  # the number that each word stands for, as XIV, fourteen and 14th do; otherwise 0
 
 
-def word_forms(marked: list[str]) -> WordForms:
-    """The respelled form of a word from Han is its characters."""
+def word_forms(marked: list[str]) -> tuple[WordForms, bytes]:
+    """The forms, and the words for `counted`. The respelled form of a word from Han is its characters."""
     words, scripts = unmarked(marked), np.zeros(len(marked), np.uint8)
-    letters, spelled = _letters(words), _spelled(words)
+    letters, spelled = _letters(words), (latin := _spelled(words))
     consonants = _apply(spelled, "consonants")
     if words is not marked:
         text = np.frombuffer(_fenced(marked).encode(), np.uint8)
@@ -56,7 +56,7 @@ def word_forms(marked: list[str]) -> WordForms:
     is_end = text == ord("$")
     ends = np.flatnonzero(is_end)
     numbers = np.fromiter(map(numerals().get, marked, repeat(0)), np.uint8, len(words))
-    return WordForms(text[~is_end], np.append(0, ends - np.arange(len(ends))), scripts, numbers)
+    return WordForms(text[~is_end], np.append(0, ends - np.arange(len(ends))), scripts, numbers), latin
 
 
 def respelled(words: list[str]) -> list[str]:
@@ -65,7 +65,12 @@ def respelled(words: list[str]) -> list[str]:
     >>> respelled(["yevgeniy", "evgeny", "abdelrahman", "grp", "al"])
     ['evgeni', 'evgeni', 'abdrahman', 'grup', '']
     """
-    text = np.frombuffer(_spelled(unmarked(words)), np.uint8)
+    return counted(_spelled(unmarked(words)))
+
+
+def counted(spelled: bytes) -> list[str]:
+    """`respelled`, from what `word_forms` has already made."""
+    text = np.frombuffer(spelled, np.uint8)
     repeats = np.append(False, (text[1:] == text[:-1]) & (text[1:] >= ord("a")))[: len(text)]
     return bytes(text[~repeats]).replace(b"^", b"").decode().split("$")[:-1]
 

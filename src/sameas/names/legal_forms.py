@@ -19,9 +19,7 @@ def take_legal_forms(fenced: pl.Series, as_written: pl.Series) -> tuple[pl.Serie
     """
     found = fenced.str.extract_many(_removals().old, leftmost=True).list.first()
     forms = look_up(found, _codes())
-    names = rewrite_once(fenced, _removals())
-    stacked = names.str.contains_any(_removals().old)
-    names = rewrite_where(names, stacked, lambda some: rewrite(some, _removals()))
+    names = rewrite_where(fenced, found.is_not_null(), _without_forms)
 
     rows = as_written.str.contains(_leading()).arg_true()
     if len(rows):
@@ -36,6 +34,11 @@ def take_legal_forms(fenced: pl.Series, as_written: pl.Series) -> tuple[pl.Serie
     if nothing_else.any():
         return fenced.zip_with(nothing_else, names), forms.set(nothing_else, None)
     return names, forms
+
+
+def _without_forms(fenced: pl.Series) -> pl.Series:
+    names = rewrite_once(fenced, _removals())
+    return rewrite_where(names, names.str.contains_any(_removals().old), lambda some: rewrite(some, _removals()))
 
 
 def placed_forms() -> Iterator[tuple[str, Place]]:

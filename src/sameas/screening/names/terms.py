@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.names.forms import FORMS, LONGEST, PLAIN, WordForms, respelled, word_forms
+from sameas.names.forms import FORMS, LONGEST, PLAIN, WordForms, counted, word_forms
 from sameas.names.legal_forms import leading_forms, placed_forms
 from sameas.names.lexicon import (
     INITIALS,
@@ -89,13 +89,13 @@ class _Words(NamedTuple):
 def make_names(texts: Sequence[str], rarity: Rarity, *, listed: bool = False) -> tuple[Names, list[str]]:
     """The names, and their distinct words. `listed` names get further runs."""
     wording = split_words(texts, disguised=True)
-    own, forms, items = unmarked(wording.words), word_forms(wording.words), wording.texts.items
+    own, (forms, latin), items = unmarked(wording.words), word_forms(wording.words), wording.texts.items
     uses = np.fromiter(map(_word_uses().get, own, repeat(0)), np.uint8, len(own))
     uses[np.isin(forms.scripts, (ARABIC, HAN, HANGUL))] &= ANY_KIND  # romanised, they spell such words by chance
     # Pages that are never written cost nothing, so the buffers are sized for the worst case.
     runs, sizes = RUN_WORDS * len(items) + _MORE_RUNS * len(texts), np.diff(forms.bounds).reshape(FORMS, -1)
     chars = (sizes.sum(0) * np.where(sizes[PLAIN] > 1, 2 * RUN_WORDS + _MORE_RUNS, 2 * MOST_WORDS))[items].sum()
-    lexicon, spelled = make_lexicon(forms, runs, chars), respelled(own)
+    lexicon, spelled = make_lexicon(forms, runs, chars), counted(latin)
     entries, most = lexicon.terms[: len(own)], np.where(np.isin(forms.scripts, (HAN, HANGUL)), SYLLABLE_BITS, np.inf)
     entries["bits"], entries["rows"] = (
         np.minimum(rarity.bits(own, spelled), most),
