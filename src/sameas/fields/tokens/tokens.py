@@ -27,6 +27,7 @@ from sameas.fields.tokens.resemblance import (
     FORMS_DIFFER,
     LESS_COVERED,
     MORE_COVERED,
+    NEAR_EQUAL,
     NUMBERS_DIFFER,
     SAME_FORM,
     SAME_WORDS,
@@ -143,14 +144,14 @@ class Tokens(Field):
         measures, rarest = self.resemble(left, right)
         less, more = measures[:, LESS_COVERED], measures[:, MORE_COVERED]
         alike = np.maximum((less + more) / 2, measures[:, SPELLING] - 0.25)
-        sister = (more >= 0.87) & (measures[:, SIBLING] >= 1) & (self.plan.kind == "organisation")
+        sister = (more >= NEAR_EQUAL) & (measures[:, SIBLING] >= 1) & (self.plan.kind == "organisation")
         ladder = [
             measures[:, SAME_WORDS] > 0,
             (np.maximum(less, measures[:, SPELLING]) >= 0.85) & (measures[:, NUMBERS_DIFFER] == 0) & ~sister,
             (alike >= 0.6) & (measures[:, NUMBERS_DIFFER] > 0),
             sister,
-            (more >= 0.87) & (less >= 0.55),
-            more >= 0.87,
+            (more >= NEAR_EQUAL) & (less >= 0.55),
+            more >= NEAR_EQUAL,
             alike >= 0.65,
             alike >= 0.42,
             alike >= 0.2,
