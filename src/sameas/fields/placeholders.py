@@ -17,6 +17,7 @@ CROWD = 12  # different people with one value; more than a household holds
 # A default has this many times the rows of the value that ranks USUAL_RANK. No real date, address or phone of the
 # labelled sets has.
 SPIKE, USUAL_RANK = 8, 25
+NAME_SPIKE = 4  # the same for a stand-in; in tables of many rows a person, real names reached 2.5
 MANY_VALUES = 1000  # or a quarter of the rows: a column with fewer is one of groups
 MOST_STAND_INS = 10  # of the commonest names are looked at
 ITS_OWN = 0.5  # of the rows with one of its words bear a stand-in; a common real name has far fewer of them
@@ -104,9 +105,12 @@ def _find(plan: Plan, name: FieldPlan, at: int, table: Table) -> Iterator[Found]
     return (Found(at, one, value, round(rows * scale)) for one, value, rows in found if value not in one.placeholders)
 
 
-def _commonest(values: pl.Series, count: int) -> list[tuple[str, int]]:
+def _spikes(values: pl.Series, times: int) -> list[tuple[str, int]]:
+    """The values that a crowd has, on so many times the rows of a usual one, and their rows. The commonest is first."""
     counts = values.drop_nulls().value_counts().filter(pl.col("count") > 1)
-    return list(counts.sort("count", "value", descending=True).head(count).rows())
+    common = counts.sort("count", "value", descending=True).head(USUAL_RANK).rows()
+    usual = common[-1][1] if len(common) == USUAL_RANK else 1
+    return [(value, rows) for value, rows in common if rows >= max(times * usual, CROWD)]
 
 
 def _defaults(values: pl.Series, names: pl.Series) -> Iterator[tuple[str, int]]:
@@ -116,11 +120,7 @@ def _defaults(values: pl.Series, names: pl.Series) -> Iterator[tuple[str, int]]:
     """
     if values.n_unique() < min(values.count() / 4, MANY_VALUES):
         return
-    common = _commonest(values, USUAL_RANK)
-    usual = common[-1][1] if len(common) == USUAL_RANK else 1
-    for value, rows in common:
-        if rows < max(SPIKE * usual, CROWD):
-            return
+    for value, rows in _spikes(values, SPIKE):
         known = re.search(_NEW_YEAR, value) or is_placeholder(fold(pl.Series([value]))).item()
         if not known and names.filter(values == value).n_unique() >= max(CROWD, rows / 4):
             yield value, rows
@@ -128,11 +128,10 @@ def _defaults(values: pl.Series, names: pl.Series) -> Iterator[tuple[str, int]]:
 
 def _stand_ins(names: pl.Series, details: Sequence[tuple[ColumnPlan, pl.Series]]) -> Iterator[tuple[str, int]]:
     """Names that are borne all over the place, by people who have nothing else in common, and whose words are not."""
-    for name, rows in _commonest(names, MOST_STAND_INS):
-        if rows < CROWD:
-            return
+    for name, rows in _spikes(names, NAME_SPIKE)[:MOST_STAND_INS]:
         theirs = [(column, values.filter(names == name).drop_nulls()) for column, values in details]
-        spread = any(values.n_unique() >= max(CROWD, rows / 5) for _, values in theirs)
+        places = (values for column, values in theirs if column.role != "email")  # one person may have dozens
+        spread = any(values.n_unique() >= max(CROWD, rows / 5) for values in places)
         fixed = any(
             column.role in _DEFAULTED and 2 * len(values) > rows and values.n_unique() <= rows / 4
             for column, values in theirs

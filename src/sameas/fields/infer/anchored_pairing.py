@@ -9,6 +9,7 @@ from sameas.fields.infer.anchors import Anchors
 from sameas.fields.infer.groups import Group, Sides
 
 LEAST_AGREEMENT = 0.15  # for columns that were not proposed to meet; a name beside its country gave 0.14
+LEAST_OF_DATES = LEAST_AGREEMENT / 2  # since a year spells only half of a date
 PROPOSED = 0.2  # what a proposal is worth, in the same units: more than the gap between two columns of one thing
 NEARER = 0.15  # by which nearness must outdo spelling for columns of digits to be numbers
 
@@ -19,10 +20,13 @@ def pair_by_anchors(groups: Sequence[list[Group]], proposed: list[Sides], anchor
         return proposed
 
     def worth(sides: Sides) -> float:
-        gain = max(anchors.gains(sides))
+        spelled, near = anchors.gains(sides)
+        dated = any(side.kind == "date" for side in sides)  # all the dates of one life are near each other
+        gain = spelled if dated else max(spelled, near)
         if sides in proposed:
             return np.inf if any(side.stated for side in sides) else gain + PROPOSED
-        return gain if gain >= LEAST_AGREEMENT and _may_meet(sides) else 0.0
+        least = LEAST_OF_DATES if all(side.kind == "date" for side in sides) else LEAST_AGREEMENT
+        return gain if gain >= least and _may_meet(sides) else 0.0
 
     joined = {column for sides in proposed for side in sides for column in side.columns[1:]}
     free = [[group for group in own if group.columns[0] not in joined] for own in groups]

@@ -61,7 +61,9 @@ class Anchors:
     def _samples(self) -> list[pl.DataFrame]:
         """In an order that depends on the content alone."""
         frames = [
-            sample_rows(pl.DataFrame([as_text(one.column) for one in columns]), None, rows)
+            sample_rows(pl.DataFrame([as_text(one.column) for one in columns]), None, rows).with_columns(
+                _with_years([one.name for one in columns if one.role == "date"])
+            )
             for columns, rows in zip(self._columns, self._rows, strict=True)
         ]
         return [frame[frame.hash_rows().arg_sort()] for frame in frames]
@@ -69,3 +71,8 @@ class Anchors:
     @cached_property
     def _agreement(self) -> Agreement:
         return self._search(*self._samples)
+
+
+def _with_years(dates: Sequence[str]) -> list[pl.Expr]:
+    """Each date with its year as a word of its own, which can agree with a column of years."""
+    return [pl.selectors.by_name(name).str.replace(r"^.*\b([0-9]{4})\b.*$", "$0 $1") for name in dates]

@@ -70,7 +70,8 @@ def _shared_by(column: Draft, kind: Kind) -> tuple[str, ...]:
     if kind == "date":
         if topic:
             return (topic,)
-        return ("parts", header.rest if column.by_header else "") if column.role != "date" else ("", column.name)
+        alone = column.role == "date" or (column.role == "year" and not column.by_header)
+        return ("", column.name) if alone else ("parts", header.rest if column.by_header else "")
     if column.by_header and (kind == "country" or (kind == "identifier" and topic)):
         return (topic, header.rest)
     return ("", "", column.name)
@@ -101,6 +102,8 @@ def _join_dates(groups: list[Group]) -> list[Group]:
         others = [other for other in groups if other is not group and other.columns and other.owner == group.owner]
         if group.kind == "date" and roles and not roles & {"date", "year"}:
             years = [other for other in others if {column.role for column in other.columns} == {"year"}]
+            if len(years) > 1:
+                years = _nearest(group, [other for other in years if not other.lead.by_header])
             if len(years) == 1 and not (group.topic and years[0].topic):
                 years[0].columns += group.columns
                 group.columns = []
@@ -112,6 +115,13 @@ def _join_dates(groups: list[Group]) -> list[Group]:
                 other.columns += group.columns
                 group.columns = []
     return groups
+
+
+def _nearest(parts: Group, years: list[Group]) -> list[Group]:
+    """The one of the `years` that stands next to a day or a month. Of two, it is the one filled in the same rows."""
+    filled = parts.lead.sampled.is_not_null()
+    beside = [one for one in years if any(abs(one.lead.position - part.position) == 1 for part in parts.columns)]
+    return sorted(beside, key=lambda one: ((one.lead.sampled.is_not_null() != filled).sum(), one.lead.position))[:1]
 
 
 def _as_categories(group: Group) -> list[Group]:

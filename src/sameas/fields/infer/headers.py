@@ -151,6 +151,8 @@ def _best_phrase(words: list[str]) -> tuple[_Meaning | None, list[str]]:
     short = [alone[word] for word in rest if word in alone]
     if outermost and {("given_name",), ("family_name",)} <= {meaning.roles for meaning in outermost + short}:
         return anywhere["fullname"], rest
+    if short and (turned := anywhere.get("".join(words[:-3:-1]))) and turned.roles == short[-1].roles:
+        return turned, rest[:-1]  # "author name last"
     return min(outermost, default=None), rest
 
 

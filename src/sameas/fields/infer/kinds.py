@@ -46,6 +46,8 @@ def revise_kinds(matched: list[Sides]) -> list[Sides]:
     # A lone text of a link is judged against decoys, and a text beside a person's name is only incidental.
     telling = sum(sides[0].kind not in NEVER_IDENTIFYING for sides in matched)
     named = any(side.kind == "name" and not side.owner for sides in matched for side in sides)
+    if [len(sides) for sides in matched] == [1] and free and _holds_more_than_names(free[0]):
+        _learn(free[0], "description", "its values hold more than a name, so rare terms count")
     if not named and (telling > 1 or [len(sides) for sides in matched] == [1]):
         for sides in filter(_describes, free):
             _learn(sides, "description", "its texts are long, hold codes or lack spaces, so rare terms count")
@@ -82,8 +84,18 @@ def _holds_periods(sides: Sides) -> bool:
 
 def _holds_prose(sides: Sides) -> bool:
     """Long texts have words that are also places and given names."""
-    guessed = all(one.role in ("place", "country", "full_name") and not one.by_header for one in _columns(sides))
-    return guessed and all(one.values.share(_LONGER_THAN_A_PLACE) >= 1 / 2 for one in _columns(sides))
+    least = {"place": SOME, "country": SOME, "full_name": 1 / 2}
+    return any(one.role in least for one in _columns(sides)) and all(
+        not one.by_header and one.values.share(_LONGER_THAN_A_PLACE) >= least.get(one.role, SOME)
+        for one in _columns(sides)
+    )
+
+
+def _holds_more_than_names(sides: Sides) -> bool:
+    """Whether organisations mostly come with further parts, such as a department or a town."""
+    return all(
+        one.role == "organisation_name" and one.values.share(_LONGER_THAN_A_PLACE) >= 1 / 2 for one in _columns(sides)
+    )
 
 
 def _names_things(sides: Sides) -> bool:
@@ -127,7 +139,8 @@ def _describes(sides: Sides) -> bool:
 def _with_positions(matched: list[Sides], free: list[Sides]) -> list[Sides]:
     """Two fields of degrees are a latitude and a longitude if their headers, their range or their places say so."""
     numbers = [sides for sides in free if sides[0].kind == "number" and not any(side.stated for side in sides)]
-    degrees = [sides for sides in numbers if any(one.values.share(_DEGREES) >= MOST for one in _columns(sides))]
+    least = SOME if any(map(_is_headed_latitude, numbers)) else MOST
+    degrees = [sides for sides in numbers if any(one.values.share(_DEGREES) >= least for one in _columns(sides))]
     degrees = sorted((sides for sides in degrees if _reach(sides) <= 180), key=lambda sides: sides[0].lead.position)
     for pair in batched(degrees[: len(degrees) // 2 * 2], 2, strict=True):
         north, east = sorted(pair, key=lambda sides: (_reach(sides) > 90, not _is_headed_latitude(sides)))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import cast, get_args
 
 from sameas.errors import InputError
+from sameas.fields.infer.aliases import join_aliases
 from sameas.fields.infer.anchored_pairing import pair_by_anchors
 from sameas.fields.infer.anchors import Anchors, AnchorSearch
 from sameas.fields.infer.columns import (
@@ -60,6 +61,7 @@ def infer_plan(tables: Sequence[Table], settings: Settings, agreement: AnchorSea
     if agreement and len(groups) > 1 and all(groups):
         anchors = Anchors(drafts, agreement)
         matched = revise_kinds(pair_by_codes(groups, pair_by_anchors(groups, matched, anchors), anchors))
+        matched = join_aliases(matched)
         learn_stop_words(matched, anchors)
     elif agreement:
         matched = revise_kinds(matched)

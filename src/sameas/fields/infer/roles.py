@@ -61,6 +61,8 @@ def _from_header(column: Draft) -> Role | None:
     if roles[:1] == ["full_name"]:
         if allows("organisation_name", values) and names_organisations(values):
             return "organisation_name"
+        if header.rest and (part := role_of_values(values)) in ("given_name", "family_name"):
+            return part  # the words that the vocabulary lacks may say so
         roles = roles[:1]  # the neighbours decide later whether it is only a part
     role = next((role for role in roles if allows(role, values)), None)
     if role == "given_name" and _is_later(header):
@@ -166,6 +168,8 @@ def _settle_names(table: TableDraft) -> None:
 
     for extra in [column for column in _having(table, "given_name") if not column.by_header and not column.wanted]:
         rivals = [other for other in _having(table, "given_name") if other is not extra]
+        if any(_shares_words(extra, other) for other in rivals):
+            continue  # the same name again, as it is used or in full
         if any(other.by_header or other.wanted or _fuller(other, extra) for other in rivals):
             surname = not _having(table, "family_name") and extra.values.family_names >= extra.values.given_names / 2
             extra.role = "family_name" if surname else "middle_name"
