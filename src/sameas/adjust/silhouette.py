@@ -19,6 +19,11 @@ JUDGED = 400_000  # pairs
 CUT_OFFS = np.linspace(0.3, 0.9, 9)  # cosines; the best of eleven labelled sets lay between 0.35 and 0.95
 BITS = 20.0  # of log odds for each unit of cosine; at 12 too many records were torn between clusters
 SHARPNESS = 20  # a cut-off counts by its silhouette to this power, so that a flat curve gives its middle
+# The more duplicates a record has among the fewer records, the less likeness a pair needs. This is the cosine for one
+# duplicate among 2,000 records, and its change when either doubles. With the silhouette's choice counting half, it took
+# the mean F1 of 24 labelled columns from 0.70 to 0.75, each judged by constants that were chosen on the others.
+USUAL_CUT_OFF, FOR_DUPLICATES, FOR_RECORDS = 0.6, -0.09, 0.06
+USUAL_RECORDS, MOST_RECORDS = 2000, 20_000  # between which their number counts; few of those columns lay outside
 NEARBY = 0.2  # a pair this far below a cut-off cannot lead to a merge
 
 
@@ -28,7 +33,11 @@ def adjust_by_silhouette(fit: Fit, scores: Scores) -> Parameters:
     assert isinstance(field, Description)
     (marks, rate), scores = fit.draw(scores, JUDGED)
     cut_off, roots = best_cut_off(
-        scores.pairs, lambda some: field.sets.overlaps(*unpack_pairs(some)).cosines, records.copies, marks
+        scores.pairs,
+        lambda some: field.sets.overlaps(*unpack_pairs(some)).cosines,
+        records.copies,
+        marks,
+        records.extent.rows[0],
     )
     partners = (np.bincount(roots)[roots[marks]] - 1).sum() / rate
     share = 2 ** prior_bits((partners + 1) / (2 * records.pair_count + 1))
@@ -37,8 +46,10 @@ def adjust_by_silhouette(fit: Fit, scores: Scores) -> Parameters:
     return fit.with_adjustment(Adjustment(np.zeros(len(offsets)), offsets, 0.0, False), share)
 
 
-def best_cut_off(pairs: Longs, cosines: Callable[[Longs], Array], copies: Longs, judged: Bools) -> tuple[float, Ints]:
-    """The cut-off around which the mean silhouette of the `judged` records is highest, and the clusters near it.
+def best_cut_off(
+    pairs: Longs, cosines: Callable[[Longs], Array], copies: Longs, judged: Bools, rows: int
+) -> tuple[float, Ints]:
+    """The cut-off that suits the `judged` records of a table of so many `rows`, and the clusters near it.
 
     `pairs` are sorted, and hold all the candidates of those records.
     """
@@ -59,10 +70,20 @@ def best_cut_off(pairs: Longs, cosines: Callable[[Longs], Array], copies: Longs,
             None,
             DEDUPE_POWER,
         )
-        trials.append((silhouettes(pairs, known, resolved.roots, copies) @ (copies * judged), resolved.roots))
-    means = np.array([mean for mean, _ in trials]).clip(1e-9)
-    cut_off = float(np.average(CUT_OFFS, weights=(means / means.max()) ** SHARPNESS).round(3))
-    return cut_off, trials[np.abs(CUT_OFFS - cut_off).argmin()][1]
+        trials.append(resolved.roots)
+    shares = copies * judged / max(int(copies @ judged), 1)
+    means = np.array([silhouettes(pairs, known, roots, copies) @ shares for roots in trials]).clip(1e-9)
+    duplicates = np.array([(np.bincount(roots, copies)[roots] - 1) @ shares for roots in trials])
+    cut_off = _agreed_cut_off(float(np.average(CUT_OFFS, weights=(means / means.max()) ** SHARPNESS)), duplicates, rows)
+    return cut_off, trials[np.abs(CUT_OFFS - cut_off).argmin()]
+
+
+def _agreed_cut_off(by_silhouette: float, duplicates: Array, rows: int) -> float:
+    """The highest cut-off that the clusters which it gives would ask for. `duplicates` is a record's mean at each."""
+    tried = np.linspace(CUT_OFFS[0], CUT_OFFS[-1], 61)
+    by_prior = USUAL_CUT_OFF + FOR_DUPLICATES * np.log2(np.interp(tried, CUT_OFFS, duplicates) + 0.01)
+    by_prior += FOR_RECORDS * np.log2(np.clip(rows, USUAL_RECORDS, MOST_RECORDS) / USUAL_RECORDS)
+    return float(tried[tried <= (by_silhouette + by_prior) / 2].max(initial=CUT_OFFS[0]).round(3))
 
 
 def silhouettes(pairs: Longs, cosines: Array, roots: Ints, copies: Longs) -> Array:

@@ -33,7 +33,9 @@ DECOYS = 2500
 SIDE_ROUNDS = 4  # of EM for the side weights; the curve had settled by the third
 LEARNED_FROM = 400_000  # pairs, at most, from whose rivals the worths are learned
 STRONG = 2.0  # bits of a name that is very likely the same
-TURN = 1.12  # strong partners for each seeker, beyond which the other table has the duplicates
+# For partners with at least so many bits, the number for each seeker beyond which the other table has the duplicates.
+# Tables with duplicates gave 1.13 and 1.06 or more. Tables of many like names gave up to 1.22, but then only 1.02.
+TURN = {STRONG: 1.12, 6.0: 1.03}
 TURN_SLACK, TURN_SLACK_SHARE = 3, 0.25  # partners beyond that which may be chance, and at most this many for a seeker
 AFFORDABLE = 10  # a table more than this many times the size of the other never does the asking unless told to
 BRANCHES = 0.1  # a name's expected further rows of the same party, to set against its expected namesakes
@@ -123,9 +125,9 @@ def link_names(
 
     asking = first_to_ask(records.extent.records, saved)
     reference, real = ask(asking)
-    stated, strong = cardinality != "auto", real.where((real.bits > STRONG) & ~real.elsewhere).contests
+    stated, strong = cardinality != "auto", real.where((real.bits > STRONG) & ~real.elsewhere)
     if not stated:
-        cardinality = CARDINALITIES[have_duplicates(records, pack_pairs(*strong))]
+        cardinality = CARDINALITIES[have_duplicates(records, pack_pairs(*strong.contests))]
     many = cardinality.startswith("many"), cardinality.endswith("many")
     if not saved and _should_turn(records, strong, asking, many if stated else None):
         asking = 1 - asking
@@ -157,15 +159,20 @@ def link_names(
     return People(resolved, join_scores([]), np.empty(0), cardinality), model
 
 
-def _should_turn(records: Records, strong: Contests, asking: int, many: tuple[bool, bool] | None) -> bool:
+def _should_turn(records: Records, strong: _Round, asking: int, many: tuple[bool, bool] | None) -> bool:
     """Whether the other table should ask, being the one with duplicates. `many` is what the user stated of each."""
     ours, theirs = records.extent.records[asking], records.extent.records[1 - asking]
-    partnered = len(distinct(strong.seekers))
-    crowded = len(distinct(strong.others)) > TURN * partnered + min(TURN_SLACK, TURN_SLACK_SHARE * partnered)
+    crowded = all(_outnumber(strong.where(strong.bits > bits).contests, most) for bits, most in TURN.items())
     if many is None:
         return crowded and theirs <= AFFORDABLE * ours
     loses_decoys = ours < FEWEST_DECOYS <= theirs
     return many[1 - asking] and not many[asking] and (crowded or not loses_decoys)
+
+
+def _outnumber(contests: Contests, most: float) -> bool:
+    """Whether the seekers clearly have more than the `most` partners each."""
+    partnered = len(distinct(contests.seekers))
+    return len(distinct(contests.others)) > most * partnered + min(TURN_SLACK, TURN_SLACK_SHARE * partnered)
 
 
 def _compare(records: Records, field: Tokens, seekers: Ints, others: Ints) -> _Round:
