@@ -22,6 +22,7 @@ from sameas.scoring.scorer import Scorer, Scores
 from sameas.settings.options import Cardinality
 
 FEWEST_MATCHES = 30  # fewer teach less than the priors say
+LEAST_LOG_ODDS = -12.0  # of a pair that is adjusted, look-alikes aside; fewer than one in 4,000 below it is a match
 DIGITS = 3  # of a coefficient, so that the order of a sum cannot show in a model
 FACTOR_SPREAD, FIELD_SPREAD, LEVEL_SPREAD = 0.3, 3.0, 1.0  # of the priors around a factor of 1 and offsets of 0 bits
 
@@ -58,6 +59,11 @@ class Fit(NamedTuple):
         """The share of the cross product that matches."""
         return float(2 ** prior_bits(float(self.parameters.shares[MATCH])))
 
+    @property
+    def least(self) -> float:
+        """The weight that a pair must exceed to be learned from, and adjusted."""
+        return round(LEAST_LOG_ODDS - float(np.log2(self.share)), DIGITS)
+
     def scorer(self, parameters: Parameters) -> Callable[[Longs], Scores]:
         return heeding(self.labels, Scorer(self.records, self.rarities, parameters))
 
@@ -92,7 +98,7 @@ class Fit(NamedTuple):
         factors, of_fields, of_levels = np.split(coefficients.round(DIGITS), [comparisons + 1, 2 * comparisons + 1])
         factors, offsets = (1 + factors).round(DIGITS), np.repeat(of_fields[:, None], LEVELS, axis=1)
         offsets[cells] += of_levels
-        adjustment = Adjustment(factors[:-1], offsets.round(DIGITS), float(factors[-1]), competing)
+        adjustment = Adjustment(factors[:-1], offsets.round(DIGITS), float(factors[-1]), competing, self.least)
         return self.with_adjustment(adjustment, share)
 
     def with_adjustment(self, adjustment: Adjustment, share: float) -> Parameters:

@@ -4,8 +4,8 @@ import numpy as np
 
 from sameas.adjust.fit import FEWEST_MATCHES, Fit
 from sameas.adjust.rivalry import FEW_FURTHER, Lesson, Rivalry, are_typical, learn_from_rivals
-from sameas.model.classes import is_personal, may_drift
-from sameas.model.em import USUAL, Parameters
+from sameas.model.classes import USUAL, is_personal, may_drift
+from sameas.model.em import Parameters
 from sameas.model.weights import level_table
 from sameas.resolve.clusters import probability
 from sameas.resolve.people import DUPLICATED

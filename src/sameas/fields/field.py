@@ -19,6 +19,7 @@ from sameas.runtime.parts import Reducer, only_part
 
 Scope = Literal["person", "household", "location"]  # who shares a value: nobody, housemates, or neighbours too
 MOST_OF_A_ROLE = 3  # few tables have more dates or numbers of one kind that are all about the person
+BIRTH_DATE = "birth_date"  # the name of that field
 _NUMERIC = ("identifier", "date", "postcode", "house_number", "phone")
 FEW_ROWS = 2  # a value on this many records or fewer is as good as unseen: the pair in hand accounts for it
 
@@ -85,7 +86,7 @@ def incidental(comparisons: Sequence[Comparison]) -> Bools:
     roles = Counter(comparison.role for comparison in comparisons)
     repeated = {role for role in _NUMERIC if roles[role] > MOST_OF_A_ROLE}
     doubtful = [
-        one.role in ("category", "text") or (one.role in repeated and one.name not in (one.role, "birth_date"))
+        one.role in ("category", "text") or (one.role in repeated and one.name not in (one.role, BIRTH_DATE))
         for one in comparisons
     ]
     return np.array(doubtful, np.bool_) & ("family_name" in roles or "organisation" in roles)

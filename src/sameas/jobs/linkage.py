@@ -141,8 +141,12 @@ def _weigh_fields(
         parameters = model.bind(records).parameters
     elif not model:
         parameters = adjust(Fit(records, rarities, parameters, labels, settings.cardinality), scores)
-    score = heeding(heeded, Scorer(records, rarities, parameters))
-    scores = heed(heeded, scores) if parameters is fitted.parameters else score(pairs)
+    scorer = Scorer(records, rarities, parameters)
+    if not model and parameters.adjustment:
+        scorer.update(scores, parameters.adjustment.covers(scores.weights))
+    elif parameters is not fitted.parameters:
+        scores = scorer(pairs)
+    score, scores = heeding(heeded, scorer), heed(heeded, scores)
     fitted = replace(fitted, parameters=parameters)
 
     progress.begin("resolving")

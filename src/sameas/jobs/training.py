@@ -10,9 +10,9 @@ from sameas.fields.plan import FieldPlan
 from sameas.fields.records import Extent, Records
 from sameas.labels.pairs import Labels
 from sameas.model.chance import Chances, Strangers
-from sameas.model.classes import MATCH
+from sameas.model.classes import MATCH, Start
 from sameas.model.dependence import count_frequencies
-from sameas.model.em import Parameters, Start, fit
+from sameas.model.em import Parameters, fit
 from sameas.model.fitted import Fitted
 from sameas.model.frequencies import Frequencies
 from sameas.model.patterns import draw_patterns
@@ -128,7 +128,7 @@ def fit_sample(
     left, right = unpack_pairs(pairs)
     compared = records.compare_all(left, right)
 
-    before, start = None, first_start(comparisons, records.linking)
+    before, start = None, first_start(records)
     seen = SampledPairs(left, right, compared.levels, counts)
     for round_ in range(1, ROUNDS + 1):
         entities, people, frequencies, rarities, by_chance = counted = count(before)

@@ -66,12 +66,23 @@ class Kind(NamedTuple):
     least: float = 0.0  # its pairs for each match, however few the rows show
 
 
-def look_alike_classes(comparisons: Sequence[Comparison], groups: bool = False) -> Classes:
+class Start(NamedTuple):
+    """How a fit is set up, where the usual way goes wrong."""
+
+    groups: bool = False  # the members of one event, office or district have classes of their own
+    held: bool = False  # the matches' m stays mostly the built-in one
+    exclusive: frozenset[str] = frozenset()  # the identifiers on which matches hardly ever differ
+    registered: bool = False  # they are companies, which may not share a name. A held fit then rests on that alone
+    varying: frozenset[str] = frozenset()  # the dates that are about the row, since most matches differ on them
+
+
+USUAL = Start()
+
+
+def look_alike_classes(comparisons: Sequence[Comparison], start: Start = USUAL) -> Classes:
     """Matches, and each kind of look-alike that these comparisons can tell from them."""
-    kinds = (
-        Kind("match", set(comparisons)),
-        *(_of_people(comparisons, groups) if is_personal(comparisons) else _of_things(comparisons, groups)),
-    )
+    look_alikes = _of_people(comparisons, start.groups) if is_personal(comparisons) else _of_things(comparisons, start)
+    kinds = (Kind("match", set(comparisons)), *look_alikes)
 
     def source(position: int, kind: Kind, comparison: Comparison) -> int:
         if comparison in kind.known:
@@ -138,7 +149,7 @@ def own_names(comparisons: Sequence[Comparison]) -> list[Comparison]:
     return sorted(worded, key=lambda one: (one.name != "name", -len(distinct(one.held.fingerprints()))))[:1]
 
 
-def _of_things(comparisons: Sequence[Comparison], groups: bool) -> Iterator[Kind]:
+def _of_things(comparisons: Sequence[Comparison], start: Start) -> Iterator[Kind]:
     if not (own := own_names(comparisons)):
         return
     name = {one for one in comparisons if one.name in (own[0].name, f"{own[0].name}: legal form")}
@@ -149,7 +160,10 @@ def _of_things(comparisons: Sequence[Comparison], groups: bool) -> Iterator[Kind
     yield Kind("related", site, rest)  # two businesses at one address, or two works of one author
     if own[0].role == "organisation":
         yield from _of_one_owner(own[0], name, set(comparisons))
-    if groups:  # a class that could agree on the name as well as on the group would take the matches
+    if start.registered and start.held:
+        yield Kind("of like names", frozenset(), set(comparisons))
+        return
+    if start.groups:  # a class that could agree on the name as well as on the group would take the matches
         yield Kind("of one group", set(comparisons) - name)
         yield Kind("namesakes", frozenset(), name | {one for one in rest if one.role in ("category", "country")})
         return

@@ -1,12 +1,12 @@
 """What keeps EM from drifting: priors and constraints on m."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 
 import numpy as np
 
 from sameas.fields.field import Comparison, incidental
 from sameas.model.chance import Chances
-from sameas.model.classes import MATCH, Classes, Kind
+from sameas.model.classes import MATCH, Classes, Kind, Start, own_names
 from sameas.model.exclusive import conflicts
 from sameas.model.weights import LEVELS, level_table
 from sameas.runtime.arrays import Bools, Floats
@@ -15,12 +15,13 @@ PRIOR_PAIRS = 30.0  # the built-in m of a comparison counts for this many pairs
 CONTEXT_PAIRS = 10.0  # and its m over all contexts for this many, within each
 LEANING = 0.6  # how far a look-alike's prior m lies from the matches' towards chance, where it leans
 MOST_CONFLICTS = 0.15  # the share of matches in which a name or a date may plainly disagree
-MOST_EXCEPTIONS = 0.001  # and an exclusive identifier
+MOST_EXCEPTIONS = 0.001  # and an exclusive identifier; also the share of look-alikes with one registered name
 NEXT_TO_NONE = 1e-5
 # The share of the built-in m in a fit that is held. From 0.5 to 0.7 eight labelled sets did about as well; at 1 the
 # look-alikes took the matches of two, and at 0.25 the matches took the look-alikes of three.
 HELD = 0.7
 MOST_AGREEING = 0.1  # the share of all-round look-alikes that may then have the same text; 0.02 did worse on two sets
+_SAME_NAME = 2  # the first levels of a company's name are the same words, and those misspelled
 _NEVER_HELD = ("identifier", "number", "date")  # their values may be new in each row of one record
 TELLING = 2  # of the incidental comparisons are expected to say something about the person
 # A plain difference is the last level that so many strangers reach. Where all points lie in one town, that is not the
@@ -31,29 +32,28 @@ PLAIN = 0.01
 class Constraints:
     """Turns tallies of levels into m. Both have shape (classes, comparisons, contexts, LEVELS)."""
 
-    def __init__(
-        self,
-        comparisons: Sequence[Comparison],
-        classes: Classes,
-        chances: Chances,
-        held: bool = False,
-        exclusive: Set[str] = frozenset(),
-    ) -> None:
-        """If the matches are `held`, their m stays mostly the built-in one, and no other class may be as close."""
+    def __init__(self, comparisons: Sequence[Comparison], classes: Classes, chances: Chances, start: Start) -> None:
+        """If the matches are held, their m stays mostly the built-in one, and no other class may be as close."""
+        held, registered = start.held, start.held and start.registered
+        anchored = own_names(comparisons) if registered else comparisons
+        free = np.array([one not in anchored or one.name in start.varying for one in comparisons])
         unlike = np.array([[one in kind.leaning for one in comparisons] for kind in classes.kinds])
         self._held, self._loose = held, unlike.all(1) & held  # these may agree on everything, as the matches do
         self._known = np.array([[_known_m(kind, one) for one in comparisons] for kind in classes.kinds])
-        marks = np.array([one.name in exclusive for one in comparisons])
+        marks = np.array([one.name in start.exclusive for one in comparisons])
         self._excluded = conflicts(comparisons) & marks[:, None]
-        self._hold = HELD * held * np.array([one.role not in _NEVER_HELD for one in comparisons])[:, None]
-        worded = np.array([one.role in ("text", "organisation") for one in comparisons])
-        self._agreeing = (level_table(comparisons, "agrees") > 0) & worded[:, None]
+        holding = [held and not registered and one.role not in _NEVER_HELD for one in comparisons]
+        self._hold = HELD * np.array(holding)[:, None]
+        worded = np.array([one.role in ("text", "organisation") for one in comparisons]) & ~free
+        self._agreeing, self._most_agreeing = (level_table(comparisons, "agrees") > 0) & worded[:, None], MOST_AGREEING
+        if registered:
+            self._agreeing[:, _SAME_NAME:], self._most_agreeing = False, MOST_EXCEPTIONS
         self._sources, self._rows = classes.sources.clip(0), np.arange(len(comparisons))[:, None]
         self._u = chances.constants[:, 0] * chances.typical
         self._used = level_table(comparisons, "m") > 0
         levels = np.arange(LEVELS)
         self._last = (levels * (self._used & (self._u >= PLAIN))).max(1, keepdims=True)
-        self._conflicts = (level_table(comparisons, "conflicts") > 0) & ~incidental(comparisons)[:, None]
+        self._conflicts = (level_table(comparisons, "conflicts") > 0) & ~(incidental(comparisons) | free)[:, None]
         self._constants, self._most = chances.constants, 2 ** level_table(comparisons, "most_bits")
         self._above = np.tile(levels, (len(comparisons), 1))
         for above, comparison in zip(self._above, comparisons, strict=True):
@@ -75,7 +75,7 @@ class Constraints:
         """Each class's m, and the constants of u that go with them."""
         overall = shrunk(tallies.sum(2), self._prior, PRIOR_PAIRS)
         overall[MATCH] = self._limited(overall[MATCH] + self._hold * (self._prior[MATCH] - overall[MATCH]))
-        overall[self._loose] = _at_most(overall[self._loose], self._agreeing, MOST_AGREEING)
+        overall[self._loose] = _at_most(overall[self._loose], self._agreeing, self._most_agreeing)
         m = np.repeat(overall[:, :, None], tallies.shape[2], axis=2)
         split = self._by_context & (tallies[:, :, 1:].sum((0, 2, 3)) > 0)
         m[:, split] = shrunk(tallies[:, split], m[:, split], CONTEXT_PAIRS)

@@ -14,10 +14,10 @@ import numpy as np
 from sameas.fields.field import Comparison
 from sameas.model.ceilings import Ceilings, ceilings_for
 from sameas.model.chance import Chances
-from sameas.model.classes import CHANCE, MATCH, Classes, look_alike_classes
+from sameas.model.classes import CHANCE, MATCH, USUAL, Classes, Start, look_alike_classes
 from sameas.model.constraints import Constraints
 from sameas.model.weights import ALONE, CONTEXTS, LEVELS, NO_CELL, Evidence, class_weights
-from sameas.runtime.arrays import Array, Floats, Ints, Singles
+from sameas.runtime.arrays import Array, Bools, Floats, Ints, Singles
 from sameas.runtime.kernel import kernel
 from sameas.runtime.threads import each
 
@@ -28,17 +28,6 @@ HEAVIEST = 0.02  # of the matches; where those are rare, a few pairs that each s
 TOLERANCE = 0.003  # EM has settled when no count of matches, overall or at a level, changes by more than this share
 
 
-class Start(NamedTuple):
-    """How a fit is set up, where the usual way goes wrong."""
-
-    groups: bool = False  # the members of one event, office or district have classes of their own
-    held: bool = False  # the matches' m stays mostly the built-in one
-    exclusive: frozenset[str] = frozenset()  # the identifiers on which matches hardly ever differ
-
-
-USUAL = Start()
-
-
 class Adjustment(NamedTuple):
     """What rivals taught: a comparison's term of the match weight is `factor * log2(m / u) + offset`."""
 
@@ -46,6 +35,11 @@ class Adjustment(NamedTuple):
     offsets: Floats  # (comparisons, LEVELS)
     look_alikes: float  # the factor of the bits that the classes of look-alikes take away
     competing: bool  # few records of either table have a second partner
+    least: float | None = None  # a pair of no more bits keeps its terms, since none like it was learned from
+
+    def covers(self, weights: Singles) -> Bools:
+        """Whether pairs with these weights from EM are adjusted."""
+        return weights > (-np.inf if self.least is None else np.float32(self.least))
 
 
 @dataclass(frozen=True)
@@ -71,7 +65,11 @@ class Parameters:
 
     def itemise(self, evidence: Evidence) -> Singles:
         """The terms of the matches' weight, with shape (comparisons, pairs)."""
-        return term_weights(*self._adjusted(evidence))
+        terms = term_weights(evidence, self._table[MATCH])
+        if self.adjustment is None:
+            return terms
+        covered = self.adjustment.covers(self.weigh(evidence)[MATCH])
+        return np.where(covered, term_weights(*self._adjusted(self.adjustment, evidence)), terms)
 
     def score(self, evidence: Evidence) -> tuple[Singles, Singles]:
         """Each pair's weight for a match against strangers, and against strangers and look-alikes together."""
@@ -79,9 +77,9 @@ class Parameters:
         odds = self.odds(weights)
         own, look_alikes = weights[MATCH], np.log2(1 + odds[MATCH + 1 :].sum(0))
         if self.adjustment:
-            evidence, table = self._adjusted(evidence)
-            (own,) = class_weights(evidence, table[None], np.ones((1, len(table)), np.bool_))
-            look_alikes *= self.adjustment.look_alikes
+            covered, (scaled, table) = self.adjustment.covers(own), self._adjusted(self.adjustment, evidence)
+            own = np.where(covered, class_weights(scaled, table[None], np.ones((1, len(table)), np.bool_))[0], own)
+            look_alikes[covered] *= self.adjustment.look_alikes
         support = own - look_alikes
         if self.has_ceilings:
             most = self.most(evidence, odds)
@@ -99,12 +97,10 @@ class Parameters:
         most: Floats = (odds[MATCH] / (odds[MATCH] + odds[self.classes.unrivalled].sum(0))).clip(1e-9)
         return np.minimum(most, self.ceilings.of(evidence)) if self.ceilings else most
 
-    def _adjusted(self, evidence: Evidence) -> tuple[Evidence, Floats]:
+    def _adjusted(self, adjustment: Adjustment, evidence: Evidence) -> tuple[Evidence, Floats]:
         """The evidence and the matches' table whose sum is the adjusted terms."""
-        if self.adjustment is None:
-            return evidence, self._table[MATCH]
-        factors, table = self.adjustment.factors[:, None], self._table[MATCH].copy()
-        table[:, :NO_CELL] = factors * table[:, :NO_CELL] + np.tile(self.adjustment.offsets, len(CONTEXTS))
+        factors, table = adjustment.factors[:, None], self._table[MATCH].copy()
+        table[:, :NO_CELL] = factors * table[:, :NO_CELL] + np.tile(adjustment.offsets, len(CONTEXTS))
         return Evidence(evidence.cells, evidence.bits * factors.astype(np.float32)), table
 
     @cached_property
@@ -196,10 +192,8 @@ def fit(
     if labels.shape != counts.shape or not np.isin(labels, (-1, 0, 1)).all():
         raise ValueError(f"Expected a label of 1, 0 or -1 for each of the {len(counts)} sampled pairs.")
     own = np.minimum(counts, 1) * (labels >= 0)
-    classes = look_alike_classes(comparisons, start.groups)
-    mixture = _CrossProduct(
-        classes, Constraints(comparisons, classes, chances, start.held, start.exclusive), total, share
-    )
+    classes = look_alike_classes(comparisons, start)
+    mixture = _CrossProduct(classes, Constraints(comparisons, classes, chances, start), total, share)
     known = Counts(counts - own, own * (labels == 1), own * (labels == 0))
     rounds, settled = iterate(mixture, evidence, known, ITERATIONS, 1 + len(counts) // PART)
     history = tuple(mixture.history)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from sameas.fields.field import Comparison, incidental
 from sameas.fields.infer.headers import header_words
@@ -21,6 +22,7 @@ class _Test(NamedTuple):
 # Organisations often share a name and an address with another, so many may differ on a register's number. Other
 # numbers, such as accounts, must show more. People share no name and address, so each conflict is an error.
 OF_REGISTERS, OF_ORGANISATIONS, OF_PEOPLE = _Test(5, 0.7), _Test(20, 0.15), _Test(100, 0.005)
+LEI_LENGTH = 20
 _REGISTERS = {"lei", "business", "company", "registration", "register", "vat", "duns"}  # words of a header
 _CONFLICTS = ("two characters", "different")  # a mask, a typo or another format contradicts nothing
 
@@ -43,6 +45,8 @@ def exclusive_identifiers(comparisons: Sequence[Comparison], levels: Array, matc
     equal, differing = (levels == 0) @ same, np.take_along_axis(conflicts(comparisons), levels.clip(0), 1) @ same
 
     def passes(row: int, one: Comparison) -> bool:
+        if company and equal[row] > 1 / 2 and _are_leis(one.dictionary):
+            return True
         of_register = not _REGISTERS.isdisjoint(header_words(one.name))
         test, known = (
             OF_PEOPLE if not company else OF_REGISTERS if of_register else OF_ORGANISATIONS,
@@ -52,3 +56,9 @@ def exclusive_identifiers(comparisons: Sequence[Comparison], levels: Array, matc
 
     free = [one.role == "identifier" and one.exclusive is None for one in comparisons] & ~incidental(comparisons)
     return frozenset(one.name for row, one in enumerate(comparisons) if free[row] and passes(row, one))
+
+
+def _are_leis(values: pl.Series) -> bool:
+    """Whether most look like an LEI, of which a company has one for life, and not like an IBAN or a hash."""
+    codes = values.filter(values.str.len_bytes() == LEI_LENGTH)
+    return bool(2 * codes.str.contains("^[0-9].*[g-z]").sum() > len(values))

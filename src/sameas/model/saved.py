@@ -332,7 +332,7 @@ def describe_model(plan: Plan, settings: Settings, records: Records, fitted: Fit
         "fit": {"iterations": parameters.iterations, "converged": bool(parameters.converged)},
     }
     if adjusted := parameters.adjustment:
-        document["adjustment"] = {"look_alikes": adjusted.look_alikes, "competing": adjusted.competing}
+        document["adjustment"] = {name: getattr(adjusted, name) for name in ("look_alikes", "competing", "least")}
     return FieldModel(document, pl.concat([tabulate_counts(records, fitted.frequencies), tabulate_rewritings(plan)]))
 
 

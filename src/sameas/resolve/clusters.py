@@ -133,6 +133,7 @@ def _size_bonus(counts: Longs, share: float) -> Floats:
     expected = share * max(counts[1], 1) * counts[:-1] / (size + 1)  # groups one larger, were there no bonus
     usual = (counts[2:].sum() + 1) / (expected[1:].sum() + 1)
     bonus: Floats = np.log2((counts[1:] + FEW_CLUSTERS) / (expected + FEW_CLUSTERS / usual))
+    bonus[-1] = max(bonus[-1], 0)  # it serves all larger clusters, whose own pairs may be what made the share so high
     return bonus.clip(LEAST_BONUS, MOST_BONUS)
 
 

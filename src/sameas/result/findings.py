@@ -1,6 +1,8 @@
 """The counts, expected errors and warnings of a run."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
+from math import isclose
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -185,12 +187,11 @@ def _at_their_limit(records: Records, model: FieldModel) -> list[str]:
         comparison.name
         for comparison, free in zip(records.comparisons, incidental(records.comparisons), strict=True)
         if not free
-        and sum(
-            m
-            for m, level in zip(fitted.get(comparison.name, ()), comparison.scale.levels, strict=False)
-            if level.conflicts
+        and isclose(
+            sum(compress(fitted.get(comparison.name, ()), (level.conflicts for level in comparison.scale.levels))),
+            MOST_CONFLICTS,
+            rel_tol=1 - AT_LIMIT,
         )
-        > AT_LIMIT * MOST_CONFLICTS
     ]
 
 

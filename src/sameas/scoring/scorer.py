@@ -8,7 +8,7 @@ from sameas.fields.field import Compared
 from sameas.fields.records import Records
 from sameas.model.em import Parameters
 from sameas.model.weights import Rarities, gather_evidence
-from sameas.runtime.arrays import Array, Floats, Ints, Longs, Singles, as_positions
+from sameas.runtime.arrays import Array, Bools, Floats, Ints, Longs, Singles, as_positions
 from sameas.runtime.pairs import unpack_pairs
 from sameas.runtime.threads import in_batches
 
@@ -51,6 +51,10 @@ class Scorer:
             return Scores(pairs[batch], *self.weigh(self._records.compare(left, right), left, right))
 
         return join_scores(in_batches(score, len(pairs), 1 << 14))
+
+    def update(self, scores: Scores, marks: Bools) -> None:
+        """Score the marked pairs again, in place."""
+        _, scores.weights[marks], scores.support[marks] = self(scores.pairs[marks])
 
     def ceilings(self, pairs: Longs) -> Floats:
         """The highest probability that each pair may have."""
