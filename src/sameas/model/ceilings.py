@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.fields.field import Comparison
-from sameas.model.classes import is_personal, own_names
+from sameas.model.classes import TWINS_NAMES, is_personal, own_names
 from sameas.model.exclusive import conflicts
 from sameas.model.weights import LEVELS, NO_CELL, Evidence
 from sameas.runtime.arrays import Bools, Floats
@@ -14,6 +14,7 @@ from sameas.runtime.arrays import Bools, Floats
 # Where no address or phone shows the households, twins cannot be told from one person under another given name.
 # Such a pair is left for review.
 MAYBE_TWINS = 0.8
+MOST_TWINS = 0.2  # pairs for each match, taken high; the limit rises at a level that far more matches than that reach
 TOO_MANY_FOR_TWINS = 0.25  # of the matches; names that were transliterated in several ways gave 0.32
 OTHER_GIVEN_NAMES = ("another name one letter away", "close", "similar", "same first letter", "different")
 # Two values of an exclusive identifier. People who share all else are reviewed, unless the settings state it.
@@ -53,7 +54,9 @@ def ceilings_for(comparisons: Sequence[Comparison], m: Floats, exclusive: Set[st
             most[row, contradicting[row]] = OTHER_PERSONAL_NUMBER if reviewed else OTHER_NUMBER
         elif one.name == "given name" and "date" in roles and not homes:
             other = list(map(names.index, OTHER_GIVEN_NAMES))
-            most[row, other] = MAYBE_TWINS if m[row, other].sum() < TOO_MANY_FOR_TWINS else 1.0
+            twins = MOST_TWINS * np.array([TWINS_NAMES[name] for name in OTHER_GIVEN_NAMES])
+            limits = np.maximum(MAYBE_TWINS, m[row, other] / (m[row, other] + twins))
+            most[row, other] = limits if m[row, other].sum() < TOO_MANY_FOR_TWINS else 1.0
         elif not personal and one in own_names(comparisons):
             most[row] = SUREST_NAME
             if one.role == "organisation":
