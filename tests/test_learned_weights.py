@@ -1,5 +1,6 @@
 """A fit is checked against its own rivals and clusters, so that it cannot take a group for an entity."""
 
+from dataclasses import replace
 from random import Random
 
 import numpy as np
@@ -23,6 +24,8 @@ from things import (
 )
 
 import sameas
+from sameas.adjust import weights
+from sameas.adjust.clusters import adjust_by_clusters
 from sameas.adjust.silhouette import silhouettes
 from sameas.model.logistic import Regression
 from sameas.runtime.pairs import pack_pairs
@@ -69,6 +72,26 @@ def test_nor_does_a_deduplication(sizes):
     result = sameas.dedupe(*sample.tables)
     assert f1(clustered(result), sample.true_pairs()) > 0.97
     assert_honest(result, sample)
+
+
+def test_matches_that_are_mostly_barely_likely_are_not_worn_down(monkeypatch):
+    """A class of look-alikes that differs from the matches only in the name keeps most log odds under two bits."""
+    fits = []
+    monkeypatch.setattr(weights, "adjust_by_rivals", lambda *given: fits.append(given))
+    sample = one_list(clubs(1000, seed=5), refile, seed=6, sizes=(1, 1, 1, 2, 2, 3, 4))
+    sameas.dedupe(*sample.tables)
+    fit, scores = fits[0]
+    own = fit.parameters
+    m, shares, sources = own.m.copy(), own.shares.copy(), own.classes.sources.copy()
+    m[-1], shares[-1], sources[-1] = m[0], shares[0] / 3, sources[0]
+    m[-1, [one.name for one in fit.records.comparisons].index("name"), :, 1:3] /= 8
+    fit = fit._replace(parameters=replace(own, m=m, shares=shares, classes=replace(own.classes, sources=sources)))
+    barely = fit.scorer(fit.parameters)(scores.pairs)
+    short, above = np.histogram(barely.support + np.log2(fit.share), [0, 2, np.inf])[0]
+    assert short > above
+    adjusted = adjust_by_clusters(fit, barely)
+    sure = fit.scorer(adjusted)(scores.pairs).support + np.log2(adjusted.shares[0]) > 2
+    assert sure.sum() > 0.9 * (short + above)
 
 
 def test_rivals_show_that_sites_of_one_agency_differ(nurseries, adjusted):

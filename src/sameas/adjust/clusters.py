@@ -16,7 +16,7 @@ from sameas.labels.imposing import heed
 from sameas.model.classes import MATCH, may_drift
 from sameas.model.em import Parameters
 from sameas.model.weights import gather_evidence
-from sameas.resolve.clusters import SIZES, cluster, probability
+from sameas.resolve.clusters import LIKELY, SIZES, cluster, probability
 from sameas.resolve.people import DEDUPE_POWER, prior_bits
 from sameas.runtime.arrays import Bools, Floats, Ints, Longs
 from sameas.runtime.codes import among
@@ -31,6 +31,7 @@ ROUNDS = 6  # of EM; the last two added at most 0.012 of F1 on any of eleven lab
 # Left alone, EM wears down pairs that nothing contradicts. So the matches may fall only by this many times what the
 # clusters overruled at first, or what the discord has fallen by. Sets that gained lost up to 1.3 in their first round.
 EXPLAINED = 1.5
+COLLAPSED = 0.5  # of the matches, lost in a first round that is refused; the one such set lost 0.86
 
 
 class _Verdicts(NamedTuple):
@@ -63,8 +64,16 @@ def adjust_by_clusters(fit: Fit, scores: Scores) -> Parameters | None:
         _, verdicts = _judge(fit, fit.parameters, *fit.draw(scores, CHECKED))
         if verdicts.contradiction() < CONTRADICTED:
             return None
-    draw, scores = fit.draw(scores, LEARNED_FROM)
-    pairs, first = _judge(fit, fit.parameters, draw, scores)
+    return _learn(fit, *fit.draw(scores, LEARNED_FROM), LIKELY)
+
+
+def _learn(fit: Fit, draw: Draw, scores: Scores, likely: float) -> Parameters | None:
+    """The sizes of clusters are first guessed from the pairs above the log odds `likely`.
+
+    If most matches fall just short of that, the guess says that records are alone, the prior then leaves them apart,
+    and learning from that wears them all down. It then starts again from every pair that is more likely than not.
+    """
+    pairs, first = _judge(fit, fit.parameters, draw, scores, likely=likely)
     if first.together.sum() < FEWEST_MATCHES:
         return None
     compared, touched = fit.records.compare_all(*unpack_pairs(pairs)), draw.touches(pairs)
@@ -78,17 +87,19 @@ def adjust_by_clusters(fit: Fit, scores: Scores) -> Parameters | None:
         odds = weights._replace(offsets=weights.offsets + np.log2(share))
         coefficients = odds.improve(coefficients, before.chances, 2 if best else 3)
         trial = fit.adjusted(coefficients, cells, share, competing=False)
-        _, now = _judge(fit, trial, draw, Scores(pairs, *trial.score(evidence)), judged.pairs)
+        _, now = _judge(fit, trial, draw, Scores(pairs, *trial.score(evidence)), judged.pairs, likely)
         lost = 1 - now.chances.sum() / first.chances.sum()
         explained = EXPLAINED * max(first.overruled(), first.discord() - now.discord())
         if now.discord() >= before.discord() or lost > explained:
+            if likely and best is None and lost > COLLAPSED:
+                return _learn(fit, draw, scores, 0.0)
             break
         best, before = trial, now
     return best
 
 
 def _judge(
-    fit: Fit, parameters: Parameters, draw: Draw, scores: Scores, judged: Longs | None = None
+    fit: Fit, parameters: Parameters, draw: Draw, scores: Scores, judged: Longs | None = None, likely: float = LIKELY
 ) -> tuple[Longs, _Verdicts]:
     """Cluster a sample. Returns all the pairs that this took, and the verdicts on the `judged` ones.
 
@@ -104,6 +115,7 @@ def _judge(
         2**prior,
         DEDUPE_POWER,
         partial(_count_sizes, draw, fit.records.extent.records[0]),
+        likely=likely,
     )
     pairs = resolved.scores.pairs
     chosen = draw.touches(pairs) if judged is None else among(pairs, judged)

@@ -42,6 +42,7 @@ def cluster(
     count_sizes: Callable[[Ints], Longs] | None = None,
     fixed_bonus: Floats | None = None,
     total: Reducer = only_part,
+    likely: float = LIKELY,
 ) -> Resolved:
     """Cluster from the sorted `scores`, with merges whose log odds are at least `cut`.
 
@@ -50,12 +51,12 @@ def cluster(
     learns from the sizes of the clusters: where most people have ten records, a lone one probably belongs to someone.
     A sample of the records has its own way to `count_sizes`. With a `fixed_bonus` for each size, nothing is learned,
     and records that no chain of pairs connects have no bearing on each other. If the records are a part of the input,
-    `total` adds up counts over all the parts.
+    `total` adds up counts over all the parts. The sizes are first guessed from the pairs with log odds above `likely`.
     """
     bonus, count_sizes = np.zeros(SIZES) if fixed_bonus is None else fixed_bonus, count_sizes or _count_sizes
     bits = log_odds(scores)
     if share is not None and fixed_bonus is None:  # a first guess at the sizes saves a round
-        bonus = likely_bonus(len(exclusive), scores.pairs, bits, share, total, count_sizes)
+        bonus = likely_bonus(len(exclusive), scores.pairs, bits, share, total, count_sizes, likely)
     graph = make_graph(len(exclusive), *unpack_pairs(scores.pairs), bits, power)
     for round_ in range(ROUNDS + 1):
         links = _links(bits, bonus.max(), cut)
@@ -122,9 +123,10 @@ def likely_bonus(
     share: float,
     total: Reducer,
     count_sizes: Callable[[Ints], Longs] = _count_sizes,
+    likely: float = LIKELY,
 ) -> Floats:
-    """The bonus for each size of cluster, to judge by the groups that the pairs with high log odds in `bits` form."""
-    return _size_bonus(total("likely sizes", count_sizes(components(records, pairs[bits > LIKELY]))), share)
+    """The bonus for each size of cluster, to judge by the groups that the pairs with `bits` above `likely` form."""
+    return _size_bonus(total("likely sizes", count_sizes(components(records, pairs[bits > likely]))), share)
 
 
 def _size_bonus(counts: Longs, share: float) -> Floats:
