@@ -23,6 +23,7 @@ from sameas.runtime.pairs import pack_pairs
 from sameas.scoring.scorer import Scorer
 
 _READ_TOGETHER = ("year", "month", "day", "latitude", "longitude")
+_NO_HABITS = HABITS.to_frame()
 _NUMBERED = (TablePlan(None, False, {}),)
 
 
@@ -83,8 +84,8 @@ class Binder:
         plan = replace(plan, tables=_NUMBERED, sources=None)
         rows = clean_rows([Table(frame, "", None, 0)], plan, self._habits, as_words=whole.lone_name)
         counts = self._about([cleaned.dictionary for _, _, cleaned in rows.fields])
-        habits = {one.name: counts.filter(field=one.name)[HABITS.names()] for one in plan.fields}
-        return make_records(rows, habits)
+        by_field = counts.select("field", *HABITS).partition_by("field", as_dict=True, include_key=False)
+        return make_records(rows, {one.name: by_field.get((one.name,), _NO_HABITS) for one in plan.fields})
 
     def _about(self, values: Sequence[pl.Series]) -> pl.DataFrame:
         """The rows that count no one value, and those that count one of these."""

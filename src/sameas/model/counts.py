@@ -57,9 +57,10 @@ def read_counts(
 ) -> list[Frequencies]:
     """`saved` holds each comparison's entry in model.json."""
     names = [comparison.name for comparison in comparisons]
-    frequencies = []
+    frequencies, by_comparison = [], counts.partition_by("comparison", as_dict=True)
+    none = counts.clear()
     for comparison, entry in zip(comparisons, saved, strict=True):
-        own = counts.filter(comparison=comparison.name)
+        own = by_comparison.get((comparison.name,), none)
         own = own.with_columns(code=_codes(own["value"], comparison.dictionary))
         alone, strata = own.filter(pl.col("parent_value").is_null()), None
         if entry["parent"] is not None:
@@ -82,6 +83,8 @@ def read_counts(
 
 
 def _codes(values: pl.Series, dictionary: pl.Series) -> Longs:
+    if values.null_count() == len(values):  # as for most fields of a few records
+        return np.full(len(values), MISSING, np.int64)
     codes = values.replace_strict(dictionary, np.arange(len(dictionary)), default=MISSING, return_dtype=pl.Int64)
     return codes.to_numpy()
 

@@ -56,7 +56,13 @@ def is_placeholder(folded: pl.Series, *, names: bool = False) -> pl.Series:
     >>> is_placeholder(pl.Series(["n a", "fnu", "null"]), names=True).to_list()
     [True, True, False]
     """
-    return (folded.is_in(placeholders(names)) | folded.str.contains(_FILLER)).fill_null(True)
+    return folded.to_frame("text").select(_placeholder_test(names).alias(folded.name)).to_series()
+
+
+@cache
+def _placeholder_test(names: bool) -> pl.Expr:
+    text = pl.col("text")
+    return (text.is_in(pl.Series(placeholders(names)).implode()) | text.str.contains(_FILLER)).fill_null(True)
 
 
 @cache
