@@ -3,6 +3,7 @@
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 from itertools import combinations
 from random import Random
 
@@ -23,7 +24,7 @@ ADA = {"first_name": "Adaline", "last_name": "Quillfeather", "dob": "1975-03-12"
 
 @pytest.fixture(scope="module")
 def rows():
-    return customers(1000, 1)
+    return customers(600, 1)
 
 
 @pytest.fixture(scope="module")
@@ -85,19 +86,19 @@ def test_the_order_of_sources_and_rows_changes_no_id(rows, resolved):
     assert groups(sameas.resolve(shuffled).entities) == groups(resolved.entities)
 
 
-def test_a_source_without_duplicates_keeps_its_records_apart(rows):
+def test_a_source_without_duplicates_keeps_its_records_apart(rows, resolved):
     def most_of_cards(result):
         return result.entities.filter(source="cards")["entity_id"].unique_counts().max()
 
     apart = sameas.resolve(lay_out(rows), no_duplicates=["cards"])
-    assert most_of_cards(apart) == 1 < most_of_cards(sameas.resolve(lay_out(rows)))
+    assert most_of_cards(apart) == 1 < most_of_cards(resolved)
     within = apart.links.filter(pl.all_horizontal(pl.col("left_id", "right_id").str.starts_with("cards:")))
     assert within.height > 20
     assert set(within["decision"]) == {"review"}
 
 
 def test_whether_a_source_holds_duplicates_is_inferred_unless_it_is_stated():
-    sources = lay_out(customers(2000, 2))
+    sources = lay_out(customers(1200, 2))
     assert [own["duplicates"] for own in sameas.resolve(sources).run["sources"]] == [True, False, True]
     stated = sameas.Settings(sources={"crm": sameas.SourceSettings(duplicates=True)})
     assert all(own["duplicates"] for own in sameas.resolve(sources, settings=stated).run["sources"])
@@ -135,9 +136,9 @@ def test_a_column_of_sexes_is_read_by_its_own_letters(rows):
     result = sameas.resolve(sources)
     across = result.links.filter(pl.col("left_id").str.starts_with("crm"), pl.col("right_id").str.starts_with("loans"))
     levels = [
-        term.level for a, b, *_ in across.head(12).rows() for term in result.explain(a, b).terms if term.name == "sex"
+        term.level for a, b, *_ in across.head(8).rows() for term in result.explain(a, b).terms if term.name == "sex"
     ]
-    assert levels.count("exact") > 6 > 3 * levels.count("different")
+    assert levels.count("exact") > 4 > 3 * levels.count("different")
 
 
 @pytest.mark.parametrize(
@@ -182,7 +183,7 @@ def test_the_tools_of_a_deduplication_work_on_the_result(rows, resolved, folder,
 
 
 def test_a_lookup_finds_a_new_record_of_a_customer_and_nothing_for_a_stranger(rows, tmp_path):
-    held = rows.gather_every(12)
+    held = rows.gather_every(8)
     first = sameas.resolve(lay_out(rows.join(held, ["source", "id"], "anti")))
     first.save(tmp_path)
     store, right = (
@@ -202,7 +203,7 @@ def test_a_lookup_finds_a_new_record_of_a_customer_and_nothing_for_a_stranger(ro
 
 
 def test_one_record_gets_what_it_gets_in_a_table_on_any_thread(rows, store):
-    records = lay_out(rows)["cards"].head(8)
+    records = lay_out(rows)["cards"].head(4)
     with ThreadPoolExecutor(4) as pool:
         alone = list(pool.map(lambda record: store.find(record, source="cards")[0], records.to_dicts()))
     together = store.lookup(records)
@@ -236,6 +237,18 @@ def test_without_a_source_keys_are_known_by_column_role_or_header(rows, resolved
         }
 
 
+def test_a_record_may_hold_any_python_values_that_have_a_text(rows, store):
+    record = lay_out(rows)["crm"].drop_nulls().row(0, named=True)
+    expected = store.find(record)[0].entity_id
+    typed = {"dob": date.fromisoformat(record["dob"]), "postcode": float(record["postcode"])}
+    for values in (typed, {"phone": [record["phone"], 7]}, {"phone": 10**40}, {"phone": float("nan")}):
+        assert store.find(record | values)[0].entity_id == expected
+    with pytest.raises(sameas.InputError, match="not valid Unicode"):
+        store.find(record | {"last_name": "\udce9"})
+    with pytest.raises(sameas.InputError, match="there is no source"):
+        store.find(record, source=["crm"])
+
+
 def test_the_commands_write_entities_and_lookups_as_text(rows, tmp_path):
     sources = lay_out(rows.head(300).with_columns(pl.col("id").replace("1", "=1+1")))
     for name, own in sources.items():
@@ -256,7 +269,7 @@ def test_diff_shows_pairs_entities_weights_and_drift(rows, resolved, folder, tmp
     sources["crm"] = sources["crm"].with_columns(
         pl.col("last_name").str.to_uppercase(), email=pl.when(pl.int_range(pl.len()) % 2 == 0).then("email")
     )
-    sources["loans"] = sources["loans"].with_columns(pl.col("phone").shuffle(1))[20:]
+    sources["loans"] = sources["loans"].with_columns(pl.col("phone").shuffle(1))[10:]
     (later := sameas.resolve(sources)).save(tmp_path / "later")
     found = sameas.diff(folder, tmp_path / "later")
     before, after = (

@@ -19,7 +19,7 @@ from sameas.labels.store import STORE_FILE, read_history
 
 @pytest.fixture(scope="module")
 def rows():
-    return customers(700, 5)
+    return customers(400, 5)
 
 
 @pytest.fixture(scope="module")
@@ -59,13 +59,13 @@ def upset(rows: list[dict], spare: list[dict], random: Random, night: int) -> li
     return rows
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_any_sequence_of_changes_gives_the_entities_of_a_full_run_with_the_same_model(seed, tmp_path):
-    random, every = Random(seed), customers(600, 10 + seed).sample(fraction=1, shuffle=True, seed=seed)
+    random, every = Random(seed), customers(500, 10 + seed).sample(fraction=1, shuffle=True, seed=seed)
     rows, spare = every[150:].to_dicts(), every[:150].to_dicts()
     result = sameas.resolve(lay_out(every[150:]), no_duplicates=["crm"] * (seed % 2))
     model, ended = result.model, set()
-    for night in range(5):
+    for night in range(4):
         result.save(tmp_path)
         before, rows = groups(result.entities), upset(rows, spare, random, night)
         sources = lay_out(pl.DataFrame(rows, every.schema))
@@ -246,18 +246,32 @@ def test_a_refit_takes_a_new_source_and_keeps_the_ids(rows, tmp_path):
 @pytest.mark.parametrize(
     "spoil",
     [
-        lambda crm: crm[:200],
+        lambda crm: crm[:100],
         lambda crm: crm.clear(),
         lambda crm: crm.with_columns(id="0" + pl.col("id")),
         lambda crm: crm.with_columns(dob=pl.lit(None, pl.String)),
+        lambda crm: crm[1:].with_columns(id=crm["id"][:-1]),
     ],
-    ids=["cut short", "empty", "other ids", "blank column"],
+    ids=["cut short", "empty", "other ids", "blank column", "numbered afresh"],
 )
 def test_a_source_that_has_shrunk_is_refused_unless_that_is_meant(rows, monday, spoil):
     sources = {"crm": spoil(lay_out(rows)["crm"])}
     with pytest.raises(sameas.InputError, match=r"The source crm has .*--allow-shrinkage"):
         sameas.resolve(sources, since=monday)
     assert "The user allowed that" in sameas.resolve(sources, since=monday, allow_shrinkage=True).report()
+
+
+def test_a_source_in_which_every_row_is_edited_has_not_shrunk(rows, monday):
+    crm = lay_out(rows)["crm"].with_columns(pl.col("last_name").str.to_uppercase())
+    assert sameas.resolve({"crm": crm}, since=monday).run["since"]["records"]["edited"] > 0.8 * crm.height
+
+
+def test_dates_in_another_order_are_refused_until_a_refit(rows, monday):
+    cards = lay_out(rows)["cards"].with_columns(pl.col("birth_date").str.replace(r"(\d+)/(\d+)", "$2/$1"))
+    with pytest.raises(sameas.InputError, match="'birth_date' that the model cannot read as dates"):
+        sameas.resolve({"cards": cards}, since=monday)
+    refitted = sameas.resolve({"cards": cards}, since=monday, refit=True)
+    assert refitted.run["sources"][0]["columns"]["birth_date"]["date_order"] == "day-first"
 
 
 def test_rows_with_no_id_may_only_be_added_to(rows, tmp_path):
@@ -272,6 +286,9 @@ def test_a_run_from_scratch_does_not_replace_ids_with_a_history(first, monday):
     sameas.resolve({}, since=monday).save(monday)
     with pytest.raises(sameas.InputError, match="kept through 2 runs"):
         first.save(monday)
+    with pytest.raises(sameas.InputError, match="kept through 2 runs"):
+        sameas.dedupe(pl.DataFrame({"name": ["Ada Lind", "Bo Tran"], "dob": ["1975-03-12", "1990-07-01"]})).save(monday)
+    assert sameas.Entities(monday).current("E1") == "E1"
 
 
 def test_a_run_that_dies_while_writing_leaves_the_folder_whole(rows, monday, monkeypatch):

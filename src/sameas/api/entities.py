@@ -27,7 +27,7 @@ lazy from sameas.entities.lookup import Finder, Found
 lazy from sameas.entities.resolution import Resolution, load_resolution
 lazy from sameas.entities.store import open_store, sources_of
 lazy from sameas.fields.ids import row_numbers
-lazy from sameas.files.memory import read_memory
+lazy from sameas.files.memory import read_memory, read_record
 lazy from sameas.files.tables import Source, log_notes, read_table
 lazy from sameas.jobs.entities import Request, run_resolve
 lazy from sameas.model.saved import Model
@@ -150,11 +150,11 @@ class Entities:
         reading = self._finder.reading(list(record), source)
         if unknown := [key for key in record if not reading.uses(key) and not self._finder.knows(key, source)]:
             raise InputError(f"the record has {unknown[0]!r}, which is no column of {source or 'a source'}. Rename it.")
-        cells = {key: [value] for key, value in record.items() if reading.uses(key) and value is not None}
+        cells = {key: value for key, value in record.items() if reading.uses(key) and value is not None}
         if not cells:
             return []
         with using_threads(1):
-            frame = read_memory(pl.DataFrame(cells), "the record")
+            frame = read_memory(read_record(cells, "the record"), "the record")
             return self._finder.find(frame, reading, self._least)[0]
 
     def lookup(self, records: Source, *, source: str | None = None, encoding: str | None = None) -> pl.DataFrame:

@@ -75,7 +75,7 @@ class Finder:
     def reading(self, columns: Sequence[str], source: str | None) -> Reading:
         """With no source, it is the one whose compared columns these are, or each column is known by its name."""
         layouts = self._stack.layouts
-        if source is not None and source not in layouts:
+        if source is not None and source not in list(layouts):
             raise InputError(f"there is no source {source!r}. The sources are {', '.join(layouts)}.")
         if source is None:
             fitting = [

@@ -16,6 +16,7 @@ from sameas.entities.store import State, read_resolve, read_state
 from sameas.errors import InputError
 from sameas.files.folder import check_destination
 from sameas.files.manifest import read_manifest
+from sameas.files.replacing import ENTITIES_FILE
 from sameas.files.result_tables import csv_writer, read_csv
 from sameas.result.loading import positions_of, review_set_of_links
 from sameas.result.report import report_text
@@ -24,7 +25,7 @@ from sameas.result.storing import reading_result
 from sameas.result.summary import summarise
 from sameas.runtime.codes import number_as_met
 
-ENTITIES_FILE, CHANGES_FILE, RETIRED_FILE = "entities.csv", "changes.csv", "retired.csv"
+CHANGES_FILE, RETIRED_FILE = "changes.csv", "retired.csv"
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)

@@ -1,6 +1,7 @@
 """Tables that are already in memory: Polars, pandas and Arrow."""
 
 import sys
+from collections.abc import Mapping
 from decimal import Decimal
 from itertools import chain
 from typing import Any
@@ -24,6 +25,19 @@ def read_memory(table: Any, name: str) -> pl.DataFrame:
             raise InputError(f"{name} is a {type(table).__name__}. Give a path, or a Polars, pandas or Arrow table.")
         table = pl.DataFrame(table)
     return as_text(table, name)
+
+
+def read_record(record: Mapping[str, Any], name: str) -> pl.DataFrame:
+    """A table of one row, from Python values."""
+    try:
+        return pl.DataFrame(
+            [
+                pl.Series(key, [value]) if type(value) is str else _mixed([value], key, name).alias(key)
+                for key, value in record.items()
+            ]
+        )
+    except UnicodeEncodeError:
+        raise InputError(f"{name} has a value that is not valid Unicode. Decode it with its own encoding.") from None
 
 
 def _from_pandas(table: Any, name: str) -> pl.DataFrame:

@@ -12,6 +12,8 @@ from sameas.errors import InputError
 from sameas.files.manifest import MANIFEST, changed_files, checksum, read_manifest, recorded_checksums, result_files
 from sameas.files.private import make_work_folder, seal
 
+ENTITIES_FILE = "entities.csv"  # only `resolve` writes it
+
 
 def files_to_replace(folder: Path, names: Collection[str], inputs: Sequence[Path], *, adding: bool) -> set[str]:
     """The files of the earlier result that give way to these `names`. Raises `InputError` if anything would be lost.
@@ -21,6 +23,11 @@ def files_to_replace(folder: Path, names: Collection[str], inputs: Sequence[Path
     manifest = read_manifest(folder)
     ours = result_files(folder, manifest)
     way_out = "" if adding else ", or choose another --out"
+    if not adding and (runs := manifest.get("store", {}).get("runs", 0)) > 1 and ENTITIES_FILE not in names:
+        raise InputError(
+            f"{folder} holds entity ids that have been kept through {runs} runs, and they would be lost. "
+            "Choose another --out."
+        )
     for name in sorted({*ours, *names, MANIFEST}):
         target = folder / name
         if target.exists() and any(_holds(target, source) for source in inputs):

@@ -64,7 +64,7 @@ def run_resolve(request: Request, progress: Progress) -> Resolution:
     history, scored, decisions, holding = None, None, NO_DECISIONS, labels
     if store:
         history, scored = compare_rows(store, stack), store.scored()
-        warnings += accept_losses(store, stack, history, meant=request.allow_shrinkage)
+        warnings += accept_losses(store, stack, history, plan, meant=request.allow_shrinkage)
         unedited = _among(stack.frame[ID], history.causes == UNTOUCHED)
         decisions, decided, lapsed = read_decisions(store.folder), LABELS.to_frame(), 0
         if decisions.history.height:
