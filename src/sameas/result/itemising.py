@@ -46,7 +46,9 @@ class Itemiser(ABC):
         return terms_of(pl.DataFrame(self.columns(left, right)))
 
     def weights(self, left: Ints, right: Ints) -> Floats:
-        return self.traits(left, right).select(pl.selectors.starts_with(BITS)).sum_horizontal().to_numpy()
+        """The sum of each pair's terms. Polars would add them in an order that changes from run to run."""
+        terms = self.traits(left, right).select(pl.selectors.starts_with(BITS)).fill_null(0)
+        return sum((term.to_numpy() for term in terms), np.zeros(len(left)))
 
     def allow_for_lesson(self, model: Model | None) -> None:
         if model and model.has_lesson:
