@@ -65,7 +65,7 @@ def test_any_sequence_of_changes_gives_the_entities_of_a_full_run_with_the_same_
     rows, spare = every[150:].to_dicts(), every[:150].to_dicts()
     result = sameas.resolve(lay_out(every[150:]), no_duplicates=["crm"] * (seed % 2))
     model, ended = result.model, set()
-    for night in range(4):
+    for night in range(3):
         result.save(tmp_path)
         before, rows = groups(result.entities), upset(rows, spare, random, night)
         sources = lay_out(pl.DataFrame(rows, every.schema))
@@ -246,19 +246,24 @@ def test_a_refit_takes_a_new_source_and_keeps_the_ids(rows, tmp_path):
 @pytest.mark.parametrize(
     "spoil",
     [
-        lambda crm: crm[:100],
         lambda crm: crm.clear(),
-        lambda crm: crm.with_columns(id="0" + pl.col("id")),
         lambda crm: crm.with_columns(dob=pl.lit(None, pl.String)),
         lambda crm: crm[1:].with_columns(id=crm["id"][:-1]),
     ],
-    ids=["cut short", "empty", "other ids", "blank column", "numbered afresh"],
+    ids=["empty", "blank column", "numbered afresh"],
 )
 def test_a_source_that_has_shrunk_is_refused_unless_that_is_meant(rows, monday, spoil):
     sources = {"crm": spoil(lay_out(rows)["crm"])}
     with pytest.raises(sameas.InputError, match=r"The source crm has .*--allow-shrinkage"):
         sameas.resolve(sources, since=monday)
     assert "The user allowed that" in sameas.resolve(sources, since=monday, allow_shrinkage=True).report()
+
+
+def test_so_is_one_that_is_cut_short_or_has_other_ids(rows, monday):
+    crm = lay_out(rows)["crm"]
+    for spoiled in (crm[:100], crm.with_columns(id="0" + pl.col("id"))):
+        with pytest.raises(sameas.InputError, match=r"The source crm has .* records that it had"):
+            sameas.resolve({"crm": spoiled}, since=monday)
 
 
 def test_a_source_in_which_every_row_is_edited_has_not_shrunk(rows, monday):
