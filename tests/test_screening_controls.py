@@ -14,6 +14,7 @@ from watchlists import PARTIES, write_ofac, write_uk, write_un
 import sameas
 from sameas.cli.screening import clear, screen
 from sameas.labels.store import Decision, read_history, record_decisions
+from sameas.review.alert_cases import AlertCases
 from sameas.screening.hits import seen
 
 NAMES = [f"{one['first_name']} {one['last_name']}" for one in people(100, seed=3)]
@@ -125,6 +126,15 @@ def test_under_four_eyes_a_clearance_waits_for_a_second_reviewer(tmp_path, monke
     assert pl.read_csv("b/cleared.csv")["reviewer", "reason"].rows() == [("ANN; bob", "seen by ANN; seen by bob")]
     cleared_by("cy", "--undo")
     assert "Proposed" in cleared_by("bob")
+
+
+def test_an_earlier_nights_folder_knows_that_four_eyes_have_begun(tmp_path):
+    sameas.screen(OURS[:1], THEIRS).save(first := tmp_path / "first")
+    sameas.screen(OURS[:1], THEIRS, since=first, four_eyes=True).save(tmp_path / "second")
+    assert "Proposed" in CliRunner().invoke(clear, [str(first), "c0", "L0", "--reason", "seen"]).output
+    result = sameas.load_result(first)
+    assert result.every_alert["status"].to_list() == ["clearance proposed"]
+    assert AlertCases(first, result.run).four_eyes
 
 
 @pytest.mark.parametrize("store", ["first/decisions.sqlite", "elsewhere.sqlite"])

@@ -274,6 +274,7 @@ def load_alerts(folder: str | os.PathLike[str]) -> Alerts:
         changes = None
         if "changes.csv" in run.pop("files"):
             changes = read_csv(path / "changes.csv").cast({"weight": pl.Float64, "weight_before": pl.Float64})
-    store, four_eyes = store_of(path), has_four_eyes(run)
+    store = store_of(path)
+    four_eyes = has_four_eyes(run) or needs_four_eyes(store)
     alerts = with_status(one_for_each_pair(screened.hits), read_history(store), four_eyes)
     return Alerts(alerts, unscreened, changes, load_model(folder), run, store, screened, _four_eyes=four_eyes or None)

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from sameas.labels.store import ENDS
+from sameas.labels.store import ENDS, needs_four_eyes
 from sameas.result.alert_explaining import explain_alert
 from sameas.result.alerts import HITS_FILE, has_four_eyes, store_of
 from sameas.result.explanation import Explanation
@@ -26,7 +26,7 @@ class AlertCases(Cases):
 
     def __init__(self, folder: Path, run: dict[str, Any]) -> None:
         super().__init__(folder, run, store_of(folder))
-        self.four_eyes = has_four_eyes(run)
+        self.four_eyes = has_four_eyes(run) or needs_four_eyes(self.store)
         with reading_result(folder):
             self._alerts = one_for_each_pair(with_terms(read_frame(folder / HITS_FILE)))
         self.pairs = self._alerts.select(
