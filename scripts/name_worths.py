@@ -14,13 +14,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from sameas.blocking.similar_names import SimilarNames
 from sameas.fields.records import prepare
 from sameas.fields.tokens.resemblance import CONSTANT, MEASURES, WORTH, WORTHS_FILE
 from sameas.fields.tokens.tokens import Tokens
 from sameas.jobs.reading import read_and_plan
 from sameas.resolve.standings import Contests
 from sameas.runtime.pairs import pack_pairs
-from sameas.search.similar_names import SimilarNames
 from sameas.settings.options import Settings
 
 # Too few labelled pairs show these, so they keep the worths that the file gives them.

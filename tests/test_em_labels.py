@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import sameas
-from sameas.jobs import training
+from sameas.fitting import training
 from sameas.model import em
 
 

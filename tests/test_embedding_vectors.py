@@ -10,12 +10,12 @@ import polars as pl
 import pytest
 
 from sameas import Embedding, Settings
-from sameas.embedding import tokens, word2vec
-from sameas.embedding.corpus import make_corpus
-from sameas.embedding.tfidf import embed_tfidf, hash_words
-from sameas.embedding.tokens import clean, tokenise
-from sameas.embedding.word2vec import embed_word2vec, sub_word_rows
 from sameas.jobs.reading import read_and_plan
+from sameas.methods.embedding import tokens, word2vec
+from sameas.methods.embedding.corpus import make_corpus
+from sameas.methods.embedding.tfidf import embed_tfidf, hash_words
+from sameas.methods.embedding.tokens import clean, tokenise
+from sameas.methods.embedding.word2vec import embed_word2vec, sub_word_rows
 from sameas.runtime.threads import using_threads
 from sameas.settings.embedding import STOP_WORDS
 

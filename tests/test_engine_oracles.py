@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from population import NONE, Noise, one_table, people, two_tables
 
 import sameas
+from sameas.blocking.candidates import Search
 from sameas.fields.records import prepare
 from sameas.jobs.reading import read_and_plan
 from sameas.model.classes import MATCH
@@ -21,7 +22,6 @@ from sameas.resolve.competition import one_to_one
 from sameas.resolve.components import components
 from sameas.runtime.pairs import pack_pairs
 from sameas.scoring.scorer import Scorer
-from sameas.search.candidates import Search
 
 
 def m_of(model, comparison, level):

@@ -18,7 +18,7 @@ from sameas.files.batches import read_batches
 from sameas.files.lists import read_list
 from sameas.files.tables import read_table
 from sameas.model.estimators.patterns import read_patterns
-from sameas.result.redaction import redacted_warnings
+from sameas.report.redaction import redacted_warnings
 
 NAMES = ["Ada Quill", "Bo Tran", "Cy Young", "Di Marsh", "Ed Okoro", "Flo Rey", "Gus Lind"]
 FREQUENCIES = """

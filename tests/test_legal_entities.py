@@ -132,7 +132,7 @@ def test_a_mixed_column_is_read_alike_from_its_settings_and_its_model(mixed, tmp
 
 
 def test_equal_names_of_common_words_always_meet(monkeypatch):
-    monkeypatch.setattr("sameas.search.similar_names.steps_for", lambda records: 1e5)  # as if the tables were large
+    monkeypatch.setattr("sameas.blocking.similar_names.steps_for", lambda records: 1e5)  # as if the tables were large
     random = Random(1)
     words = [coined(random, 2) for _ in range(60)]
     every = list({frozenset(own := random.sample(words, 3)): " ".join(own) + " Ltd" for _ in range(6000)}.values())

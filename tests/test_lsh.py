@@ -5,10 +5,10 @@ import math
 import numpy as np
 import pytest
 
+from sameas.blocking import lsh
+from sameas.blocking.lsh import Hashing, hash_buckets, near_pairs
+from sameas.blocking.vectors import Vectors, dense_vectors
 from sameas.runtime.bags import gather
-from sameas.search import lsh
-from sameas.search.lsh import Hashing, hash_buckets, near_pairs
-from sameas.search.vectors import Vectors, dense_vectors
 
 
 def sparse_vectors(rows):

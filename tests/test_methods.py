@@ -14,11 +14,11 @@ from rapidfuzz.distance import JaroWinkler, Levenshtein
 
 import sameas
 from sameas import Column, Embedding, InputError, Settings
-from sameas.embedding import matching
-from sameas.embedding.sieve import make_sieve
 from sameas.fields.records import prepare
 from sameas.jobs.embedding import embedding_candidates
 from sameas.jobs.reading import read_and_plan
+from sameas.methods.embedding import matching
+from sameas.methods.embedding.sieve import make_sieve
 from sameas.result import matches
 from sameas.runtime.pairs import unpack_pairs
 from sameas.settings.embedding import Comparator

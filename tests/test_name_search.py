@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from companies import registers
 
+from sameas.blocking import nearest
+from sameas.blocking.nearest import InvertedIndex
+from sameas.blocking.similar_names import SimilarNames
 from sameas.fields.records import prepare
 from sameas.jobs.reading import read_and_plan
 from sameas.runtime.bags import gather
 from sameas.runtime.codes import MISSING
-from sameas.search import nearest
-from sameas.search.nearest import InvertedIndex
-from sameas.search.similar_names import SimilarNames
 from sameas.settings.options import Settings
 
 TERMS = 80

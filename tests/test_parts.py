@@ -6,6 +6,9 @@ import pytest
 from population import people, table
 
 import sameas
+from sameas.blocking.bound import Sketches
+from sameas.blocking.candidates import search_index
+from sameas.blocking.index import SEEKS, SOUGHT, Reach, make_index
 from sameas.fields.field import Keys
 from sameas.fields.records import prepare
 from sameas.files.folder import write_folder
@@ -13,9 +16,6 @@ from sameas.files.tables import read_table
 from sameas.jobs.reading import make_plan
 from sameas.resolve.competition import one_to_one
 from sameas.runtime.pairs import unpack_pairs
-from sameas.search.bound import Sketches
-from sameas.search.candidates import search_index
-from sameas.search.index import SEEKS, SOUGHT, Reach, make_index
 from sameas.spark.totals import UnknownTotalError, across_tasks, as_task
 
 
@@ -79,7 +79,7 @@ def test_a_lopsided_search_finds_the_same_in_any_batches(seed):
 def test_a_key_that_too_many_have_starts_no_block(monkeypatch):
     keys = [np.zeros(60, np.int32), np.repeat(np.arange(30, dtype=np.int32), 2)]
     flags, everyone = np.full(60, SEEKS | SOUGHT, np.uint8), np.arange(60)
-    monkeypatch.setattr("sameas.search.index.MOST_MEMBERS", 50)
+    monkeypatch.setattr("sameas.blocking.index.MOST_MEMBERS", 50)
     sets = [Keys(everyone.astype(np.int32), own, 0) for own in keys]
     assert make_index(sets, flags, Reach(4.0, 10**9, 0, 60, False))[0].starting.tolist() == [True] * 30 + [False]
     assert _search(keys, flags, everyone, lopsided=False) == {(at, at + 1) for at in range(0, 60, 2)}

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import sameas
-from sameas.result.redaction import redacted_warnings
+from sameas.report.redaction import redacted_warnings
 
 
 def text_of(page):

@@ -13,7 +13,7 @@ from population import table
 
 import sameas
 from sameas import Compare, Explicit, Settings
-from sameas.result import report_plots as plots
+from sameas.report import plots
 
 HOSTILE = '<img src=x onerror="alert(1)"><a href="x">go</a>'
 

@@ -10,8 +10,8 @@ from outcomes import command, f1, matches
 
 import sameas
 from sameas import Embedding, InputError, Settings
-from sameas.embedding import matching
-from sameas.result.ranges import within_ranges
+from sameas.evaluate.ranges import within_ranges
+from sameas.methods.embedding import matching
 
 DRAWN = ["vector_length", "similarity_threshold", "distance_threshold"]
 

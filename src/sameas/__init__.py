@@ -14,12 +14,12 @@ lazy from sameas.entities.resolution import Resolution
 lazy from sameas.errors import InputError
 lazy from sameas.evaluate import coverage, metrics
 lazy from sameas.evaluate.evaluation import Evaluation
+lazy from sameas.explain.explanation import Explanation
 lazy from sameas.jobs.evaluation import evaluate_result
 lazy from sameas.model import estimators
 lazy from sameas.model.saved import Model, load_model
 lazy from sameas.resolve import cutoffs
 lazy from sameas.result.alerts import Alerts
-lazy from sameas.result.explanation import Explanation
 lazy from sameas.result.result import Result
 lazy from sameas.result.selftest import SelfTest
 lazy from sameas.result.sweep import Sweep

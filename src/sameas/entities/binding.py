@@ -8,6 +8,8 @@ import numpy as np
 import polars as pl
 
 from sameas.entities.searching import without_search_counts
+from sameas.explain.columns import BITS, STEP
+from sameas.explain.itemising import FieldItemiser, Itemiser, NameItemiser
 from sameas.fields.field import HABITS
 from sameas.fields.plan import FieldPlan, Plan, TablePlan
 from sameas.fields.records import Records, clean_rows, make_records
@@ -15,8 +17,6 @@ from sameas.fields.tokens.tokens import Tokens
 from sameas.files.tables import Table
 from sameas.model.saved import FieldModel, Model, NameOnlyModel
 from sameas.model.weights import make_rarities
-from sameas.result.itemising import FieldItemiser, Itemiser, NameItemiser
-from sameas.result.review_set import BITS, STEP
 from sameas.runtime.arrays import Array, Floats, Ints
 from sameas.runtime.bags import starts_of
 from sameas.runtime.pairs import pack_pairs

@@ -14,10 +14,10 @@ from sameas.errors import InputError
 from sameas.evaluate.text_table import text_table
 from sameas.fields.infer.sample import flatten
 from sameas.labels.store import ENDS
-from sameas.result.aggregates import file_name
+from sameas.report.summary import column_readings, printable
+from sameas.report.tables import file_name
 from sameas.result.alerts import Alerts
 from sameas.result.result import Result, input_tables
-from sameas.result.summary import column_readings, printable
 
 MOVED_BITS = 0.5  # by which a weight must differ to be listed: the odds of a pair then change by 40%
 DRIFT = 0.05  # of a column's cells; two samples of one column differ by well under half of that

@@ -13,6 +13,8 @@ from sameas.entities.ids import entity_ids
 from sameas.entities.layout import ID, stacked, with_parts
 from sameas.entities.store import Store, plan_of, sources_of
 from sameas.errors import InputError
+from sameas.explain.columns import BITS, LEVEL
+from sameas.explain.explanation import Term
 from sameas.fields.infer.columns import kind_of
 from sameas.fields.infer.headers import read_header
 from sameas.fields.infer.sample import as_text
@@ -20,8 +22,6 @@ from sameas.fields.plan import COMPANY, ColumnPlan, FieldPlan
 from sameas.resolve.clusters import SIZES
 from sameas.resolve.merging import Clusters, attachments, make_graph
 from sameas.resolve.people import DEDUPE_POWER, NEGLIGIBLE
-from sameas.result.explanation import Term
-from sameas.result.review_set import BITS, LEVEL
 from sameas.result.scored import PROBABILITY_DIGITS
 from sameas.runtime.arrays import Array, Floats, Ints
 from sameas.runtime.bags import gather

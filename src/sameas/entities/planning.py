@@ -8,6 +8,7 @@ from typing import Any, get_args
 
 import polars as pl
 
+from sameas.blocking.anchors import column_agreement
 from sameas.entities.addresses import PARTS, choose_pattern, part_names
 from sameas.entities.layout import ID, Layout, free_name, with_parts
 from sameas.errors import InputError
@@ -20,7 +21,6 @@ from sameas.fields.reference_year import settle_reference_years
 from sameas.files.tables import Table
 from sameas.parse.sexes import sex_codes
 from sameas.runtime.threads import each
-from sameas.search.anchors import column_agreement
 from sameas.settings.checks import suggest
 from sameas.settings.options import Column, Role, Settings, SourceSettings, TableSettings
 

@@ -18,11 +18,11 @@ from sameas.files.folder import check_destination
 from sameas.files.manifest import read_manifest
 from sameas.files.replacing import ENTITIES_FILE
 from sameas.files.result_tables import csv_writer, read_csv
+from sameas.report.report import report_text
+from sameas.report.summary import summarise
 from sameas.result.loading import positions_of, review_set_of_links
-from sameas.result.report import report_text
 from sameas.result.result import Result
 from sameas.result.storing import reading_result
-from sameas.result.summary import summarise
 from sameas.runtime.codes import number_as_met
 
 CHANGES_FILE, RETIRED_FILE = "changes.csv", "retired.csv"

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from sameas.blocking.candidates import Search
 from sameas.entities.index import LOOSE_UP_TO
 from sameas.fields.records import Extent, Records
 from sameas.model.counts import read_counts, tabulate_counts
@@ -15,7 +16,6 @@ from sameas.model.fitted import Fitted
 from sameas.model.frequencies import count_values, record_rarities
 from sameas.model.saved import Model
 from sameas.runtime.arrays import Bools, Longs
-from sameas.search.candidates import Search
 
 SEARCH = "search"  # an entry of model.json, and the `habit` of its counts
 

@@ -9,6 +9,7 @@ import polars as pl
 from sameas.entities.layout import ID
 from sameas.entities.store import Store
 from sameas.fields.records import Extent, count_row_pairs
+from sameas.report.tables import tables_of_run
 from sameas.resolve.clusters import LARGE_CLUSTER
 from sameas.resolve.components import components
 from sameas.result import aggregates
@@ -73,7 +74,7 @@ def result_of_pairs(job: Job, store: Store, scored: Scored, unread: pl.DataFrame
     described = job.describe_inputs(Extent((int(np.count_nonzero(copies)),), (frame.height,)), unread)
     run = describe_run(job.plan, job.settings, described, outcome, list(job.plan.warnings))
     figures = {name: table for name, table in store.figures().items() if name in _OF_THE_MODEL}
-    figures |= aggregates.of_run(run, sizes) | aggregates.of_pairs(
+    figures |= tables_of_run(run, sizes) | aggregates.of_pairs(
         scored, counts.astype(np.float64), outcome, lost=tally.lost
     )
     job.progress.close()

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sameas.embedding.corpus import make_corpus
-from sameas.embedding.matching import embed, find_matches
 from sameas.fields.plan import Plan
 from sameas.fields.records import Records
 from sameas.files.tables import Source, Table
+from sameas.methods.embedding.corpus import make_corpus
+from sameas.methods.embedding.matching import embed, find_matches
 from sameas.model.saved import Model
 from sameas.result.assembling import Draft
 from sameas.result.job import Job

@@ -6,22 +6,22 @@ from typing import Any
 
 import polars as pl
 
-from sameas.explicit.binding import bind
-from sameas.explicit.deciding import decide, match_by_rules, score_blocks
-from sameas.explicit.fitting import fit
-from sameas.explicit.frequencies import tally_values
-from sameas.explicit.loss import share_lost
-from sameas.explicit.saving import describe_explicit, saved_tallies
-from sameas.explicit.weighing import Weigher
+from sameas.explain.itemising import Itemiser
+from sameas.explain.stated_itemising import RuleItemiser, StatedItemiser
 from sameas.fields.plan import Plan
 from sameas.files.tables import Source, Table
 from sameas.labels.pairs import find_labels, labelled_ids, read_labels, still_true
+from sameas.methods.explicit.binding import bind
+from sameas.methods.explicit.deciding import decide, match_by_rules, score_blocks
+from sameas.methods.explicit.fitting import fit
+from sameas.methods.explicit.frequencies import tally_values
+from sameas.methods.explicit.loss import share_lost
+from sameas.methods.explicit.saving import describe_explicit, saved_tallies
+from sameas.methods.explicit.weighing import Weigher
 from sameas.model.saved import ExplicitModel, Model
 from sameas.result.aggregates import count_weights
 from sameas.result.assembling import Draft, Linkage, draft_result
-from sameas.result.itemising import Itemiser
 from sameas.result.job import Job
-from sameas.result.stated_itemising import RuleItemiser, StatedItemiser
 from sameas.runtime.arrays import Array
 from sameas.runtime.pairs import unpack_pairs
 from sameas.scoring.scorer import Scores

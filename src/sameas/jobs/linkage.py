@@ -7,10 +7,12 @@ import numpy as np
 
 from sameas.adjust.fit import Fit
 from sameas.adjust.weights import adjust
+from sameas.blocking.candidates import Search
+from sameas.explain.itemising import FieldItemiser, Itemiser, NameItemiser
 from sameas.fields.records import Records, prepare
 from sameas.fields.tokens.tokens import Tokens
 from sameas.files.tables import Source
-from sameas.jobs.training import train
+from sameas.fitting.training import train
 from sameas.labels.imposing import heed, heeding, oust_rivals
 from sameas.labels.pairs import Labels, find_labels, labelled_ids, read_labels, still_true
 from sameas.model.classes import MATCH
@@ -22,7 +24,6 @@ from sameas.model.saved import FieldModel, Model, NameOnlyModel, describe_model,
 from sameas.model.weights import make_rarities
 from sameas.resolve.people import People, cluster_cut, resolve_table, resolve_tables, under_ceilings
 from sameas.result.assembling import Draft, Linkage, draft_result, prepare_report
-from sameas.result.itemising import FieldItemiser, Itemiser, NameItemiser
 from sameas.result.job import Job
 from sameas.runtime.arrays import Longs
 from sameas.runtime.codes import distinct
@@ -30,11 +31,10 @@ from sameas.runtime.memory import release_memory
 from sameas.runtime.progress import Progress
 from sameas.runtime.threads import each, meanwhile
 from sameas.scoring.scorer import Scorer, Scores
-from sameas.search.candidates import Search
 from sameas.settings.options import Settings
+lazy from sameas.fitting.name_clusters import dedupe_names
+lazy from sameas.fitting.name_links import link_names
 lazy from sameas.jobs.embedding import embedding_candidates
-lazy from sameas.jobs.lone_name_groups import dedupe_names
-lazy from sameas.jobs.lone_names import link_names
 lazy from sameas.teach.lesson import Lesson
 lazy from sameas.teach.teacher import Teacher
 

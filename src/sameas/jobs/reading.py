@@ -6,11 +6,11 @@ from sameas.fields.infer import infer_plan
 from sameas.fields.plan import Plan
 from sameas.files.tables import Source, Table, read_tables
 from sameas.settings.options import Column, Settings, TableSettings
+lazy from sameas.blocking.anchors import column_agreement
 lazy from sameas.fields.legal_forms import with_legal_forms
 lazy from sameas.fields.placeholders import with_placeholders
 lazy from sameas.fields.reference_year import settle_reference_years
 lazy from sameas.model.saved import Model
-lazy from sameas.search.anchors import column_agreement
 
 
 def read_and_plan(

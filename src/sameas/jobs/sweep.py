@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from sameas.embedding.corpus import Corpus, make_corpus
-from sameas.embedding.entities import ADDITIONS, fields_of
-from sameas.embedding.matching import TooManyPairsError, embed, find_matches
 from sameas.errors import InputError
 from sameas.evaluate.metrics import count_matches
 from sameas.evaluate.truth import Truth, doubt_row_numbers, read_truth
 from sameas.files.tables import Source
 from sameas.jobs.reading import read_and_plan
+from sameas.methods.embedding.corpus import Corpus, make_corpus
+from sameas.methods.embedding.entities import ADDITIONS, fields_of
+from sameas.methods.embedding.matching import TooManyPairsError, embed, find_matches
 from sameas.result.findings import input_warnings
 from sameas.result.matches import tabulate_matches
 from sameas.result.run import describe_run, identify_input, input_paths, with_id_origin

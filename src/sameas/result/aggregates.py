@@ -1,54 +1,28 @@
 """The figures of a report: small tables that hold no id and no value, each kept as a list for each column."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain
-from pathlib import PureWindowsPath
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from sameas.evaluate.evaluation import Evaluation
+from sameas.explain.columns import BITS
+from sameas.explain.itemising import Itemiser
 from sameas.model.saved import Model
+from sameas.report.tables import Aggregates, as_aggregates
 from sameas.resolve.clusters import log_odds_of
-from sameas.result.itemising import Itemiser
-from sameas.result.review_set import BITS
 from sameas.result.scored import DECISIONS, NON_MATCH, Scored
-from sameas.result.summary import column_readings
 from sameas.result.trade_off import CUTS, count_bands, trade_off
 from sameas.runtime.arrays import IN_CACHE, Array, Floats
 from sameas.runtime.threads import in_batches
 from sameas.teach.traits import evenly_spaced
 
-type Aggregates = dict[str, dict[str, list[Any]]]
-
 OF_EVALUATION = ("accuracy", "accuracy_curve", "calibration")
 MOST_BITS = 200  # weights beyond this, either way, are counted with it
 KEY_SAMPLE = 4000  # pairs, which give each share to within 2%
 FIELD_SAMPLE = 1000  # matches, and as many non-matches, which give each field's mean to within half a bit
-_SIZES = np.array([*range(1, 12), 21, 51, 101, 1001])  # the least of each band of cluster sizes
-
-
-def as_aggregates(**tables: Iterable[dict[str, Any]]) -> Aggregates:
-    """Tables given as rows. Those with none are left out."""
-    frames = {name: pl.DataFrame(list(rows), infer_schema_length=None) for name, rows in tables.items()}
-    return {name: frame.to_dict(as_series=False) for name, frame in frames.items() if frame.height}
-
-
-def file_name(table: dict[str, Any]) -> str:
-    """An input's name without its folders, which may name a person or a client."""
-    return PureWindowsPath(table["name"]).name or "the input"
-
-
-def of_run(run: dict[str, Any], sizes: Array) -> Aggregates:
-    """What run.json and the sizes of the clusters can tell."""
-    setting = next((name for name in ("blocking", "match_rules") if name in run.get("pair_counts", ())), None)
-    rules = run["pair_counts"][setting]["rules"] if setting else ()
-    return as_aggregates(
-        columns=_columns(run),
-        blocking=({"key": rule["rule"], "pairs": rule["pairs"], "new_pairs": rule["new_pairs"]} for rule in rules),
-        cluster_sizes=_cluster_sizes(sizes),
-    )
 
 
 def of_fit(model: Model | None) -> Aggregates:
@@ -120,28 +94,6 @@ def count_weights(weights: Array, counts: Floats, decisions: Array | int = NON_M
     """A row for each whole number of bits, and a column for each decision. The counts of batches can be added."""
     cells = (np.rint(weights.clip(-MOST_BITS, MOST_BITS)).astype(np.int64) + MOST_BITS) * len(DECISIONS) + decisions
     return np.bincount(cells, counts, (2 * MOST_BITS + 1) * len(DECISIONS)).reshape(-1, len(DECISIONS))
-
-
-def _columns(run: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    for position, table in enumerate(run["inputs"]):
-        unread = {one["column"]: one["count"] for one in table["not_understood"]}
-        for name, reading in column_readings(table).items():
-            filled = table.get("filled", {}).get(name)
-            yield {
-                "table": position + 1,
-                "column": name,
-                "read_as": reading,
-                "filled": None if filled is None else filled / max(table["rows"], 1),
-                "not_understood": unread.get(name, 0),
-            }
-
-
-def _cluster_sizes(sizes: Array) -> Iterator[dict[str, Any]]:
-    clusters = np.bincount(sizes)
-    for low, high in zip(_SIZES[len(clusters) > _SIZES].tolist(), [*_SIZES[1:].tolist(), len(clusters)], strict=False):
-        own = clusters[low:high]
-        span = f"{low:,} to {low + len(own) - 1:,}" if len(own) > 1 else f"{low:,}"
-        yield {"size": span, "clusters": int(own.sum()), "records": int(own @ np.arange(low, low + len(own)))}
 
 
 def _fields(itemiser: Itemiser, scored: Scored, counts: Floats) -> list[dict[str, Any]]:

@@ -12,16 +12,16 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from sameas.errors import InputError
+from sameas.explain.explanation import Explanation
 from sameas.files.folder import recover
 from sameas.files.manifest import MANIFEST, write_json
 from sameas.files.result_tables import csv_writer, read_csv
 from sameas.labels.store import STORE_FILE, Verdict, needs_four_eyes, read_history, record_decisions, record_four_eyes
 from sameas.model.saved import COUNTS_FILE, PARAMETERS_FILE, Model, load_model
-from sameas.result.explanation import Explanation
+from sameas.report.screening import screening_aggregates, screening_page
 from sameas.result.id_types import typed_ids
 from sameas.result.provenance import describe_store
 from sameas.result.run import input_paths, library_versions
-from sameas.result.screening_report import screening_aggregates, screening_page
 from sameas.result.screening_run import count_alerts, summarise_screening
 from sameas.result.storing import read_frame, read_run, reading_result, write_frame, write_result
 from sameas.runtime.progress import Progress
@@ -29,7 +29,7 @@ from sameas.screening.changes import NOTHING, Screened, list_changes
 from sameas.screening.clearances import carry_clearances, decide, follow_parties, with_status, without_outweighed
 from sameas.screening.hits import OUTWEIGHED, PAIR, PROBABILITY_DIGITS, one_for_each_pair, with_terms
 from sameas.screening.model import rival_lead
-lazy from sameas.result.alert_explaining import explain_pair
+lazy from sameas.explain.alerts import explain_pair
 
 HITS_FILE, KEYS_FILE = "hits.parquet", "screened.parquet"
 _LEADING = ("customer_id", "list_id", "probability", "weight", "list", "programme")

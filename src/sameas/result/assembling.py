@@ -7,17 +7,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sameas.explain.itemising import Itemiser
 from sameas.fields.ids import read_ids
 from sameas.fields.records import Records
 from sameas.labels.imposing import impose, keep_apart
 from sameas.labels.pairs import Labels
 from sameas.model.saved import Model
+from sameas.report.tables import Aggregates, tables_of_run
 from sameas.resolve.people import People
 from sameas.result import aggregates
-from sameas.result.aggregates import Aggregates
 from sameas.result.findings import count_clusters, describe_outcome, tally_outcome
 from sameas.result.inputs import frames_to_keep
-from sameas.result.itemising import Itemiser
 from sameas.result.job import Job
 from sameas.result.links import Tables, tabulate
 from sameas.result.result import Result
@@ -27,7 +27,7 @@ from sameas.runtime.arrays import Array
 from sameas.runtime.memory import release_memory
 from sameas.runtime.threads import both
 from sameas.scoring.scorer import Scores
-lazy from sameas.result.report import compile_report
+lazy from sameas.report.report import compile_report
 
 
 class Linkage(NamedTuple):
@@ -100,7 +100,7 @@ def prepare_report() -> None:
 
 
 def _figures(draft: Draft) -> Aggregates:
-    figures = aggregates.of_run(draft.run, draft.tables.sizes) | aggregates.of_fit(draft.model)
+    figures = tables_of_run(draft.run, draft.tables.sizes) | aggregates.of_fit(draft.model)
     if draft.records is None or (scored := draft.tables.scored) is None:
         return figures
     counts, outcome = draft.records.row_pairs(*scored.ends()), draft.run["outcome"]

@@ -7,25 +7,25 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from sameas.embedding.corpus import make_corpus
 from sameas.errors import InputError
-from sameas.explicit.binding import bind
-from sameas.explicit.saving import saved_tallies
-from sameas.explicit.weighing import Weigher
+from sameas.explain.explanation import Explanation
+from sameas.explain.itemising import FieldItemiser, Itemiser, NameItemiser
+from sameas.explain.stated_itemising import RuleItemiser, SimilarityItemiser, StatedItemiser
 from sameas.fields.ids import read_ids
 from sameas.fields.infer import infer_plan
 from sameas.fields.plan import Plan
 from sameas.fields.records import prepare
 from sameas.fields.tokens.tokens import Tokens
 from sameas.files.tables import Table
+from sameas.methods.embedding.corpus import make_corpus
+from sameas.methods.explicit.binding import bind
+from sameas.methods.explicit.saving import saved_tallies
+from sameas.methods.explicit.weighing import Weigher
 from sameas.model.saved import ExplicitModel, FieldModel, Model, NameOnlyModel
 from sameas.model.weights import make_rarities
 from sameas.resolve.clusters import LARGE_CLUSTER
-from sameas.result.explanation import Explanation
-from sameas.result.itemising import FieldItemiser, Itemiser, NameItemiser
 from sameas.result.sampling import Rows, describe_pairs
 from sameas.result.scored import Scored, scored_links
-from sameas.result.stated_itemising import RuleItemiser, SimilarityItemiser, StatedItemiser
 from sameas.runtime.arrays import Array, Ints
 from sameas.settings.options import Settings
 from sameas.settings.toml import settings_from_dict

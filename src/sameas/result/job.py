@@ -6,10 +6,10 @@ from typing import Any
 
 import polars as pl
 
-from sameas.embedding.entities import EntityColumns
 from sameas.fields.plan import ColumnPlan, Plan
 from sameas.fields.records import Extent, Records
 from sameas.files.tables import Table
+from sameas.methods.embedding.entities import EntityColumns
 from sameas.model.saved import Model
 from sameas.result.decisions import Rule
 from sameas.result.findings import Tally, find_warnings, input_warnings, list_unread, signs_of_misfit

@@ -17,6 +17,7 @@ from sameas.files.folder import add_to_folder
 from sameas.files.result_tables import check_whole, read_csv
 from sameas.files.tables import Source
 from sameas.model.saved import PARAMETERS_FILE, Model, load_model
+from sameas.report.tables import Aggregates, tables_of_run
 from sameas.result import aggregates
 from sameas.result.alerts import Alerts, load_alerts
 from sameas.result.decisions import Rule
@@ -131,10 +132,10 @@ def _read_table(path: Path, run: dict[str, Any], *required: str) -> pl.DataFrame
 
 def _aggregates_of_links(
     run: dict[str, Any], links: pl.DataFrame, clusters: pl.DataFrame | None, model: Model | None
-) -> aggregates.Aggregates:
+) -> Aggregates:
     """For a folder that has no report. The pairs that were not listed are gone, and with them the trade-off."""
     sizes = np.empty(0, np.int64) if clusters is None else clusters["cluster_id"].unique_counts().to_numpy()
     listed = scored_links(links, [np.zeros(links.height, np.int32)] * 2, 0)
     found = aggregates.of_pairs(listed, np.ones(links.height), run["outcome"])
     found.pop("trade_off", None)
-    return aggregates.of_run(run, sizes) | aggregates.of_fit(model) | found
+    return tables_of_run(run, sizes) | aggregates.of_fit(model) | found

@@ -3,9 +3,10 @@
 import numpy as np
 import polars as pl
 
-from sameas.embedding.corpus import Corpus
-from sameas.embedding.matching import MOST_PAIRS, Matches, TooManyPairsError
+from sameas.explain.stated_itemising import SimilarityItemiser
 from sameas.fields.records import Extent
+from sameas.methods.embedding.corpus import Corpus
+from sameas.methods.embedding.matching import MOST_PAIRS, Matches, TooManyPairsError
 from sameas.resolve.clusters import LARGE_CLUSTER
 from sameas.resolve.components import components
 from sameas.result.assembling import Draft
@@ -14,7 +15,6 @@ from sameas.result.job import Job
 from sameas.result.links import Tables
 from sameas.result.rows import cluster_table, count_expanded, expand, sort_ids
 from sameas.result.scored import scored_links
-from sameas.result.stated_itemising import SimilarityItemiser
 from sameas.runtime.arrays import Bools, Floats, Longs
 from sameas.runtime.bags import Bags, gather_sets
 from sameas.runtime.codes import run_starts

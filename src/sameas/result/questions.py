@@ -3,8 +3,9 @@
 import numpy as np
 import polars as pl
 
+from sameas.explain.columns import terms_of
 from sameas.labels.store import ENDS
-from sameas.result.review_set import ReviewSet, terms_of
+from sameas.result.review_set import ReviewSet
 from sameas.runtime.pairs import pack_pairs
 from sameas.teach.questions import Pool, choose_questions
 from sameas.teach.traits import Pairs

@@ -11,6 +11,7 @@ import polars as pl
 
 from sameas.errors import InputError
 from sameas.evaluate.evaluation import Evaluation
+from sameas.explain.explanation import Explanation
 from sameas.fields.ids import text_ids
 from sameas.files.manifest import write_json
 from sameas.files.result_tables import csv_writer
@@ -19,22 +20,21 @@ from sameas.labels.renumbering import carry_over, moved_pairs, numbered_pairs
 from sameas.labels.seen import whole_records
 from sameas.labels.store import STORE_FILE
 from sameas.model.saved import Model
+from sameas.report.redaction import redacted_aggregates
+from sameas.report.summary import summarise
+from sameas.report.tables import Aggregates
 from sameas.result import aggregates
-from sameas.result.aggregates import Aggregates
-from sameas.result.explanation import Explanation
 from sameas.result.id_types import typed_clusters, typed_ids
 from sameas.result.inputs import kept_file, read_again
-from sameas.result.redaction import redacted_aggregates
 from sameas.result.review_set import ReviewSet
 from sameas.result.run import inferred_ids, input_paths
 from sameas.result.sampling import as_listed
 from sameas.result.scored import DECISIONS, Scored
 from sameas.result.storing import model_files, write_frame, write_result
-from sameas.result.summary import summarise
 from sameas.settings.checks import check_whole
+lazy from sameas.report.report import report_page, report_text
 lazy from sameas.result.explaining import Explainer
 lazy from sameas.result.questions import MOST_QUESTIONS, questions_of
-lazy from sameas.result.report import report_page, report_text
 
 REPORT_FILE, AGGREGATES_FILE = "report.html", "report.json"
 

@@ -12,9 +12,10 @@ from typing import Any
 import polars as pl
 
 from sameas.errors import InputError
+from sameas.explain.columns import BITS, LEVEL, LOOK_ALIKE, LOOK_ALIKES, STEP
+from sameas.explain.explanation import MISSING_LEVEL, Explanation, Rival, Step, Term
 from sameas.files.folder import recover
 from sameas.files.manifest import write_json
-from sameas.result.explanation import MISSING_LEVEL, Explanation, Rival, Step, Term
 from sameas.result.storing import read_frame, reading_result, write_frame
 
 LEGEND_FILE, PAIRS_FILE = "review_set.json", "review_pairs.parquet"
@@ -22,9 +23,6 @@ RIVALS = 5  # of each record: its most probable other partners
 FELLOWS = 12  # of each cluster with a pair for review: the members whose rows are kept
 NOTABLE = 0.01  # the chance from which a kind of look-alike is named
 SURE = 21.0  # log odds from which a probability rounds to 1
-# Of the columns of `pairs`, these are followed by the name of a term, a step or a kind of look-alike.
-LEVEL, BITS, STEP, LOOK_ALIKE = "level:", "bits:", "step:", "look-alike:"
-LOOK_ALIKES = "look-alikes"  # the name of their step
 
 
 @dataclass(frozen=True, repr=False)
@@ -126,11 +124,6 @@ def load_review_set(folder: str | os.PathLike[str]) -> ReviewSet:
         legend = json.loads(Path(folder, LEGEND_FILE).read_bytes())
         pairs, *records = (read_frame(Path(folder, name)) for name in _frame_files(legend["tables"]))
     return ReviewSet(pairs, tuple(records), legend)
-
-
-def terms_of(reasons: pl.DataFrame) -> pl.DataFrame:
-    """The columns that hold each pair's levels, bits and steps."""
-    return reasons.select(pl.selectors.starts_with(LEVEL, BITS, STEP))
 
 
 def _frame_files(tables: int) -> list[str]:

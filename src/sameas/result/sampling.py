@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from sameas.explain.itemising import PROPOSED, Itemiser
 from sameas.fields.records import count_row_pairs
 from sameas.files.tables import Table
-from sameas.result.itemising import PROPOSED, Itemiser
 from sameas.result.links import Tables
 from sameas.result.review_set import FELLOWS, ReviewSet
 from sameas.result.scored import DECISIONS, NON_MATCH, Scored

@@ -14,11 +14,11 @@ from sameas.fields.plan import Plan
 from sameas.files.tables import Table
 from sameas.labels.store import PROPOSED
 from sameas.model.saved import Model
-from sameas.result.aggregates import file_name
+from sameas.report.summary import about, table_lines, warning_lines
+from sameas.report.tables import file_name
 from sameas.result.findings import habit_warnings, list_unread
 from sameas.result.inputs import lasting_path
 from sameas.result.run import describe_input, describe_run
-from sameas.result.summary import about, table_lines, warning_lines
 from sameas.screening.editions import describe_edition, edition_text, stale_warnings
 from sameas.screening.model import has_stated_weights
 from sameas.screening.parties import Parties

@@ -10,8 +10,8 @@ import polars as pl
 
 from sameas.errors import InputError
 from sameas.files.result_tables import csv_writer
+from sameas.report.summary import warning_lines
 from sameas.result.storing import write_result
-from sameas.result.summary import warning_lines
 
 
 @dataclass(frozen=True, repr=False)

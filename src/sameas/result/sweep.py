@@ -10,14 +10,14 @@ from typing import Any
 import polars as pl
 
 from sameas.errors import InputError
+from sameas.evaluate.ranges import F1_TOLERANCE, best_ranges, show_value
 from sameas.files.result_tables import csv_writer
-from sameas.result.ranges import F1_TOLERANCE, best_ranges, show_value
+from sameas.report.summary import warning_lines
 from sameas.result.storing import write_result
-from sameas.result.summary import warning_lines
 from sameas.settings.embedding import Method
 from sameas.settings.options import Settings
 from sameas.settings.toml import dump_settings, settings_from_dict
-lazy from sameas.result.sweep_page import render_page
+lazy from sameas.report.sweep_page import render_page
 
 MEASURED = {
     **dict.fromkeys(("precision", "recall", "f1", "seconds"), pl.Float64),

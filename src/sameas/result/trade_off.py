@@ -43,12 +43,6 @@ def trade_off(pairs: Floats, true: Floats, lost: float) -> Iterator[dict[str, An
         }
 
 
-def options_of(table: dict[str, list[Any]]) -> list[str]:
-    """For each row of a `trade_off`, what to add to the command."""
-    false, missed = (map(np.format_float_positional, table[f"{kind}_match_rate"]) for kind in ("false", "missed"))
-    return [f"--false-match-rate {a} --missed-match-rate {b}" for a, b in zip(false, missed, strict=True)]
-
-
 def _shortest(low: float, high: float) -> float:
     """The share with the fewest digits that lies well inside these two."""
     middle = (low + high) / 2

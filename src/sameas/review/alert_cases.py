@@ -6,10 +6,10 @@ from typing import Any
 
 import polars as pl
 
+from sameas.explain.alerts import explain_alert
+from sameas.explain.explanation import Explanation
 from sameas.labels.store import ENDS, needs_four_eyes
-from sameas.result.alert_explaining import explain_alert
 from sameas.result.alerts import HITS_FILE, has_four_eyes, store_of
-from sameas.result.explanation import Explanation
 from sameas.result.review_set import RIVALS
 from sameas.result.storing import read_frame, reading_result
 from sameas.review.cases import CASE, Cases, Line, Other

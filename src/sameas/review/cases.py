@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from sameas.errors import InputError
+from sameas.explain.explanation import Explanation
 from sameas.labels.store import ENDS, KEY, PROPOSED, Subject, latest_decisions
-from sameas.result.explanation import Explanation
 from sameas.result.storing import read_run, reading_result
 from sameas.review.finding import wording
 

@@ -13,9 +13,9 @@ from sameas.files.result_tables import csv_writer
 from sameas.labels.renumbering import moved_pairs
 from sameas.labels.seen import seen_now
 from sameas.labels.store import ENDS, KEY, latest_decisions
+from sameas.report.summary import WIDTH, printable
 from sameas.result.result import Result
 from sameas.result.run import inferred_ids
-from sameas.result.summary import WIDTH, printable
 from sameas.review.applying import DECISION, overlay, settle_clusters, settle_links
 from sameas.review.status import FINAL_LINKS, NAMED
 from sameas.settings.review import Undecided

@@ -7,10 +7,11 @@ from typing import Any
 
 import polars as pl
 
+from sameas.explain.columns import BITS, LEVEL
+from sameas.explain.explanation import MISSING_LEVEL, Explanation
 from sameas.labels.seen import seen_now
 from sameas.labels.store import ENDS, STORE_FILE
-from sameas.result.explanation import MISSING_LEVEL, Explanation
-from sameas.result.review_set import BITS, FELLOWS, LEVEL, RIVALS, ReviewSet
+from sameas.result.review_set import FELLOWS, RIVALS, ReviewSet
 from sameas.review.cases import CASE, Cases, Cell, Line, Other
 from sameas.review.catalogue import KEY, Catalogue, cell_texts
 

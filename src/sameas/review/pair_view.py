@@ -5,9 +5,9 @@ from typing import Any
 
 import polars as pl
 
+from sameas.explain.explanation import MISSING_LEVEL, Explanation, Term
 from sameas.labels.store import ENDS, PROPOSED
-from sameas.result.explanation import MISSING_LEVEL, Explanation, Term
-from sameas.result.wording import plain_term
+from sameas.report.wording import plain_term
 from sameas.review.cases import Cases, Cell, Other
 from sameas.review.differences import mark_cells, mark_differences
 from sameas.review.ledger import Ledger

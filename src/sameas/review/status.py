@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from sameas.labels.store import ENDS, PROPOSED, latest_decisions, read_history
-from sameas.result.summary import WIDTH, printable
+from sameas.report.summary import WIDTH, printable
 from sameas.review.cases import Cases, settled_cases
 from sameas.review.rates import ErrorRates, measure_rates
 

@@ -18,7 +18,7 @@ from sameas.entities.store import sources_of, with_sources
 from sameas.fields.plan import TablePlan
 from sameas.files.tables import Table
 from sameas.model.saved import Model
-from sameas.result.report import report_text
+from sameas.report.report import report_text
 from sameas.runtime.progress import Progress
 from sameas.settings.options import Settings
 from sameas.spark.cluster import Cluster

@@ -13,20 +13,20 @@ import numpy as np
 import polars as pl
 from pyspark import Broadcast
 
-from sameas.embedding.corpus import Corpus, make_corpus
-from sameas.embedding.entities import choose_columns
-from sameas.embedding.matching import find_matches
-from sameas.embedding.tfidf import Holders, count_holders, embed_tfidf
+from sameas.blocking.candidates import LOPSIDED
+from sameas.blocking.lsh import meeting_places
 from sameas.fields.ids import read_ids
 from sameas.fields.plan import Plan
 from sameas.fields.records import Extent
 from sameas.jobs.reading import make_plan
+from sameas.methods.embedding.corpus import Corpus, make_corpus
+from sameas.methods.embedding.entities import choose_columns
+from sameas.methods.embedding.matching import find_matches
+from sameas.methods.embedding.tfidf import Holders, count_holders, embed_tfidf
 from sameas.result.matches import tabulate_matches
 from sameas.result.rows import cluster_table, sort_ids
 from sameas.runtime.codes import number_as_met
 from sameas.runtime.progress import Progress
-from sameas.search.candidates import LOPSIDED
-from sameas.search.lsh import meeting_places
 from sameas.settings.embedding import Embedding
 from sameas.settings.options import Settings
 from sameas.spark.cluster import Cluster, Feed, Output, scatter

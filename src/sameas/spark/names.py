@@ -13,22 +13,8 @@ import numpy as np
 import polars as pl
 from pyspark import Broadcast
 
-from sameas.errors import InputError
-from sameas.fields.records import Records
-from sameas.fields.tokens.tokens import ALIASED, Tokens
-from sameas.jobs.lone_name_groups import dedupe_names
-from sameas.jobs.lone_names import choose_decoys, count_repeats, first_to_ask, link_names, tally_names
-from sameas.labels.imposing import oust_rivals
-from sameas.model.fitted import NameModel
-from sameas.model.saved import Model, NameOnlyModel
-from sameas.resolve.people import cluster_cut
-from sameas.result.itemising import NameItemiser
-from sameas.runtime.arrays import Array, Bools, Floats, Ints, Words
-from sameas.runtime.bags import Bags, gather
-from sameas.runtime.codes import MISSING, distinct, number
-from sameas.runtime.parts import only_part
-from sameas.search.nearest import Nearest
-from sameas.search.similar_names import (
+from sameas.blocking.nearest import Nearest
+from sameas.blocking.similar_names import (
     FEWEST_NAMES,
     LIKE_WORDS,
     DistinctNames,
@@ -39,6 +25,20 @@ from sameas.search.similar_names import (
     names_found,
     pair_up,
 )
+from sameas.errors import InputError
+from sameas.explain.itemising import NameItemiser
+from sameas.fields.records import Records
+from sameas.fields.tokens.tokens import ALIASED, Tokens
+from sameas.fitting.name_clusters import dedupe_names
+from sameas.fitting.name_links import choose_decoys, count_repeats, first_to_ask, link_names, tally_names
+from sameas.labels.imposing import oust_rivals
+from sameas.model.fitted import NameModel
+from sameas.model.saved import Model, NameOnlyModel
+from sameas.resolve.people import cluster_cut
+from sameas.runtime.arrays import Array, Bools, Floats, Ints, Words
+from sameas.runtime.bags import Bags, gather
+from sameas.runtime.codes import MISSING, distinct, number
+from sameas.runtime.parts import only_part
 from sameas.settings.options import Settings
 from sameas.spark.cluster import BROADCAST_ROWS, Output, scatter
 from sameas.spark.counting import Counts

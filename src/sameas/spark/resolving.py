@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from pyspark import Broadcast
 
+from sameas.explain.itemising import FieldItemiser
 from sameas.fields.records import TABLE_BIT, Records
 from sameas.labels.imposing import heeding
 from sameas.model.em import Parameters
@@ -19,7 +20,6 @@ from sameas.resolve.people import (
     resolve_tables,
     under_ceilings,
 )
-from sameas.result.itemising import FieldItemiser
 from sameas.runtime.arrays import Bools, Longs
 from sameas.scoring.scorer import Scorer, Scores
 from sameas.settings.options import Settings

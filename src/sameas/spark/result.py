@@ -10,11 +10,11 @@ import pyspark
 from pyspark.sql import DataFrame
 
 from sameas.errors import InputError
+from sameas.explain.explanation import Explanation
 from sameas.fields.records import Records
 from sameas.model.saved import Model
+from sameas.report.tables import Aggregates, tables_of_run
 from sameas.result import aggregates
-from sameas.result.aggregates import Aggregates
-from sameas.result.explanation import Explanation
 from sameas.result.findings import (
     Tally,
     count_clusters,
@@ -78,7 +78,7 @@ class SparkJob(Job):
         self, links: Output, clusters: Output | None, model: Model | None, run: dict[str, Any], figures: Aggregates
     ) -> SparkResult:
         sizes = _sizes(clusters)
-        figures = aggregates.of_run(run, sizes["size"].to_numpy()) | figures
+        figures = tables_of_run(run, sizes["size"].to_numpy()) | figures
         if bands := figures.get("cluster_sizes"):  # made from each size once, so it says how many sizes a band has
             own = sizes.with_columns(band=np.repeat(np.arange(len(bands["size"])), bands["clusters"]))
             own = own.group_by("band").agg(clusters=pl.sum("count"), records=pl.col("count").dot("size"))

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from pyspark import Broadcast
 
+from sameas.blocking.candidates import Candidates, make_candidates
 from sameas.fields.records import Extent, Records
 from sameas.labels.imposing import heeding
 from sameas.labels.pairs import Labels
@@ -22,7 +23,6 @@ from sameas.runtime.arrays import Bools, Words
 from sameas.runtime.codes import number_as_met, scramble
 from sameas.runtime.pairs import unpack_pairs
 from sameas.scoring.scorer import Scorer, Scores
-from sameas.search.candidates import Candidates, make_candidates
 from sameas.spark.cluster import Output
 from sameas.spark.homes import Homes
 from sameas.spark.ledger import Ledger

@@ -13,14 +13,14 @@ import numpy as np
 import polars as pl
 from pyspark import Broadcast
 
+from sameas.blocking.bound import Sketches, make_sketches
+from sameas.blocking.candidates import AROUND, flags_across, make_reach, search_index
+from sameas.blocking.index import SEEKS, SOUGHT, Reach, affordable_keys, file_index, key_loads, may_start, tally_keys
 from sameas.fields.field import Keys
 from sameas.fields.records import TABLE_BIT, Records
 from sameas.model.frequencies import record_rarities
 from sameas.runtime.arrays import Array, Bools, Bytes, Ints, Words
 from sameas.runtime.codes import MISSING, look_up, number, number_as_met, scramble
-from sameas.search.bound import Sketches, make_sketches
-from sameas.search.candidates import AROUND, flags_across, make_reach, search_index
-from sameas.search.index import SEEKS, SOUGHT, Reach, affordable_keys, file_index, key_loads, may_start, tally_keys
 from sameas.spark.cluster import Feed, scatter
 from sameas.spark.counting import Counts
 from sameas.spark.homes import Homes

@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 from pyspark import Broadcast
 
+from sameas.blocking.candidates import LOPSIDED, make_reach
 from sameas.fields.records import TABLE_BIT, Extent
 from sameas.runtime.arrays import Words
 from sameas.runtime.codes import distinct
-from sameas.search.candidates import LOPSIDED, make_reach
 from sameas.spark.cluster import Cluster, Feed, scatter
 from sameas.spark.homes import Homes
 from sameas.spark.parcels import DRIVER, Inbox, Parcel

@@ -7,15 +7,16 @@ import numpy as np
 import polars as pl
 
 from sameas.entities.tabulating import group_rows
+from sameas.explain.itemising import Itemiser
 from sameas.fields.plan import Sources
 from sameas.fields.records import Records
 from sameas.labels.imposing import impose, keep_apart
 from sameas.labels.pairs import Labels
+from sameas.report.tables import Aggregates
 from sameas.resolve.people import People
-from sameas.result.aggregates import Aggregates, of_model
+from sameas.result.aggregates import of_model
 from sameas.result.decisions import Rule
 from sameas.result.findings import Tally, tally_outcome
-from sameas.result.itemising import Itemiser
 from sameas.result.links import tabulate
 from sameas.result.scored import PROBABILITY_DIGITS
 from sameas.runtime.arrays import Array

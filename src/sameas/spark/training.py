@@ -10,9 +10,10 @@ from pyspark import Broadcast
 
 from sameas.adjust.fit import Fit, drawn
 from sameas.adjust.weights import adjust
+from sameas.blocking.candidates import make_candidates
 from sameas.fields.plan import Plan
 from sameas.fields.records import Extent, Records
-from sameas.jobs.training import (
+from sameas.fitting.training import (
     ANY_BOUND,
     Counted,
     Round,
@@ -34,7 +35,6 @@ from sameas.model.weights import make_rarities
 from sameas.runtime.arrays import Bools, Words
 from sameas.runtime.codes import distinct, scramble
 from sameas.scoring.scorer import Scorer, Scores
-from sameas.search.candidates import make_candidates
 from sameas.settings.options import Settings
 from sameas.spark.counting import SAME, Counts, count
 from sameas.spark.homes import Homes
