@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sameas.result.rows import expand, sort_ids
+from sameas.result.links import expand, sort_ids
 from sameas.runtime.bags import Bags, gather, starts_of
 from sameas.runtime.codes import MISSING, among, cross_tally, scramble
 from sameas.runtime.pairs import pack_pairs, unpack_pairs

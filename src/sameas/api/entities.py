@@ -33,8 +33,8 @@ lazy from sameas.jobs.entities import Request, run_resolve
 lazy from sameas.model.saved import Model
 lazy from sameas.result.alerts import Alerts
 lazy from sameas.result.loading import load_result as load_any_result
-lazy from sameas.result.provenance import describe_earlier, describe_labels, describe_model, used
 lazy from sameas.result.result import Result
+lazy from sameas.result.run import describe_earlier, describe_labels, describe_model, used
 lazy from sameas.review.delivering import check_target, deliver
 
 LEAST_PROBABILITY = 0.01

@@ -28,8 +28,8 @@ lazy from sameas.jobs.reading import read_and_plan
 lazy from sameas.jobs.sweep import run_sweep
 lazy from sameas.model.saved import Model
 lazy from sameas.result.id_types import with_id_types
-lazy from sameas.result.provenance import describe_labels, describe_model, used
 lazy from sameas.result.result import Result, input_tables
+lazy from sameas.result.run import describe_labels, describe_model, used
 lazy from sameas.result.sweep import Sweep
 lazy from sameas.settings.toml import settings_from_dict
 

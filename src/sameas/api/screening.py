@@ -28,7 +28,7 @@ lazy from sameas.labels.store import needs_four_eyes
 lazy from sameas.model.saved import Model
 lazy from sameas.result.alerts import Alerts, has_four_eyes, load_alerts
 lazy from sameas.result.id_types import with_id_types
-lazy from sameas.result.provenance import describe_earlier, describe_model, used
+lazy from sameas.result.run import describe_earlier, describe_model, used
 lazy from sameas.result.selftest import SelfTest
 lazy from sameas.screening.model import stated_screening
 lazy from sameas.spark.screening import ClusterCustomers, SparkAlerts

@@ -20,8 +20,9 @@ from sameas.files.replacing import ENTITIES_FILE
 from sameas.files.result_tables import csv_writer, read_csv
 from sameas.report.report import report_text
 from sameas.report.summary import summarise
-from sameas.result.loading import positions_of, review_set_of_links
+from sameas.result.loading import review_set_of_links
 from sameas.result.result import Result
+from sameas.result.scored import positions_of
 from sameas.result.storing import reading_result
 from sameas.runtime.codes import number_as_met
 

@@ -17,8 +17,8 @@ from sameas.result.assembling import Draft
 from sameas.result.decisions import Rule
 from sameas.result.findings import Tally, count_clusters, describe_outcome
 from sameas.result.job import Job
+from sameas.result.links import cluster_table, expand, sort_ids
 from sameas.result.result import Result
-from sameas.result.rows import cluster_table, expand, sort_ids
 from sameas.result.run import describe_run
 from sameas.result.scored import DECISIONS, MATCH, NON_MATCH, PROBABILITY_DIGITS, WEIGHT_DIGITS, Scored
 from sameas.runtime.arrays import Ints, Longs

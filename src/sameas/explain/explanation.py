@@ -9,8 +9,7 @@ from typing import Literal, NamedTuple
 import polars as pl
 
 from sameas.evaluate.text_table import text_table
-from sameas.report.summary import WIDTH, printable
-from sameas.report.wording import plain_term
+from sameas.report.summary import WIDTH, plain_term, printable
 lazy from sameas.report.page import render
 
 Status = Literal["scored", "labelled", "set aside", "never proposed", "unknown"]

@@ -11,7 +11,7 @@ from sameas.explain.itemising import PRIOR, PROPOSED, Itemiser, level_row, named
 from sameas.methods.embedding.corpus import Corpus
 from sameas.methods.embedding.matching import compare_strings
 from sameas.methods.explicit.binding import Binding
-from sameas.methods.explicit.values import cross
+from sameas.methods.explicit.subjects import cross
 from sameas.methods.explicit.weighing import Weigher
 from sameas.model.stated import Learned
 from sameas.resolve.clusters import log_odds_of

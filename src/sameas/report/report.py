@@ -11,9 +11,8 @@ from sameas.report import plots
 from sameas.report.page import Figure, compile_templates, render_with_plots
 from sameas.report.plots import Columns
 from sameas.report.redaction import like_warnings
-from sameas.report.summary import WIDTH, about, printable
+from sameas.report.summary import WIDTH, about, plain_measure, printable
 from sameas.report.tables import Aggregates, file_name
-from sameas.report.wording import plain_measure
 
 _FORMATS = {"filled": ".1%", "weight": ",.2f", "common": ".2f", "rare": ".2f", "m": ".3g", "u": ".3g"}
 _FORMATS |= dict.fromkeys(("precision", "recall", "f1", "mean_probability", "share_true"), ".4f")

@@ -20,8 +20,7 @@ from sameas.labels.store import STORE_FILE, Verdict, needs_four_eyes, read_histo
 from sameas.model.saved import COUNTS_FILE, PARAMETERS_FILE, Model, load_model
 from sameas.report.screening import screening_aggregates, screening_page
 from sameas.result.id_types import typed_ids
-from sameas.result.provenance import describe_store
-from sameas.result.run import input_paths, library_versions
+from sameas.result.run import describe_store, input_paths, library_versions
 from sameas.result.screening_run import count_alerts, summarise_screening
 from sameas.result.storing import read_frame, read_run, reading_result, write_frame, write_result
 from sameas.runtime.progress import Progress

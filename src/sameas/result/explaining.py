@@ -25,7 +25,7 @@ from sameas.model.saved import ExplicitModel, FieldModel, Model, NameOnlyModel
 from sameas.model.weights import make_rarities
 from sameas.resolve.clusters import LARGE_CLUSTER
 from sameas.result.sampling import Rows, describe_pairs
-from sameas.result.scored import Scored, scored_links
+from sameas.result.scored import Scored, link_ends, scored_links
 from sameas.runtime.arrays import Array, Ints
 from sameas.settings.options import Settings
 from sameas.settings.toml import settings_from_dict
@@ -103,11 +103,7 @@ class Explainer:
     def _links_of(self, *wanted: str) -> Scored:
         ids = self._rows.ids
         links = self._links.filter(pl.col("left_id").is_in(wanted) | pl.col("right_id").is_in(wanted))
-        ends = [
-            links[name].replace_strict(own, start + np.arange(len(own)), return_dtype=pl.Int64).to_numpy()
-            for name, own, start in (("left_id", ids[0], 0), ("right_id", ids[-1], len(ids[0]) * (len(ids) - 1)))
-        ]
-        return scored_links(links, ends, sum(map(len, ids)))
+        return scored_links(links, link_ends(links, ids), sum(map(len, ids)))
 
     def _notes(self, pair: Explanation, *, identical: bool, by_rules: bool) -> Iterator[str]:
         if identical:

@@ -27,9 +27,8 @@ from sameas.result.result import AGGREGATES_FILE, Result, input_tables
 from sameas.result.review_set import LEGEND_FILE, ReviewSet, load_review_set
 from sameas.result.run import input_paths
 from sameas.result.sampling import Rows, draw_review_set
-from sameas.result.scored import SCORED_FILES, load_scored, scored_links
+from sameas.result.scored import SCORED_FILES, link_ends, load_scored, scored_links
 from sameas.result.storing import read_frame, read_run, reading_result
-from sameas.runtime.arrays import Ints
 from sameas.settings.toml import settings_from_dict
 lazy from sameas.result.explaining import bind_model
 
@@ -100,22 +99,6 @@ def review_set_of_links(result: Result) -> ReviewSet:
     scored = result._scored or scored_links(result.links, ends, sum(map(len, rows.ids)))
     listed = Tables(result.links, result.clusters, np.empty(0, np.int64), 0.0, rule=rule, ends=ends, scored=scored)
     return draw_review_set(rows, listed, *bind_model(tables, plan, settings, result.model))
-
-
-def link_ends(links: pl.DataFrame, ids: Sequence[pl.Series]) -> tuple[Ints, Ints]:
-    """The positions of the two ids of each link, among the ids of one table after the other."""
-    start = len(ids[0]) * (len(ids) - 1)
-    return positions_of(links["left_id"], ids[0]), positions_of(links["right_id"], ids[-1]) + np.int32(start)
-
-
-def positions_of(some: pl.Series, ids: pl.Series) -> Ints:
-    found = some.to_frame("id").join(ids.to_frame("id").with_row_index(), "id", "left", maintain_order="left")["index"]
-    if found.has_nulls():
-        raise InputError(
-            f"the result has the id {some.filter(found.is_null())[0]!r}, and no record has. "
-            "Put back its files as they were written, or run the job again."
-        )
-    return found.cast(pl.Int32).to_numpy()
 
 
 def add_to_report(folder: str | os.PathLike[str], evaluation: Evaluation) -> None:

@@ -12,8 +12,7 @@ from sameas.resolve.components import components
 from sameas.result.assembling import Draft
 from sameas.result.findings import count_clusters
 from sameas.result.job import Job
-from sameas.result.links import Tables
-from sameas.result.rows import cluster_table, count_expanded, expand, sort_ids
+from sameas.result.links import Tables, cluster_table, count_expanded, expand, sort_ids
 from sameas.result.scored import scored_links
 from sameas.runtime.arrays import Bools, Floats, Longs
 from sameas.runtime.bags import Bags, gather_sets

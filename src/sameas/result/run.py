@@ -1,5 +1,7 @@
-"""The contents of run.json."""
+"""The contents of run.json, with what a run rested on besides its tables."""
 
+import hashlib
+import json
 import os
 import platform
 from collections.abc import Mapping, Sequence
@@ -13,12 +15,15 @@ import polars as pl
 
 from sameas.fields.infer import plan_settings
 from sameas.fields.plan import ColumnPlan, Plan, TablePlan
+from sameas.files.manifest import checksum
 from sameas.files.tables import Table
-from sameas.model.saved import FORMAT
-from sameas.result.provenance import used
+from sameas.labels.store import is_store, read_history
+from sameas.model.saved import FORMAT, Model
 from sameas.settings.options import Settings
 from sameas.settings.toml import settings_to_dict
 from sameas.version import __version__
+
+type Entry = dict[str, Any] | None
 
 
 def describe_run(
@@ -93,3 +98,46 @@ def input_paths(tables: Sequence[Table], *others: object) -> tuple[Path, ...]:
     """The files that a result must not replace: the tables, and those of `others` that are paths."""
     paths = [table.name for table in tables if table.sha256] + [o for o in others if isinstance(o, str | os.PathLike)]
     return tuple(Path(path).absolute() for path in paths)
+
+
+def describe_model(model: Model | None, given: object) -> Entry:
+    """The hash is of its content, so it is the same in memory and in any folder."""
+    if model is None:
+        return None
+    digest = hashlib.sha256(json.dumps(model.parameters, sort_keys=True).encode())
+    digest.update(model.counts.write_csv().encode())
+    return {"path": _path(given), "sha256": digest.hexdigest()}
+
+
+def describe_earlier(run: dict[str, Any] | None, given: object) -> Entry:
+    if run is None:
+        return None
+    hashes = [one["sha256"] for one in run["inputs"]]
+    return {"path": _path(given), "time": run.get("time"), "version": run["versions"]["sameas"], "inputs": hashes}
+
+
+def describe_store(store: Path | None, history: pl.DataFrame) -> Entry:
+    """A store only grows, so the number of its decisions says which were known, and the hash that they are the same."""
+    if store is None:
+        return None
+    digest = hashlib.sha256(history.write_csv().encode()).hexdigest()
+    return {"path": _path(store), "decisions": history.height, "sha256": digest}
+
+
+def describe_labels(labels: object) -> Entry:
+    """A store, another file, or a table in memory, of which nothing lasting is known."""
+    if labels is None:
+        return None
+    if (path := _path(labels)) and is_store(Path(path)):
+        return describe_store(Path(path), read_history(Path(path)))
+    return {"path": path, "sha256": checksum(Path(path)) if path and Path(path).is_file() else None}
+
+
+def used(*, model: Entry = None, earlier_run: Entry = None, decisions: Entry = None) -> dict[str, Any]:
+    return {"used": {"model": model, "earlier_run": earlier_run, "decisions": decisions}}
+
+
+def _path(given: object) -> str | None:
+    if not isinstance(given, str | os.PathLike):
+        return None
+    return os.fspath(given) if "://" in os.fspath(given) else str(Path(given).absolute())

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from sameas.errors import InputError
 from sameas.result.review_set import RIVALS
 from sameas.result.storing import read_frame, write_frame
 from sameas.runtime.arrays import Array, Bools, Floats, Ints, Longs, elementwise
@@ -145,3 +146,19 @@ def scored_links(links: pl.DataFrame, ends: Sequence[Array], positions: int) -> 
 def load_scored(folder: Path) -> Scored:
     pairs, records = (read_frame(folder / name) for name in SCORED_FILES)
     return Scored(pairs, records["record"].to_numpy())
+
+
+def link_ends(links: pl.DataFrame, ids: Sequence[pl.Series]) -> tuple[Ints, Ints]:
+    """The positions of the two ids of each link, among the ids of one table after the other."""
+    start = len(ids[0]) * (len(ids) - 1)
+    return positions_of(links["left_id"], ids[0]), positions_of(links["right_id"], ids[-1]) + np.int32(start)
+
+
+def positions_of(some: pl.Series, ids: pl.Series) -> Ints:
+    found = some.to_frame("id").join(ids.to_frame("id").with_row_index(), "id", "left", maintain_order="left")["index"]
+    if found.has_nulls():
+        raise InputError(
+            f"the result has the id {some.filter(found.is_null())[0]!r}, and no record has. "
+            "Put back its files as they were written, or run the job again."
+        )
+    return found.cast(pl.Int32).to_numpy()

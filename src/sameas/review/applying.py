@@ -10,8 +10,8 @@ from sameas.labels.pairs import Labels
 from sameas.labels.store import ENDS
 from sameas.resolve.clusters import Resolved
 from sameas.resolve.components import components
-from sameas.result.loading import link_ends, positions_of
-from sameas.result.rows import cluster_table
+from sameas.result.links import cluster_table
+from sameas.result.scored import link_ends, positions_of
 from sameas.runtime.pairs import pack_pairs
 from sameas.scoring.scorer import Scores
 from sameas.settings.review import Undecided

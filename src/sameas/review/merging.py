@@ -9,8 +9,8 @@ import polars as pl
 from sameas.fields.date_cleaning import SENTINELS
 from sameas.parse.folding import placeholders
 from sameas.resolve.components import components
-from sameas.result.loading import link_ends, positions_of
-from sameas.result.rows import sort_ids
+from sameas.result.links import sort_ids
+from sameas.result.scored import link_ends, positions_of
 from sameas.review.joining import SIDES, side_names, values_of
 from sameas.runtime.arrays import Array
 from sameas.runtime.pairs import pack_pairs

@@ -7,7 +7,7 @@ import polars as pl
 
 from sameas.explain.explanation import MISSING_LEVEL, Explanation, Term
 from sameas.labels.store import ENDS, PROPOSED
-from sameas.report.wording import plain_term
+from sameas.report.summary import plain_term
 from sameas.review.cases import Cases, Cell, Other
 from sameas.review.differences import mark_cells, mark_differences
 from sameas.review.ledger import Ledger

@@ -23,8 +23,8 @@ from sameas.methods.embedding.corpus import Corpus, make_corpus
 from sameas.methods.embedding.entities import choose_columns
 from sameas.methods.embedding.matching import find_matches
 from sameas.methods.embedding.tfidf import Holders, count_holders, embed_tfidf
+from sameas.result.links import cluster_table, sort_ids
 from sameas.result.matches import tabulate_matches
-from sameas.result.rows import cluster_table, sort_ids
 from sameas.runtime.codes import number_as_met
 from sameas.runtime.progress import Progress
 from sameas.settings.embedding import Embedding

@@ -12,8 +12,7 @@ from sameas.fields.records import Records
 from sameas.files.tables import Table
 from sameas.methods.explicit.levels import Ladder
 from sameas.methods.explicit.rules import RuleSet
-from sameas.methods.explicit.subjects import find_subjects, narrow_plan
-from sameas.methods.explicit.values import Values, read_values
+from sameas.methods.explicit.subjects import Values, find_subjects, narrow_plan, read_values
 from sameas.runtime.arrays import Ints
 from sameas.settings.conditions import Condition, Rule
 from sameas.settings.explicit import Explicit

@@ -12,8 +12,7 @@ from sameas.fields.plan import ColumnPlan, FieldPlan
 from sameas.fields.records import KINDS
 from sameas.files.tables import log_notes, read_table
 from sameas.methods.explicit.binding import Binding
-from sameas.methods.explicit.subjects import NAME_PARTS, NUMBER
-from sameas.methods.explicit.values import Values, cleaned_texts, read_numbers
+from sameas.methods.explicit.subjects import NAME_PARTS, NUMBER, Values, cleaned_texts, read_numbers
 from sameas.model.frequencies import Frequencies
 from sameas.runtime.arrays import Floats
 

@@ -8,8 +8,7 @@ import polars as pl
 
 from sameas.errors import InputError
 from sameas.fields.spelled import COMPARED_LENGTH
-from sameas.methods.explicit.subjects import NUMBER
-from sameas.methods.explicit.values import Values, cross
+from sameas.methods.explicit.subjects import NUMBER, Values, cross
 from sameas.runtime.arrays import Array, Bools, Floats, Ints
 from sameas.runtime.codes import MISSING, encode, run_starts
 from sameas.settings.conditions import KEYS, Condition, Gap, Precision

@@ -9,7 +9,7 @@ import numpy as np
 from sameas.errors import InputError
 from sameas.fields.records import Records
 from sameas.methods.explicit.levels import Ladder, key_texts
-from sameas.methods.explicit.values import Values, cross
+from sameas.methods.explicit.subjects import Values, cross
 from sameas.runtime.arrays import Bools, Floats, Ints, Longs
 from sameas.runtime.bags import Bags, gather, gather_sets, starts_of
 from sameas.runtime.codes import encode, number, scramble
