@@ -19,7 +19,7 @@ from sameas.fields.records import prepare
 from sameas.fields.tokens.resemblance import CONSTANT, MEASURES, WORTH, WORTHS_FILE
 from sameas.fields.tokens.tokens import Tokens
 from sameas.jobs.reading import read_and_plan
-from sameas.resolve.standings import Contests
+from sameas.resolve.ranks import QueryPairs
 from sameas.runtime.pairs import pack_pairs
 from sameas.settings.options import Settings
 
@@ -31,7 +31,7 @@ RECORDS, SPREAD, STEPS = 1000, 3.0, 12  # that each set counts for; of the prior
 
 class Labelled(NamedTuple):
     name: str
-    contests: Contests
+    contests: QueryPairs
     measures: np.ndarray
     true: np.ndarray
     partnered: int  # the records that have a partner, whether or not the search found it
@@ -39,7 +39,7 @@ class Labelled(NamedTuple):
 
 def load(folder: Path) -> Labelled:
     tables, plan = read_and_plan([folder / "left.csv", folder / "right.csv"], Settings(), None, None)
-    records = prepare(tables, plan, as_words=plan.lone_name)
+    records = prepare(tables, plan, as_words=plan.only_name)
     field = next(field for field in records.fields if isinstance(field, Tokens))
     truth, firsts = pl.read_csv(folder / "truth.csv", infer_schema=False), (0, len(records.ids[0]))
     ends = [
@@ -48,7 +48,7 @@ def load(folder: Path) -> Labelled:
     ]
     asking = int(len(set(ends[1])) >= len(set(ends[0])))
     asks = np.repeat([0, 1], records.sizes) == asking
-    contests = Contests(*SimilarNames(field, ~asks).find(asks))
+    contests = QueryPairs(*SimilarNames(field, ~asks).find(asks))
     true = np.isin(pack_pairs(*contests), pack_pairs(*ends))
     measures = field.resemble_all(*contests).measures.astype(np.float64)
     return Labelled(folder.name, contests, measures, true, len(set(ends[asking])))

@@ -54,7 +54,7 @@ def test_the_search_finds_the_pairs_that_scoring_every_pair_would_link(linking):
     noise = Noise(typo=0.25, wrong_date=0.15, move=0.3, missing=0.2)
     sample = two_tables(people(800, 44), 400, 45, noise) if linking else one_table(people(550, 44), 45, noise)
     model = (sameas.link if linking else sameas.dedupe)(*sample.tables).model
-    records = prepare(*read_and_plan(sample.tables, sameas.Settings(), model, None), model.habits())
+    records = prepare(*read_and_plan(sample.tables, sameas.Settings(), model, None), model.cleaning())
     fitted = model.bind(records)
     left, right = np.triu_indices(len(records), 1)
     wanted = (left < records.sizes[0]) & (right >= records.sizes[0]) if linking else slice(None)

@@ -1,4 +1,4 @@
-"""Explanations agree with the run that they explain, on every road."""
+"""Explanations agree with the run that they explain, for every method."""
 
 from dataclasses import replace
 from math import fsum, log2
@@ -26,7 +26,7 @@ STATED = Explicit(
 )
 RULES = Explicit(match_rules=[["dob", "last_name"], ["email"]])
 SITES = registers(400, shared=150, strangers=100, seed=10, columns=("name", "address", "city"))
-ROADS = {
+METHODS = {
     "link": lambda one, two: (two.tables, Settings()),
     "many to many": lambda one, two: (two.tables, Settings(cardinality="many-to-many")),
     "dedupe": lambda one, two: (one.tables, Settings()),
@@ -43,9 +43,9 @@ ROADS = {
 }
 
 
-@pytest.mark.parametrize("road", ROADS)
-def test_a_saved_result_explains_its_links_as_they_were_decided(road, one, two, tmp_path):
-    tables, settings = ROADS[road](one, two)
+@pytest.mark.parametrize("method", METHODS)
+def test_a_saved_result_explains_its_links_as_they_were_decided(method, one, two, tmp_path):
+    tables, settings = METHODS[method](one, two)
     (sameas.link if len(tables) == 2 else sameas.dedupe)(*tables, settings=settings).save(tmp_path)
     result = sameas.load_result(tmp_path)
     links = result.links.sort("probability")

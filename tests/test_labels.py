@@ -7,10 +7,10 @@ from outcomes import ODILE, clustered, command, link_of, matches, plus
 from population import people, two_tables
 
 import sameas
-from sameas.labels.imposing import keep_apart
+from sameas.labels.constraints import apply_cannot_links
 from sameas.labels.pairs import Labels
 from sameas.resolve.clusters import Resolved
-from sameas.resolve.people import People
+from sameas.resolve.resolution import Resolution
 from sameas.runtime.pairs import pack_pairs
 from sameas.scoring.scorer import Scores, join_scores
 
@@ -134,8 +134,8 @@ def test_a_cluster_that_holds_a_non_match_is_cut_at_its_weakest_link():
     bits = np.array([20, -np.inf, 8, 20, 20], np.float32)
     roots = np.array([0, 0, 0, 0, 4, 4], np.int32)
     resolved = Resolved(Scores(pairs, bits, bits), np.full(5, 0.99), bits.astype(float), roots)
-    people = People(resolved, join_scores([]), np.empty(0), "many-to-many")
-    after = keep_apart(Labels(pairs[1:2], np.array([False])), people).resolved
+    people = Resolution(resolved, join_scores([]), np.empty(0), "many-to-many")
+    after = apply_cannot_links(Labels(pairs[1:2], np.array([False])), people).resolved
     assert (after.roots[1:] == after.roots[:-1]).tolist() == [True, False, True, False, True]
     assert (after.probabilities > 0.5).tolist() == [True, False, False, True, True]
 

@@ -8,7 +8,7 @@ import pytest
 from sameas.blocking import lsh
 from sameas.blocking.lsh import Hashing, hash_buckets, near_pairs
 from sameas.blocking.vectors import Vectors, dense_vectors
-from sameas.runtime.bags import gather
+from sameas.runtime.ragged import gather
 
 
 def sparse_vectors(rows):

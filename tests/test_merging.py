@@ -7,7 +7,7 @@ from statistics import fmean
 import numpy as np
 import pytest
 
-from sameas.resolve.merging import CERTAIN, OUTVOTED, UNSCORED, attachments, make_graph, merge, weakest_seams
+from sameas.resolve.merging import CERTAIN, OUTVOTED, UNSCORED, attachments, lowest_heights, make_graph, merge
 from sameas.runtime.threads import using_threads
 
 RECORDS, BONUS, CUT = 60, np.array([0.0, -1.0, 1.5, 3.0]), 0.5
@@ -86,8 +86,8 @@ def test_two_members_are_as_sure_as_the_weakest_merge_between_them(merged):
         for i, j in combinations(range(len(members)), 2)
     }
     left, right = np.array(list(weakest), np.int32).T.copy()
-    assert weakest_seams(clusters, left, right) == pytest.approx(list(weakest.values()))
-    assert weakest_seams(clusters, right, left) == pytest.approx(list(weakest.values()))
+    assert lowest_heights(clusters, left, right) == pytest.approx(list(weakest.values()))
+    assert lowest_heights(clusters, right, left) == pytest.approx(list(weakest.values()))
 
 
 def test_a_record_belongs_in_each_cluster_by_its_share_of_the_odds(merged):

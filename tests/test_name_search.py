@@ -9,8 +9,8 @@ from sameas.blocking.nearest import InvertedIndex
 from sameas.blocking.similar_names import SimilarNames
 from sameas.fields.records import prepare
 from sameas.jobs.reading import read_and_plan
-from sameas.runtime.bags import gather
 from sameas.runtime.codes import MISSING
+from sameas.runtime.ragged import gather
 from sameas.settings.options import Settings
 
 TERMS = 80
@@ -56,10 +56,10 @@ def test_a_larger_table_is_given_more_steps(monkeypatch):
 def test_the_search_proposes_the_name_that_comparing_every_pair_would_choose():
     left, right, _ = registers(500, shared=120, strangers=0, seed=2)
     records = prepare(*read_and_plan((left, right), Settings(), None, None))
-    (field,), sought = records.fields, np.arange(len(records)) < records.sizes[0]
-    seekers, others = (np.flatnonzero(some).astype(np.int32) for some in (~sought, sought))
-    bits = field.resemble_all(seekers.repeat(len(others)), np.tile(others, len(seekers))).bits()
-    best = set(zip(seekers, others[bits.reshape(len(seekers), -1).argmax(1)], strict=True))
-    proposed = list(zip(*SimilarNames(field, sought).find(~sought), strict=True))
+    (field,), reference = records.fields, np.arange(len(records)) < records.sizes[0]
+    queries, others = (np.flatnonzero(some).astype(np.int32) for some in (~reference, reference))
+    bits = field.resemble_all(queries.repeat(len(others)), np.tile(others, len(queries))).bits()
+    best = set(zip(queries, others[bits.reshape(len(queries), -1).argmax(1)], strict=True))
+    proposed = list(zip(*SimilarNames(field, reference).find(~reference), strict=True))
     assert len(best & set(proposed)) >= 0.98 * len(best)
     assert len(proposed) == len(set(proposed)) < len(bits) / 10

@@ -6,9 +6,9 @@ import pytest
 from population import people, table
 
 import sameas
-from sameas.blocking.bound import Sketches
 from sameas.blocking.candidates import search_index
-from sameas.blocking.index import SEEKS, SOUGHT, Reach, make_index
+from sameas.blocking.index import QUERY, REFERENCE, Reach, make_index
+from sameas.blocking.prefilter import Signatures
 from sameas.fields.field import Keys
 from sameas.fields.records import prepare
 from sameas.files.folder import write_folder
@@ -60,8 +60,8 @@ def _search(keys, flags, chosen, *, lopsided):
     """The pairs among the chosen records, under a bound that every pair passes."""
     sets = [Keys(np.arange(len(chosen), dtype=np.int32), own[chosen], 0) for own in keys]
     index, _ = make_index(sets, flags[chosen], Reach(4.0, 10**9, 0, len(flags), lopsided))
-    sketches = Sketches(np.zeros((len(chosen), 1), np.uint64), np.ones(1, np.int32), 0, 1, 1, 1)
-    left, right = unpack_pairs(search_index(index, sketches, 0)[0])
+    signatures = Signatures(np.zeros((len(chosen), 1), np.uint64), np.ones(1, np.int32), 0, 1, 1, 1)
+    left, right = unpack_pairs(search_index(index, signatures, 0)[0])
     return set(zip(chosen[left].tolist(), chosen[right].tolist(), strict=True))
 
 
@@ -69,7 +69,7 @@ def _search(keys, flags, chosen, *, lopsided):
 def test_a_lopsided_search_finds_the_same_in_any_batches(seed):
     random = np.random.default_rng(seed)
     keys = [(random.zipf(1.4, 3000) % size).astype(np.int32) for size in (3, 8, 30, 200, 900)]
-    flags = np.where(np.arange(3000) < 150, SEEKS, SOUGHT).astype(np.uint8)
+    flags = np.where(np.arange(3000) < 150, QUERY, REFERENCE).astype(np.uint8)
     batches = [np.append(np.arange(150), some) for some in np.array_split(np.arange(150, 3000), 7)]
     whole = _search(keys, flags, np.arange(3000), lopsided=True)
     assert 3000 < len(whole) < 150 * 2850 / 2
@@ -78,7 +78,7 @@ def test_a_lopsided_search_finds_the_same_in_any_batches(seed):
 
 def test_a_key_that_too_many_have_starts_no_block(monkeypatch):
     keys = [np.zeros(60, np.int32), np.repeat(np.arange(30, dtype=np.int32), 2)]
-    flags, everyone = np.full(60, SEEKS | SOUGHT, np.uint8), np.arange(60)
+    flags, everyone = np.full(60, QUERY | REFERENCE, np.uint8), np.arange(60)
     monkeypatch.setattr("sameas.blocking.index.MOST_MEMBERS", 50)
     sets = [Keys(everyone.astype(np.int32), own, 0) for own in keys]
     assert make_index(sets, flags, Reach(4.0, 10**9, 0, 60, False))[0].starting.tolist() == [True] * 30 + [False]

@@ -12,9 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sameas.result.links import expand, sort_ids
-from sameas.runtime.bags import Bags, gather, starts_of
 from sameas.runtime.codes import MISSING, among, cross_tally, scramble
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
+from sameas.runtime.ragged import Ragged, gather, starts_of
 from sameas.runtime.threads import each, each_longest_first, meanwhile, thread_count, using_threads
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60)
@@ -22,7 +22,7 @@ lists = st.lists(st.lists(st.integers(0, 9), max_size=4), max_size=8)
 
 
 def bags_of(rows):
-    return Bags(starts_of(np.array(list(map(len, rows)), int)), np.array([i for row in rows for i in row], np.int32))
+    return Ragged(starts_of(np.array(list(map(len, rows)), int)), np.array([i for row in rows for i in row], np.int32))
 
 
 def rows_of(bags):

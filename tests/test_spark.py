@@ -250,17 +250,17 @@ def test_a_task_reads_all_its_rows_before_it_writes(spark, tmp_path, monkeypatch
 def test_components_that_no_one_task_holds(spark):
     from sameas.spark.cluster import Cluster
     from sameas.spark.components import label_components
-    from sameas.spark.homes import Homes
-    from sameas.spark.parcels import Inbox, Parcel
-    from sameas.spark.transport import KEYED, Parcels
+    from sameas.spark.messages import Inbox, Message
+    from sameas.spark.partitioner import Partitioner
+    from sameas.spark.transport import KEYED, Messages
 
     chains = np.random.default_rng(1).permutation(60).astype(np.uint64).reshape(10, 6)
     ends = np.sort([chains[:, :-1].ravel(), chains[:, 1:].ravel()], axis=0)
     pairs = pl.DataFrame({"a": ends[0], "b": ends[1]})
-    parcels = [Parcel(at, "pairs", pairs[at::2]).pack() for at in range(2)]
+    messages = [Message(at, "pairs", pairs[at::2]).pack() for at in range(2)]
     with stated(spark, "spark.sameas.taskRows", 5):
         labelled = label_components(
-            Cluster(spark), Parcels.of_rows(spark.createDataFrame(parcels, KEYED)), "pairs", 50, Homes(2)
+            Cluster(spark), Messages.of_rows(spark.createDataFrame(messages, KEYED)), "pairs", 50, Partitioner(2)
         )
     stars = pl.concat(Inbox(0, labelled.collect())["components"])
     assert sorted(stars.rows()) == sorted((min(one), other) for one in chains.tolist() for other in sorted(one)[1:])
@@ -269,12 +269,12 @@ def test_components_that_no_one_task_holds(spark):
 @pytest.mark.parametrize("parts", [1, 3, 50])
 @pytest.mark.parametrize("one_family", [False, True])
 def test_homes_are_even_whatever_the_names(spark, parts, one_family):
-    from sameas.spark.homes import even_homes
+    from sameas.spark.partitioner import even_partitioner
 
     random = np.random.default_rng(parts)
     every = random.integers(0, 1 << (55 if one_family else 63), 200_000, np.uint64)
     sample = Records((), (), np.empty(0), (20_000,), pl.DataFrame(), np.sort(every[:20_000]))
-    sizes = np.bincount(even_homes(parts, sample, [len(every)]).of(pl.Series(every)).astype(int))
+    sizes = np.bincount(even_partitioner(parts, sample, [len(every)]).of(pl.Series(every)).astype(int))
     assert len(sizes) == parts and sizes.max() < 1.2 * sizes.mean()
 
 

@@ -12,12 +12,12 @@ import numpy as np
 from sameas.adjust.fit import FEWEST_MATCHES, Draw, Fit
 from sameas.fields.field import Compared
 from sameas.fields.plan import COMPANY
-from sameas.labels.imposing import heed
+from sameas.labels.constraints import constrain_scores
 from sameas.model.classes import MATCH, may_drift
 from sameas.model.em import Parameters
 from sameas.model.weights import gather_evidence
 from sameas.resolve.clusters import LIKELY, SIZES, cluster, probability
-from sameas.resolve.people import DEDUPE_POWER, prior_bits
+from sameas.resolve.resolution import DEDUPE_POWER, prior_bits
 from sameas.runtime.arrays import Bools, Floats, Ints, Longs
 from sameas.runtime.codes import among
 from sameas.runtime.pairs import unpack_pairs
@@ -107,7 +107,7 @@ def _judge(
     """
     prior = np.float64(prior_bits(float(parameters.shares[MATCH])))
     resolved = cluster(
-        heed(fit.labels, scores),
+        constrain_scores(fit.labels, scores),
         fit.scorer(parameters),
         lambda some: some.support + prior,
         np.zeros(len(draw.marks), np.uint8),

@@ -8,14 +8,14 @@ import numpy as np
 
 from sameas.fields.field import Compared
 from sameas.fields.records import Records
-from sameas.labels.imposing import heeding
+from sameas.labels.constraints import constrained_scorer
 from sameas.labels.pairs import Labels
 from sameas.model.classes import MATCH
 from sameas.model.em import Adjustment, Parameters
 from sameas.model.logistic import Regression, level_indicators
 from sameas.model.weights import LEVELS, Rarities, gather_evidence
-from sameas.resolve.people import prior_bits
-from sameas.runtime.arrays import Array, Bools, Floats, Longs, Words
+from sameas.resolve.resolution import prior_bits
+from sameas.runtime.arrays import Array, Bools, Floats, Longs, ULongs
 from sameas.runtime.codes import MISSING, scramble
 from sameas.runtime.pairs import unpack_pairs
 from sameas.scoring.scorer import Scorer, Scores
@@ -27,7 +27,7 @@ DIGITS = 3  # of a coefficient, so that the order of a sum cannot show in a mode
 FACTOR_SPREAD, FIELD_SPREAD, LEVEL_SPREAD = 0.3, 3.0, 1.0  # of the priors around a factor of 1 and offsets of 0 bits
 
 
-def drawn(fingerprints: Words, rate: float) -> Bools:
+def drawn(fingerprints: ULongs, rate: float) -> Bools:
     """Marks a share of the records by their content. Those of a lower rate are among those of a higher."""
     marks: Bools = scramble(fingerprints) / 2.0**64 <= rate
     return marks
@@ -65,7 +65,7 @@ class Fit(NamedTuple):
         return round(LEAST_LOG_ODDS - float(np.log2(self.share)), DIGITS)
 
     def scorer(self, parameters: Parameters) -> Callable[[Longs], Scores]:
-        return heeding(self.labels, Scorer(self.records, self.rarities, parameters))
+        return constrained_scorer(self.labels, Scorer(self.records, self.rarities, parameters))
 
     def keep(self, scores: Scores, marks: Bools) -> Scores:
         """The marked pairs, and the labelled ones."""

@@ -7,12 +7,12 @@ import numpy as np
 from sameas.adjust.fit import DIGITS, FEWEST_MATCHES
 from sameas.adjust.rivalry import Rivalry, learn_from_rivals
 from sameas.fields.tokens.resemblance import CONSTANT, NUMBERS_DIFFER, WORTH
-from sameas.model.fitted import NameModel
+from sameas.model.fitted import NameParameters
 from sameas.model.logistic import Regression, level_indicators
-from sameas.resolve.standings import Contests
+from sameas.resolve.ranks import QueryPairs
 from sameas.runtime.arrays import Array, Floats, Singles
 
-# Further partners of a seeker: labelled sets that gained from rivals gave up to 0.08, and those that lost 0.16 or more.
+# Further partners of a query: labelled sets that gained from rivals gave up to 0.08, and those that lost 0.16 or more.
 # And of a reference record, where a set with duplicates gave 0.08.
 FEW_FURTHER_NAMES = np.array([0.1, 0.04])
 # Of the priors, in bits. Half these spreads kept half the gain, and wider ones cost the small sets 0.01 of F1.
@@ -20,8 +20,10 @@ WORTH_SPREADS = np.where(np.arange(len(WORTH)) == CONSTANT, 10.0, 0.2 * np.abs(W
 SIDE_SPREAD = 2.0
 
 
-def adjust_names(model: NameModel, rivalry: Rivalry, scores: Floats, measures: Singles, levels: Array) -> NameModel:
-    """The seekers are the first side, and their pairs are in order. `levels` has a row for each side comparison.
+def adjust_names(
+    model: NameParameters, rivalry: Rivalry, scores: Floats, measures: Singles, levels: Array
+) -> NameParameters:
+    """The queries are the first side, and their pairs are in order. `levels` has a row for each side comparison.
 
     The best scores keep their mean, since the decoys' curve is drawn towards one that suits the built-in worths.
     """
@@ -39,8 +41,8 @@ def adjust_names(model: NameModel, rivalry: Rivalry, scores: Floats, measures: S
 
     coefficients = lesson.coefficients.round(DIGITS)
     corrections, of_levels = np.split(coefficients, [len(WORTH)])
-    gains, contests = weights.design @ coefficients / slope, Contests(*rivalry.ends)
-    best = contests.leaders(scores + gains)[contests.starts()]
+    gains, query_pairs = weights.design @ coefficients / slope, QueryPairs(*rivalry.ends)
+    best = query_pairs.leaders(scores + gains)[query_pairs.starts()]
     corrections[CONSTANT] -= gains[best].mean()
     # Few pairs have numbers that differ, so their worth must keep pace with what the other measures gain.
     corrections[NUMBERS_DIFFER] = min(corrections[NUMBERS_DIFFER], 0) - max(gains.max() - gains[best].mean(), 0)

@@ -8,7 +8,7 @@ from sameas.model.classes import USUAL, is_personal, may_drift
 from sameas.model.em import Parameters
 from sameas.model.weights import level_table
 from sameas.resolve.clusters import probability
-from sameas.resolve.people import DUPLICATED
+from sameas.resolve.resolution import DUPLICATED
 from sameas.runtime.arrays import Floats
 from sameas.runtime.codes import MISSING
 from sameas.runtime.pairs import unpack_pairs

@@ -10,7 +10,7 @@ from sameas.fields.descriptions import LEVEL_COSINES, Description
 from sameas.model.em import Adjustment, Parameters
 from sameas.model.weights import LEVELS
 from sameas.resolve.clusters import cluster
-from sameas.resolve.people import DEDUPE_POWER, prior_bits
+from sameas.resolve.resolution import DEDUPE_POWER, prior_bits
 from sameas.runtime.arrays import Array, Bools, Ints, Longs
 from sameas.runtime.pairs import unpack_pairs
 from sameas.scoring.scorer import Scores

@@ -13,8 +13,8 @@ from sameas.fields.term_sets import TermSets
 from sameas.parse.numbers import parse_amounts
 from sameas.parse.terms import split_terms
 from sameas.runtime.arrays import Array, Ints, Longs
-from sameas.runtime.bags import Bags, gather_sets
 from sameas.runtime.codes import MISSING, encode, look_up, scramble
+from sameas.runtime.ragged import Ragged, gather_sets
 
 CELL_LENGTH = 120  # characters that are looked at; a longer text would drown the rest of its row
 STEPS = 1.5e7  # of the search, shared among the rows of the smaller table
@@ -70,7 +70,7 @@ def _anchors(values: TermSets, ours: Ints, theirs: Ints) -> tuple[Longs, Longs]:
     return chosen, best[chosen].astype(np.int64)
 
 
-def _whole_rows(values: Bags, table: Ints) -> Bags:
+def _whole_rows(values: Ragged, table: Ints) -> Ragged:
     _, rows = np.nonzero(table != MISSING)
     terms = values.take(table[table != MISSING])
     return gather_sets(rows.take(terms.owners()), terms.items, table.shape[1])

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.blocking.blocks import MOST_PROMISE, NOTE_BITS, PROMISE_BITS, search_keys
-from sameas.blocking.bound import Sketches, make_sketches
-from sameas.blocking.index import SEEKS, SOUGHT, Index, Reach, make_index
+from sameas.blocking.blocks import MARGIN_BITS, MOST_MARGIN, NOTE_BITS, search_keys
+from sameas.blocking.index import QUERY, REFERENCE, Index, Reach, make_index
+from sameas.blocking.prefilter import Signatures, make_signatures
 from sameas.fields.field import Keys
 from sameas.fields.records import Extent, Records
 from sameas.runtime.arrays import Array, Bools, Bytes, Longs, as_positions
@@ -19,16 +19,16 @@ from sameas.runtime.threads import both, each
 # A group is compared in full if it yields at most this many pairs a member. Small inputs can afford more. One table
 # needs less than two, since its clusters bring back most of the pairs that the search loses.
 LEAST_LIMIT, LIMIT_TIMES_RECORDS = 6.0, (1e6, 1.5e6)
-SLACK = 6  # bits by which a pair's bound may fall short of even odds, were every record to have a partner
+SLACK = 6  # bits by which a pair's estimate may fall short of even odds, were every record to have a partner
 AROUND = 2000  # the largest group in which to look for the duplicates of a linked record
-LOPSIDED = 20  # from this ratio of two tables' sizes, a group's pairs for each member are about its seekers
+LOPSIDED = 20  # from this ratio of two tables' sizes, a group's pairs for each member are about its queries
 MERGED = 1 << 17  # pairs that are sorted at a time
 TASKS = 48  # enough for the threads to finish together
 
 
 class Candidates(NamedTuple):
     pairs: Longs  # packed and sorted
-    promise: Array  # bits by which each pair's bound passes the threshold, up to 31
+    margin: Array  # bits by which each pair's estimate passes the threshold, up to 31
     conflicts: Array  # in the name and the personal fields, up to 3
     threshold: int
     block_bits: float  # how rare the keys that two records share must be for them to meet
@@ -36,13 +36,13 @@ class Candidates(NamedTuple):
 
     def take(self, which: Array) -> Candidates:
         which = as_positions(which)
-        return self._replace(pairs=self.pairs[which], promise=self.promise[which], conflicts=self.conflicts[which])
+        return self._replace(pairs=self.pairs[which], margin=self.margin[which], conflicts=self.conflicts[which])
 
     def reaches(self, least_bounds: Sequence[int]) -> Bools:
-        """Whether each pair's bound is at least the one given for its number of conflicts."""
+        """Whether each pair's estimate is at least the one given for its number of conflicts."""
         enough = np.zeros(len(self.pairs), np.bool_)
         for conflicts, least in enumerate(least_bounds):
-            enough |= (self.conflicts == conflicts) & (self.promise >= least - self.threshold)
+            enough |= (self.conflicts == conflicts) & (self.margin >= least - self.threshold)
         return enough
 
 
@@ -52,26 +52,29 @@ class Search:
     def __init__(self, records: Records, rarities: Sequence[Bytes]) -> None:
         self._records = records
         self._keys = [keys for own in each(lambda field: field.keys(), records.fields) for keys in own]
-        self._sketches = cache(partial(make_sketches, records.comparisons, rarities))
+        self._signatures = cache(partial(make_signatures, records.comparisons, rarities))
 
     def across(self, advance: Callable[[float], None]) -> Candidates:
         """Pairs across the two tables, or within the only one."""
         return self._find(self._keys, flags_across(self._records), make_reach(self._records.extent), advance)
 
-    def from_some(self, seekers: Bools) -> Candidates:
-        """The pairs within the only table that have one of the records marked in `seekers`."""
-        flags = (SEEKS * seekers | SOUGHT).astype(np.uint8)
+    def from_some(self, queries: Bools) -> Candidates:
+        """The pairs within the only table that have one of the records marked in `queries`."""
+        flags = (QUERY * queries | REFERENCE).astype(np.uint8)
         return self._find(self._keys, flags, make_reach(self._records.extent), lambda share: None)
 
-    def around(self, seekers: Array, sought: Array) -> Longs:
-        """Pairs of one of `seekers` with one of `sought`. Both mark records."""
-        flags, reach = (SEEKS * seekers | SOUGHT * sought).astype(np.uint8), make_reach(self._records.extent, AROUND)
+    def around(self, queries: Array, reference: Array) -> Longs:
+        """Pairs of one of `queries` with one of `reference`. Both mark records."""
+        flags, reach = (
+            (QUERY * queries | REFERENCE * reference).astype(np.uint8),
+            make_reach(self._records.extent, AROUND),
+        )
         return self._find([keys for keys in self._keys if keys.looseness == 0], flags, reach, lambda share: None).pairs
 
     def _find(self, keys: Sequence[Keys], flags: Bytes, reach: Reach, advance: Callable[[float], None]) -> Candidates:
-        made, sketches = both(partial(make_index, keys, flags, reach), self._sketches)
+        made, signatures = both(partial(make_index, keys, flags, reach), self._signatures)
         index, loose = made
-        pairs, notes = search_index(index, sketches, reach.threshold, advance)
+        pairs, notes = search_index(index, signatures, reach.threshold, advance)
         return make_candidates(pairs, notes, self._records.extent, loose)
 
 
@@ -87,23 +90,23 @@ def make_reach(extent: Extent, largest: int = MOST_RECORDS**2) -> Reach:
 
 
 def flags_across(records: Records) -> Bytes:
-    """In a lopsided link, the smaller table seeks."""
+    """In a lopsided link, the smaller table holds the queries."""
     sizes = records.extent.records
     turned = make_reach(records.extent).lopsided and sizes[0] > sizes[1]
-    flags = [SOUGHT, SEEKS] if turned else [SEEKS, SOUGHT] if records.linking else [SEEKS | SOUGHT]
+    flags = [REFERENCE, QUERY] if turned else [QUERY, REFERENCE] if records.linking else [QUERY | REFERENCE]
     return np.repeat(np.array(flags, np.uint8), records.sizes)
 
 
 def search_index(
-    index: Index, sketches: Sketches, threshold: int, advance: Callable[[float], None] = lambda share: None
+    index: Index, signatures: Signatures, threshold: int, advance: Callable[[float], None] = lambda share: None
 ) -> tuple[Longs, Bytes]:
-    """The sorted pairs that the index leads to, and the note of each one's bound."""
+    """The sorted pairs that the index leads to, and the note of each one's estimate."""
     sizes = index.members.sizes() * index.starting
     effort = np.cumsum(sizes * np.where(np.arange(len(sizes)) < index.first_large, 1, 4))
     cuts = distinct(np.append(np.searchsorted(effort, np.linspace(0, effort[-1:].sum(), TASKS)), len(sizes)))
 
     def run(some: slice) -> Longs:
-        found = distinct(search_keys(index, sketches, threshold, some))
+        found = distinct(search_keys(index, signatures, threshold, some))
         advance(1 / (len(cuts) - 1))
         return found
 
@@ -130,4 +133,4 @@ def _merged(found: Sequence[Longs], records: int) -> tuple[Longs, Bytes]:
 def make_candidates(pairs: Longs, notes: Bytes, extent: Extent, loose: bool) -> Candidates:
     reach, sizes = make_reach(extent), extent.records
     block_bits = float(np.log2(max(min(sizes), 1) / reach.limit / (1 if len(sizes) == 2 else 2)))
-    return Candidates(pairs, notes & MOST_PROMISE, notes >> PROMISE_BITS, reach.threshold, block_bits, loose)
+    return Candidates(pairs, notes & MOST_MARGIN, notes >> MARGIN_BITS, reach.threshold, block_bits, loose)

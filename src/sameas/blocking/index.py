@@ -7,13 +7,13 @@ import numpy as np
 
 from sameas.fields.field import Keys
 from sameas.runtime.arrays import Array, Bools, Bytes, Floats, Ints, Longs, elementwise
-from sameas.runtime.bags import Bags, gather, starts_of
 from sameas.runtime.codes import MISSING, cross_tally
 from sameas.runtime.kernel import kernel, prefetch
 from sameas.runtime.parts import Reducer, only_part
+from sameas.runtime.ragged import Ragged, gather, starts_of
 from sameas.runtime.threads import each
 
-SEEKS, SOUGHT = 1, 2  # a pair is wanted when one record has the first flag and the other has the second
+QUERY, REFERENCE = 1, 2  # a pair is wanted when one record has the first flag and the other has the second
 
 # Splitting costs about the square of the number of common keys that a record has. Loose keys are left out beyond this
 # many steps in all, or this many a record if that is more: wide tables have enough other ways to find a pair.
@@ -28,14 +28,14 @@ class Reach(NamedTuple):
 
     limit: float  # the most pairs for each member that a group may yield and still be compared in full
     largest: int  # keys that more flagged records have are left out
-    threshold: int  # of the bound
+    threshold: int  # of the prefilter
     records: int  # in the whole input
-    lopsided: bool  # a group is judged by its seekers alone, so that the sought can come in any batches
+    lopsided: bool  # a group is judged by its queries alone, so that the reference can come in any batches
 
 
 class Index(NamedTuple):
-    members: Bags  # of each key, in record order
-    keys: Bags  # of each record, in key order
+    members: Ragged  # of each key, in record order
+    keys: Ragged  # of each record, in key order
     flags: Bytes  # of each record
     first_large: int  # the keys from here on have groups too large to compare in full
     starting: Bools  # the keys from which blocks start
@@ -80,17 +80,20 @@ def file_index(
 
 
 def tally_keys(keys: Keys, flags: Bytes) -> Longs:
-    """(keys, 3): the records that only seek, that are only sought, and that are both. Tallies of parts add up."""
+    """(keys, 3): the records that are only queries, that are only references, and that are both.
+
+    Tallies of parts add up.
+    """
     return cross_tally(keys.keys, int(keys.keys.max(initial=0)) + 1, keys.records, flags, 4)[:, 1:].astype(np.int64)
 
 
 def key_loads(tallies: Longs, reach: Reach) -> Floats:
     """For each key, the pairs that its group yields for each member. 0 when it yields none."""
-    seeking, sought, both = tallies.T
+    querying, reference, both = tallies.T
     if reach.lopsided:
-        return np.asarray(seeking + both, np.float64)
-    pairs = (seeking + both) * (sought + both) - both * (both + 1) / 2
-    loads: Floats = pairs / np.maximum(seeking + sought + both, 1) * (seeking + sought + both <= reach.largest)
+        return np.asarray(querying + both, np.float64)
+    pairs = (querying + both) * (reference + both) - both * (both + 1) / 2
+    loads: Floats = pairs / np.maximum(querying + reference + both, 1) * (querying + reference + both <= reach.largest)
     return loads
 
 
@@ -118,11 +121,11 @@ def affordable_keys(
     return [position for looseness in used for position, keys in enumerate(key_sets) if keys.looseness == looseness]
 
 
-def file_items(entries: Sequence[tuple[Ints, Ints]], count: int) -> Bags:
+def file_items(entries: Sequence[tuple[Ints, Ints]], count: int) -> Ragged:
     """A counting sort of (item, bag) entries, which come in item order. An item goes into a bag once."""
     sizes, last = np.zeros(count, np.int64), np.full(count, MISSING, np.int32)
     each(lambda entry: _count(*entry, last, sizes), entries)
-    bags = Bags(starts_of(sizes), np.empty(sizes.sum(), np.int32))
+    bags = Ragged(starts_of(sizes), np.empty(sizes.sum(), np.int32))
     ends = bags.starts[:-1].copy()
     each(lambda entry: _fill(*entry, bags, ends), entries)
     return bags
@@ -139,7 +142,7 @@ def _count(items: Ints, owners: Ints, last: Array, sizes: Longs) -> None:
 
 
 @kernel
-def _fill(items: Ints, owners: Ints, bags: Bags, ends: Longs) -> None:
+def _fill(items: Ints, owners: Ints, bags: Ragged, ends: Longs) -> None:
     for i in range(len(items)):
         owner, soon, later = owners[i], owners[min(i + 8, len(items) - 1)], owners[min(i + 24, len(items) - 1)]
         prefetch(ends, np.int64(later))

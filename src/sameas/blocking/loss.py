@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from sameas.blocking.blocks import DEPTH
-from sameas.blocking.bound import CONFLICT, near_bits
 from sameas.blocking.candidates import Candidates
+from sameas.blocking.prefilter import CONFLICT, near_bits
 from sameas.fields.field import Comparison, incidental
 from sameas.model.weights import level_table
 from sameas.runtime.arrays import Floats, Ints
@@ -16,7 +16,7 @@ LOOSE_BITS = 6.0  # about what a name's first letters or a date's year are worth
 
 
 def share_lost(comparisons: Sequence[Comparison], candidates: Candidates, levels: Ints, bits: Floats) -> float:
-    """The share of these patterns that share too few keys to meet in a block, or whose bound would be too low.
+    """The share of these patterns that share too few keys to meet in a block, or whose estimate would be too low.
 
     `bits` is the rarity of each value. Both arrays have a row for each comparison.
     """
@@ -27,9 +27,9 @@ def share_lost(comparisons: Sequence[Comparison], candidates: Candidates, levels
     loose = np.array([one.role == "date" or (candidates.loose and one.scope != "location") for one in comparisons])
     keys = np.where(levels == 0, bits, np.where(near & loose[:, None], LOOSE_BITS, 0))
     met = np.sort(keys, axis=0)[-DEPTH:].sum(0) >= candidates.block_bits
-    bound = np.where(
+    estimate = np.where(
         levels == MISSING, 0, np.where(unlike, CONFLICT, np.where(near, np.maximum(near_bits(bits), 2), bits))
     )
     doubtful = incidental(comparisons)
-    bound = bound[~doubtful].sum(0) + bound[doubtful].clip(0).sum(0) + bound[doubtful].min(0, initial=0)
-    return float(np.mean(~met | (bound < candidates.threshold)))
+    estimate = estimate[~doubtful].sum(0) + estimate[doubtful].clip(0).sum(0) + estimate[doubtful].min(0, initial=0)
+    return float(np.mean(~met | (estimate < candidates.threshold)))

@@ -11,15 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.blocking.vectors import Vectors
-from sameas.runtime.arrays import Array, Floats, Ints, Words
-from sameas.runtime.bags import Bags, gather, starts_of
+from sameas.runtime.arrays import Array, Floats, Ints, ULongs
 from sameas.runtime.codes import number, scramble
 from sameas.runtime.kernel import inlined, kernel
+from sameas.runtime.ragged import Ragged, gather, starts_of
 from sameas.runtime.threads import each, in_batches
 
 PAIR_BATCH = 1 << 18  # pairs held at once by each thread
 TASKS = 16  # enough for the threads to finish together
-LEAST_TASK = 256  # seekers; fewer are not worth a task of their own
+LEAST_TASK = 256  # queries; fewer are not worth a task of their own
 ROUNDING = 1e-9  # relative; the square of a square root may fall just short
 SUM_ROUNDING = 1e-4  # absolute; well above the error of a running sum over all the vectors
 
@@ -33,7 +33,7 @@ class Hashing(NamedTuple):
 class _Keys(NamedTuple):
     """Two vectors meet under a key that both have, unless what they have `spent` there exceeds the squared distance."""
 
-    bags: Bags
+    bags: Ragged
     spent: Floats  # for each item
 
     def of(self, some: slice) -> tuple[Ints, Floats]:
@@ -43,10 +43,10 @@ class _Keys(NamedTuple):
 
 class _Join(NamedTuple):
     keys: _Keys  # of each vector
-    members: _Keys  # for each key, the sought vectors that have it, from the one that has spent least
+    members: _Keys  # for each key, the reference vectors that have it, from the one that has spent least
     buckets: Ints  # (vectors, tables)
     squared_distance: float
-    first_sought: int
+    first_reference: int
     one_table: bool
 
 
@@ -86,28 +86,28 @@ def near_pairs[Sifted](
     count = sum(sizes)
     if 0 in sizes:
         return []
-    seekers, sought = slice(0, sizes[0]), slice(count - sizes[-1], count)
+    queries, reference = slice(0, sizes[0]), slice(count - sizes[-1], count)
     if sizes[0] < sizes[-1]:  # index the smaller table, which then stays in the cache
-        seekers, sought = sought, seekers
+        queries, reference = reference, queries
     squared = distance**2 * (1 + ROUNDING)
     if distance == 0:  # equal vectors share every bucket, so there is nothing to project
         buckets, keys = np.zeros((count, 1), np.int32), _equality_keys(vectors)
     else:
         buckets = hash_buckets(vectors, hashing)
-        keys = _cheapest_keys(vectors, buckets, squared, seekers, sought)
-    join = _Join(keys, _members(keys, sought), buckets, squared, sought.start, len(sizes) == 1)
+        keys = _cheapest_keys(vectors, buckets, squared, queries, reference)
+    join = _Join(keys, _members(keys, reference), buckets, squared, reference.start, len(sizes) == 1)
 
-    def searched(seeker: int) -> float:
-        return ((seeker - seekers.start) / max(sizes)) ** (2 if join.one_table else 1)
+    def searched(query: int) -> float:
+        return ((query - queries.start) / max(sizes)) ** (2 if join.one_table else 1)
 
     def run(some: slice) -> list[Sifted]:
         met, spread = np.full(min(sizes), -1, np.int32), np.zeros(len(vectors.slots))
         pairs = np.empty((2, PAIR_BATCH + len(met)), np.int32)
-        sifted, first, stop = [], seekers.start + some.start, seekers.start + some.stop
+        sifted, first, stop = [], queries.start + some.start, queries.start + some.stop
         while first < stop:
-            seeker, found = _collect(vectors, join, first, stop, met, spread, pairs)
-            advance(searched(seeker) - searched(first))
-            first = seeker
+            query, found = _collect(vectors, join, first, stop, met, spread, pairs)
+            advance(searched(query) - searched(first))
+            first = query
             if found:
                 sifted.append(sift(*pairs[:, :found].copy()))
         return sifted
@@ -115,7 +115,7 @@ def near_pairs[Sifted](
     return [one for task in in_batches(run, max(sizes), max(max(sizes) // TASKS + 1, LEAST_TASK)) for one in task]
 
 
-def meeting_places(vectors: Vectors, distance: float, commonness: Array) -> tuple[Ints, Words]:
+def meeting_places(vectors: Vectors, distance: float, commonness: Array) -> tuple[Ints, ULongs]:
     """Vectors, each beside a number: any two within `distance` share one, in whatever sets they are given.
 
     `commonness` must give an axis the same value in every set.
@@ -127,33 +127,33 @@ def meeting_places(vectors: Vectors, distance: float, commonness: Array) -> tupl
     return keys.owners(), scramble(np.append(vectors.slots, np.uint64(0)))[keys.items]
 
 
-def _uniform(salted: Words) -> Floats:
+def _uniform(salted: ULongs) -> Floats:
     """Numbers above 0 and up to 1."""
     return ((scramble(salted) >> np.uint64(11)) + 1.0) / (1 << 53)
 
 
 def _unspent(keys: Ints, each_has: int = 1) -> _Keys:
-    return _Keys(Bags(np.arange(0, len(keys) + 1, each_has, dtype=np.int64), keys), np.zeros(len(keys)))
+    return _Keys(Ragged(np.arange(0, len(keys) + 1, each_has, dtype=np.int64), keys), np.zeros(len(keys)))
 
 
-def _members(keys: _Keys, sought: slice) -> _Keys:
-    items, spent = keys.of(sought)
-    owners = np.repeat(np.arange(sought.start, sought.stop), keys.bags.sizes()[sought])
+def _members(keys: _Keys, reference: slice) -> _Keys:
+    items, spent = keys.of(reference)
+    owners = np.repeat(np.arange(reference.start, reference.stop), keys.bags.sizes()[reference])
     order = np.argsort(spent, kind="stable")
     starts, entries = gather(items[order], order, int(keys.bags.items.max()) + 1)
-    return _Keys(Bags(starts, owners[entries].astype(np.int32)), spent[entries])
+    return _Keys(Ragged(starts, owners[entries].astype(np.int32)), spent[entries])
 
 
 def _equality_keys(vectors: Vectors) -> _Keys:
     return _unspent(number(meeting_places(vectors, 0, vectors.slots)[1])[0])
 
 
-def _cheapest_keys(vectors: Vectors, buckets: Ints, squared: float, seekers: slice, sought: slice) -> _Keys:
+def _cheapest_keys(vectors: Vectors, buckets: Ints, squared: float, queries: slice, reference: slice) -> _Keys:
     """Of three sets of keys, under any of which every wanted pair meets, the one that makes the fewest meetings."""
 
     def meetings(keys: _Keys) -> float:
         """At most: two that have both spent over half do not meet."""
-        (ours, our_spent), (theirs, their_spent) = keys.of(seekers), keys.of(sought)
+        (ours, our_spent), (theirs, their_spent) = keys.of(queries), keys.of(reference)
         count = keys.bags.items.max() + 1
         all_, dear = (np.bincount(some, minlength=count) for some in (theirs, theirs[their_spent > squared / 2]))
         return float(all_[ours].sum() - dear[ours[our_spent > squared / 2]].sum())
@@ -187,39 +187,39 @@ def _rare_axis_keys(vectors: Vectors, squared: float, commonness: Array) -> _Key
     keys = np.insert(vectors.axes[order], vectors.starts[1:], len(vectors.slots))
     kept = spent <= squared + SUM_ROUNDING
     starts = starts_of(kept)[vectors.starts + np.arange(len(vectors.starts))]
-    return _Keys(Bags(starts, keys[kept]), spent[kept])
+    return _Keys(Ragged(starts, keys[kept]), spent[kept])
 
 
 @kernel
 def _collect(
     vectors: Vectors, join: _Join, first: int, stop: int, met: Ints, spread: Floats, pairs: Ints
 ) -> tuple[int, int]:
-    """Write the pairs of the seekers from `first` on, for as long as one more seeker's are sure to fit.
+    """Write the pairs of the queries from `first` on, for as long as one more query's are sure to fit.
 
-    `met` holds, for each sought vector, the last seeker that it was checked against. `spread` has a zero for each axis,
-    and is left so. `pairs` has two rows. Returns the seeker to go on from and the number of pairs.
+    `met` holds, for each reference vector, the last query that it was checked against. `spread` has a zero for each
+    axis, and is left so. `pairs` has two rows. Returns the query to go on from and the number of pairs.
     """
     found, keys, members = 0, join.keys, join.members
-    for seeker in range(first, stop):
+    for query in range(first, stop):
         if found + len(met) > pairs.shape[1]:
-            return seeker, found
+            return query, found
         squared_length = 0.0
-        for at in range(vectors.starts[seeker], vectors.starts[seeker + 1]):
+        for at in range(vectors.starts[query], vectors.starts[query + 1]):
             spread[vectors.axes[at]] = vectors.values[at]
             squared_length += vectors.values[at] * vectors.values[at]
-        for entry in range(keys.bags.starts[seeker], keys.bags.starts[seeker + 1]):
+        for entry in range(keys.bags.starts[query], keys.bags.starts[query + 1]):
             key, allowed = keys.bags.items[entry], join.squared_distance + SUM_ROUNDING - keys.spent[entry]
             for place in range(np.uint64(members.bags.starts[key]), np.uint64(members.bags.starts[key + 1])):
                 if members.spent[place] > allowed:
                     break
                 other = np.uint32(members.bags.items[place])
-                if (join.one_table and other >= seeker) or met[np.uint32(other - join.first_sought)] == seeker:
+                if (join.one_table and other >= query) or met[np.uint32(other - join.first_reference)] == query:
                     continue
-                met[np.uint32(other - join.first_sought)] = seeker
+                met[np.uint32(other - join.first_reference)] = query
                 if _within(spread, squared_length, vectors, other, join.squared_distance):
-                    pairs[0, found], pairs[1, found] = seeker, other
-                    found += _share(join.buckets, seeker, other)
-        for at in range(vectors.starts[seeker], vectors.starts[seeker + 1]):
+                    pairs[0, found], pairs[1, found] = query, other
+                    found += _share(join.buckets, query, other)
+        for at in range(vectors.starts[query], vectors.starts[query + 1]):
             spread[vectors.axes[at]] = 0.0
     return stop, found
 

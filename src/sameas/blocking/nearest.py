@@ -6,9 +6,9 @@ import numpy as np
 
 from sameas.blocking.index import file_items
 from sameas.runtime.arrays import Array, Ints, Longs, Singles
-from sameas.runtime.bags import Bags, gather, starts_of
 from sameas.runtime.codes import MISSING
 from sameas.runtime.kernel import kernel, prefetch
+from sameas.runtime.ragged import Ragged, gather, starts_of
 from sameas.runtime.threads import in_batches
 
 # A query takes its terms from the rarest, and stops at one whose list would take it past its share of this many steps.
@@ -27,7 +27,7 @@ class Nearest(NamedTuple):
 class InvertedIndex:
     """A document scores its entry in `scales` times the sum of the weights of the query's terms that it holds."""
 
-    def __init__(self, documents: Bags, scales: Array, terms: int) -> None:
+    def __init__(self, documents: Ragged, scales: Array, terms: int) -> None:
         """The documents' items are below `terms`."""
         self._postings = file_items([(documents.owners(), documents.items)], terms)
         self._scales = scales.astype(np.float32)
@@ -36,7 +36,7 @@ class InvertedIndex:
         """How many documents hold each term."""
         return self._postings.sizes()
 
-    def best(self, queries: Bags, weights: Array, k: int) -> Nearest:
+    def best(self, queries: Ragged, weights: Array, k: int) -> Nearest:
         """`weights` has a positive entry for each item of `queries`. Ties go to the earlier document."""
         postings, scales, count = self._postings, self._scales, len(queries.starts) - 1
         weights = weights.astype(np.float32)
@@ -55,7 +55,7 @@ def steps_for(records: int) -> float:
     return STEPS * max(records / USUAL_RECORDS, 1) ** 2
 
 
-def affordable_terms(queries: Bags, weights: Array, sizes: Longs, steps: float) -> tuple[Bags, Array]:
+def affordable_terms(queries: Ragged, weights: Array, sizes: Longs, steps: float) -> tuple[Ragged, Array]:
     """Each query's terms from the rarest, as far as its share of the `steps` goes. `sizes` counts their holders."""
     owners, count = queries.owners(), len(queries.starts) - 1
     order = np.argsort(owners.astype(np.int64) << 32 | sizes[queries.items], kind="stable")
@@ -67,9 +67,9 @@ def affordable_terms(queries: Bags, weights: Array, sizes: Longs, steps: float) 
 
 @kernel
 def _search(
-    queries: Bags,
+    queries: Ragged,
     weights: Singles,
-    postings: Bags,
+    postings: Ragged,
     scales: Singles,
     first: int,
     last: int,

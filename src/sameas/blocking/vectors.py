@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.runtime.arrays import Floats, Ints, Longs, Words
-from sameas.runtime.bags import Bags
+from sameas.runtime.arrays import Floats, Ints, Longs, ULongs
+from sameas.runtime.ragged import Ragged
 
 
 class Vectors(NamedTuple):
@@ -14,10 +14,10 @@ class Vectors(NamedTuple):
     starts: Longs
     axes: Ints
     values: Floats
-    slots: Words  # for each axis in use, its place in a vector of full length
+    slots: ULongs  # for each axis in use, its place in a vector of full length
 
-    def bags(self) -> Bags:
-        return Bags(self.starts, self.axes)
+    def bags(self) -> Ragged:
+        return Ragged(self.starts, self.axes)
 
     def size_in_bytes(self) -> int:
         return sum(part.nbytes for part in self)

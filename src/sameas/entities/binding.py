@@ -10,7 +10,7 @@ import polars as pl
 from sameas.entities.searching import without_search_counts
 from sameas.explain.columns import BITS, STEP
 from sameas.explain.itemising import FieldItemiser, Itemiser, NameItemiser
-from sameas.fields.field import HABITS
+from sameas.fields.field import CLEANING
 from sameas.fields.plan import FieldPlan, Plan, TablePlan
 from sameas.fields.records import Records, clean_rows, make_records
 from sameas.fields.tokens.tokens import Tokens
@@ -18,12 +18,12 @@ from sameas.files.tables import Table
 from sameas.model.saved import FieldModel, Model, NameOnlyModel
 from sameas.model.weights import make_rarities
 from sameas.runtime.arrays import Array, Floats, Ints
-from sameas.runtime.bags import starts_of
 from sameas.runtime.pairs import pack_pairs
+from sameas.runtime.ragged import starts_of
 from sameas.scoring.scorer import Scorer
 
 _READ_TOGETHER = ("year", "month", "day", "latitude", "longitude")
-_NO_HABITS = HABITS.to_frame()
+_NO_CLEANING = CLEANING.to_frame()
 _NUMBERED = (TablePlan(None, False, {}),)
 
 
@@ -45,7 +45,7 @@ class Binder:
         self._model, self._general = model, counts.filter(pl.col("key").is_null()).drop("key")
         counts = counts.drop_nulls("key").with_columns(pl.col("key").hash()).sort("key").rechunk()
         self._hashes, self._counts = counts.drop_in_place("key").to_numpy(), counts  # the hashes are never stored
-        self._habits = replace(model, stored_counts=self._general).habits()
+        self._cleaning = replace(model, stored_counts=self._general).cleaning()
 
     def clean(self, frame: pl.DataFrame, plan: Plan) -> Records | None:
         """The records of these rows, with only the fields and columns in which they have values. None for no value."""
@@ -82,10 +82,10 @@ class Binder:
         absent = {column.name for one in plan.fields for column in one.columns[0]} - set(frame.columns)
         frame = frame.hstack([pl.Series(name, dtype=pl.String).extend_constant(None, frame.height) for name in absent])
         plan = replace(plan, tables=_NUMBERED, sources=None)
-        rows = clean_rows([Table(frame, "", None, 0)], plan, self._habits, as_words=whole.lone_name)
+        rows = clean_rows([Table(frame, "", None, 0)], plan, self._cleaning, as_words=whole.only_name)
         counts = self._about([cleaned.dictionary for _, _, cleaned in rows.fields])
-        by_field = counts.select("field", *HABITS).partition_by("field", as_dict=True, include_key=False)
-        return make_records(rows, {one.name: by_field.get((one.name,), _NO_HABITS) for one in plan.fields})
+        by_field = counts.select("field", *CLEANING).partition_by("field", as_dict=True, include_key=False)
+        return make_records(rows, {one.name: by_field.get((one.name,), _NO_CLEANING) for one in plan.fields})
 
     def _about(self, values: Sequence[pl.Series]) -> pl.DataFrame:
         """The rows that count no one value, and those that count one of these."""

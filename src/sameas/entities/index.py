@@ -11,11 +11,11 @@ import numpy as np
 
 from sameas.fields.field import Field, Keys
 from sameas.fields.records import Records
-from sameas.runtime.arrays import Bools, Ints, Longs, Singles, Words, elementwise, for_kernel
-from sameas.runtime.bags import starts_of
+from sameas.runtime.arrays import Bools, Ints, Longs, Singles, ULongs, elementwise, for_kernel
 from sameas.runtime.codes import MISSING, run_starts, scramble
 from sameas.runtime.kernel import kernel
 from sameas.runtime.pairs import MOST_RECORDS, RECORD_BITS
+from sameas.runtime.ragged import starts_of
 from sameas.runtime.threads import each, in_batches
 from sameas.strings.texts import Texts, pack, text_at
 
@@ -31,7 +31,7 @@ class Postings(NamedTuple):
     """The keys of some records. Each array has an entry for each key of each record."""
 
     records: Ints
-    keys: Words  # with the bits of a row's position clear
+    keys: ULongs  # with the bits of a row's position clear
     shares: Singles  # of the key's bits that count
 
 
@@ -45,7 +45,7 @@ class _Queries(NamedTuple):
 class Index(NamedTuple):
     """Identical rows are one record, of which one row is posted."""
 
-    postings: Words  # sorted
+    postings: ULongs  # sorted
     loose: bool  # whether parts of values are keys too
 
     @staticmethod
@@ -78,10 +78,10 @@ class Index(NamedTuple):
     def moved(self, positions: Ints) -> Index:
         """With each row at its new position, and without those whose position is MISSING. `with_rows` must follow."""
 
-        def move(some: slice) -> Words:
+        def move(some: slice) -> ULongs:
             own = self.postings[some]
             rows = positions.take((own & _ROW).view(np.int64))
-            kept: Words = (own & ~_ROW | rows.astype(np.uint64)).compress(rows != MISSING)
+            kept: ULongs = (own & ~_ROW | rows.astype(np.uint64)).compress(rows != MISSING)
             return kept
 
         return self._replace(postings=np.concatenate([self.postings[:0], *in_batches(move, len(self.postings))]))
@@ -143,7 +143,7 @@ def _hashed(field: Field, keys: Keys) -> Postings:
 
 
 @kernel
-def _hash_texts(texts: Texts, hashes: Words) -> None:
+def _hash_texts(texts: Texts, hashes: ULongs) -> None:
     """FNV-1a, by code points."""
     for i in range(len(hashes)):
         word = np.uint64(0xCBF29CE484222325)
@@ -154,7 +154,7 @@ def _hash_texts(texts: Texts, hashes: Words) -> None:
 
 @kernel
 def _rank(
-    postings: Words,
+    postings: ULongs,
     asked: _Queries,
     first: int,
     last: int,

@@ -21,11 +21,11 @@ from sameas.fields.infer.sample import as_text
 from sameas.fields.plan import COMPANY, ColumnPlan, FieldPlan
 from sameas.resolve.clusters import SIZES
 from sameas.resolve.merging import Clusters, attachments, make_graph
-from sameas.resolve.people import DEDUPE_POWER, NEGLIGIBLE
+from sameas.resolve.resolution import DEDUPE_POWER, NEGLIGIBLE
 from sameas.result.scored import PROBABILITY_DIGITS
 from sameas.runtime.arrays import Array, Floats, Ints
-from sameas.runtime.bags import gather
 from sameas.runtime.codes import distinct
+from sameas.runtime.ragged import gather
 from sameas.settings.options import Role
 
 ROLES = get_args(Role)

@@ -237,7 +237,7 @@ def _slots(one: FieldPlan, by_source: Mapping[str, Plan]) -> Iterator[tuple[str,
     for source, plan in by_source.items():
         seen = Counter[Any]()
         for column in (column for own in plan.fields if own.name == one.name for column in own.columns[0]):
-            # Cleaning learns the habits of each column of dates, such as 1 January for a bare year.
+            # Cleaning is fitted to each column of dates, such as 1 January for a bare year.
             reading = repr(replace(column, name=column.name * (column.role == "date"), placeholders=()))
             seen[reading] += 1
             yield source, column, (reading, seen[reading])
@@ -249,6 +249,6 @@ def _with_companies(plan: Plan) -> Plan:
     if name.kind != "name" or all(column.role != "party_name" for column in name.columns[0]):
         return plan
     words = replace(plan, fields=(replace(name, kind="organisation"), *plan.fields[1:]))
-    if words.lone_name:
+    if words.only_name:
         return words
     return replace(plan, fields=(name, replace(name, name=COMPANY, kind="organisation"), *plan.fields[1:]))

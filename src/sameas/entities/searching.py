@@ -42,8 +42,8 @@ def without_search_counts(counts: pl.DataFrame) -> pl.DataFrame:
     return counts.filter(pl.col("habit").ne_missing(SEARCH))
 
 
-def search_pairs(model: Model, fitted: Fitted, records: Records, seekers: Bools | None = None) -> Longs:
-    """The pairs to score among some of a table's records: all, or those that have one of the `seekers`."""
+def search_pairs(model: Model, fitted: Fitted, records: Records, queries: Bools | None = None) -> Longs:
+    """The pairs to score among some of a table's records: all, or those that have one of the `queries`."""
     size, counted = model.parameters["rows"][0], fitted.frequencies
     if saved := model.parameters.get(SEARCH):
         counts = model.counts.filter(habit=SEARCH).with_columns(comparison="parent_value", parent_value=None)
@@ -53,6 +53,6 @@ def search_pairs(model: Model, fitted: Fitted, records: Records, seekers: Bools 
         )
     rarities = list(map(record_rarities, records.comparisons, counted, strict=True))
     search = Search(replace(records, part_of=Extent((size,), (size,))), rarities)
-    candidates = search.from_some(np.ones(len(records), np.bool_) if seekers is None else seekers)
+    candidates = search.from_some(np.ones(len(records), np.bool_) if queries is None else queries)
     pairs: Longs = candidates.pairs[candidates.reaches(fitted.least_bounds)]
     return pairs

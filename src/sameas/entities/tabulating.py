@@ -22,9 +22,9 @@ from sameas.result.result import Result
 from sameas.result.run import describe_run
 from sameas.result.scored import DECISIONS, MATCH, NON_MATCH, PROBABILITY_DIGITS, WEIGHT_DIGITS, Scored
 from sameas.runtime.arrays import Ints, Longs
-from sameas.runtime.bags import gather
 from sameas.runtime.codes import number_as_met
 from sameas.runtime.pairs import pack_pairs
+from sameas.runtime.ragged import gather
 from sameas.runtime.threads import both, each
 
 _OF_THE_MODEL = ("fits", "fields", "levels", "blocking", "cut_offs", "convergence")  # tables of a report

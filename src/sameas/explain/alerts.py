@@ -98,7 +98,7 @@ def _score_again(run: dict[str, Any], model: Model, customer_id: str, list_id: s
     party = parties.take(np.flatnonzero(parties.frame["list_id"] == list_id))
     matcher = make_matcher(party, model, stated_screening(model))
     for batch, before in numbered(batches):
-        customers = read_customers(batch, before, model.plan_for([batch], settings, screening=True), model.habits())
+        customers = read_customers(batch, before, model.plan_for([batch], settings, screening=True), model.cleaning())
         rows = np.flatnonzero(customers.rows["customer_id"] == customer_id)
         profiles = take_profiles(customers.profiles, rows)
         hits.append(

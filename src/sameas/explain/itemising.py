@@ -15,11 +15,11 @@ from sameas.fields.tokens.resemblance import MEASURES
 from sameas.fields.tokens.tokens import Tokens
 from sameas.model.classes import MATCH
 from sameas.model.em import Parameters
-from sameas.model.fitted import NameModel
+from sameas.model.fitted import NameParameters
 from sameas.model.saved import Model
 from sameas.model.side_evidence import side_bits, side_comparisons, side_levels
 from sameas.model.weights import ALONE, Rarities, gather_evidence
-from sameas.resolve.people import prior_bits
+from sameas.resolve.resolution import prior_bits
 from sameas.runtime.arrays import Array, Bools, Floats, Ints
 from sameas.runtime.codes import MISSING
 from sameas.scoring.scorer import Scorer
@@ -117,7 +117,7 @@ class FieldItemiser(Itemiser):
 class NameItemiser(Itemiser):
     """The itemiser of names alone. Each measure of resemblance is a term, and its reading stands for a level."""
 
-    def __init__(self, records: Records, field: Tokens, model: NameModel) -> None:
+    def __init__(self, records: Records, field: Tokens, model: NameParameters) -> None:
         self._records, self._field, self._model = records, field, model
         self._sides = _level_names(side_comparisons(records, field))
         self._measures = [f"{field.plan.name}: {measure}" for measure in MEASURES]

@@ -15,11 +15,11 @@ from sameas.methods.explicit.subjects import cross
 from sameas.methods.explicit.weighing import Weigher
 from sameas.model.stated import Learned
 from sameas.resolve.clusters import log_odds_of
-from sameas.resolve.people import prior_bits
+from sameas.resolve.resolution import prior_bits
 from sameas.runtime.arrays import Ints
-from sameas.runtime.bags import gather_sets
 from sameas.runtime.codes import MISSING
 from sameas.runtime.pairs import pack_pairs
+from sameas.runtime.ragged import gather_sets
 from sameas.settings.embedding import Comparator
 
 
@@ -28,7 +28,9 @@ class StatedItemiser(Itemiser):
 
     def __init__(self, binding: Binding, weigher: Weigher, learned: Learned) -> None:
         self._binding, self._weigher, self._learned = binding, weigher, learned
-        self.terms = {name: term_source(ladder.values.subject.field) for name, ladder in binding.ladders.items()}
+        self.terms = {
+            name: term_source(level_set.values.subject.field) for name, level_set in binding.level_sets.items()
+        }
         self._prior = (log_odds_of if binding.explicit.pairwise else prior_bits)(learned.share)
         self.scale = 1.0, self._prior + learned.blocking_bits
 
@@ -50,13 +52,13 @@ class RuleItemiser(Itemiser):
     """The itemiser of match rules. Each condition is a term, which is met or not and weighs nothing."""
 
     def __init__(self, binding: Binding) -> None:
-        self._ladders = binding.candidates.conditions()
-        self.terms = {name: term_source(ladder.values.subject.field) for name, ladder in self._ladders.items()}
+        self._level_sets = binding.candidates.conditions()
+        self.terms = {name: term_source(level_set.values.subject.field) for name, level_set in self._level_sets.items()}
 
     def columns(self, left: Ints, right: Ints) -> dict[str, Any]:
         return {
-            LEVEL + name: named_levels(["met", "not met"], ladder.climb(left, right)[0])
-            for name, ladder in self._ladders.items()
+            LEVEL + name: named_levels(["met", "not met"], level_set.assign(left, right)[0])
+            for name, level_set in self._level_sets.items()
         }
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from sameas.fields.cells import Cells
-from sameas.fields.field import HABITS, Cleaned, Compared, Comparison, Field, Keys, Level, Scale, Sketch
+from sameas.fields.field import CLEANING, Cleaned, Compared, Comparison, Field, Keys, Level, Scale, Signature
 from sameas.fields.masks import MASK_BITS
 from sameas.fields.plan import FieldPlan
 from sameas.parse.dates import parse_number
@@ -31,15 +31,17 @@ class Age(Field):
         ages = [parse_number(strand.texts) for strand in strands]
         ages = [age.set(age > OLDEST, None).cast(pl.String) for age in ages]
         unread = [strand.unread(age.is_null().to_numpy()) for strand, age in zip(strands, ages, strict=True)]
-        return Cleaned(*cells.bag(strands, ages), pl.concat(unread), HABITS.to_frame())
+        return Cleaned(*cells.bag(strands, ages), pl.concat(unread), CLEANING.to_frame())
 
     def __init__(self, plan: FieldPlan, cleaned: Cleaned, saved: pl.DataFrame | None) -> None:
-        self.plan, self.habits, self._values = plan, cleaned.habits, cleaned.bags.firsts()
+        self.plan, self.cleaning, self._values = plan, cleaned.cleaning, cleaned.bags.firsts()
         self._ages = look_up(cleaned.dictionary.cast(pl.Int32).to_numpy(), self._values)
         masks = np.where(self._ages == MISSING, 0, 0b11 << self._ages.astype(np.int64) % (MASK_BITS - 1))
-        sketch = Sketch(masks.astype(np.uint64).__getitem__, 0.5)
+        signature = Signature(masks.astype(np.uint64).__getitem__, 0.5)
         self.comparisons = (
-            Comparison(plan.name, "age", "person", _SCALE, cleaned.dictionary, self._values, cleaned.bags, 60, sketch),
+            Comparison(
+                plan.name, "age", "person", _SCALE, cleaned.dictionary, self._values, cleaned.bags, 60, signature
+            ),
         )
 
     def keys(self) -> list[Keys]:

@@ -10,8 +10,8 @@ import polars as pl
 from sameas.fields.plan import ColumnPlan, FieldPlan
 from sameas.fields.rewriting import rewrite_cells
 from sameas.runtime.arrays import Bools, Ints, Longs
-from sameas.runtime.bags import Bags, gather_sets
 from sameas.runtime.codes import encode, number_as_met
+from sameas.runtime.ragged import Ragged, gather_sets
 
 
 class Strand(NamedTuple):
@@ -85,7 +85,7 @@ class Cells:
         cells = self.column(table, column)
         return cells if cells.dtype == pl.String else cells.list.first()
 
-    def bag(self, strands: Sequence[Strand], cleaned: Sequence[pl.Series]) -> tuple[Bags, pl.Series]:
+    def bag(self, strands: Sequence[Strand], cleaned: Sequence[pl.Series]) -> tuple[Ragged, pl.Series]:
         """Each record's set of values and their dictionary, given what each strand's texts were cleaned into."""
         codes, dictionary = encode(pl.concat(cleaned))
         tables = np.split(codes, np.cumsum([len(values) for values in cleaned])[:-1])

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from sameas.fields.cells import Cells, Strand
-from sameas.fields.field import HABITS, Cleaned
+from sameas.fields.field import CLEANING, Cleaned
 from sameas.fields.plan import ColumnPlan, FieldPlan
 from sameas.parse.dates import parse_dates, parse_month, parse_number
 from sameas.parse.folding import fold, is_placeholder
@@ -21,11 +21,11 @@ SPIKE_ROWS = 10  # the fewest rows from which either is concluded
 
 
 def clean_dates(plan: FieldPlan, cells: Cells, saved: pl.DataFrame | None) -> Cleaned:
-    strands, cleaned, unread, habits = [], [], [], [HABITS.to_frame()]
+    strands, cleaned, unread, cleaning = [], [], [], [CLEANING.to_frame()]
     for strand, dates in _parsed(plan, cells):
         where = f"{strand.table} {strand.column.name}"
         first, last = dates["first"].fill_null(0).to_numpy(), dates["last"].fill_null(0).to_numpy()
-        found = _find_habits(where, first, strand) if saved is None else saved
+        found = _fit_cleaning(where, first, strand) if saved is None else saved
         blank = np.isin(first, [0, *SENTINELS, *found.filter(habit=f"placeholder {where}")["value"].cast(pl.Int32)])
         if not found.filter(habit=f"padded {where}").is_empty():
             padded = (first % 10000 == NEW_YEAR) & (first == last)
@@ -36,8 +36,8 @@ def clean_dates(plan: FieldPlan, cells: Cells, saved: pl.DataFrame | None) -> Cl
         strands.append(strand)
         cleaned.append(texts.set(pl.Series(blank), None))
         unread.append(strand.unread(faulty))
-        habits.append(found)
-    return Cleaned(*cells.bag(strands, cleaned), pl.concat(unread), pl.concat(habits))
+        cleaning.append(found)
+    return Cleaned(*cells.bag(strands, cleaned), pl.concat(unread), pl.concat(cleaning))
 
 
 def interval_ends(dictionary: pl.Series) -> tuple[Ints, Ints]:
@@ -78,14 +78,14 @@ def _assemble(cells: Cells, table: int, parts: dict[str, ColumnPlan]) -> pl.Seri
     return pl.select(pl.coalesce(year + "-" + month + "-" + day, year + "-" + month, year)).to_series()
 
 
-def _find_habits(where: str, first: Array, strand: Strand) -> pl.DataFrame:
+def _fit_cleaning(where: str, first: Array, strand: Strand) -> pl.DataFrame:
     """Which 1 Januaries are placeholders in this column, and whether the rest are bare years that were padded."""
     rows = strand.counts() * ((first % 100 > 0) & ~np.isin(first, SENTINELS))
     new_years = np.bincount(first // 10000, rows * (first % 10000 == NEW_YEAR), minlength=5)
     around = (np.convolve(new_years, np.ones(5), "same") - new_years) / 4
     spikes = np.flatnonzero(new_years >= SPIKE * around + SPIKE_ROWS)
-    habits = [(f"placeholder {where}", str(year * 10000 + NEW_YEAR), int(new_years[year])) for year in spikes]
+    cleaning = [(f"placeholder {where}", str(year * 10000 + NEW_YEAR), int(new_years[year])) for year in spikes]
     others = int(new_years.sum() - new_years[spikes].sum())
     if others >= PADDING_SURPLUS * rows.sum() / 365 + SPIKE_ROWS:
-        habits.append((f"padded {where}", "", others))
-    return pl.DataFrame(habits, HABITS, orient="row")
+        cleaning.append((f"padded {where}", "", others))
+    return pl.DataFrame(cleaning, CLEANING, orient="row")

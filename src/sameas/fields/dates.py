@@ -19,16 +19,16 @@ from sameas.fields.field import (
     Keys,
     Level,
     Scale,
-    Sketch,
+    Signature,
     commoner_of,
     count_rows,
 )
 from sameas.fields.masks import joint_masks
 from sameas.fields.plan import FieldPlan
-from sameas.runtime.arrays import Array, Ints, Words
-from sameas.runtime.bags import Bags, fetch_bags
+from sameas.runtime.arrays import Array, Ints, ULongs
 from sameas.runtime.codes import MISSING, scramble
 from sameas.runtime.kernel import inlined, kernel, popcount
+from sameas.runtime.ragged import Ragged, fetch_bags
 
 (
     EQUAL,
@@ -71,7 +71,7 @@ class _Dictionary(NamedTuple):
 
     first: Ints
     last: Ints
-    digits: Words  # the first date with four bits to a digit
+    digits: ULongs  # the first date with four bits to a digit
     rows: Ints
 
 
@@ -82,13 +82,13 @@ class Date(Field):
 
     def __init__(self, plan: FieldPlan, cleaned: Cleaned, saved: pl.DataFrame | None) -> None:
         first, last = interval_ends(cleaned.dictionary)
-        rows, self.habits = count_rows(cleaned, cleaned.bags.items, saved)
+        rows, self.cleaning = count_rows(cleaned, cleaned.bags.items, saved)
         self.plan, self._bags, self._total = plan, cleaned.bags, cleaned.total
         self._dictionary = _dictionary(first, last, rows)
-        sketch = Sketch(partial(joint_masks, self._bags, _masks(first) | _masks(last)), 0.65)
+        signature = Signature(partial(joint_masks, self._bags, _masks(first) | _masks(last)), 0.65)
         self.comparisons = (
             Comparison(
-                plan.name, "date", "person", SCALE, cleaned.dictionary, self._bags.firsts(), self._bags, 2e4, sketch
+                plan.name, "date", "person", SCALE, cleaned.dictionary, self._bags.firsts(), self._bags, 2e4, signature
             ),
         )
 
@@ -115,7 +115,7 @@ class Date(Field):
         SCALE.grade(into.levels[0])
 
 
-def date_levels(bags: Bags, first: Ints, last: Ints, left: Ints, right: Ints) -> Array:
+def date_levels(bags: Ragged, first: Ints, last: Ints, left: Ints, right: Ints) -> Array:
     """The level in SCALE of each pair of bags, whose items point into `first` and `last`."""
     levels = np.empty(len(left), np.int8)
     _compare(bags, _dictionary(first, last, np.zeros_like(first)), left, right, levels, np.empty_like(left))
@@ -128,7 +128,7 @@ def _dictionary(first: Ints, last: Ints, rows: Ints) -> _Dictionary:
     return _Dictionary(first, last, (first // 10**places % 10 << 4 * places).sum(0).astype(np.uint64), rows)
 
 
-def _masks(dates: Ints) -> Words:
+def _masks(dates: Ints) -> ULongs:
     """Two bits for each known part, in ranges of their own. A mistake in one part leaves the other four bits."""
     masks = np.zeros(len(dates), np.uint64)
     for part, offset, width in ((dates // 10000, 0, 26), (dates // 100 % 100, 26, 32), (dates % 100, 26, 32)):
@@ -139,7 +139,7 @@ def _masks(dates: Ints) -> Words:
 
 
 @kernel
-def _compare(bags: Bags, dictionary: _Dictionary, left: Ints, right: Ints, outcomes: Array, values: Ints) -> None:
+def _compare(bags: Ragged, dictionary: _Dictionary, left: Ints, right: Ints, outcomes: Array, values: Ints) -> None:
     """The closest likeness between any date of one record and any of the other."""
     for pair in range(len(left)):
         fetch_bags(bags, left, right, pair)

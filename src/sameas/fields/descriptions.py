@@ -8,8 +8,8 @@ import polars as pl
 
 from sameas.fields.cells import Cells
 from sameas.fields.field import (
+    CLEANING,
     FEW_ROWS,
-    HABITS,
     UNREAD,
     Cleaned,
     Compared,
@@ -18,7 +18,7 @@ from sameas.fields.field import (
     Keys,
     Level,
     Scale,
-    Sketch,
+    Signature,
     count_rows,
     valueless_comparison,
 )
@@ -27,12 +27,12 @@ from sameas.fields.plan import FieldPlan
 from sameas.fields.term_sets import TermSets
 from sameas.parse.terms import WORD_MARK, split_terms
 from sameas.runtime.arrays import Ints
-from sameas.runtime.bags import gather, gather_sets
 from sameas.runtime.codes import MISSING
+from sameas.runtime.ragged import gather, gather_sets
 
 KEY_TERMS = 5  # a record's rarest words, and its rarest runs, that are search keys beside the unique; 8 gained nothing
 MOST_BITS = 40  # of rarity that the search credits to one field
-SKETCH_OVERLAP = 0.4  # 0.25 compared a third more pairs, and gained nothing
+SIGNATURE_OVERLAP = 0.4  # 0.25 compared a third more pairs, and gained nothing
 
 # The least cosine of each level but the last, with its built-in m and u.
 _COSINES = {
@@ -80,11 +80,11 @@ class Description(Field):
         found = terms.take(np.concatenate([one.codes + first for one, first in zip(strands, firsts, strict=True)]))
         owners = cells.owners.take(np.concatenate([strand.rows for strand in strands]))
         bags = gather_sets(owners.take(found.owners()), found.items, cells.count)
-        return Cleaned(bags, dictionary, UNREAD.to_frame(), HABITS.to_frame())
+        return Cleaned(bags, dictionary, UNREAD.to_frame(), CLEANING.to_frame())
 
     def __init__(self, plan: FieldPlan, cleaned: Cleaned, saved: pl.DataFrame | None) -> None:
         self.plan, self._bags, terms = plan, cleaned.bags, cleaned.dictionary
-        self._rows, self.habits = count_rows(cleaned, self._bags.items, saved)
+        self._rows, self.cleaning = count_rows(cleaned, self._bags.items, saved)
         self.sets = sets = TermSets(self._bags, terms, self._rows, int(self._rows.max(initial=0)))
         self._is_word, self._is_term = terms.str.starts_with(WORD_MARK).to_numpy(), sets.rarities > 0
         self._codes = self._bags.fold(np.add, sets.is_code.take(self._bags.items).astype(np.int32))
@@ -92,11 +92,11 @@ class Description(Field):
         hashes = terms.hash().to_numpy()
         bit = (np.uint64(1) << hashes % np.uint64(MASK_BITS)) * self._is_term
         bits = self._bags.fold(np.add, (sets.rarities * self._is_word).take(self._bags.items)).clip(max=MOST_BITS)
-        sketch = Sketch(partial(sampled_masks, self._bags, bit, hashes / 2.0**64), SKETCH_OVERLAP, bits=bits)
+        signature = Signature(partial(sampled_masks, self._bags, bit, hashes / 2.0**64), SIGNATURE_OVERLAP, bits=bits)
         every = np.arange(len(self.sets.lengths), dtype=np.int32)
         rarest = self.sets.overlaps(every, every).rarest
         self.comparisons = (
-            Comparison(plan.name, "text", "person", _TERMS, terms, rarest, self._bags, 2000, sketch),
+            Comparison(plan.name, "text", "person", _TERMS, terms, rarest, self._bags, 2000, signature),
             valueless_comparison(f"{plan.name}: codes", "codes", "person", _CODES, len(every)),
         )
 

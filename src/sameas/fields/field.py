@@ -11,11 +11,11 @@ import polars as pl
 
 from sameas.fields.cells import Cells
 from sameas.fields.plan import FieldPlan
-from sameas.runtime.arrays import Array, Bools, Ints, Words
-from sameas.runtime.bags import Bags
+from sameas.runtime.arrays import Array, Bools, Ints, ULongs
 from sameas.runtime.codes import MISSING
 from sameas.runtime.kernel import inlined
 from sameas.runtime.parts import Reducer, only_part
+from sameas.runtime.ragged import Ragged
 
 Scope = Literal["person", "household", "location"]  # who shares a value: nobody, housemates, or neighbours too
 MOST_OF_A_ROLE = 3  # few tables have more dates or numbers of one kind that are all about the person
@@ -56,10 +56,10 @@ class Scale:
 
 
 @dataclass(frozen=True)
-class Sketch:
+class Signature:
     """A few bits of each record's value, from which the search can tell that two records are far apart."""
 
-    masks: Callable[[slice], Words]  # of these records; 0 for one with no value. Spark must be able to pickle it
+    masks: Callable[[slice], ULongs]  # of these records; 0 for one with no value. Spark must be able to pickle it
     overlap: float  # two values may be alike when this share of the smaller mask is in the larger
     movable: bool = False  # the value may turn up in the place of any other movable one
     bits: Array | None = None  # each record's rarity, where that is not the rarity of its main value
@@ -75,9 +75,9 @@ class Comparison:
     scale: Scale
     dictionary: pl.Series  # the text of each value code
     values: Ints  # each record's main value
-    held: Bags  # every value that each record adds to the frequencies
+    held: Ragged  # every value that each record adds to the frequencies
     variety: float  # the number of equally likely values that we assume before seeing any data
-    sketch: Sketch | None = None
+    signature: Signature | None = None
     exclusive: bool | None = None  # what the settings state of an identifier: that one party has only one value
 
 
@@ -94,7 +94,7 @@ def incidental(comparisons: Sequence[Comparison]) -> Bools:
 
 def valueless_comparison(name: str, role: str, scope: Scope, scale: Scale, records: int) -> Comparison:
     """One whose weight depends on the level alone, such as the order of a name's words."""
-    nothing = Bags(np.broadcast_to(np.int64(0), records + 1), np.empty(0, np.int32))
+    nothing = Ragged(np.broadcast_to(np.int64(0), records + 1), np.empty(0, np.int32))
     return Comparison(
         name, role, scope, scale, pl.Series(dtype=pl.String), np.full(records, MISSING, np.int32), nothing, 1
     )
@@ -119,14 +119,14 @@ class Compared(NamedTuple):
 class Cleaned(NamedTuple):
     """A field's values after cleaning, before identical rows are grouped."""
 
-    bags: Bags  # for each row, codes that only the field's own kind understands
+    bags: Ragged  # for each row, codes that only the field's own kind understands
     dictionary: pl.Series
     unread: pl.DataFrame  # table, column, text, count: what was not understood
-    habits: pl.DataFrame  # what cleaning learned from the data; see `HABITS`
+    cleaning: pl.DataFrame  # what cleaning learned from the data; see `CLEANING`
     total: Reducer = only_part  # adds up counts of these values, if the rows are a part of the input
 
 
-HABITS = pl.Schema({"habit": pl.String, "value": pl.String, "count": pl.Int64})
+CLEANING = pl.Schema({"habit": pl.String, "value": pl.String, "count": pl.Int64})
 UNREAD = pl.Schema({"table": pl.Int32, "column": pl.String, "text": pl.String, "count": pl.Int64})
 
 
@@ -135,11 +135,11 @@ class Field(ABC):
 
     plan: FieldPlan
     comparisons: tuple[Comparison, ...]
-    habits: pl.DataFrame  # all that it learned from the data, so that a saved model can treat new data alike
+    cleaning: pl.DataFrame  # all that it learned from the data, so that a saved model can treat new data alike
 
     @abstractmethod
     def __init__(self, plan: FieldPlan, cleaned: Cleaned, saved: pl.DataFrame | None) -> None:
-        """`cleaned` has a bag for each distinct record. `saved` holds the habits of a saved model."""
+        """`cleaned` has a bag for each distinct record. `saved` holds the fitted cleaning of a saved model."""
 
     @classmethod
     @abstractmethod
@@ -166,7 +166,7 @@ class Field(ABC):
 
 
 def count_rows(cleaned: Cleaned, codes: Ints, saved: pl.DataFrame | None) -> tuple[Ints, pl.DataFrame]:
-    """How many records hold each value, at least FEW_ROWS, and the field's habits with those counts added."""
+    """How many records hold each value, at least FEW_ROWS, and the field's fitted cleaning with those counts added."""
     if saved is not None:
         known = saved.filter(habit="rows")
         counts = cleaned.dictionary.replace_strict(known["value"], known["count"], default=FEW_ROWS)
@@ -174,7 +174,7 @@ def count_rows(cleaned: Cleaned, codes: Ints, saved: pl.DataFrame | None) -> tup
     rows = np.bincount(codes, minlength=len(cleaned.dictionary)).clip(min=FEW_ROWS)
     common = rows > FEW_ROWS
     table = pl.DataFrame({"value": cleaned.dictionary.filter(common), "count": rows[common]})
-    return rows.astype(np.int32), pl.concat([cleaned.habits, table.select(pl.lit("rows").alias("habit"), pl.all())])
+    return rows.astype(np.int32), pl.concat([cleaned.cleaning, table.select(pl.lit("rows").alias("habit"), pl.all())])
 
 
 @inlined

@@ -136,6 +136,6 @@ def _stand_ins(names: pl.Series, details: Sequence[tuple[ColumnPlan, pl.Series]]
             column.role in _DEFAULTED and 2 * len(values) > rows and values.n_unique() <= rows / 4
             for column, values in theirs
         )
-        bearers = min(int(names.str.contains(word, literal=True).sum()) for word in name.split())
-        if spread and not fixed and rows >= ITS_OWN * bearers:
+        holders = min(int(names.str.contains(word, literal=True).sum()) for word in name.split())
+        if spread and not fixed and rows >= ITS_OWN * holders:
             yield name, rows

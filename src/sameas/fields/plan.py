@@ -101,7 +101,7 @@ class Plan:
     sources: Sources | None = None
 
     @property
-    def lone_name(self) -> FieldPlan | None:
+    def only_name(self) -> FieldPlan | None:
         """The name or text, if no other field could identify a record. EM has then too little to learn from."""
         telling = [field for field in self.fields if field.kind not in NEVER_IDENTIFYING]
         if len(self.tables) == 2 and any(field.kind == "organisation" for field in telling):
@@ -111,6 +111,6 @@ class Plan:
             whole = any(column.role == "full_name" for side in telling[0].columns for column in side)
             only = len(self.fields) == 1
             placed = any(field.kind == "place" for field in self.fields) and not self.of_names
-            is_lone = ((whole and not placed) or only) if len(self.tables) == 2 else (whole and only)
-            return telling[0] if is_lone else None
+            is_only = ((whole and not placed) or only) if len(self.tables) == 2 else (whole and only)
+            return telling[0] if is_only else None
         return telling[0] if len(telling) == 1 and telling[0].kind in ("organisation", "text") else None

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from sameas.fields.cells import Cells
-from sameas.fields.field import HABITS, Cleaned, Compared, Comparison, Field, Keys, Level, Scale, Scope, Sketch
+from sameas.fields.field import CLEANING, Cleaned, Compared, Comparison, Field, Keys, Level, Scale, Scope, Signature
 from sameas.fields.masks import MASK_BITS
 from sameas.fields.plan import FieldPlan
 from sameas.parse.numbers import parse_amounts
@@ -55,7 +55,7 @@ class _Quantity(Field):
         """The cell of a grid that each point lies in, when the grid is moved by this share of a cell."""
 
     def __init__(self, plan: FieldPlan, cleaned: Cleaned, saved: pl.DataFrame | None) -> None:
-        self.plan, self.habits, self._values = plan, cleaned.habits, cleaned.bags.firsts()
+        self.plan, self.cleaning, self._values = plan, cleaned.cleaning, cleaned.bags.firsts()
         parts = cleaned.dictionary.str.split(" ").list.eval(pl.element().cast(pl.Float64)).list
         points = np.array([parts.first().to_numpy(), parts.last().to_numpy()])
         self._points = np.pad(points, ((0, 0), (0, 1)))  # the last is read for MISSING
@@ -63,9 +63,9 @@ class _Quantity(Field):
         self._blocks = [self.cells(points * zoom, shift) for zoom in self.zooms for shift in (0.0, 0.5)]
         bits = [np.uint64(1) << scramble(grid) % np.uint64(MASK_BITS) for grid in grids]
         own = np.uint64(1) << cleaned.dictionary.hash().to_numpy() % np.uint64(MASK_BITS)
-        sketch = Sketch(look_up(bits[0] | bits[1] | own, self._values, 0).__getitem__, 0.3)
+        signature = Signature(look_up(bits[0] | bits[1] | own, self._values, 0).__getitem__, 0.3)
         held = cleaned.dictionary, self._values, cleaned.bags
-        self.comparisons = (Comparison(plan.name, plan.kind, self.scope, self.steps.scale, *held, 1000, sketch),)
+        self.comparisons = (Comparison(plan.name, plan.kind, self.scope, self.steps.scale, *held, 1000, signature),)
 
     def keys(self) -> list[Keys]:
         records = np.arange(len(self._values), dtype=np.int32)
@@ -98,7 +98,7 @@ class Number(_Quantity):
         strands = list(cells.strands(plan))
         numbers = [(parse_amounts(strand.texts) + 0.0).cast(pl.String) for strand in strands]
         unread = [strand.unread(own.is_null().to_numpy()) for strand, own in zip(strands, numbers, strict=True)]
-        return Cleaned(*cells.bag(strands, numbers), pl.concat(unread), HABITS.to_frame())
+        return Cleaned(*cells.bag(strands, numbers), pl.concat(unread), CLEANING.to_frame())
 
     @staticmethod
     def distances(a: Floats, b: Floats) -> Floats:
@@ -132,7 +132,7 @@ class Position(_Quantity):
             real = (north.abs() <= 90) & (east.abs() <= 360) & ((north != 0) | (east != 0))  # 0, 0 means "not known"
             points.append((north.cast(pl.String) + " " + east.cast(pl.String)).set(~real.fill_null(False), None))
         unread = [strand.unread(own.is_null().to_numpy()) for strand, own in zip(strands, points, strict=True)]
-        return Cleaned(*cells.bag(strands, points), pl.concat(unread), HABITS.to_frame())
+        return Cleaned(*cells.bag(strands, points), pl.concat(unread), CLEANING.to_frame())
 
     @staticmethod
     def distances(a: Floats, b: Floats) -> Floats:

@@ -24,7 +24,7 @@ from sameas.fields.plan import COMPANY, FieldPlan, Kind, Plan, Sources
 from sameas.fields.quantities import Number, Position
 from sameas.fields.tokens.tokens import Tokens
 from sameas.files.tables import Table
-from sameas.runtime.arrays import Bools, Bytes, Floats, Ints, Longs, Words, elementwise
+from sameas.runtime.arrays import Bools, Bytes, Floats, Ints, Longs, ULongs, elementwise
 from sameas.runtime.codes import MISSING, number, scramble
 from sameas.runtime.pairs import MOST_RECORDS
 from sameas.runtime.parts import Reducer, only_part
@@ -77,7 +77,7 @@ class Records:
     record_of: Ints  # for each id, the first table's and then the second's
     sizes: tuple[int, ...]  # the number of records from each table
     unread: pl.DataFrame  # values that were not understood
-    fingerprints: Words  # for each record, ascending: what it is called in every part of the input
+    fingerprints: ULongs  # for each record, ascending: what it is called in every part of the input
     part_of: Extent | None = None
     sources: Sources | None = None  # of a stacked table. The rows of a record are all of one source
     total: Reducer = only_part  # adds up counts over all the parts of the input
@@ -176,17 +176,17 @@ def _pairs_among(sizes: tuple[int, ...]) -> int:
 def prepare(
     tables: Sequence[Table],
     plan: Plan,
-    habits: Mapping[str, pl.DataFrame] | None = None,
+    cleaning: Mapping[str, pl.DataFrame] | None = None,
     *,
     as_words: FieldPlan | None = None,
     apart: Sequence[pl.Series] = (),
 ) -> Records:
-    """Clean the tables' fields. `habits` are those of a saved model, by field.
+    """Clean the tables' fields. `cleaning` is that of a saved model, by field.
 
     A person's name given as `as_words` is a bag of words, with no given or family name. Rows with the ids in
     `apart`, one series for each table, are records of their own even if they have copies.
     """
-    return make_records(clean_rows(tables, plan, habits, as_words=as_words, apart=apart), habits)
+    return make_records(clean_rows(tables, plan, cleaning, as_words=as_words, apart=apart), cleaning)
 
 
 class CleanRows(NamedTuple):
@@ -194,7 +194,7 @@ class CleanRows(NamedTuple):
 
     fields: list[tuple[FieldPlan, type[Field], Cleaned]]
     ids: list[pl.Series]  # for each table
-    fingerprints: Words  # for each id
+    fingerprints: ULongs  # for each id
     sources: Sources | None
 
     def where(self, marks: Bools) -> CleanRows:
@@ -210,7 +210,7 @@ class CleanRows(NamedTuple):
 def clean_rows(
     tables: Sequence[Table],
     plan: Plan,
-    habits: Mapping[str, pl.DataFrame] | None,
+    cleaning: Mapping[str, pl.DataFrame] | None,
     *,
     as_words: FieldPlan | None = None,
     apart: Sequence[pl.Series] = (),
@@ -224,7 +224,7 @@ def clean_rows(
 
     def clean(field: FieldPlan) -> tuple[FieldPlan, type[Field], Cleaned]:
         kind = Tokens if field == as_words else KINDS[field.kind]
-        return field, kind, kind.clean(field, cells, habits[field.name] if habits else None)
+        return field, kind, kind.clean(field, cells, cleaning[field.name] if cleaning else None)
 
     def size(field: FieldPlan) -> float:
         columns = zip(tables, field.columns, strict=True)
@@ -240,7 +240,7 @@ def clean_rows(
 
 def make_records(
     rows: CleanRows,
-    habits: Mapping[str, pl.DataFrame] | None,
+    cleaning: Mapping[str, pl.DataFrame] | None,
     part_of: Extent | None = None,
     total: Reducer = only_part,
 ) -> Records:
@@ -249,7 +249,7 @@ def make_records(
     def make(task: tuple[FieldPlan, type[Field], Cleaned]) -> Field:
         field, kind, values = task
         distinct = values._replace(bags=values.bags.take(examples), total=total)
-        return kind(field, distinct, habits[field.name] if habits else None)
+        return kind(field, distinct, cleaning[field.name] if cleaning else None)
 
     left = int(np.count_nonzero(examples < len(rows.ids[0])))
     sizes = (left, len(examples) - left)[: len(rows.ids)]
@@ -260,13 +260,13 @@ def make_records(
     return Records(fields, tuple(rows.ids), record_of, sizes, unread, fingerprints, part_of, rows.sources, total)
 
 
-def _marks(ids: Sequence[pl.Series], apart: Sequence[pl.Series]) -> Words | int:
+def _marks(ids: Sequence[pl.Series], apart: Sequence[pl.Series]) -> ULongs | int:
     """Something of its own for each row that is set apart, and 0 for the others."""
     marks = [own.hash() * own.is_in(some.implode()) for own, some in zip(ids, apart, strict=False)]
     return pl.concat(marks).to_numpy() if marks else 0
 
 
-def _fingerprints(fields: Sequence[tuple[FieldPlan, type[Field], Cleaned]], left: int, marks: Words | int) -> Words:
+def _fingerprints(fields: Sequence[tuple[FieldPlan, type[Field], Cleaned]], left: int, marks: ULongs | int) -> ULongs:
     """A hash of each row's cleaned texts.
 
     They sort by table, then by the last item of the first field, which is normally the family name: most pairs then
@@ -275,7 +275,7 @@ def _fingerprints(fields: Sequence[tuple[FieldPlan, type[Field], Cleaned]], left
 
     hashes = each(lambda field: np.append(field[2].dictionary.hash().to_numpy(), np.uint64(0)), fields)
 
-    def of_rows(rows: slice) -> tuple[Words, Words]:
+    def of_rows(rows: slice) -> tuple[ULongs, ULongs]:
         content = np.zeros(rows.stop - rows.start, np.uint64)
         for position, (_, kind, cleaned) in enumerate(fields):
             bags = cleaned.bags.part(rows)
@@ -291,6 +291,6 @@ def _fingerprints(fields: Sequence[tuple[FieldPlan, type[Field], Cleaned]], left
     none = np.empty((2, 0), np.uint64)
     content, last = np.hstack([none, *in_batches(of_rows, len(fields[0][2].bags.starts) - 1)])
     family = last >> (_CONTENT_BITS + np.uint64(1))
-    fingerprints: Words = (family << _CONTENT_BITS) | (content + marks >> (np.uint64(64) - _CONTENT_BITS))
+    fingerprints: ULongs = (family << _CONTENT_BITS) | (content + marks >> (np.uint64(64) - _CONTENT_BITS))
     fingerprints[left:] |= np.uint64(1) << TABLE_BIT
     return fingerprints

@@ -10,7 +10,7 @@ import polars as pl
 
 from sameas.fields.cells import Cells, Strand
 from sameas.fields.field import (
-    HABITS,
+    CLEANING,
     UNREAD,
     Cleaned,
     Compared,
@@ -19,16 +19,16 @@ from sameas.fields.field import (
     Keys,
     Scale,
     Scope,
-    Sketch,
+    Signature,
     commoner_of,
     count_rows,
 )
 from sameas.fields.masks import joint_masks, text_masks
 from sameas.fields.plan import FieldPlan
-from sameas.runtime.arrays import Array, Ints, Words
-from sameas.runtime.bags import Bags, fetch_bags
+from sameas.runtime.arrays import Array, Ints, ULongs
 from sameas.runtime.codes import MISSING, encode
 from sameas.runtime.kernel import inlined, kernel, popcount, prefetch
+from sameas.runtime.ragged import Ragged, fetch_bags
 from sameas.strings.edits import osa_distance
 from sameas.strings.scratch import new_scratch
 from sameas.strings.texts import Texts, longest_text, pack, text_at
@@ -79,7 +79,7 @@ class SpelledField(Field):
     def clean(cls, plan: FieldPlan, cells: Cells, saved: pl.DataFrame | None) -> Cleaned:
         strands = cls.strands(plan, cells)
         bags, dictionary = cells.bag(strands, [cls.spelling.clean(strand.texts) for strand in strands])
-        return Cleaned(bags, dictionary, UNREAD.to_frame(), HABITS.to_frame())
+        return Cleaned(bags, dictionary, UNREAD.to_frame(), CLEANING.to_frame())
 
     def __init__(self, plan: FieldPlan, cleaned: Cleaned, saved: pl.DataFrame | None) -> None:
         kind, values = self.spelling, cleaned.dictionary
@@ -95,11 +95,11 @@ class SpelledField(Field):
             entries["part"] = kind.schemes(values)
         if kind.numbered:
             _hash_digits(texts, entries)
-        entries["rows"], self.habits = count_rows(cleaned, cleaned.bags.items, saved)
+        entries["rows"], self.cleaning = count_rows(cleaned, cleaned.bags.items, saved)
         self.plan, self._bags, self._longest = plan, cleaned.bags, longest_text(texts)
         chars = texts.chars.astype(np.uint8) if texts.chars.max(initial=0) < 256 else texts.chars
         self._dictionary = _Dictionary(entries, chars, kind.fuzzy, kind.schemes is not None)
-        sketch = Sketch(partial(joint_masks, self._bags, pairs), 0.7 if kind.fuzzy else 1.0)
+        signature = Signature(partial(joint_masks, self._bags, pairs), 0.7 if kind.fuzzy else 1.0)
         self.comparisons = (
             Comparison(
                 plan.name,
@@ -110,7 +110,7 @@ class SpelledField(Field):
                 self._bags.firsts(),
                 self._bags,
                 kind.variety,
-                sketch,
+                signature,
                 next((one.exclusive for side in plan.columns for one in side if one.exclusive is not None), None),
             ),
         )
@@ -139,7 +139,7 @@ def _hash_digits(texts: Texts, entries: Array) -> None:
 
 @kernel
 def _compare(
-    bags: Bags, dictionary: _Dictionary, left: Ints, right: Ints, outcomes: Array, values: Ints, scratch: Words
+    bags: Ragged, dictionary: _Dictionary, left: Ints, right: Ints, outcomes: Array, values: Ints, scratch: ULongs
 ) -> None:
     """The closest likeness between any value of one record and any of the other, and of equals the rarest."""
     entries = dictionary.entries
@@ -166,7 +166,7 @@ def _compare(
 
 
 @inlined
-def _likeness(dictionary: _Dictionary, x: Array, y: Array, scratch: Words) -> int:
+def _likeness(dictionary: _Dictionary, x: Array, y: Array, scratch: ULongs) -> int:
     if not dictionary.fuzzy or (dictionary.checked and x["part"] & y["part"]):
         return DIFFERENT
     outcome = _spelled_likeness(dictionary, x, y, scratch)
@@ -176,7 +176,7 @@ def _likeness(dictionary: _Dictionary, x: Array, y: Array, scratch: Words) -> in
 
 
 @inlined
-def _spelled_likeness(dictionary: _Dictionary, x: Array, y: Array, scratch: Words) -> int:
+def _spelled_likeness(dictionary: _Dictionary, x: Array, y: Array, scratch: ULongs) -> int:
     same_part = x["part"] == y["part"] and x["part"] != MISSING and not dictionary.checked
     x_pairs, y_pairs = popcount(x["pairs"]), popcount(y["pairs"])
     shared, fewer = popcount(x["pairs"] & y["pairs"]), min(x_pairs, y_pairs)

@@ -7,9 +7,9 @@ import polars as pl
 
 from sameas.parse.terms import WORD_MARK
 from sameas.runtime.arrays import Array, Bools, Ints, Singles, for_kernel
-from sameas.runtime.bags import Bags, fetch_bags
 from sameas.runtime.codes import MISSING
 from sameas.runtime.kernel import kernel
+from sameas.runtime.ragged import Ragged, fetch_bags
 
 MORE_RECORDS = 20  # than were counted, so that in a tiny table a term that all records have still has some weight
 
@@ -25,7 +25,7 @@ class Overlaps(NamedTuple):
 class TermSets:
     """`bags` and `terms` are as `split_terms` gives them. Each term is in `rows` of so many `records`."""
 
-    def __init__(self, bags: Bags, terms: pl.Series, rows: Array, records: int) -> None:
+    def __init__(self, bags: Ragged, terms: pl.Series, rows: Array, records: int) -> None:
         self.bags = bags
         self.is_code = terms.str.contains(f"^{WORD_MARK}.*[0-9]").to_numpy(writable=True)
         self.rarities = np.log2((records + MORE_RECORDS) / rows.clip(max=records)) * (terms != "").to_numpy()
@@ -39,7 +39,7 @@ class TermSets:
 
 
 @kernel
-def _overlap(bags: Bags, squares: Singles, is_code: Bools, left: Ints, right: Ints, found: Overlaps) -> None:
+def _overlap(bags: Ragged, squares: Singles, is_code: Bools, left: Ints, right: Ints, found: Overlaps) -> None:
     """Each bag is sorted, so one pass through both finds what they share."""
     for pair in range(len(left)):
         fetch_bags(bags, left, right, pair)

@@ -14,13 +14,13 @@ from sameas.fields.records import Records, count_row_pairs
 from sameas.fields.tokens.resemblance import FORMS_DIFFER
 from sameas.fields.tokens.tokens import Tokens
 from sameas.fitting.name_links import BRANCHES
-from sameas.labels.imposing import heed
+from sameas.labels.constraints import constrain_scores
 from sameas.labels.pairs import Labels
 from sameas.model.decoys import Curve
-from sameas.model.fitted import NameModel
+from sameas.model.fitted import NameParameters
 from sameas.model.side_evidence import ABROAD, are_abroad, side_bits, side_comparisons, side_levels, weigh_side_evidence
 from sameas.resolve.clusters import cluster, log_odds_of, probability
-from sameas.resolve.people import DEDUPE_POWER, NEGLIGIBLE, SURE, SUREST, UNCALIBRATED, People, cut_within
+from sameas.resolve.resolution import DEDUPE_POWER, NEGLIGIBLE, SURE, SUREST, UNCALIBRATED, Resolution, cut_within
 from sameas.resolve.sources import constrain
 from sameas.runtime.arrays import Bools, Floats, Longs
 from sameas.runtime.codes import distinct
@@ -45,11 +45,11 @@ class _Weighed(NamedTuple):
 
 
 def dedupe_names(
-    records: Records, field: Tokens, cut: float, saved: NameModel | None, further: Longs, labels: Labels
-) -> tuple[People, NameModel]:
+    records: Records, field: Tokens, cut: float, saved: NameParameters | None, further: Longs, labels: Labels
+) -> tuple[Resolution, NameParameters]:
     """Merges need log odds of `cut`. `further` pairs are candidates too."""
     sides = side_comparisons(records, field)
-    model = NameModel(0, weigh_side_evidence(sides), CURVE, surest=saved.surest if saved else SUREST)
+    model = NameParameters(0, weigh_side_evidence(sides), CURVE, surest=saved.surest if saved else SUREST)
     ceilings, located = _odds_against_namesakes(records, field), [one.role in ("place", "country") for one in sides]
 
     def weigh(pairs: Longs) -> _Weighed:
@@ -69,7 +69,7 @@ def dedupe_names(
         bits = np.where(found.abroad, np.minimum(bits, log_odds_of(ABROAD)), bits)
         if model.moved < 1:
             bits = np.where(found.moved, np.minimum(bits, log_odds_of(model.moved)), bits)
-        return heed(labels, Scores(pairs, found.weights.astype(np.float32), bits.astype(np.float32)))
+        return constrain_scores(labels, Scores(pairs, found.weights.astype(np.float32), bits.astype(np.float32)))
 
     def score(pairs: Longs) -> Scores:
         return support(pairs, weigh(pairs))
@@ -89,8 +89,8 @@ def dedupe_names(
     sources, flags, scores, _ = constraint
     resolved = cluster(scores, score, log_odds, flags, cut_within(cut, model.surest), None, DEDUPE_POWER)
     chances = constraint.limit_copies(copies, probability(log_odds(copies)) * field.named[repeated])
-    people = People(constraint.with_barred(resolved, 0.0), copies, chances, "many-to-many", sources)
-    return people.at_most(model.surest, model.surest), model
+    resolution = Resolution(constraint.with_barred(resolved, 0.0), copies, chances, "many-to-many", sources)
+    return resolution.at_most(model.surest, model.surest), model
 
 
 def _count_same_names(records: Records, pairs: Longs, found: _Weighed) -> Longs:

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.blocking.blocks import MOST_PROMISE
+from sameas.blocking.blocks import MOST_MARGIN
 from sameas.blocking.candidates import SLACK, Candidates
 from sameas.blocking.loss import share_lost
 from sameas.fields.plan import FieldPlan
 from sameas.fields.records import Extent, Records
 from sameas.labels.pairs import Labels
-from sameas.model.chance import Chances, Strangers
+from sameas.model.chance import RandomPairs, UEstimates
 from sameas.model.classes import MATCH, Start
 from sameas.model.dependence import count_frequencies
 from sameas.model.em import Parameters, fit
@@ -28,9 +28,9 @@ from sameas.runtime.codes import among, scramble
 from sameas.runtime.pairs import unpack_pairs
 from sameas.scoring.scorer import Scorer, Scores
 
-LIKELY = SLACK + 6  # the promise from which a pair with no conflict is counted as one person in the frequencies
+LIKELY = SLACK + 6  # the margin from which a pair with no conflict is counted as one person in the frequencies
 ROUNDS, OVERLOOKED = 4, 0.2  # of counting and fitting; and the share of the sure pairs that calls for another
-SAMPLE = 50_000  # pairs that EM sees, spread as evenly as can be over the bands of promise and conflicts
+SAMPLE = 50_000  # pairs that EM sees, spread as evenly as can be over the bands of margin and conflicts
 STRATUM_BITS = 4
 SURE, PLAUSIBLE = 0.95, 0.05  # probabilities
 FEW_CANDIDATES = 50_000  # so few are all compared
@@ -56,7 +56,7 @@ class Counted(NamedTuple):
     people: int
     frequencies: Sequence[Frequencies]
     rarities: Rarities
-    by_chance: Chances
+    by_chance: UEstimates
 
 
 class Round(NamedTuple):
@@ -76,7 +76,7 @@ def train(
     sample = Sample(candidates.take(chosen), np.where(labelled[chosen], 1.0, counts[chosen]), len(chosen))
     del counts
 
-    least = least_promise((field.plan for field in records.fields), records.extent)
+    least = least_margin((field.plan for field in records.fields), records.extent)
 
     def count(before: Round | None) -> Counted:
         if before is None:
@@ -90,21 +90,21 @@ def train(
         people = _one_of_each(entities)
         frequencies = count_frequencies(records.comparisons, people)
         rarities = make_rarities(records.comparisons, frequencies)
-        by_chance = Strangers(records).chances(frequencies, rarities, entities)
+        by_chance = RandomPairs(records).estimate_u(frequencies, rarities, entities)
         return Counted(entities, int(people.sum()), frequencies, rarities, by_chance)
 
     return fit_sample(records, sample, labels, count, advance)
 
 
-def least_promise(fields: Iterable[FieldPlan], extent: Extent) -> int:
-    """The promise of a likely pair. The bound takes near numbers and positions for equal, so they may not count."""
+def least_margin(fields: Iterable[FieldPlan], extent: Extent) -> int:
+    """The margin of a likely pair. The prefilter takes near numbers and positions for equal, so they may not count."""
     quantities = sum(field.kind in ("number", "position") for field in fields)
-    return min(LIKELY + int(quantities * np.log2(1 + sum(extent.records))), MOST_PROMISE)
+    return min(LIKELY + int(quantities * np.log2(1 + sum(extent.records))), MOST_MARGIN)
 
 
 def look_alike(candidates: Candidates, least: int) -> Bools:
-    """The pairs that are one person for the first count of the frequencies, as the bound shows them."""
-    likely: Bools = (candidates.conflicts == 0) & (candidates.promise >= least)
+    """The pairs that are one person for the first count of the frequencies, as the prefilter shows them."""
+    likely: Bools = (candidates.conflicts == 0) & (candidates.margin >= least)
     return likely
 
 
@@ -158,7 +158,13 @@ def fit_sample(
 
 
 def _fit(
-    records: Records, by_chance: Chances, evidence: Evidence, counts: Floats, share: float, answers: Array, start: Start
+    records: Records,
+    by_chance: UEstimates,
+    evidence: Evidence,
+    counts: Floats,
+    share: float,
+    answers: Array,
+    start: Start,
 ) -> Estimate:
     parameters = fit(
         records.comparisons, by_chance, evidence, counts, records.pair_count, share, labels=answers, start=start
@@ -168,14 +174,14 @@ def _fit(
 
 
 def _least_bounds(sample: Sample, matches: Floats) -> list[int]:
-    """For each number of conflicts, the bound below which the sample shows next to none of the plausible `matches`."""
+    """For each number of conflicts, the estimate below which the sample has next to none of the plausible `matches`."""
     candidates = sample.candidates
     if sample.total <= FEW_CANDIDATES:
         return [ANY_BOUND] * 4
-    cells = candidates.conflicts * 32 + candidates.promise
+    cells = candidates.conflicts * 32 + candidates.margin
     below = np.bincount(cells, matches, 4 * 32).reshape(4, 32).cumsum(1)
     kept = (below <= FORGONE * matches.sum()).sum(1) - MARGIN
-    return [candidates.threshold + int(promise) if promise > 0 else ANY_BOUND for promise in kept]
+    return [candidates.threshold + int(margin) if margin > 0 else ANY_BOUND for margin in kept]
 
 
 def _one_of_each(entities: Ints) -> Bools:
@@ -188,7 +194,7 @@ def _one_of_each(entities: Ints) -> Bools:
 
 
 def bands_of(candidates: Candidates) -> Array:
-    bands: Array = candidates.promise // STRATUM_BITS * 4 + candidates.conflicts
+    bands: Array = candidates.margin // STRATUM_BITS * 4 + candidates.conflicts
     return bands
 
 

@@ -1,1 +1,1 @@
-"""The drivers that take a job down the whole road."""
+"""The drivers that take a job through all its stages."""

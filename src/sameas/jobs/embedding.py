@@ -14,8 +14,8 @@ from sameas.result.assembling import Draft
 from sameas.result.job import Job
 from sameas.result.matches import draft_matches, spread_matches
 from sameas.runtime.arrays import Longs
-from sameas.runtime.bags import gather_sets
 from sameas.runtime.pairs import unpack_pairs
+from sameas.runtime.ragged import gather_sets
 from sameas.settings.options import Settings
 
 MOST_CANDIDATES_A_MATCH = 10_000  # 100 namesakes a side; a commoner name is better split by the model's own search

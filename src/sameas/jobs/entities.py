@@ -153,7 +153,7 @@ def _resolve_all(job: Job, request: Request, stack: Stack, labels: pl.DataFrame)
 
     fixed = model is not None and SEARCH in model.parameters and not grown
     job, found = find_linkage(job, model, as_answers(labels), pairs_as_fitted if fixed else None)
-    draft, sources = draft_result(job, found), found.people.sources
+    draft, sources = draft_result(job, found), found.resolution.sources
     del found
     assert draft.model is not None and draft.records is not None and draft.tables.scored is not None and sources
     layouts = list((sources_of(request.model)[1] if request.model else stack.layouts).values())

@@ -34,7 +34,7 @@ def run_explicit(job: Job, model: Model | None, labelled: Source | None) -> Draf
     assert explicit is not None and isinstance(model, ExplicitModel | None)
     progress.begin("cleaning")
     known, plan = still_true(read_labels(labelled, job.encoding), tables, job.plan)
-    binding = bind(explicit, tables, plan, model.habits() if model else None, labelled_ids(known, len(tables)))
+    binding = bind(explicit, tables, plan, model.cleaning() if model else None, labelled_ids(known, len(tables)))
     records, plan = binding.records, binding.plan
     labels = find_labels(known, records)
     warnings = [f"A table has no value for {name!r}, so it is met by no pair." for name in binding.empty_subjects()]
@@ -50,9 +50,9 @@ def run_explicit(job: Job, model: Model | None, labelled: Source | None) -> Draf
 
     itemiser: Itemiser
     if explicit.match_rules:
-        people, itemiser, scores = match_by_rules(binding), RuleItemiser(binding), None
+        resolution, itemiser, scores = match_by_rules(binding), RuleItemiser(binding), None
         model = model or describe_explicit(plan, settings, records, None, {})
-        compared, lost = len(people.resolved.scores.pairs), None
+        compared, lost = len(resolution.resolved.scores.pairs), None
     else:
         progress.begin("fitting")
         if model:
@@ -68,12 +68,14 @@ def run_explicit(job: Job, model: Model | None, labelled: Source | None) -> Draf
         scores, compared = score_blocks(binding, weigher, learned.share, settings, labels, advance, discard)
 
         progress.begin("resolving")
-        people = decide(binding, weigher, scores, learned.share, settings, labels)
+        resolution = decide(binding, weigher, scores, learned.share, settings, labels)
         lost, itemiser = share_lost(binding, learned), StatedItemiser(binding, weigher, learned)
 
     progress.begin("tabulating")
     job = replace(job, plan=replace(plan, warnings=(*plan.warnings, *warnings)))
-    draft = draft_result(job, Linkage(records, people, labels, model, itemiser, compared, scores, lost, sum(unkept)))
+    draft = draft_result(
+        job, Linkage(records, resolution, labels, model, itemiser, compared, scores, lost, sum(unkept))
+    )
     draft = draft._replace(run=draft.run | {"pair_counts": counts})
     return _without_estimates(draft) if explicit.match_rules else draft
 

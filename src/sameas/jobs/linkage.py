@@ -13,7 +13,7 @@ from sameas.fields.records import Records, prepare
 from sameas.fields.tokens.tokens import Tokens
 from sameas.files.tables import Source
 from sameas.fitting.training import train
-from sameas.labels.imposing import heed, heeding, oust_rivals
+from sameas.labels.constraints import apply_must_links, constrain_scores, constrained_scorer
 from sameas.labels.pairs import Labels, find_labels, labelled_ids, read_labels, still_true
 from sameas.model.classes import MATCH
 from sameas.model.fitted import Fitted
@@ -22,7 +22,7 @@ from sameas.model.frequencies import record_rarities
 from sameas.model.prior import count_support
 from sameas.model.saved import FieldModel, Model, NameOnlyModel, describe_model, describe_name_model
 from sameas.model.weights import make_rarities
-from sameas.resolve.people import People, cluster_cut, resolve_table, resolve_tables, under_ceilings
+from sameas.resolve.resolution import Resolution, cluster_cut, resolve_table, resolve_tables, under_ceilings
 from sameas.result.assembling import Draft, Linkage, draft_result, prepare_report
 from sameas.result.job import Job
 from sameas.runtime.arrays import Longs
@@ -53,8 +53,8 @@ def find_linkage(
     known, plan = still_true(read_labels(labelled, job.encoding), tables, job.plan)
     if model:
         model, plan = follow(model, plan, [table.frame.height for table in tables])
-    habits = model.habits() if model else None
-    records = prepare(tables, plan, habits, as_words=plan.lone_name, apart=labelled_ids(known, len(tables)))
+    cleaning = model.cleaning() if model else None
+    records = prepare(tables, plan, cleaning, as_words=plan.only_name, apart=labelled_ids(known, len(tables)))
     labels = find_labels(known, records)
     further = labels.pairs
     if settings.embedding.candidates:
@@ -65,39 +65,39 @@ def find_linkage(
         teacher = Teacher(records, labels, cut, Lesson.of(model.parameters))
     elif not model and known.height:
         teacher = Teacher(records, labels, cut, None, known)
-    heeded = teacher.heeded if teacher else labels
+    constraints = teacher.constraints if teacher else labels
     itemiser: Itemiser
     doubts: list[str] = []  # that a lesson from the labels settles
-    if plan.lone_name:
+    if plan.only_name:
         progress.begin("searching")
         (field,) = (field for field in records.fields if isinstance(field, Tokens))
         saved = model.learned() if isinstance(model, NameOnlyModel) else None
-        people, learned = (
+        resolution, learned = (
             link_names(records, field, settings.cardinality, saved, further)
             if records.linking
-            else dedupe_names(records, field, cut, saved, further, heeded)
+            else dedupe_names(records, field, cut, saved, further, constraints)
         )
         if records.linking:
-            people = oust_rivals(heeded, people)
+            resolution = apply_must_links(constraints, resolution)
         model = model or describe_name_model(plan, settings, records, learned)
         scores, itemiser, lost = None, NameItemiser(records, field, learned), None
         doubts = learned.warnings()
     else:
         assert isinstance(model, FieldModel | None)
-        people, fitted, model, scores, itemiser = _weigh_fields(
-            records, settings, model, cut, further, labels, heeded, progress, known_pairs
+        resolution, fitted, model, scores, itemiser = _weigh_fields(
+            records, settings, model, cut, further, labels, constraints, progress, known_pairs
         )
         release_memory()
         model, lost = model or describe_model(plan, settings, records, fitted), fitted.lost
         del fitted
     if teacher:
-        people = teacher.correct(people, itemiser)
+        resolution = teacher.correct(resolution, itemiser)
         itemiser.allow_for_lesson(model := teacher.with_lesson(model))
     plan = plan if model.has_lesson else replace(plan, warnings=(*plan.warnings, *doubts))
 
     progress.begin("tabulating")
-    compared = len((scores or people.resolved.scores).pairs)
-    return replace(job, plan=plan), Linkage(records, people, labels, model, itemiser, compared, scores, lost)
+    compared = len((scores or resolution.resolved.scores).pairs)
+    return replace(job, plan=plan), Linkage(records, resolution, labels, model, itemiser, compared, scores, lost)
 
 
 def _weigh_fields(
@@ -107,17 +107,17 @@ def _weigh_fields(
     cut: float,
     further: Longs,
     labels: Labels,
-    heeded: Labels,
+    constraints: Labels,
     progress: Progress,
     known_pairs: Callable[[Records], Longs] | None,
-) -> tuple[People, Fitted, FieldModel | None, Scores, Itemiser]:
-    """The Fellegi-Sunter road. `further` pairs are scored too. Also returns any saved model, as it now stands."""
+) -> tuple[Resolution, Fitted, FieldModel | None, Scores, Itemiser]:
+    """The Fellegi-Sunter method. `further` pairs are scored too. Also returns any saved model, as it now stands."""
     advance = progress.begin("searching")
     candidates = around = None
     if known_pairs is None:
         search = Search(records, each(record_rarities, records.comparisons))
         candidates, around = search.across(advance), search.around if records.linking else None
-        del search  # its keys and sketches take about as much memory as the records
+        del search  # its keys and signatures take about as much memory as the records
     else:
         pairs = known_pairs(records)
 
@@ -146,18 +146,18 @@ def _weigh_fields(
         scorer.update(scores, parameters.adjustment.covers(scores.weights))
     elif parameters is not fitted.parameters:
         scores = scorer(pairs)
-    score, scores = heeding(heeded, scorer), heed(heeded, scores)
+    score, scores = constrained_scorer(constraints, scorer), constrain_scores(constraints, scores)
     fitted = replace(fitted, parameters=parameters)
 
     progress.begin("resolving")
     share = float(fitted.parameters.shares[MATCH])
     with meanwhile(prepare_report):
         if around is not None:
-            people = resolve_tables(
+            resolution = resolve_tables(
                 records, scores, score, around, share, cut, settings.cardinality, parameters.competing
             )
         else:
-            people = resolve_table(records, scores, score, share, cut)
+            resolution = resolve_table(records, scores, score, share, cut)
     if parameters.has_ceilings:
-        people = under_ceilings(people, Scorer(records, rarities, parameters).ceilings)
-    return people, fitted, model, scores, FieldItemiser(records, rarities, fitted.parameters)
+        resolution = under_ceilings(resolution, Scorer(records, rarities, parameters).ceilings)
+    return resolution, fitted, model, scores, FieldItemiser(records, rarities, fitted.parameters)

@@ -24,7 +24,7 @@ from sameas.model.classes import MATCH
 from sameas.model.saved import FieldModel
 from sameas.model.weights import make_rarities
 from sameas.resolve.components import components
-from sameas.resolve.people import may_matter
+from sameas.resolve.resolution import may_matter
 from sameas.result.assembling import draft_result
 from sameas.result.job import Job
 from sameas.result.scored import Scored
@@ -94,10 +94,10 @@ def _search(
 ) -> tuple[Index, Longs, Bools]:
     """The index with the rows that have no record yet, their likely pairs as positions, and marks of those rows and
     of the rows that are identical to one."""
-    fresh, count, habits = record_of == MISSING, len(record_of), model.habits()
+    fresh, count, cleaning = record_of == MISSING, len(record_of), model.cleaning()
     if not len(rows := np.flatnonzero(fresh).astype(np.int32)):
         return index._replace(postings=np.sort(index.postings)), np.empty(0, np.int64), fresh
-    records = prepare([_rows_at(job, rows)], job.plan, habits, apart=apart)
+    records = prepare([_rows_at(job, rows)], job.plan, cleaning, apart=apart)
     keys, most = (
         index.keys_of(records),
         int(np.clip(NEIGHBOURS_IN_ALL // len(rows), FEWEST_NEIGHBOURS, MOST_NEIGHBOURS)),
@@ -106,12 +106,12 @@ def _search(
     near = record_of[index.nearest(keys, len(records), count, most + 1)[1]]  # one more, since each finds itself
 
     rows = np.flatnonzero(fresh | marks_at(near, count + 1)[record_of]).astype(np.int32)
-    records = prepare([_rows_at(job, rows)], job.plan, habits, apart=apart)
-    fitted, seekers = model.bind(records), marks_at(records.record_of[fresh[rows]], len(records))
+    records = prepare([_rows_at(job, rows)], job.plan, cleaning, apart=apart)
+    fitted, queries = model.bind(records), marks_at(records.record_of[fresh[rows]], len(records))
     score = Scorer(records, make_rarities(records.comparisons, fitted.frequencies), fitted.parameters)
-    scores = score(search_pairs(model, fitted, records, seekers))
+    scores = score(search_pairs(model, fitted, records, queries))
     likely = scores.pairs[may_matter(scores, float(fitted.parameters.shares[MATCH]), linking=False)]
-    fresh[rows] = seekers[records.record_of]
+    fresh[rows] = queries[records.record_of]
     return index, pack_pairs(*(rows[one_row_each(records)][end] for end in unpack_pairs(likely))), fresh
 
 

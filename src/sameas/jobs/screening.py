@@ -138,14 +138,14 @@ class BatchScreener:
     def __init__(
         self, parties: Parties, model: Model, plan: Plan, screening: Screening, before: Screened, watched: pl.Series
     ) -> None:
-        self._plan, self._habits, self._before, self._watched = plan, model.habits(), before, watched.implode()
+        self._plan, self._cleaning, self._before, self._watched = plan, model.cleaning(), before, watched.implode()
         changed = np.flatnonzero(~before.has_parties(parties.frame["party_key"]))
         self.id_column, self.changed = plan.tables[0].id, len(changed)
         rounds = [parties] + ([parties.take(changed)] if len(changed) and len(before.row_keys) else [])
         self._rounds = [(own.frame, make_matcher(own, model, screening)) for own in rounds]
 
     def __call__(self, batch: Table, rows_before: int) -> Found:
-        customers = read_customers(batch, rows_before, self._plan, self._habits)
+        customers = read_customers(batch, rows_before, self._plan, self._cleaning)
         known, hits = self._before.has_rows(customers.rows["row_key"]), []
         for (parties, matcher), which in zip(self._rounds, (~known, known), strict=False):
             profiles = customers.profiles if which.all() else take_profiles(customers.profiles, np.flatnonzero(which))

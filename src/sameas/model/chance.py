@@ -19,8 +19,8 @@ from sameas.model.weights import (
     gather_evidence,
 )
 from sameas.runtime.arrays import Array, Floats, Ints
-from sameas.runtime.bags import gather
 from sameas.runtime.codes import MISSING, scramble
+from sameas.runtime.ragged import gather
 from sameas.runtime.threads import each
 
 FEWEST_PAIRS, MOST_PAIRS = 20_000, 80_000
@@ -29,12 +29,14 @@ TYPICAL_RECORDS = 2000  # the most that are sampled for a mean frequency
 PRIOR_HITS = 1.0  # a level's built-in u counts for as many random pairs as it takes to expect this many hits
 
 
-class Chances(NamedTuple):
+class UEstimates(NamedTuple):
+    """The u of each level, as random pairs show it."""
+
     constants: Floats  # (comparisons, contexts, LEVELS)
     typical: Floats  # (comparisons, LEVELS): the mean of frequency ** rarity, so that u is about their product
 
 
-class Strangers:
+class RandomPairs:
     """Seeded random pairs, overall and within each parent's strata."""
 
     def __init__(self, records: Records) -> None:
@@ -42,7 +44,7 @@ class Strangers:
         usual = np.clip(sum(records.extent.records) // 10, FEWEST_PAIRS, MOST_PAIRS)
         self._count = int(min(usual * records.affordable, records.pair_count))
 
-    def chances(self, frequencies: Sequence[Frequencies], rarities: Rarities, entities: Array) -> Chances:
+    def estimate_u(self, frequencies: Sequence[Frequencies], rarities: Rarities, entities: Array) -> UEstimates:
         """Pairs within one of `entities` are not strangers, and are left out."""
         comparisons, parents = self._records.comparisons, sorted({MISSING, *rarities.parents.tolist()})
 
@@ -56,7 +58,7 @@ class Strangers:
             return gather_evidence(rarities, self._records.compare(left, right, wanted), left, right)
 
         evidence = dict(zip(parents, each(sample, parents), strict=True))
-        chances = Chances(np.ones((len(comparisons), len(CONTEXTS), LEVELS)), np.ones((len(comparisons), LEVELS)))
+        chances = UEstimates(np.ones((len(comparisons), len(CONTEXTS), LEVELS)), np.ones((len(comparisons), LEVELS)))
         for row, (comparison, counted) in enumerate(zip(comparisons, frequencies, strict=True)):
             levels = comparison.scale.levels
             u, power = np.array([(level.u, level.rarity) for level in levels]).T

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sameas.fields.field import Comparison, incidental
-from sameas.model.chance import Chances
+from sameas.model.chance import UEstimates
 from sameas.model.classes import MATCH, Classes, Kind, Start, own_names
 from sameas.model.exclusive import conflicts
 from sameas.model.weights import LEVELS, level_table
@@ -32,7 +32,9 @@ PLAIN = 0.01
 class Constraints:
     """Turns tallies of levels into m. Both have shape (classes, comparisons, contexts, LEVELS)."""
 
-    def __init__(self, comparisons: Sequence[Comparison], classes: Classes, chances: Chances, start: Start) -> None:
+    def __init__(
+        self, comparisons: Sequence[Comparison], classes: Classes, u_estimates: UEstimates, start: Start
+    ) -> None:
         """If the matches are held, their m stays mostly the built-in one, and no other class may be as close."""
         held, registered = start.held, start.held and start.registered
         anchored = own_names(comparisons) if registered else comparisons
@@ -49,12 +51,12 @@ class Constraints:
         if registered:
             self._agreeing[:, _SAME_NAME:], self._most_agreeing = False, MOST_EXCEPTIONS
         self._sources, self._rows = classes.sources.clip(0), np.arange(len(comparisons))[:, None]
-        self._u = chances.constants[:, 0] * chances.typical
+        self._u = u_estimates.constants[:, 0] * u_estimates.typical
         self._used = level_table(comparisons, "m") > 0
         levels = np.arange(LEVELS)
         self._last = (levels * (self._used & (self._u >= PLAIN))).max(1, keepdims=True)
         self._conflicts = (level_table(comparisons, "conflicts") > 0) & ~(incidental(comparisons) | free)[:, None]
-        self._constants, self._most = chances.constants, 2 ** level_table(comparisons, "most_bits")
+        self._constants, self._most = u_estimates.constants, 2 ** level_table(comparisons, "most_bits")
         self._above = np.tile(levels, (len(comparisons), 1))
         for above, comparison in zip(self._above, comparisons, strict=True):
             names = [level.name for level in comparison.scale.levels]

@@ -29,7 +29,7 @@ COUNTS = pl.Schema(
 
 
 def tabulate_counts(records: Records, frequencies: Sequence[Frequencies] | None) -> pl.DataFrame:
-    parts = [field.habits.with_columns(field=pl.lit(field.plan.name)) for field in records.fields]
+    parts = [field.cleaning.with_columns(field=pl.lit(field.plan.name)) for field in records.fields]
     for comparison, counted in zip(records.comparisons, frequencies or (), strict=False):
         common = np.flatnonzero(counted.counts > FEW_ROWS)
         own: list[dict[str, Any]] = [{"value": comparison.dictionary.gather(common), "count": counted.counts[common]}]

@@ -46,7 +46,7 @@ class Curve:
     intercept: float = INTERCEPT
     calibrated: bool = False
     overlap: bool = True  # False when the decoys do as well as the real records
-    shared: float = 1.0  # of the seekers, those with a partner; 1 where namesakes need no allowance
+    shared: float = 1.0  # of the queries, those with a partner; 1 where namesakes need no allowance
     crowding: float = 1.0  # the namesakes that the reference table holds, against those that its words predict
     equal: float | None = None  # those whose partner has that name, but for a slip. Format 1 has only `shared`
 
@@ -87,15 +87,15 @@ def calibrate(real: Floats, decoys: Floats) -> Curve:
     return Curve(slope, intercept, calibrated=True, overlap=_stands_out(reals, nulls))
 
 
-def allow_for_namesakes(curve: Curve, chances: Floats, namesakes: Namesakes, seekers: int) -> Curve:
-    """Learn how many seekers have a partner, from each one's best chance and the namesakes that it would meet anyway.
+def allow_for_namesakes(curve: Curve, chances: Floats, namesakes: Namesakes, queries: int) -> Curve:
+    """Learn how many queries have a partner, from each one's best chance and the namesakes that it would meet anyway.
 
     Decoys cannot show this, since a decoy's namesakes are left out with its group.
     """
     curve = replace(curve, shared=0.5, equal=0.5)
     for _ in range(SHARE_ROUNDS):
         partnered = np.minimum(chances, curve.ceiling(namesakes))
-        shared, equal = (float(own.sum() + 1) / (seekers + 2) for own in (partnered, partnered[namesakes.near_equal]))
+        shared, equal = (float(own.sum() + 1) / (queries + 2) for own in (partnered, partnered[namesakes.near_equal]))
         curve = replace(curve, shared=shared, equal=equal)
     return curve
 

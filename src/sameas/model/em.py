@@ -13,7 +13,7 @@ import numpy as np
 
 from sameas.fields.field import Comparison
 from sameas.model.ceilings import Ceilings, ceilings_for
-from sameas.model.chance import Chances
+from sameas.model.chance import UEstimates
 from sameas.model.classes import CHANCE, MATCH, USUAL, Classes, Start, look_alike_classes
 from sameas.model.constraints import Constraints
 from sameas.model.weights import ALONE, CONTEXTS, LEVELS, NO_CELL, Evidence, class_weights
@@ -173,7 +173,7 @@ def iterate(mixture: Mixture, evidence: Evidence, counts: Counts, iterations: in
 
 def fit(
     comparisons: Sequence[Comparison],
-    chances: Chances,
+    u_estimates: UEstimates,
     evidence: Evidence,
     counts: Floats,
     total: float,
@@ -193,7 +193,7 @@ def fit(
         raise ValueError(f"Expected a label of 1, 0 or -1 for each of the {len(counts)} sampled pairs.")
     own = np.minimum(counts, 1) * (labels >= 0)
     classes = look_alike_classes(comparisons, start)
-    mixture = _CrossProduct(classes, Constraints(comparisons, classes, chances, start), total, share)
+    mixture = _CrossProduct(classes, Constraints(comparisons, classes, u_estimates, start), total, share)
     known = Counts(counts - own, own * (labels == 1), own * (labels == 0))
     rounds, settled = iterate(mixture, evidence, known, ITERATIONS, 1 + len(counts) // PART)
     history = tuple(mixture.history)

@@ -17,12 +17,12 @@ from sameas.runtime.arrays import Array, Floats, Singles
 class Fitted:
     frequencies: Sequence[Frequencies]  # for each comparison
     parameters: Parameters
-    least_bounds: Sequence[int]  # for each number of conflicts, the bound below which a pair is not worth comparing
+    least_bounds: Sequence[int]  # for each number of conflicts, the estimate below which a pair is not worth comparing
     lost: float  # the share of matches that the search and those bounds are thought to lose
 
 
 @dataclass(frozen=True)
-class NameModel:
+class NameParameters:
     """What is learned when a name is all that can identify a record."""
 
     asking: int  # the table whose records each look for one partner in the other

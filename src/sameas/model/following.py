@@ -29,7 +29,7 @@ def follow(model: Model, plan: Plan, rows: Sequence[int]) -> tuple[Model | None,
     if growth < GROWN:
         return model, plan
     drifted = f"The largest table has {growth:,.0f} times the rows of the one that the model was fitted on, so "
-    if plan.lone_name:
+    if plan.only_name:
         advice = "the names were counted and judged anew. Save this run's model in its place."
         return None, replace(plan, of_names=False, warnings=(*plan.warnings, drifted + advice))
     advice = "the prior odds were lowered to suit. Its counts of values may be too few, so fit it again."

@@ -143,8 +143,8 @@ def record_rarities(comparison: Comparison, counted: Frequencies | None = None) 
     One person on hundreds of rows makes a name or a date look common, so those keep some of their built-in rarity.
     `counted` is that count, where these records are only a part of the input.
     """
-    if comparison.sketch and comparison.sketch.bits is not None:
-        return comparison.sketch.bits.astype(np.uint8)
+    if comparison.signature and comparison.signature.bits is not None:
+        return comparison.signature.bits.astype(np.uint8)
     counted = counted or count_values(comparison, np.ones(len(comparison.values), np.bool_))
     personal = comparison.role in ("given_name", "family_name", "date")
     bits = np.maximum(-np.log2(counted.shares()), personal * LEAST_RARITY * np.log2(comparison.variety))

@@ -27,13 +27,13 @@ def draw_patterns(
     exact = Compared(np.where(values == MISSING, MISSING, 0).astype(np.int8), values.clip(0))
     draws = (scramble(np.arange(values.size)) / 2.0**64).reshape(values.shape)
     # The shares of each comparison's levels in each context, added up and laid end to end, two apart.
-    ladders = np.cumsum(parameters.m[MATCH, ..., : LEVELS - 1], axis=-1) * (1 + 1e-9)
-    rungs = (ladders.reshape(-1, LEVELS - 1) + 2 * np.arange(ladders[..., 0].size)[:, None]).ravel()
+    cumulative = np.cumsum(parameters.m[MATCH, ..., : LEVELS - 1], axis=-1) * (1 + 1e-9)
+    edges = (cumulative.reshape(-1, LEVELS - 1) + 2 * np.arange(cumulative[..., 0].size)[:, None]).ravel()
     drawn, rows = Compared(exact.levels.copy(), exact.values), np.arange(len(comparisons))[:, None]
     for _ in range(3):  # each round settles the contexts one parent further down
         contexts = gather_evidence(rarities, drawn, left, right).cells % NO_CELL // LEVELS
-        ladder = rows * len(CONTEXTS) + contexts
-        levels = np.searchsorted(rungs, draws + 2 * ladder) - ladder * (LEVELS - 1)
+        distribution = rows * len(CONTEXTS) + contexts
+        levels = np.searchsorted(edges, draws + 2 * distribution) - distribution * (LEVELS - 1)
         drawn.levels[:] = np.where(values == MISSING, MISSING, levels)
     powers = level_table(comparisons, "rarity")[rows, drawn.levels]
     return drawn.levels.astype(np.int32), gather_evidence(rarities, drawn, left, right).bits / np.maximum(powers, 0.1)

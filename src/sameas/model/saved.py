@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 
 from sameas.errors import InputError
-from sameas.fields.field import HABITS, Comparison
+from sameas.fields.field import CLEANING, Comparison
 from sameas.fields.plan import ColumnPlan, FieldPlan, Plan, TablePlan
 from sameas.fields.records import Records
 from sameas.files.folder import recover
@@ -24,7 +24,7 @@ from sameas.model.classes import CHANCE, Classes
 from sameas.model.counts import COUNTS, read_counts, tabulate_counts
 from sameas.model.decoys import Curve
 from sameas.model.em import Adjustment, Parameters
-from sameas.model.fitted import Fitted, NameModel
+from sameas.model.fitted import Fitted, NameParameters
 from sameas.model.rewritings import tabulate_rewritings, with_rewritings, without_rewritings
 from sameas.model.stated import Learned, read_learned
 from sameas.model.weights import CONTEXTS, LEVELS
@@ -80,10 +80,10 @@ class Model(ABC):
         """Each run of EM: the pairs that it ran `on`, its `iterations`, and whether it `converged`."""
         return []
 
-    def habits(self) -> dict[str, pl.DataFrame]:
+    def cleaning(self) -> dict[str, pl.DataFrame]:
         """What each field learned while cleaning."""
         return {
-            field["name"]: self.counts.filter(field=field["name"]).select(HABITS.names())
+            field["name"]: self.counts.filter(field=field["name"]).select(CLEANING.names())
             for field in self.parameters["fields"]
         }
 
@@ -118,7 +118,7 @@ class Model(ABC):
         _check_keys(self.parameters["tables"], _TABLE_KEYS)
 
     def _check_method(self, *, name_only: bool) -> None:
-        if bool(Plan(tuple(self.parameters["tables"]), self._fields(), of_names=name_only).lone_name) != name_only:
+        if bool(Plan(tuple(self.parameters["tables"]), self._fields(), of_names=name_only).only_name) != name_only:
             raise ValueError("its fields are not those of its method")
 
     def _fields(self) -> tuple[FieldPlan, ...]:
@@ -169,10 +169,10 @@ class ExplicitModel(Model):
 class NameOnlyModel(Model):
     """The model of records that only a name or a text can identify."""
 
-    def learned(self) -> NameModel:
+    def learned(self) -> NameParameters:
         """The weights and the calibration."""
         saved = self.parameters["name_model"]
-        return NameModel(**saved | {"curve": Curve(**saved["curve"])})
+        return NameParameters(**saved | {"curve": Curve(**saved["curve"])})
 
     def check(self) -> None:
         super().check()
@@ -336,7 +336,7 @@ def describe_model(plan: Plan, settings: Settings, records: Records, fitted: Fit
     return FieldModel(document, pl.concat([tabulate_counts(records, fitted.frequencies), tabulate_rewritings(plan)]))
 
 
-def describe_name_model(plan: Plan, settings: Settings, records: Records, learned: NameModel) -> NameOnlyModel:
+def describe_name_model(plan: Plan, settings: Settings, records: Records, learned: NameParameters) -> NameOnlyModel:
     document = describe_reading(without_rewritings(plan), settings) | {
         "name_model": asdict(learned),
         "rows": list(records.extent.rows),

@@ -15,9 +15,9 @@ import numpy as np
 from sameas.fields.field import Compared, Comparison
 from sameas.model.frequencies import Frequencies
 from sameas.runtime.arrays import Array, Bools, Bytes, Floats, Ints, Longs, Singles
-from sameas.runtime.bags import starts_of
 from sameas.runtime.codes import MISSING
 from sameas.runtime.kernel import kernel, prefetch
+from sameas.runtime.ragged import starts_of
 from sameas.runtime.threads import each
 
 CONTEXTS = ("alone", "parent agrees", "parent differs")

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.names.lexicon import count_words
-from sameas.runtime.arrays import Floats, Longs, Words
-from sameas.runtime.bags import Bags, next_flagged
+from sameas.runtime.arrays import Floats, Longs, ULongs
 from sameas.runtime.kernel import inlined, step
+from sameas.runtime.ragged import Ragged, next_flagged
 
 MOST_PAIRS = 32  # of names; 16 lost two matches of OFAC's organisations with the UN's
 VERY_MANY, FEWEST_PAIRS = 1000, 6  # of so many pairs, only the clearest can mean anything
@@ -18,20 +18,20 @@ class Shortlist(NamedTuple):
 
     pairs: Longs  # (MOST_PAIRS, 2): where each name starts
     overlaps: Floats  # of those, from the largest down
-    signatures: Words  # of each word: a bit for each pair of neighbouring letters
+    signatures: ULongs  # of each word: a bit for each pair of neighbouring letters
     theirs: Longs  # (2, names): the start and signature of each name of the second record
     flag: int
     shift: int  # from an item to its word
     headed: int  # 1 if the flagged item is no word
 
 
-def new_shortlist(signatures: Words, longest_bag: int, flag: int, shift: int, *, headed: bool) -> Shortlist:
+def new_shortlist(signatures: ULongs, longest_bag: int, flag: int, shift: int, *, headed: bool) -> Shortlist:
     pairs, theirs = np.empty((MOST_PAIRS, 2), np.int64), np.empty((2, longest_bag), np.int64)
     return Shortlist(pairs, np.empty(MOST_PAIRS), signatures, theirs, flag, shift, int(headed))
 
 
 @inlined
-def shortlist(names: Bags, low: int, high: int, into: Shortlist) -> int:
+def shortlist(names: Ragged, low: int, high: int, into: Shortlist) -> int:
     """Fill `into.pairs` with all pairs of the records' names if they are few, and return their number."""
     count, i = 0, names.starts[low]
     while i < names.starts[low + 1]:
@@ -46,7 +46,7 @@ def shortlist(names: Bags, low: int, high: int, into: Shortlist) -> int:
 
 
 @step
-def _most_alike(names: Bags, low: int, high: int, into: Shortlist) -> int:
+def _most_alike(names: Ragged, low: int, high: int, into: Shortlist) -> int:
     """The pairs that share the most of their letter pairs. Equal words in any order share all, and a typo nearly."""
     ours, theirs, j = 0, 0, names.starts[high]
     while j < names.starts[high + 1]:
@@ -78,7 +78,7 @@ def _most_alike(names: Bags, low: int, high: int, into: Shortlist) -> int:
 
 
 @inlined
-def _signature(names: Bags, start: int, record: int, of: Shortlist) -> tuple[int, int]:
+def _signature(names: Ragged, start: int, record: int, of: Shortlist) -> tuple[int, int]:
     """That of a name, and where the name ends."""
     signature, end = 0, next_flagged(names, start, record, of.flag)
     for item in names.items[start + of.headed : end]:

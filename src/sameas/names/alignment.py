@@ -12,7 +12,7 @@ from sameas.names import likeness as like
 from sameas.names.forms import LONGEST, PLAIN
 from sameas.names.lexicon import Lexicon, count_words, first_word, form_of, length_of, wide
 from sameas.names.normalising import HAN, LATIN
-from sameas.runtime.arrays import Array, Ints, Longs, Words
+from sameas.runtime.arrays import Array, Ints, Longs, ULongs
 from sameas.runtime.kernel import inlined, pasted, step
 from sameas.strings.scratch import new_scratch
 
@@ -47,7 +47,7 @@ class Aligner(NamedTuple):
 
     pairs: Array  # the alignment, and from MOST_WORDS on the offers that it is chosen from
     recent: Longs
-    scratch: Words
+    scratch: ULongs
     wanted: int  # a bit for each level at which words may pair
     shift: int
     one_lexicon: bool  # so equal words have equal items

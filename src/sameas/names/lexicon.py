@@ -8,7 +8,7 @@ import numpy as np
 
 from sameas.names.forms import ARABIC_FORM, FIRST_VOWEL, FORMS, LONGEST, PLAIN, SPELLED, WordForms
 from sameas.names.vocabulary import relatives
-from sameas.runtime.arrays import Array, Bytes, Ints, Longs, Words
+from sameas.runtime.arrays import Array, Bytes, Ints, Longs, ULongs
 from sameas.runtime.kernel import inlined, kernel, pasted, popcount, step
 
 WORD, RUN, INITIALS = range(3)  # the sorts of term
@@ -40,7 +40,7 @@ class Lexicon(NamedTuple):
     chars: Bytes
     bounds: Longs  # form `f` of term `t` starts at `bounds[t * FORMS + f]`
     terms: Array
-    related: Words  # a `key_table` of the particles, and of the sums of the keys of words that stand for each other
+    related: ULongs  # a `key_table` of the particles, and of the sums of the keys of words that stand for each other
 
 
 def make_lexicon(forms: WordForms, more_terms: int = 0, more_chars: int = 0) -> Lexicon:
@@ -126,7 +126,7 @@ def key_of(text: str) -> int:
     return key
 
 
-def key_table(keys: Iterable[int]) -> tuple[Words, list[int]]:
+def key_table(keys: Iterable[int]) -> tuple[ULongs, list[int]]:
     """A hash table for `slot_of`, and the slot of each of these distinct keys."""
     slots: dict[int, int] = {}
     for key in keys:
@@ -140,7 +140,7 @@ def key_table(keys: Iterable[int]) -> tuple[Words, list[int]]:
 
 
 @inlined
-def slot_of(table: Words, key: np.uint64) -> int:
+def slot_of(table: ULongs, key: np.uint64) -> int:
     """Where the key is, or -1."""
     slot = wide(key >> _SLOT_SHIFT)
     while table[slot] and table[slot] != key:
@@ -149,7 +149,7 @@ def slot_of(table: Words, key: np.uint64) -> int:
 
 
 @cache
-def _related() -> Words:
+def _related() -> ULongs:
     key = cache(key_of)
     pairs = {(key(word) + key(other)) % 2**64 for word, others in relatives().items() for other in others}
     return key_table([*pairs, *map(key_of, _PARTICLES)])[0]

@@ -8,7 +8,7 @@ from sameas.names.arabic import VOWEL_LETTERS, can_spell
 from sameas.names.forms import ARABIC_FORM, CONSONANTS, EAST_ASIAN, PLAIN, SPELLED
 from sameas.names.lexicon import INITIALS, WORD, Lexicon, count_words, extend_key, form_of, length_of, slot_of, wide
 from sameas.names.normalising import ARABIC, HAN, HANGUL, LATIN
-from sameas.runtime.arrays import Array, Bytes, Singles, Words
+from sameas.runtime.arrays import Array, Bytes, Singles, ULongs
 from sameas.runtime.kernel import inlined, step
 from sameas.strings.edits import osa_distance
 from sameas.strings.jaro import jaro_winkler_similarity
@@ -57,7 +57,7 @@ def by_level(worths: Mapping[int, float]) -> Singles:
 
 
 @step
-def likeness(ours: Lexicon, x: int, theirs: Lexicon, y: int, faint: np.bool_, scratch: Words) -> tuple[int, int, int]:
+def likeness(ours: Lexicon, x: int, theirs: Lexicon, y: int, faint: np.bool_, scratch: ULongs) -> tuple[int, int, int]:
     """The level, about how many letters it rests on, and the edits as typed, up to FAR.
 
     The levels after CLOSE need `faint`.
@@ -191,7 +191,7 @@ def _doubles_letter(one: Bytes, other: Bytes) -> bool:
 
 
 @inlined
-def _adds_particle(particles: Words, one: Bytes, other: Bytes) -> bool:
+def _adds_particle(particles: ULongs, one: Bytes, other: Bytes) -> bool:
     short, long = (one, other) if len(one) < len(other) else (other, one)
     return _ends_with(long, short) and slot_of(particles, extend_key(np.uint64(0), long[: -len(short)])) >= 0
 

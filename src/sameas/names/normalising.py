@@ -19,7 +19,7 @@ from sameas.parse.folding import BREAK, byte_table, code_point, fold, in_ascii
 from sameas.parse.masking import rewrite_where
 from sameas.parse.vocabulary import rules
 from sameas.runtime.arrays import Bools
-from sameas.runtime.bags import Bags, starts_of
+from sameas.runtime.ragged import Ragged, starts_of
 
 LATIN, ARABIC, HAN, HANGUL, OTHER_SCRIPT = range(5)
 MARK = "~"
@@ -40,7 +40,7 @@ _NOT_PLAIN = r"[^\x00-\u017f]|[@$!]|\pL[0-9]{3}|[0-9]{3}\pL"  # any other name i
 class Wording(NamedTuple):
     """The words of many texts."""
 
-    texts: Bags  # of codes into `words`
+    texts: Ragged  # of codes into `words`
     words: list[str]  # with their marks
     after_comma: Bools  # for each item of `texts`
     in_brackets: Bools
@@ -65,7 +65,7 @@ def split_words(texts: Sequence[str], *, disguised: bool = False) -> Wording:
     in_brackets = (codes[last_brackets] == numbers["("])[is_word]
     before = np.append(0, codes[:-1])[: len(codes)][is_word]
     after_comma, after_sign = before == numbers[","], (before > numbers[")"]) & (before < 0)
-    return Wording(Bags(starts, codes[is_word]), list(numbers)[len(signs) :], after_comma, in_brackets, after_sign)
+    return Wording(Ragged(starts, codes[is_word]), list(numbers)[len(signs) :], after_comma, in_brackets, after_sign)
 
 
 def plain_lines(texts: Sequence[str]) -> list[str]:

@@ -6,15 +6,15 @@ import polars as pl
 from sameas.parse.folding import fold, is_placeholder
 from sameas.parse.masking import null_where
 from sameas.runtime.arrays import Array
-from sameas.runtime.bags import Bags, gather_sets, starts_of
 from sameas.runtime.codes import encode
+from sameas.runtime.ragged import Ragged, gather_sets, starts_of
 
 LONGEST_TEXT = 1000  # characters; the rest is not compared
 WORD_MARK = "="  # sets whole words apart from runs of characters
 SPACELESS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
 
 
-def split_terms(texts: pl.Series) -> tuple[Bags, pl.Series]:
+def split_terms(texts: pl.Series) -> tuple[Ragged, pl.Series]:
     """Each text's set of terms, and their dictionary. A text that has any term also has the empty one.
 
     >>> bags, terms = split_terms(pl.Series(["LM-30", "東京都", "n/a"]))
@@ -25,7 +25,7 @@ def split_terms(texts: pl.Series) -> tuple[Bags, pl.Series]:
     codes, known = encode(words.explode(empty_as_null=False, keep_nulls=False))
     of_words, dictionary = _terms_of_words(known)
     found = of_words.take(codes)
-    owners = Bags(starts_of(words.list.len().fill_null(0).to_numpy()), codes).owners()
+    owners = Ragged(starts_of(words.list.len().fill_null(0).to_numpy()), codes).owners()
     return gather_sets(owners.take(found.owners()), found.items, len(texts)), dictionary
 
 
@@ -39,11 +39,11 @@ def _words(texts: pl.Series) -> pl.Series:
     return null_where(plain, is_placeholder(plain)).fill_null("").str.extract_all("[^ ]+").list.concat(spaceless)
 
 
-def _terms_of_words(words: pl.Series) -> tuple[Bags, pl.Series]:
+def _terms_of_words(words: pl.Series) -> tuple[Ragged, pl.Series]:
     """Runs are three letters long, or two characters in a script without spaces."""
     sizes: Array = np.where(words.str.contains("^[a-z0-9]").to_numpy(), 3, 2)
     counts = words.str.len_chars().to_numpy().astype(np.int64) + 3 - sizes
-    runs = Bags(starts_of(counts), np.empty(counts.sum(), np.int32))
+    runs = Ragged(starts_of(counts), np.empty(counts.sum(), np.int32))
     owners, every = runs.owners(), np.arange(len(words), dtype=np.int32)
     places = pl.DataFrame({"word": (" " + words + " ").gather(owners), "at": runs.places(), "size": sizes[owners]})
     grams = places.select(pl.col("word").str.slice("at", "size")).to_series()

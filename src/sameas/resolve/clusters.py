@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.resolve.components import components
-from sameas.resolve.merging import Clusters, Graph, attachments, make_graph, merge, weakest_seams
+from sameas.resolve.merging import Clusters, Graph, attachments, lowest_heights, make_graph, merge
 from sameas.runtime.arrays import Array, Floats, Ints, Longs, elementwise
-from sameas.runtime.bags import Bags, gather
 from sameas.runtime.codes import among, distinct, scramble
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
 from sameas.runtime.parts import Reducer, only_part
+from sameas.runtime.ragged import Ragged, gather
 from sameas.scoring.scorer import Scores
 
 LARGE_CLUSTER = 100  # beyond this many members, not every pair is scored or listed
@@ -99,7 +99,7 @@ def _pairs_inside(clusters: Clusters) -> Longs:
     owners, position = groups.owners(), np.arange(len(grouped))
     starts, ends = groups.starts[owners], groups.starts[owners + 1]
     large = ends - starts > LARGE_CLUSTER
-    partners = Bags(np.append(0, np.cumsum(np.where(large, PARTNERS, ends - position - 1))), groups.items)
+    partners = Ragged(np.append(0, np.cumsum(np.where(large, PARTNERS, ends - position - 1))), groups.items)
     first = partners.owners()
     step = np.arange(len(first)) - partners.starts.take(first)
     second = first + 1 + step
@@ -152,8 +152,8 @@ def _with_probabilities(
     together = np.flatnonzero(clusters.roots.take(left) == clusters.roots.take(right))
     left, right = left[together], right[together]
     probabilities[together] = elementwise(
-        lambda seams, a, b: np.minimum(probability(seams), np.minimum(own.take(a), own.take(b))),
-        weakest_seams(clusters, left, right),
+        lambda heights, a, b: np.minimum(probability(heights), np.minimum(own.take(a), own.take(b))),
+        lowest_heights(clusters, left, right),
         left,
         right,
     )

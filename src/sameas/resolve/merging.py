@@ -9,9 +9,9 @@ import numpy as np
 
 from sameas.resolve.components import components
 from sameas.runtime.arrays import Array, Floats, Ints, Longs, elementwise
-from sameas.runtime.bags import gather
 from sameas.runtime.kernel import inlined, kernel, prefetch
 from sameas.runtime.pairs import pack_pairs
+from sameas.runtime.ragged import gather
 from sameas.runtime.threads import in_batches, thread_count
 
 WITNESSES = 64  # members of the smaller group whose pairs are consulted
@@ -37,7 +37,7 @@ class Clusters(NamedTuple):
     roots: Ints
     sizes: Ints  # at the root
     following: Ints  # the next member, or -1
-    seams: Floats  # the log odds of the merge that put the next member after this one
+    heights: Floats  # the log odds of the merge that put the next member after this one
 
 
 def make_graph(count: int, left: Ints, right: Ints, log_odds: Floats, power: float) -> Graph:
@@ -120,7 +120,7 @@ def _merge(
             member = small
             while member >= 0:
                 roots[member], member = large, following[member]
-            following[last[large]], clusters.seams[last[large]], last[large] = small, log_odds, last[small]
+            following[last[large]], clusters.heights[last[large]], last[large] = small, log_odds, last[small]
             sizes[large] += sizes[small]
             exclusive[large] |= exclusive[small]
         else:
@@ -187,24 +187,26 @@ def _attach(
             slots[int(tally[slot, 2])] = -1
 
 
-def weakest_seams(clusters: Clusters, left: Ints, right: Ints) -> Floats:
+def lowest_heights(clusters: Clusters, left: Ints, right: Ints) -> Floats:
     """For pairs within clusters, the log odds of the least certain merge that lies between the two records."""
-    places, seams = np.empty_like(clusters.roots), np.empty_like(clusters.seams)
+    places, heights = np.empty_like(clusters.roots), np.empty_like(clusters.heights)
     weakest = np.empty(len(left))
-    _weakest_seams(clusters, left, right, places, seams, weakest)
+    _lowest_heights(clusters, left, right, places, heights, weakest)
     return weakest
 
 
 @kernel
-def _weakest_seams(clusters: Clusters, left: Ints, right: Ints, places: Ints, seams: Floats, weakest: Floats) -> None:
+def _lowest_heights(
+    clusters: Clusters, left: Ints, right: Ints, places: Ints, heights: Floats, weakest: Floats
+) -> None:
     place = 0
     for root in range(len(places)):
         member = root if clusters.roots[root] == root else -1
         while member >= 0:
-            places[member], seams[place] = place, clusters.seams[member]
+            places[member], heights[place] = place, clusters.heights[member]
             place, member = place + 1, clusters.following[member]
     for pair in range(len(left)):
         first, last = min(places[left[pair]], places[right[pair]]), max(places[left[pair]], places[right[pair]])
-        weakest[pair] = seams[last - 1]
+        weakest[pair] = heights[last - 1]
         for place in range(max(first, last - WITNESSES), last - 1):
-            weakest[pair] = min(weakest[pair], seams[place])
+            weakest[pair] = min(weakest[pair], heights[place])

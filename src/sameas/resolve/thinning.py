@@ -3,14 +3,14 @@
 import numpy as np
 
 from sameas.resolve.components import components
-from sameas.runtime.arrays import Bools, Floats, Longs, Words
+from sameas.runtime.arrays import Bools, Floats, Longs, ULongs
 from sameas.runtime.codes import number_as_met, scramble
 from sameas.runtime.pairs import unpack_pairs
 
 KEPT = 4  # of each record's likeliest pairs
 
 
-def thin_out(pairs: Longs, chances: Floats, fingerprints: Words) -> Bools:
+def thin_out(pairs: Longs, chances: Floats, fingerprints: ULongs) -> Bools:
     """Marks each record's likeliest pairs, and the likeliest that join the groups which those leave (Borůvka)."""
     ends = np.stack(unpack_pairs(pairs), axis=1)
     order = np.lexsort((scramble(fingerprints[ends[:, 0]]) ^ fingerprints[ends[:, 1]], -chances))

@@ -10,11 +10,11 @@ import numpy as np
 from sameas.explain.itemising import Itemiser
 from sameas.fields.ids import read_ids
 from sameas.fields.records import Records
-from sameas.labels.imposing import impose, keep_apart
+from sameas.labels.constraints import apply_cannot_links, impose
 from sameas.labels.pairs import Labels
 from sameas.model.saved import Model
 from sameas.report.tables import Aggregates, tables_of_run
-from sameas.resolve.people import People
+from sameas.resolve.resolution import Resolution
 from sameas.result import aggregates
 from sameas.result.findings import count_clusters, describe_outcome, tally_outcome
 from sameas.result.inputs import frames_to_keep
@@ -34,7 +34,7 @@ class Linkage(NamedTuple):
     """What a method with a model has found."""
 
     records: Records
-    people: People
+    resolution: Resolution
     labels: Labels
     model: Model
     itemiser: Itemiser
@@ -57,11 +57,13 @@ class Draft(NamedTuple):
 
 def draft_result(job: Job, found: Linkage) -> Draft:
     """The links and clusters, with the labels imposed, and run.json."""
-    records, people, labels = found.records, found.people, found.labels
-    decided = impose(labels, people if records.linking else keep_apart(labels, people))
+    records, resolution, labels = found.records, found.resolution, found.labels
+    decided = impose(labels, resolution if records.linking else apply_cannot_links(labels, resolution))
     tables = tabulate(records, decided, job.settings, found.lost_share or 0.0, labels)
-    tally = tally_outcome(tables, people)
-    structure: dict[str, Any] = {"cardinality": people.cardinality} if records.linking else count_clusters(tables.sizes)
+    tally = tally_outcome(tables, resolution)
+    structure: dict[str, Any] = (
+        {"cardinality": resolution.cardinality} if records.linking else count_clusters(tables.sizes)
+    )
     outcome = describe_outcome(
         tally, tables.rule, found.compared, structure, len(labels.pairs), knows_loss=found.lost_share is not None
     )

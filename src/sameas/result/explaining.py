@@ -139,13 +139,13 @@ def bind_model(tables: Sequence[Table], plan: Plan, settings: Settings, model: M
         itemiser = SimilarityItemiser(corpus, options.comparator, options.similarity_threshold)
         return itemiser, np.arange(sum(map(len, corpus.ids)), dtype=np.int32)
     if isinstance(model, ExplicitModel):
-        binding = bind(model.explicit, tables, plan, model.habits())
+        binding = bind(model.explicit, tables, plan, model.cleaning())
         if model.explicit.match_rules:
             return RuleItemiser(binding), binding.records.record_of
         learned = model.learned()
         weigher = Weigher(binding, learned, saved_tallies(model, learned))
         return StatedItemiser(binding, weigher, learned), binding.records.record_of
-    records = prepare(tables, plan, model.habits(), as_words=plan.lone_name)
+    records = prepare(tables, plan, model.cleaning(), as_words=plan.only_name)
     if isinstance(model, NameOnlyModel):
         (field,) = (field for field in records.fields if isinstance(field, Tokens))
         return NameItemiser(records, field, model.learned()), records.record_of

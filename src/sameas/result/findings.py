@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from sameas.fields.field import HABITS, incidental
+from sameas.fields.field import CLEANING, incidental
 from sameas.fields.plan import Plan
 from sameas.fields.records import Records
 from sameas.files.tables import Table
 from sameas.model.constraints import MOST_CONFLICTS
 from sameas.model.saved import FieldModel, Model
-from sameas.resolve.people import People
+from sameas.resolve.resolution import Resolution
 from sameas.result.decisions import Rule
 from sameas.result.links import Tables
 from sameas.runtime.arrays import Array
@@ -52,8 +52,8 @@ class Tally(NamedTuple):
         return Tally._make((*listed, unlisted, lost, 0, 0))
 
 
-def tally_outcome(tables: Tables, people: People) -> Tally:
-    certain = people.resolved.probabilities[people.resolved.unopposed > CERTAIN]
+def tally_outcome(tables: Tables, resolution: Resolution) -> Tally:
+    certain = resolution.resolved.probabilities[resolution.resolved.unopposed > CERTAIN]
     listed = Tally.of_links(tables.links, tables.rule, tables.unlisted, tables.lost)
     return listed._replace(certain=len(certain), overruled=int((certain < 0.5).sum()))
 
@@ -105,9 +105,9 @@ def input_warnings(tables: Sequence[Table], plan: Plan) -> list[str]:
     return warnings
 
 
-def habit_warnings(habits: pl.DataFrame, tables: Sequence[str]) -> Iterator[str]:
+def cleaning_warnings(cleaning: pl.DataFrame, tables: Sequence[str]) -> Iterator[str]:
     """What cleaning concluded about the dates of the tables with these names."""
-    for habit, value, count in habits.filter(pl.col("habit") != "rows").select(HABITS.names()).iter_rows():
+    for habit, value, count in cleaning.filter(pl.col("habit") != "rows").select(CLEANING.names()).iter_rows():
         kind, table, column = habit.split(" ", 2)
         where = f"In column {column!r} of {tables[int(table)]}"
         if kind == "padded":
@@ -132,7 +132,7 @@ def find_warnings(
             warnings.append(
                 f"The field {field.plan.name!r} holds no usable value, so it weighs nothing. Check its role."
             )
-        warnings += habit_warnings(field.habits, [table.name for table in tables])
+        warnings += cleaning_warnings(field.cleaning, [table.name for table in tables])
     return warnings + (_fit_warnings(records, model, outcome) if isinstance(model, FieldModel) else [])
 
 

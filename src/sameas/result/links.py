@@ -9,14 +9,14 @@ import polars as pl
 from sameas.fields.records import Records
 from sameas.labels.pairs import NO_LABELS, Labels
 from sameas.resolve.clusters import LARGE_CLUSTER, probability
-from sameas.resolve.people import People, in_pairs
+from sameas.resolve.resolution import Resolution, in_pairs
 from sameas.resolve.thinning import thin_out
 from sameas.result.decisions import Rule, choose_rule
 from sameas.result.scored import DECISIONS, PROBABILITY_DIGITS, REVIEW, WEIGHT_DIGITS, Scored, score_table
 from sameas.runtime.arrays import Array, Bools, Floats, Ints, Longs, elementwise
-from sameas.runtime.bags import Bags, gather, starts_of
 from sameas.runtime.codes import among, number_as_met, run_starts
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
+from sameas.runtime.ragged import Ragged, gather, starts_of
 from sameas.runtime.threads import both, each
 from sameas.scoring.scorer import Scores, join_scores
 from sameas.settings.options import CUT_OFFS, Settings
@@ -57,19 +57,21 @@ class _Rows(NamedTuple):
 
 
 def tabulate(
-    records: Records, people: People, settings: Settings, lost_share: float = 0.0, labels: Labels = NO_LABELS
+    records: Records, resolution: Resolution, settings: Settings, lost_share: float = 0.0, labels: Labels = NO_LABELS
 ) -> Tables:
     """The links and the clusters of the input's rows.
 
     Both tables are sorted by id, and in a deduplication the lower id is on the left.
     """
-    decided = _decide(records, people, settings, lost_share)
+    decided = _decide(records, resolution, settings, lost_share)
     (scores, chances, decisions), listed = decided[:3], np.flatnonzero(decided.decisions)
-    listed = listed if records.linking else _without_surplus(records, people.resolved.roots, decided, listed, labels)
+    listed = (
+        listed if records.linking else _without_surplus(records, resolution.resolved.roots, decided, listed, labels)
+    )
     rows = _rows_in_order(records, scores.pairs[listed])
 
     def list_links() -> tuple[pl.DataFrame, tuple[Array, Array]]:
-        which, a, b = _row_pairs(records, people.resolved.roots, rows, scores.pairs[listed], chances[listed])
+        which, a, b = _row_pairs(records, resolution.resolved.roots, rows, scores.pairs[listed], chances[listed])
         pair = listed.take(which)
         lower, higher = each(lambda end: rows.ids.gather(end(a, b)), (np.minimum, np.maximum))
         links = {
@@ -85,16 +87,18 @@ def tabulate(
         table = score_table(scores.pairs, chances, scores.weights, decisions, among(scores.pairs, labels.pairs))
         if records.linking:
             return Scored(table, records.record_of), None, np.empty(0, np.int64)
-        return Scored(table, records.record_of), *cluster_table(rows.ids, _lowest_rows(rows.records, people, settings))
+        return Scored(table, records.record_of), *cluster_table(
+            rows.ids, _lowest_rows(rows.records, resolution, settings)
+        )
 
     (links, ends), (scored, clusters, sizes) = both(list_links, list_the_rest)
     return Tables(links, clusters, sizes, decided.unlisted, decided.lost, decided.rule, ends, scored)
 
 
-def _decide(records: Records, people: People, settings: Settings, lost_share: float) -> _Decided:
-    scores, chances, unopposed = _record_pairs(records, people)
+def _decide(records: Records, resolution: Resolution, settings: Settings, lost_share: float) -> _Decided:
+    scores, chances, unopposed = _record_pairs(records, resolution)
     left, right = unpack_pairs(scores.pairs)
-    row_pairs, roots = records.row_pairs(left, right), people.resolved.roots
+    row_pairs, roots = records.row_pairs(left, right), resolution.resolved.roots
     # The more records a person has, the likelier it is that the cluster brings back a pair that the search lost.
     others = np.maximum(np.bincount(roots) - 1, 1).take(roots)
     exposed = elementwise(lambda a, b, pairs: (a != b) * pairs / others.take(a), left, right, row_pairs)
@@ -170,25 +174,27 @@ def _rule(records: Records, settings: Settings, chances: Floats, row_pairs: Floa
     return choose_rule(settings, chances, row_pairs, lost, records.all_row_pairs)
 
 
-def _record_pairs(records: Records, people: People) -> tuple[Scores, Floats, Floats]:
+def _record_pairs(records: Records, resolution: Resolution) -> tuple[Scores, Floats, Floats]:
     """The pairs that the job asks about, their probabilities, and their log odds with no rivals."""
-    scores, chances, unopposed, _ = people.resolved
+    scores, chances, unopposed, _ = resolution.resolved
     if records.linking:
         left, right = unpack_pairs(scores.pairs)
         across = (left < records.sizes[0]) & (right >= records.sizes[0])
         scores, chances, unopposed = scores.take(across), chances[across], unopposed[across]
     else:
-        scores = join_scores([scores, people.copies])
-        chances = np.append(chances, people.copy_probabilities)
-        unopposed = np.append(unopposed, np.full(len(people.copies.pairs), -np.inf))  # copies have no rivals
+        scores = join_scores([scores, resolution.copies])
+        chances = np.append(chances, resolution.copy_probabilities)
+        unopposed = np.append(unopposed, np.full(len(resolution.copies.pairs), -np.inf))  # copies have no rivals
     return scores, chances.round(PROBABILITY_DIGITS), unopposed
 
 
-def _lowest_rows(record_of: Ints, people: People, settings: Settings) -> Longs:
+def _lowest_rows(record_of: Ints, resolution: Resolution, settings: Settings) -> Longs:
     """For each row, the first row of its cluster, whose id is the cluster's."""
-    roots = people.resolved.roots
+    roots = resolution.resolved.roots
     apart = np.zeros(len(roots), np.bool_)
-    apart[unpack_pairs(people.copies.pairs)[0]] = people.copy_probabilities < max(settings.review_probability, 0.5)
+    apart[unpack_pairs(resolution.copies.pairs)[0]] = resolution.copy_probabilities < max(
+        settings.review_probability, 0.5
+    )
     rows, labels = np.arange(len(record_of)), roots.take(record_of)
     lowest = np.full(2 * len(roots), len(rows))
     np.minimum.at(lowest, labels, rows)
@@ -210,7 +216,7 @@ def _in_order(ids: pl.Series) -> tuple[pl.Series, Longs]:
     return ids.gather(order), order.to_numpy().astype(np.int64)
 
 
-def count_expanded(rows: Bags, left: Ints, right: Ints, large: Bools) -> Longs:
+def count_expanded(rows: Ragged, left: Ints, right: Ints, large: Bools) -> Longs:
     """How many pairs of rows `expand` goes through for each pair of groups."""
     return _count(rows.sizes().take(left), rows.sizes().take(right), large)
 
@@ -220,7 +226,7 @@ def _count(height: Longs, width: Longs, large: Bools) -> Longs:
 
 
 def expand(
-    rows: Bags, left: Ints, right: Ints, large: Bools, spared: tuple[Bools, Bools] | None = None
+    rows: Ragged, left: Ints, right: Ints, large: Bools, spared: tuple[Bools, Bools] | None = None
 ) -> tuple[Ints, Ints, Ints]:
     """Every pair of rows of each pair of groups, with the position of that pair.
 
@@ -230,7 +236,7 @@ def expand(
     height, width = rows.sizes().take(left), rows.sizes().take(right)
     if spared is not None:
         height[spared[0]], width[spared[1]] = 1, 1
-    steps = Bags(starts_of(_count(height, width, large)), np.empty(0, np.int32))  # only their sizes matter
+    steps = Ragged(starts_of(_count(height, width, large)), np.empty(0, np.int32))  # only their sizes matter
     pair = steps.owners()
     a, b = rows.starts.take(left).take(pair), rows.starts.take(right).take(pair)
     later = np.flatnonzero(~run_starts(pair))  # most groups have one row

@@ -15,12 +15,12 @@ from sameas.result.job import Job
 from sameas.result.links import Tables, cluster_table, count_expanded, expand, sort_ids
 from sameas.result.scored import scored_links
 from sameas.runtime.arrays import Bools, Floats, Longs
-from sameas.runtime.bags import Bags, gather_sets
 from sameas.runtime.codes import run_starts
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
+from sameas.runtime.ragged import Ragged, gather_sets
 
 
-def spread_matches(holders: Bags, matches: Matches, large: Bools) -> tuple[Longs, Floats]:
+def spread_matches(holders: Ragged, matches: Matches, large: Bools) -> tuple[Longs, Floats]:
     """The sorted pairs of the holders of matching documents, each once, with its highest similarity."""
     left, right = unpack_pairs(matches.pairs)
     if count_expanded(holders, left, right, large).sum() > MOST_PAIRS:

@@ -14,7 +14,7 @@ from sameas.result.links import Tables
 from sameas.result.review_set import FELLOWS, ReviewSet
 from sameas.result.scored import DECISIONS, NON_MATCH, Scored
 from sameas.runtime.arrays import Array, Bools, Ints, Longs
-from sameas.runtime.bags import starts_of
+from sameas.runtime.ragged import starts_of
 from sameas.runtime.threads import both, in_batches
 
 SAMPLE, SEED = 100, 0  # pairs of each stratum: enough to tell an error rate of 1% from one of 10%

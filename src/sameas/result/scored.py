@@ -12,10 +12,10 @@ from sameas.errors import InputError
 from sameas.result.review_set import RIVALS
 from sameas.result.storing import read_frame, write_frame
 from sameas.runtime.arrays import Array, Bools, Floats, Ints, Longs, elementwise
-from sameas.runtime.bags import gather
 from sameas.runtime.codes import MISSING, among, distinct, number_as_met
 from sameas.runtime.kernel import kernel
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
+from sameas.runtime.ragged import gather
 from sameas.scoring.scorer import Scores
 
 SCORED_FILES = "scored_pairs.parquet", "scored_records.parquet"

@@ -16,7 +16,7 @@ from sameas.labels.store import PROPOSED
 from sameas.model.saved import Model
 from sameas.report.summary import about, table_lines, warning_lines
 from sameas.report.tables import file_name
-from sameas.result.findings import habit_warnings, list_unread
+from sameas.result.findings import cleaning_warnings, list_unread
 from sameas.result.inputs import lasting_path
 from sameas.result.run import describe_input, describe_run
 from sameas.screening.editions import describe_edition, edition_text, stale_warnings
@@ -80,7 +80,7 @@ def describe_screening(
     """
     inputs = [_describe(table, plan, tally.unread, tally.rows) | {"rows": tally.rows, "filled": dict(tally.filled)}]
     inputs[0]["path"] = lasting_path(table)
-    warnings = [*table.notes, *plan.warnings, *habit_warnings(model.counts.drop_nulls("habit"), [table.name])]
+    warnings = [*table.notes, *plan.warnings, *cleaning_warnings(model.counts.drop_nulls("habit"), [table.name])]
     for one, described in zip(parties.lists, lists, strict=True):
         warnings += [*one.warnings(), *stale_warnings(described)]
     if has_stated_weights(model):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from sameas.labels.imposing import separate
+from sameas.labels.constraints import separate
 from sameas.labels.pairs import Labels
 from sameas.labels.store import ENDS
 from sameas.resolve.clusters import Resolved

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from sameas.runtime.arrays import Array, Bools, Bytes, Ints, Longs, Words, for_kernel
+from sameas.runtime.arrays import Array, Bools, Bytes, Ints, Longs, ULongs, for_kernel
 from sameas.runtime.kernel import kernel, prefetch
 
 MISSING = -1
@@ -32,7 +32,7 @@ def number_as_met(values: Array) -> tuple[Ints, Longs]:
 
 
 @kernel
-def _number(values: Words, slots: Ints, codes: Ints, firsts: Longs) -> int:
+def _number(values: ULongs, slots: Ints, codes: Ints, firsts: Longs) -> int:
     """Open addressing. `slots` has a power of two zeros, and comes to hold positions plus one."""
     count, mask = 0, len(slots) - 1
     for i in range(len(values)):
@@ -85,15 +85,15 @@ def look_up(table: Array, codes: Array, missing: float = MISSING) -> Array:
     return np.append(table, np.array(missing, table.dtype)).take(codes)
 
 
-def scramble(values: Array) -> Words:
+def scramble(values: Array) -> ULongs:
     """A well-mixed 64-bit hash of each integer (the SplitMix64 finaliser)."""
-    mixed: Words = values.astype(np.uint64, order="C")
+    mixed: ULongs = values.astype(np.uint64, order="C")
     _mix(mixed.reshape(-1))
     return mixed
 
 
 @kernel
-def _mix(words: Words) -> None:
+def _mix(words: ULongs) -> None:
     for i in range(len(words)):
         word = words[i] + _SPREAD
         word = (word ^ word >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)

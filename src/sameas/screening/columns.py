@@ -7,14 +7,14 @@ import polars as pl
 
 from sameas.fields.cells import Cells, Strand
 from sameas.fields.date_cleaning import clean_dates
-from sameas.fields.field import HABITS, UNREAD
+from sameas.fields.field import CLEANING, UNREAD
 from sameas.fields.infer.headers import read_header
 from sameas.fields.infer.screening import KIND, NAME_QUALITY, PROGRAMME, WEAK_ALIAS
 from sameas.fields.labels import Sex
 from sameas.fields.locations import Country
 from sameas.fields.plan import ColumnPlan, FieldPlan, Plan
 from sameas.runtime.arrays import Array, Ints
-from sameas.runtime.bags import gather
+from sameas.runtime.ragged import gather
 from sameas.screening.profiles import DETAILS, Detail, Values
 
 _OF_KIND: dict[str, Detail] = {
@@ -33,7 +33,7 @@ _OF_NAME: dict[str, Detail] = {WEAK_ALIAS: "weak_names", PROGRAMME: "programmes"
 
 
 def read_profiles(
-    cells: Cells, plan: Plan, habits: Mapping[str, pl.DataFrame]
+    cells: Cells, plan: Plan, cleaning: Mapping[str, pl.DataFrame]
 ) -> tuple[dict[Detail, Values], pl.DataFrame]:
     """The profiles of a table's records, and the values that were not understood.
 
@@ -44,7 +44,7 @@ def read_profiles(
     for field in (field for field in plan.fields if field.name not in (KIND, NAME_QUALITY)):
         detail = _OF_NAME.get(field.name) or _OF_KIND[field.kind]
         if clean := {"birth_dates": clean_dates, "sex": Sex.clean, "countries": Country.clean}.get(detail):
-            cleaned = clean(field, cells, habits.get(field.name, HABITS.to_frame()))
+            cleaned = clean(field, cells, cleaning.get(field.name, CLEANING.to_frame()))
             known = cleaned.dictionary.cast(pl.Int64) if field.kind == "date" else cleaned.dictionary
             parts[detail].append((cleaned.bags.owners(), known.to_numpy()[cleaned.bags.items]))
             unread.append(cleaned.unread)

@@ -57,7 +57,7 @@ def numbered(batches: Iterable[Table]) -> Iterator[tuple[Table, int]]:
         before += batch.frame.height
 
 
-def read_customers(batch: Table, before: int, plan: Plan, habits: Mapping[str, pl.DataFrame]) -> CustomerBatch:
+def read_customers(batch: Table, before: int, plan: Plan, cleaning: Mapping[str, pl.DataFrame]) -> CustomerBatch:
     """Each row is screened by itself. One with no id goes by its number, since it must not be lost."""
     frame, id_column = batch.frame, plan.tables[0].id
     numbers = pl.int_range(before + 1, before + 1 + frame.height, eager=True)
@@ -68,7 +68,7 @@ def read_customers(batch: Table, before: int, plan: Plan, habits: Mapping[str, p
     used = frame.select(sorted({column.name for field in plan.fields for column in field.columns[0]}))
     keys = pl.DataFrame({"id": ids, "cells": used.hash_rows()}).hash_rows().reinterpret(signed=True)
     rows = pl.DataFrame({"customer_id": ids, "row": numbers, "row_key": keys})
-    return CustomerBatch(rows, *read_profiles(Cells.of_rows(frame), plan, habits))
+    return CustomerBatch(rows, *read_profiles(Cells.of_rows(frame), plan, cleaning))
 
 
 def unscreened_rows(customers: CustomerBatch) -> pl.DataFrame:

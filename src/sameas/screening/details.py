@@ -10,9 +10,9 @@ import numpy as np
 from sameas.fields.dates import SCALE, date_levels
 from sameas.names.normalising import split_words, unmarked
 from sameas.runtime.arrays import Array, Bools, Bytes, Ints, Longs, Singles
-from sameas.runtime.bags import Bags, gather_sets
 from sameas.runtime.codes import MISSING, number_as_met
 from sameas.runtime.kernel import kernel
+from sameas.runtime.ragged import Ragged, gather_sets
 from sameas.screening.identifiers import CONCLUSIVE_BITS, identifier_codes, judge_identifiers
 from sameas.screening.names.terms import PERSON
 from sameas.screening.profiles import Detail, Values, date_ends
@@ -56,7 +56,7 @@ def weigh_birth_dates(customers: Values, parties: Values, range_ceiling: float) 
     """Of customer `i` against party `i`. Each further date of a party is a further chance to agree by accident."""
     size, dates = len(customers.starts) - 1, np.append(customers.items, parties.items)
     codes, firsts = number_as_met(dates)
-    bags = Bags(np.append(customers.starts, parties.starts[1:] + len(customers.items)), codes)
+    bags = Ragged(np.append(customers.starts, parties.starts[1:] + len(customers.items)), codes)
     left = np.arange(size, dtype=np.int32)
     levels = date_levels(bags, *date_ends(dates[firsts]), left, left + np.int32(size))
     bits = _DATE_BITS[levels]
@@ -65,18 +65,18 @@ def weigh_birth_dates(customers: Values, parties: Values, range_ceiling: float) 
     return Evidence(bits, _DATE_CONFLICTS[levels], levels, _DATE_TEXTS)
 
 
-def detail_words(values: Array) -> tuple[Bags, list[str]]:
+def detail_words(values: Array) -> tuple[Ragged, list[str]]:
     """The words of each value, and the distinct words."""
     wording = split_words(values.tolist())
     words = unmarked(wording.words)
     codes = dict(zip(dict.fromkeys(words), count()))
-    return Bags(wording.texts.starts, np.array([*map(codes.get, words)], np.int32)[wording.texts.items]), list(codes)
+    return Ragged(wording.texts.starts, np.array([*map(codes.get, words)], np.int32)[wording.texts.items]), list(codes)
 
 
 class SharedDetail:
     """One detail of all the listed parties, as sets of words."""
 
-    def __init__(self, sharing: Sharing, values: Values, bags: Bags, codes: dict[str, int], rarity: Array) -> None:
+    def __init__(self, sharing: Sharing, values: Values, bags: Ragged, codes: dict[str, int], rarity: Array) -> None:
         """`bags` holds the words of each of `values`, of which those in `codes` are compared."""
         self._sharing, self._codes = sharing, codes
         self._bits = np.clip(rarity + log2(sharing.m), 0, sharing.most_bits).astype(np.float32)
@@ -96,7 +96,7 @@ class SharedDetail:
         """Of customers `left` against parties `right`."""
         return self._weigh(customers.starts, self._coded(*detail_words(customers.items)), left, right)
 
-    def _weigh(self, starts: Array, ours: Bags, left: Ints, right: Ints) -> Evidence:
+    def _weigh(self, starts: Array, ours: Ragged, left: Ints, right: Ints) -> Evidence:
         found = np.empty(len(left), np.float32)
         _best_shared(starts, ours, self._held, self._bits, left, right, found)
         levels = np.where(np.isnan(found), MISSING, found < 0)
@@ -104,9 +104,9 @@ class SharedDetail:
         bits = np.where(levels == 0, found, against * (levels == 1))
         return Evidence(bits, (levels == 1) & self._sharing.contradicts, levels, self._texts)
 
-    def _coded(self, bags: Bags, words: list[str]) -> Bags:
+    def _coded(self, bags: Ragged, words: list[str]) -> Ragged:
         codes = np.fromiter(map(self._codes.get, words, repeat(MISSING)), np.int32, len(words))
-        return Bags(bags.starts, codes[bags.items])
+        return Ragged(bags.starts, codes[bags.items])
 
 
 class ListedIdentifiers(SharedDetail):
@@ -132,28 +132,30 @@ class ListedIdentifiers(SharedDetail):
             text[first:last] in self._codes for text in texts for first, last in combinations(range(len(text) + 1), 2)
         )
 
-    def read(self, customers: Values) -> Bags:
+    def read(self, customers: Values) -> Ragged:
         """For each customer, the code of each identifier among the listed ones, or MISSING."""
         bags = self._coded(*identifier_codes(customers.items))
-        return Bags(bags.starts[customers.starts], bags.items)
+        return Ragged(bags.starts[customers.starts], bags.items)
 
-    def holders(self, customers: Bags) -> tuple[Longs, Bools]:
+    def holders(self, customers: Ragged) -> tuple[Longs, Bools]:
         """The pairs that share one, as `customer << 32 | party`, and whether it alerts by itself."""
         known = customers.items != MISSING
-        entries = Bags(self._holders.starts, np.arange(len(self._conclusive), dtype=np.int32)).take(
+        entries = Ragged(self._holders.starts, np.arange(len(self._conclusive), dtype=np.int32)).take(
             customers.items[known]
         )
         left = customers.owners()[known].repeat(entries.sizes()).astype(np.int64)
         return left << 32 | self._holders.items[entries.items], self._conclusive[entries.items]
 
-    def weigh_read(self, customers: Bags, left: Ints, right: Ints, conclusive: Bools) -> Evidence:
-        singly = Bags(np.arange(len(customers.items) + 1), customers.items)
+    def weigh_read(self, customers: Ragged, left: Ints, right: Ints, conclusive: Bools) -> Evidence:
+        singly = Ragged(np.arange(len(customers.items) + 1), customers.items)
         evidence = self._weigh(customers.starts, singly, left, right)
         return evidence._replace(bits=np.where(conclusive, np.maximum(evidence.bits, CONCLUSIVE_BITS), evidence.bits))
 
 
 @kernel
-def _best_shared(values: Array, ours: Bags, held: Bags, bits: Singles, left: Ints, right: Ints, found: Singles) -> None:
+def _best_shared(
+    values: Array, ours: Ragged, held: Ragged, bits: Singles, left: Ints, right: Ints, found: Singles
+) -> None:
     """The bits of the rarest word in any of a customer's values that the party has; -1 for none, NaN for no values."""
     for pair in range(len(left)):
         theirs, best = held.items[held.starts[right[pair]] : held.starts[right[pair] + 1]], np.nan

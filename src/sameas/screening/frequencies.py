@@ -9,8 +9,8 @@ from sameas.fields.field import FEW_ROWS
 from sameas.names.forms import respelled
 from sameas.names.normalising import split_words
 from sameas.runtime.arrays import Ints
-from sameas.runtime.bags import Bags, gather_sets
 from sameas.runtime.codes import encode, number_as_met
+from sameas.runtime.ragged import Ragged, gather_sets
 from sameas.screening.details import COUNTED, detail_words
 from sameas.screening.names.rarity import Rarity
 from sameas.screening.profiles import Detail, Profiles
@@ -59,7 +59,7 @@ def _count_names(comparison: str, names: list[str], owners: Ints | None) -> pl.D
     return _count(comparison, wording.texts, spelled, owners)
 
 
-def _count(comparison: str, texts: Bags, words: list[str], owners: Ints) -> pl.DataFrame:
+def _count(comparison: str, texts: Ragged, words: list[str], owners: Ints) -> pl.DataFrame:
     codes, dictionary = encode(pl.Series(words, dtype=pl.String).replace(_ALL, None))
     held = gather_sets(owners[texts.owners()], codes[texts.items], int(owners.max(initial=0)) + 1)
     counts = np.append(np.bincount(held.items, minlength=len(dictionary)), np.count_nonzero(held.sizes()))

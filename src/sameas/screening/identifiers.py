@@ -10,8 +10,8 @@ import polars as pl
 from sameas.files.lists.numbers import numbers_in
 from sameas.parse.identifiers import SCHEMES, clean_identifiers, valid_schemes
 from sameas.runtime.arrays import Array, Bools, Floats
-from sameas.runtime.bags import Bags, gather
 from sameas.runtime.codes import MISSING, encode
+from sameas.runtime.ragged import Ragged, gather
 
 SHORTEST = 5  # characters; a shorter one is not compared
 IN_USE = 100  # about one in so many of the numbers of a given length is somebody's
@@ -36,7 +36,7 @@ class Identifiers(NamedTuple):
     imo: Bools  # it may be an IMO number, which is conclusive unless it is a person's
 
 
-def identifier_codes(values: Array, *, listed: bool = False) -> tuple[Bags, list[str]]:
+def identifier_codes(values: Array, *, listed: bool = False) -> tuple[Ragged, list[str]]:
     """The cleaned identifiers in each value, and the distinct ones. Some are known by a stem too."""
     texts = pl.Series(values.tolist(), dtype=pl.String)
     owners, stem = np.arange(len(texts)), _STEM if listed else _BANK

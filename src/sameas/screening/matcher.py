@@ -6,8 +6,8 @@ import numpy as np
 
 from sameas.resolve.clusters import log_odds_of
 from sameas.runtime.arrays import Array, Bools, Bytes, Floats, Ints, Longs
-from sameas.runtime.bags import Bags
 from sameas.runtime.codes import MISSING, among, distinct, run_starts
+from sameas.runtime.ragged import Ragged
 from sameas.runtime.threads import both
 from sameas.screening.details import SAME_DAY, Evidence, ListedIdentifiers, SharedDetail, weigh_birth_dates
 from sameas.screening.frequencies import WordCounts
@@ -157,7 +157,7 @@ class Matcher:
             terms[:, alerts],
         )
 
-    def _candidates(self, names: Values, identifiers: Bags | None, every_pair: bool) -> _Candidates:
+    def _candidates(self, names: Values, identifiers: Ragged | None, every_pair: bool) -> _Candidates:
         found = self._names.find(names.items.tolist())[["name", "listed", "weight", "flags"]]
         found = found[(found["listed"] < self._strong) | (found["flags"] & SAME > 0)].astype(_NAMES)
         pairs = names.owners()[found["name"]].astype(np.int64) << 32 | self._owners[found["listed"]]

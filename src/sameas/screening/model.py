@@ -58,9 +58,9 @@ def _with_columns_of(saved: Model, sample: Table, settings: Settings) -> Setting
 
 def _count(sample: pl.DataFrame, plan: Plan, parties: Profiles) -> pl.DataFrame:
     cells = Cells.of_rows(sample)
-    habits = {field.name: clean_dates(field, cells, None).habits for field in plan.fields if field.kind == "date"}
-    counts = count_words(read_profiles(cells, plan, habits)[0], parties).table
-    tables = [own.with_columns(field=pl.lit(field)) for field, own in habits.items()]
+    cleaning = {field.name: clean_dates(field, cells, None).cleaning for field in plan.fields if field.kind == "date"}
+    counts = count_words(read_profiles(cells, plan, cleaning)[0], parties).table
+    tables = [own.with_columns(field=pl.lit(field)) for field, own in cleaning.items()]
     return pl.concat([COUNTS.to_frame(), *tables, counts], how="diagonal")
 
 

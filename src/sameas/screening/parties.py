@@ -116,7 +116,7 @@ def _read(given: WatchList | Table, settings: Settings) -> ReadList:
         plan = infer_screening_plan(given, settings, listed=True)
     (ids,), owners = read_ids([table], plan)
     cells = Cells([table.frame], owners, len(ids))
-    # With no habits, no date is taken for a placeholder, so a party is read alike whatever else is listed.
+    # With no fitted cleaning, no date is taken for a placeholder, so a party is read alike whatever else is listed.
     if format_:
         profiles, unread = read_profiles(cells, plan, {})
         kinds = table.frame.unique("id", maintain_order=True)["kind"]

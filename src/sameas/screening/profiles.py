@@ -9,7 +9,7 @@ import polars as pl
 from sameas.fields.date_cleaning import NEW_YEAR
 from sameas.fields.date_spelling import spell_dates
 from sameas.runtime.arrays import Array, Ints, Longs
-from sameas.runtime.bags import Bags, starts_of
+from sameas.runtime.ragged import Ragged, starts_of
 
 Detail = Literal["names", "weak_names", "birth_dates", "sex", "countries", "places", "identifiers", "programmes"]
 DETAILS: tuple[Detail, ...] = get_args(Detail)
@@ -26,7 +26,7 @@ class Values(NamedTuple):
         return np.diff(self.starts)
 
     def owners(self) -> Ints:
-        return Bags(*self).owners()
+        return Ragged(*self).owners()
 
     def take(self, records: Array) -> Values:
         sizes = self.starts[records + 1] - self.starts[records]

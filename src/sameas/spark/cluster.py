@@ -1,4 +1,4 @@
-"""Steps of work on a cluster: each goes from parcels to parcels, which are kept on the executors' disks."""
+"""Steps of work on a cluster: each goes from messages to messages, which are kept on the executors' disks."""
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator
@@ -12,11 +12,11 @@ from pyspark.sql import DataFrame, SparkSession
 
 from sameas.errors import InputError
 from sameas.runtime.arrays import Array
-from sameas.spark.parcels import DRIVER, Inbox, Parcel
-from sameas.spark.transport import KEYED, Parcels
+from sameas.spark.messages import DRIVER, Inbox, Message
+from sameas.spark.transport import KEYED, Messages
 from sameas.spark.worker import REFUSAL, SHARE, Reading, serve_parts, serve_rows, serve_table
 
-Work = Callable[[Inbox], Iterable[Parcel]]
+Work = Callable[[Inbox], Iterable[Message]]
 
 # Spark properties, and their defaults. A task takes about 2 KB of Python memory for each row.
 TASK_ROWS, BROADCAST_ROWS = ("spark.sameas.taskRows", 500_000), ("spark.sameas.broadcastRows", 2_500_000)
@@ -25,18 +25,18 @@ TASK_ROWS, BROADCAST_ROWS = ("spark.sameas.taskRows", 500_000), ("spark.sameas.b
 class Feed(NamedTuple):
     """The input of a step."""
 
-    parcels: Parcels
-    for_all: Broadcast[list[bytes]] | None = None  # further parcels, which every part gets
+    messages: Messages
+    for_all: Broadcast[list[bytes]] | None = None  # further messages, which every part gets
 
 
 class Output(NamedTuple):
     """What a step gave."""
 
-    parcels: Parcels
+    messages: Messages
     told: Inbox  # those addressed to the driver
 
-    def named(self, route: str) -> Parcels:
-        return self.parcels.named(route)
+    def named(self, route: str) -> Messages:
+        return self.messages.named(route)
 
 
 class Cluster:
@@ -46,7 +46,7 @@ class Cluster:
         self.spark, self.cores = spark, spark.sparkContext.defaultParallelism
         self.task_rows, self.broadcast_rows = _setting(spark, *TASK_ROWS), _setting(spark, *BROADCAST_ROWS)
         self.totals: dict[str, Array] = {}  # see `spark.totals`
-        self._kept: list[Parcels] = []
+        self._kept: list[Messages] = []
 
     def parts_for(self, rows: int) -> int:
         """The number of parts for so many rows: whole waves of tasks, none with more rows than it should have."""
@@ -56,49 +56,49 @@ class Cluster:
         return self.spark.sparkContext.broadcast(value)
 
     def read(self, tables: Iterable[tuple[Reading, DataFrame]]) -> Output:
-        """The parcels that each reading makes of its rows."""
+        """The messages that each reading makes of its rows."""
         first, *others = (
-            Parcels.of_rows(rows.mapInArrow(partial(serve_rows, pickle.dumps(reading)), KEYED))
+            Messages.of_rows(rows.mapInArrow(partial(serve_rows, pickle.dumps(reading)), KEYED))
             for reading, rows in tables
         )
         return self._compute("read", first.union(*others))
 
-    def run(self, work: Work, feed: Feed | Parcels) -> Output:
+    def run(self, work: Work, feed: Feed | Messages) -> Output:
         """Run `work` on each part of `feed`, where it lies. It runs again for each sum that it asks for."""
         return self._settle(work, lambda: feed)
 
-    def send(self, work: Work, feed: Feed | Parcels, parts: int) -> Parcels:
-        """A step whose parcels go straight to their parts, when the next step wants them. It may ask for no sums.
+    def send(self, work: Work, feed: Feed | Messages, parts: int) -> Messages:
+        """A step whose messages go straight to their parts, when the next step wants them. It may ask for no sums.
 
         What it tells the driver comes with the output of that next step.
         """
         return self._map(work, feed).shuffle(parts)
 
-    def exchange(self, sender: Work, feed: Feed | Parcels, parts: int, work: Work) -> Output:
+    def exchange(self, sender: Work, feed: Feed | Messages, parts: int, work: Work) -> Output:
         """Run `work` on what `sender` sends. If that asks for a sum, `work` first runs on empty parts."""
         return self._settle(work, partial(self.send, sender, feed, parts))
 
-    def shuffle(self, parts: int, *sources: Parcels) -> Parcels:
-        """The parcels by part, modulo `parts`. Every part is there, even if it gets nothing."""
+    def shuffle(self, parts: int, *sources: Messages) -> Messages:
+        """The messages by part, modulo `parts`. Every part is there, even if it gets nothing."""
         first, *others = (source.shuffle(parts) for source in sources)
         return first.union(*others)
 
-    def keep(self, parcels: Parcels) -> Parcels:
+    def keep(self, messages: Messages) -> Messages:
         """Persist parts that several steps read. Each then goes back to the executor that remembers its records."""
-        parcels.persist()
-        self._kept.append(parcels)
-        return parcels
+        messages.persist()
+        self._kept.append(messages)
+        return messages
 
-    def beside(self, parcels: Parcels, for_all: Parcels) -> Feed:
-        """Broadcast `for_all` to the parts of `parcels`, which stay where they are."""
-        return Feed(parcels, self.share(for_all.collect()))
+    def beside(self, messages: Messages, for_all: Messages) -> Feed:
+        """Broadcast `for_all` to the parts of `messages`, which stay where they are."""
+        return Feed(messages, self.share(for_all.collect()))
 
     def collect(self, output: Output, name: str) -> list[Any]:
         return Inbox(DRIVER, output.named(name).collect())[name]
 
     def fold[Value](self, output: Output, name: str, merge: Callable[[list[Value]], Value]) -> Value:
-        """The parcels of this name merged into one. They are first merged on the cluster, by part."""
-        parts = output.named(name).shuffle(output.parcels.tasks)
+        """The messages of this name merged into one. They are first merged on the cluster, by part."""
+        parts = output.named(name).shuffle(output.messages.tasks)
         return merge(self.run(partial(_merge, name, merge), parts).told[name])
 
     def table(self, output: Output, name: str, schema: str) -> DataFrame:
@@ -107,12 +107,12 @@ class Cluster:
 
     def release(self, *but: Output) -> None:
         """Free the executors' disks of all other steps. Spark computes them again if it loses what is kept."""
-        for parcels in self._kept:
-            if not any(parcels is output.parcels for output in but):
-                parcels.unpersist()
+        for messages in self._kept:
+            if not any(messages is output.messages for output in but):
+                messages.unpersist()
         self._kept.clear()
 
-    def _settle(self, work: Work, feed: Callable[[], Feed | Parcels]) -> Output:
+    def _settle(self, work: Work, feed: Callable[[], Feed | Messages]) -> Output:
         name = getattr(work, "func", work).__name__.strip("_").replace("_", " ")
         while shares := (output := self._compute(name, self._map(work, feed()))).told[SHARE]:
             (wanted,) = {name for name, _ in shares}
@@ -120,30 +120,30 @@ class Cluster:
             self._kept.pop().unpersist()
         return output
 
-    def _map(self, work: Work, feed: Feed | Parcels) -> Parcels:
-        parcels, for_all = feed if isinstance(feed, Feed) else (feed, None)
-        shuffled = parcels.parts is not None
-        return parcels.map(partial(serve_parts, pickle.dumps((work, for_all)), dict(self.totals), shuffled))
+    def _map(self, work: Work, feed: Feed | Messages) -> Messages:
+        messages, for_all = feed if isinstance(feed, Feed) else (feed, None)
+        shuffled = messages.parts is not None
+        return messages.map(partial(serve_parts, pickle.dumps((work, for_all)), dict(self.totals), shuffled))
 
-    def _compute(self, name: str, parcels: Parcels) -> Output:
+    def _compute(self, name: str, messages: Messages) -> Output:
         """Raises `InputError` if a task did."""
         context = self.spark.sparkContext
         before = context.getLocalProperty("spark.job.description")
         context.setJobDescription(f"sameas: {name}")
         try:
-            told = Inbox(DRIVER, self.keep(parcels).for_driver().collect())
+            told = Inbox(DRIVER, self.keep(messages).for_driver().collect())
         finally:
             context.setLocalProperty("spark.job.description", before)  # type: ignore[arg-type]
         if refusals := told[REFUSAL]:
             raise InputError(min(refusals))
-        return Output(parcels, told)
+        return Output(messages, told)
 
 
-def scatter(frame: pl.DataFrame, by: Array | pl.Series, parts: int, name: str) -> Iterator[Parcel]:
+def scatter(frame: pl.DataFrame, by: Array | pl.Series, parts: int, name: str) -> Iterator[Message]:
     """Each row to the part that its unsigned number in `by` gives, modulo `parts`."""
-    homes = frame.with_columns(pl.Series(" part", by) % parts)
-    for (part,), rows in homes.partition_by(" part", as_dict=True, include_key=False).items():
-        yield Parcel(int(part), name, rows)
+    addressed = frame.with_columns(pl.Series(" part", by) % parts)
+    for (part,), rows in addressed.partition_by(" part", as_dict=True, include_key=False).items():
+        yield Message(int(part), name, rows)
 
 
 def _setting(spark: SparkSession, name: str, default: int) -> int:
@@ -153,6 +153,6 @@ def _setting(spark: SparkSession, name: str, default: int) -> int:
     return int(value)
 
 
-def _merge(name: str, merge: Callable[[list[Any]], Any], inbox: Inbox) -> Iterator[Parcel]:
+def _merge(name: str, merge: Callable[[list[Any]], Any], inbox: Inbox) -> Iterator[Message]:
     if contents := inbox[name]:
-        yield Parcel(DRIVER, name, merge(contents))
+        yield Message(DRIVER, name, merge(contents))

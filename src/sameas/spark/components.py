@@ -10,37 +10,39 @@ from sameas.resolve.components import components
 from sameas.runtime.codes import number
 from sameas.runtime.pairs import pack_pairs
 from sameas.spark.cluster import Cluster, scatter
-from sameas.spark.homes import Homes
-from sameas.spark.parcels import DRIVER, Inbox, Parcel
+from sameas.spark.messages import DRIVER, Inbox, Message
+from sameas.spark.partitioner import Partitioner
 from sameas.spark.rows import PAIRS, ends_of
-from sameas.spark.transport import Parcels
+from sameas.spark.transport import Messages
 
 PAIRS_A_ROW = 10  # a task can join this many pairs in the memory of one row
 
 
-def label_components(cluster: Cluster, pairs: Parcels, name: str, count: int, homes: Homes) -> Parcels:
-    """Parcels named "components", at the home of each `b`, with the lowest `a` of its component if that is another.
+def label_components(cluster: Cluster, pairs: Messages, name: str, count: int, partitioner: Partitioner) -> Messages:
+    """Messages named "components", at the home of each `b`, with the lowest `a` of its component if that is another.
 
-    `pairs` has about `count` pairs, in parcels of this name. Each round joins what a task has into stars, and sends
+    `pairs` has about `count` pairs, in messages of this name. Each round joins what a task has into stars, and sends
     each ray to the parts of both its ends. When no task finds anything but stars, they are the components.
     """
     parts = 1 + count // (cluster.task_rows * PAIRS_A_ROW)
-    output = cluster.run(partial(_join_stars, name, parts, homes), cluster.shuffle(parts, pairs))
+    output = cluster.run(partial(_join_stars, name, parts, partitioner), cluster.shuffle(parts, pairs))
     while parts > 1:
-        output = cluster.run(partial(_join_stars, "rays", parts, homes), cluster.shuffle(parts, output.named("rays")))
+        output = cluster.run(
+            partial(_join_stars, "rays", parts, partitioner), cluster.shuffle(parts, output.named("rays"))
+        )
         if all(output.told["settled"]):
             break
     return output.named("components")
 
 
-def _join_stars(name: str, parts: int, homes: Homes, inbox: Inbox) -> Iterator[Parcel]:
+def _join_stars(name: str, parts: int, partitioner: Partitioner, inbox: Inbox) -> Iterator[Message]:
     pairs = pl.concat([PAIRS.to_frame(), *(own.select("a", "b") for own in inbox[name])])
     ends = ends_of(pairs).to_numpy()
     codes, examples = number(ends)
     nodes, lowest = ends[examples], components(len(examples), pack_pairs(*codes.reshape(2, -1)))
     rays = pl.DataFrame({"a": nodes[lowest], "b": nodes}).filter(pl.col("a") != pl.col("b"))
-    yield Parcel(DRIVER, "settled", np.array_equal(lowest[codes[pairs.height :]], codes[: pairs.height]))
+    yield Message(DRIVER, "settled", np.array_equal(lowest[codes[pairs.height :]], codes[: pairs.height]))
     own = rays.filter(pl.col("b") % parts == inbox.part)
-    yield from homes.send(own, "b", "components")
+    yield from partitioner.send(own, "b", "components")
     for end in ("a", "b") if parts > 1 else ():
         yield from scatter(rays, rays[end], parts, "rays")

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from pyspark import Broadcast
 
-from sameas.fields.field import FEW_ROWS, HABITS, Comparison, Field
+from sameas.fields.field import CLEANING, FEW_ROWS, Comparison, Field
 from sameas.fields.names.name import Name
 from sameas.fields.records import Extent, Records
 from sameas.fields.tokens.tokens import FEWEST_RECORDS, Tokens
@@ -17,7 +17,7 @@ from sameas.model.frequencies import Frequencies, Strata, estimate_variety, tall
 from sameas.runtime.arrays import Array
 from sameas.spark.cluster import Feed, scatter
 from sameas.spark.ledger import Ledger
-from sameas.spark.parcels import DRIVER, Inbox, Parcel
+from sameas.spark.messages import DRIVER, Inbox, Message
 from sameas.spark.rows import Cleaner, frame_of
 from sameas.spark.shards import Shards
 
@@ -36,13 +36,15 @@ class Counts(NamedTuple):
     def bind(self, comparisons: Sequence[Comparison]) -> list[Frequencies]:
         return read_counts(self.ledger.about_all(comparisons), self.entries, comparisons)
 
-    def habits(self, outline: Records) -> Ledger:
+    def cleaning(self, outline: Records) -> Ledger:
         """What cleaning would have learned from the whole input, if every record was counted as a person."""
 
         def of_field(field: Field) -> Iterator[pl.DataFrame]:
             names = self.names.get(field.plan.name)
             total = [] if names is None else [("rows", "", max(int(names[0]), FEWEST_RECORDS))]
-            yield pl.concat([field.habits.filter(pl.col("habit") != "rows"), pl.DataFrame(total, HABITS, orient="row")])
+            yield pl.concat(
+                [field.cleaning.filter(pl.col("habit") != "rows"), pl.DataFrame(total, CLEANING, orient="row")]
+            )
             every = field.comparisons[1 if isinstance(field, Name) else 0]  # a middle name is counted in any place
             for rows in self.ledger.pages(every.name):
                 yield rows.select(pl.lit("rows").alias("habit"), "value", "count")
@@ -56,7 +58,7 @@ class Counts(NamedTuple):
 def count(
     shards: Shards, outline: Records, feed: Feed, strata: Sequence[Frequencies] = (), *, values: bool = True
 ) -> Counts:
-    """Count all the records but those in the parcels named "same", and within the parents that `strata` have."""
+    """Count all the records but those in the messages named "same", and within the parents that `strata` have."""
     cluster, comparisons = shards.cluster, outline.comparisons
     within = [one.strata for one in strata] or [None] * len(comparisons)
     parents = [one and one.parent for one in within]
@@ -99,14 +101,15 @@ def _common(added: Inbox, comparisons: Sequence[Comparison], within: Sequence[St
 
 def _tally_values(
     cleaner: Broadcast[Cleaner], parents: list[Any], values: bool, parts: int, inbox: Inbox
-) -> Iterator[Parcel]:
+) -> Iterator[Message]:
     records = cleaner.value.records_in(inbox)
     people = ~pl.Series(records.fingerprints).is_in(frame_of(inbox, "same", SAME)["record"].implode()).to_numpy()
-    holders, lone = [], cleaner.value.plan.lone_name
+    holders, only_name = [], cleaner.value.plan.only_name
     for row, (comparison, parent) in enumerate(zip(records.comparisons, parents, strict=True)):
         counts, main, total = tally_values(comparison, people)
         holders.append(total)
-        if not values or (lone and comparison.name != lone.name):  # what stands beside a lone name weighs by level
+        # What stands beside the name weighs by level.
+        if not values or (only_name and comparison.name != only_name.name):
             continue
         held, texts = np.flatnonzero(counts), comparison.dictionary
         tallies: list[dict[str, Any]] = [
@@ -131,21 +134,21 @@ def _tally_values(
         frame = pl.concat(map(pl.DataFrame, tallies), how="diagonal")
         frame = frame.with_columns(hash=frame.select("parent_value", "value").hash_rows())
         for part, name, some in scatter(frame, frame["hash"], parts, "values"):
-            yield Parcel(part, name, (row, some))
-    yield Parcel(DRIVER, "sizes", (records.sizes, [len(ids) for ids in records.ids], people.sum(), holders))
+            yield Message(part, name, (row, some))
+    yield Message(DRIVER, "sizes", (records.sizes, [len(ids) for ids in records.ids], people.sum(), holders))
     for field in records.fields:
         if isinstance(field, Tokens):
-            yield Parcel(DRIVER, f"names {field.plan.name}", (len(field.owners), field.named.sum()))
+            yield Message(DRIVER, f"names {field.plan.name}", (len(field.owners), field.named.sum()))
 
 
-def _add_values(inbox: Inbox) -> Iterator[Parcel]:
-    parcels = inbox["values"]
-    for row in {row for row, _ in parcels}:
-        tallies = pl.concat([frame for own, frame in parcels if own == row]).with_row_index()
+def _add_values(inbox: Inbox) -> Iterator[Message]:
+    messages = inbox["values"]
+    for row in {row for row, _ in messages}:
+        tallies = pl.concat([frame for own, frame in messages if own == row]).with_row_index()
         added = tallies.group_by("hash").agg(pl.col("index").first(), pl.col("count", "main").sum())
         common = added.filter(pl.col("count") > FEW_ROWS).sort("hash")
-        yield Parcel(DRIVER, f"kinds {row}", ((added["main"] > 0).sum(), added["main"].sum()))
-        yield Parcel(
+        yield Message(DRIVER, f"kinds {row}", ((added["main"] > 0).sum(), added["main"].sum()))
+        yield Message(
             DRIVER,
             f"common {row}",
             tallies.select("parent_value", "value")[common["index"]].with_columns(common["count"]),

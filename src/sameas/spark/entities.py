@@ -24,7 +24,7 @@ from sameas.settings.options import Settings
 from sameas.spark.cluster import Cluster
 from sameas.spark.linkage import run_loaded
 from sameas.spark.loading import ROW, Loaded, load_tables
-from sameas.spark.parcels import DRIVER, Inbox, Parcel
+from sameas.spark.messages import DRIVER, Inbox, Message
 from sameas.spark.result import SparkResult
 from sameas.spark.saving import Tables
 from sameas.spark.survey import with_ids
@@ -88,13 +88,13 @@ def run_resolve(
     return SparkResolution(result.links, result.clusters, fitted, run, (), result.aggregates, entities=entities)
 
 
-def _stack(layouts: Sequence[Layout], names: Sequence[str], empty: pl.DataFrame, inbox: Inbox) -> Iterator[Parcel]:
+def _stack(layouts: Sequence[Layout], names: Sequence[str], empty: pl.DataFrame, inbox: Inbox) -> Iterator[Message]:
     for at, frame in inbox["text"]:
         layout = replace(layouts[at], id=layouts[at].id or ROW)
         rows = layout.stacked(Table(frame.with_columns(pl.col(ROW).cast(pl.String)), names[at], None, 0))
         rows = stacked([empty, rows])
-        yield Parcel(DRIVER, f"filled {at}", rows.count())
-        yield Parcel(inbox.part, "text", (0, rows.with_columns(pl.lit(None, pl.Int64).alias(ROW))))
+        yield Message(DRIVER, f"filled {at}", rows.count())
+        yield Message(inbox.part, "text", (0, rows.with_columns(pl.lit(None, pl.Int64).alias(ROW))))
 
 
 def _numbered(clusters: DataFrame) -> DataFrame:

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from sameas.fields.field import Comparison
 from sameas.model.counts import COUNTS
 from sameas.runtime.codes import among
-from sameas.spark.parcels import pack, unpack
+from sameas.spark.messages import pack, unpack
 
 PAGE_ROWS = 1 << 15  # that are unpacked at a time
 _OF_A_VALUE = (pl.col("value") != "").fill_null(False) & (pl.col("habit").fill_null("rows") == "rows")
@@ -23,7 +23,7 @@ class _Page(NamedTuple):
 
 
 class Ledger:
-    """Rows of `COUNTS`, by their entry in one `column`: the field for habits, and the comparison for frequencies."""
+    """Rows of `COUNTS`, by their entry in one `column`: the field for cleaning, and the comparison for frequencies."""
 
     def __init__(self, column: str, frames: Iterable[pl.DataFrame]) -> None:
         self._pages: dict[str, list[_Page]] = {}

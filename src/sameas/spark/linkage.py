@@ -18,14 +18,14 @@ from sameas.runtime.progress import Progress
 from sameas.settings.options import Settings
 from sameas.spark.cluster import Cluster, Feed
 from sameas.spark.counting import count
-from sameas.spark.homes import even_homes
 from sameas.spark.ledger import Ledger, PackedLedgers
 from sameas.spark.loading import Loaded, load_tables
 from sameas.spark.names import resolve_names
+from sameas.spark.partitioner import even_partitioner
 from sameas.spark.resolving import resolve, score_across
 from sameas.spark.result import SparkJob, SparkResult, make_result
 from sameas.spark.rows import Cleaner, name_pairs
-from sameas.spark.scoring import LABELS, Judge
+from sameas.spark.scoring import LABELS, TaskScorer
 from sameas.spark.search import search
 from sameas.spark.session import on_driver
 from sameas.spark.shards import Shards, make_shards
@@ -71,21 +71,22 @@ def run_loaded(
     empty, apart = [sample.clear() for sample in samples], labelled_ids(known, tables)
     cleaner = Cleaner(numbered, empty, texts, apart, Ledger("field", [model.counts]) if model else None)
     outline = cleaner.records(cleaner.join_once([samples]))
-    shards = make_shards(cluster, rows, cleaner, loaded.rows, even_homes(parts, outline, loaded.rows))
+    shards = make_shards(cluster, rows, cleaner, loaded.rows, even_partitioner(parts, outline, loaded.rows))
     labels = _find_labels(shards, known, apart)
-    counts = count(shards, outline, Feed(shards.rows), values=not (model and plan.lone_name))
+    counts = count(shards, outline, Feed(shards.rows), values=not (model and plan.only_name))
     cleaner = replace(cleaner, extent=counts.extent)
-    learned = cleaner if model else replace(cleaner, habits=counts.habits(outline))
+    learned = cleaner if model else replace(cleaner, cleaning=counts.cleaning(outline))
     by_rarity = counts.names or any(field.kind == "description" for field in plan.fields)
-    shards = shards.cleaned_by(learned if by_rarity else cleaner)  # only the search for rare words uses the habits
+    # Only the search for rare words uses the fitted cleaning.
+    shards = shards.cleaned_by(learned if by_rarity else cleaner)
 
     progress.begin("searching")
-    if plan.lone_name:
+    if plan.only_name:
         names = [sample.name for sample in loaded.samples]
         scored = output = resolve_names(shards, counts, names, labels, model, settings)
         (fitted,) = output.told["model"]
         parameters = describe_name_model(plan, settings, learned.records(empty), fitted).parameters
-        ledgers = [learned.habits]
+        ledgers = [learned.cleaning]
         plan = replace(plan, warnings=(*plan.warnings, *fitted.warnings()))
     else:
         shared = cluster.share(counts)
@@ -94,27 +95,27 @@ def run_loaded(
 
         advance = progress.begin("fitting")
         trained = (
-            Judge(learned, model.parameters, Ledger("comparison", [model.counts]), labels)
+            TaskScorer(learned, model.parameters, Ledger("comparison", [model.counts]), labels)
             if model
             else train(shards, learned, found, rows, labels, plan, settings, advance)
         )
-        parameters, ledgers = trained.parameters, [learned.habits, trained.frequencies]
+        parameters, ledgers = trained.parameters, [learned.cleaning, trained.frequencies]
 
         progress.begin("scoring")
-        judge = cluster.share(trained)
-        scored = score_across(shards, found.pairs, rows, judge)
+        scorer = cluster.share(trained)
+        scored = score_across(shards, found.pairs, rows, scorer)
         if isinstance(model, FieldModel) and awaits_share(parameters):
             pairs = replace(outline, part_of=counts.extent).pair_count
             model = with_own_share(model, np.sum(scored.told["support"], axis=0), pairs)
-            judge = cluster.share(trained._replace(parameters=model.parameters))
-            scored = score_across(shards, found.pairs, rows, judge)
+            scorer = cluster.share(trained._replace(parameters=model.parameters))
+            scored = score_across(shards, found.pairs, rows, scorer)
 
         progress.begin("resolving")
-        output = resolve(shards, shared, scored, rows, judge, settings)
+        output = resolve(shards, shared, scored, rows, scorer, settings)
 
     progress.begin("tabulating")
     ledgers.append(Ledger("habit", [tabulate_rewritings(plan)]))
-    kind: type[Model] = NameOnlyModel if plan.lone_name else FieldModel
+    kind: type[Model] = NameOnlyModel if plan.only_name else FieldModel
     model = model or kind(parameters, PackedLedgers([ledger for ledger in ledgers if ledger]))
     outline = replace(outline, part_of=counts.extent)
     job = SparkJob(loaded.samples, plan, settings, progress, encoding, cluster, loaded)

@@ -26,7 +26,7 @@ from sameas.files.packing import unpack
 from sameas.files.tables import Table, parse_table, read_table, reading, source_name
 from sameas.spark.cluster import Cluster, Output
 from sameas.spark.memory import own_folder
-from sameas.spark.parcels import DRIVER, Parcel
+from sameas.spark.messages import DRIVER, Message
 from sameas.spark.session import is_spark_table
 from sameas.spark.storage import empty_rows, is_parquet, list_files, open_lines, open_parquet, stated
 from sameas.spark.worker import Job, Reading
@@ -39,7 +39,7 @@ _INFERENCE = "spark.sql.sources.partitionColumnTypeInference.enabled"
 class Loaded(NamedTuple):
     """The input tables on the executors, and what the driver knows of them."""
 
-    output: Output  # parcels named "text", each a table's position and a frame
+    output: Output  # messages named "text", each a table's position and a frame
     samples: list[Table]  # with the name, the hash, the blank rows and the notes of the whole table
     rows: list[int]
     filled: list[dict[str, int]]  # the cells of each column that hold a value
@@ -109,10 +109,10 @@ def first_cause(error: Exception) -> str:
 def _from_files(
     position: int, names: dict[str, str], encoding: str | None, size: int, batches: Iterator[pa.RecordBatch]
 ) -> Iterator[Job]:
-    def job(data: bytes, name: str) -> Iterator[Parcel]:
+    def job(data: bytes, name: str) -> Iterator[Message]:
         with reading(name):
             table = parse_table(unpack(data, name), name, encoding, hashlib.sha256(data).hexdigest())
-        yield from _parcels(position, table, size, ordered=True)
+        yield from _messages(position, table, size, ordered=True)
 
     for batch in batches:
         for content, uri in zip(*batch.columns, strict=True):
@@ -124,7 +124,7 @@ def _from_lines(
 ) -> Iterator[Job]:
     """The lines of one file are joined again on the executor's disk, for the reader of one machine."""
 
-    def job(first: pa.RecordBatch) -> Iterator[Parcel]:
+    def job(first: pa.RecordBatch) -> Iterator[Message]:
         with NamedTemporaryFile(dir=own_folder("reading")) as copy:
             for number, batch in enumerate(chain([first], batches)):
                 lines = pa.LargeListArray.from_arrays([0, len(batch)], batch["line"])
@@ -134,9 +134,9 @@ def _from_lines(
             copy.flush()
             tables = Batches(copy.name, names[_path_of(first["file_path"][0])], encoding, size)
             for number, table in enumerate(tables):
-                yield from _parcels(position, table, size, first=number)
+                yield from _messages(position, table, size, first=number)
         rest = replace(table, frame=table.frame.clear(), blank_rows=tables.blank_rows, notes=tuple(tables.notes))
-        yield from _parcels(position, rest, size)
+        yield from _messages(position, rest, size)
 
     return (partial(job, first) for first in islice(batches, 1))
 
@@ -146,15 +146,15 @@ def _path_of(uri: pa.Scalar) -> str:
 
 
 def _from_memory(position: int, table: Any, size: int, batches: Iterator[pa.RecordBatch]) -> Iterator[Job]:
-    return (partial(_parcels, position, table.value, size, ordered=True) for _ in batches)
+    return (partial(_messages, position, table.value, size, ordered=True) for _ in batches)
 
 
 def _from_rows(
     position: int, name: str, empty: pa.Table, size: int, batches: Iterator[pa.RecordBatch]
 ) -> Iterator[Job]:
-    def job(held: list[pa.RecordBatch], first: int) -> Iterator[Parcel]:
+    def job(held: list[pa.RecordBatch], first: int) -> Iterator[Message]:
         rows = pa.Table.from_batches(held).rename_columns(empty.column_names) if held else empty
-        yield from _parcels(position, read_table(rows, label=name), len(rows) + 1, first=first)
+        yield from _messages(position, read_table(rows, label=name), len(rows) + 1, first=first)
 
     held, rows, done = [], 0, 0
     for batch in batches:
@@ -166,15 +166,15 @@ def _from_rows(
         yield partial(job, held, done)
 
 
-def _parcels(position: int, table: Table, size: int, *, first: int = 0, ordered: bool = False) -> Iterator[Parcel]:
+def _messages(position: int, table: Table, size: int, *, first: int = 0, ordered: bool = False) -> Iterator[Message]:
     frame, context = table.frame, TaskContext.get()
     numbers = pl.int_range(1, pl.len() + 1) if ordered else pl.lit(None, pl.Int64)
     for part, some in enumerate(frame.with_columns(numbers.alias(ROW)).iter_slices(size), first):
-        yield Parcel(part, "text", (position, some))
-    yield Parcel(0, f"sample {position}", _sample([frame]))
+        yield Message(part, "text", (position, some))
+    yield Message(0, f"sample {position}", _sample([frame]))
     facts = {"schema": frame.schema, "rows": frame.height, "blank": table.blank_rows, "sha256": table.sha256}
     facts |= {"filled": frame.count().row(0, named=True), "task": context and context.partitionId(), "ordered": ordered}
-    yield Parcel(DRIVER, f"read {position}", facts | {"notes": table.notes})
+    yield Message(DRIVER, f"read {position}", facts | {"notes": table.notes})
 
 
 def _sample(frames: list[pl.DataFrame]) -> pl.DataFrame:

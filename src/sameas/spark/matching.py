@@ -31,14 +31,14 @@ from sameas.settings.embedding import Embedding
 from sameas.settings.options import Settings
 from sameas.spark.cluster import Cluster, Feed, Output, scatter
 from sameas.spark.components import label_components
-from sameas.spark.homes import Homes
 from sameas.spark.loading import load_tables
-from sameas.spark.parcels import DRIVER, Inbox, Parcel
+from sameas.spark.messages import DRIVER, Inbox, Message
+from sameas.spark.partitioner import Partitioner
 from sameas.spark.result import SparkJob, SparkResult, cluster_counts
 from sameas.spark.rows import PAIRS, Rows, as_tables, frame_of
 from sameas.spark.survey import survey, with_ids
-from sameas.spark.tabulating import size_parcel
-from sameas.spark.transport import Parcels
+from sameas.spark.tabulating import size_message
+from sameas.spark.transport import Messages
 
 
 class _Brief(NamedTuple):
@@ -47,8 +47,8 @@ class _Brief(NamedTuple):
     empty: Rows
     parts: int
 
-    def corpus(self, parcels: Sequence[Rows]) -> tuple[Corpus, Rows]:
-        rows = [pl.concat(frames) for frames in zip(self.empty, *parcels, strict=True)]
+    def corpus(self, messages: Sequence[Rows]) -> tuple[Corpus, Rows]:
+        rows = [pl.concat(frames) for frames in zip(self.empty, *messages, strict=True)]
         return make_corpus(as_tables(rows), self.plan, self.options), rows
 
 
@@ -92,22 +92,22 @@ def run_tfidf(
     return job.finish(output, grouped, None, run, {})
 
 
-def _count(brief: _Brief, small: int | None, inbox: Inbox) -> Iterator[Parcel]:
+def _count(brief: _Brief, small: int | None, inbox: Inbox) -> Iterator[Message]:
     (corpus, rows), options = brief.corpus(inbox["rows"]), brief.options
     holders = count_holders(corpus, options.length_for("tfidf"), options.seed)
     frame = pl.DataFrame({"slot": holders.slots, "count": holders.counts})
-    yield Parcel(0, "holders", frame.clear())
+    yield Message(0, "holders", frame.clear())
     yield from scatter(frame, frame["slot"], brief.parts, "holders")
-    yield Parcel(DRIVER, "sizes", (holders.strings, list(map(len, corpus.ids)), corpus.sizes, corpus.nameless()))
+    yield Message(DRIVER, "sizes", (holders.strings, list(map(len, corpus.ids)), corpus.sizes, corpus.nameless()))
     if small is not None:
-        yield Parcel(0, "small", [own if at == small else own.clear() for at, own in enumerate(rows)])
+        yield Message(0, "small", [own if at == small else own.clear() for at, own in enumerate(rows)])
 
 
 def _add_holders(frames: list[pl.DataFrame]) -> pl.DataFrame:
     return pl.concat(frames).group_by("slot").sum()
 
 
-def _send(brief: _Brief, holders: Broadcast[Holders], inbox: Inbox) -> Iterator[Parcel]:
+def _send(brief: _Brief, holders: Broadcast[Holders], inbox: Inbox) -> Iterator[Message]:
     """Each record's rows go to every part in which one of its strings may meet a match."""
     (corpus, rows), options = brief.corpus(inbox["rows"]), brief.options
     vectors = embed_tfidf(corpus, options.length_for("tfidf"), options.seed, holders.value)
@@ -118,10 +118,10 @@ def _send(brief: _Brief, holders: Broadcast[Holders], inbox: Inbox) -> Iterator[
     for table, frame in enumerate(rows):
         own = pl.DataFrame({"id": owners[table]}).with_row_index().join(sent, on="id")
         for part, name, some in scatter(frame[own["index"]], own[" part"], brief.parts, "rows"):
-            yield Parcel(part, name, [some if at == table else other for at, other in enumerate(brief.empty)])
+            yield Message(part, name, [some if at == table else other for at, other in enumerate(brief.empty)])
 
 
-def _match(brief: _Brief, holders: Broadcast[Holders], small: int | None, inbox: Inbox) -> Iterator[Parcel]:
+def _match(brief: _Brief, holders: Broadcast[Holders], small: int | None, inbox: Inbox) -> Iterator[Message]:
     own = [[frame.clear() if at == small else frame for at, frame in enumerate(rows)] for rows in inbox["rows"]]
     (corpus, _), options = brief.corpus([*own, *inbox["small"]]), brief.options
     matches = find_matches(
@@ -129,45 +129,45 @@ def _match(brief: _Brief, holders: Broadcast[Holders], small: int | None, inbox:
     )
     links = tabulate_matches(corpus, matches).links
     yield from scatter(links, links["left_id"].hash(), brief.parts, "found")
-    yield Parcel(DRIVER, "compared", matches.compared)
+    yield Message(DRIVER, "compared", matches.compared)
 
 
-def _distinct_links(one_table: bool, inbox: Inbox) -> Iterator[Parcel]:
+def _distinct_links(one_table: bool, inbox: Inbox) -> Iterator[Message]:
     """A pair may have met in several parts, and through several of its strings."""
     if not (found := inbox["found"]):
         return
     links = pl.concat(found).sort("similarity", descending=True).unique(["left_id", "right_id"], keep="first")
-    yield Parcel(inbox.part, "links", links)
-    yield Parcel(DRIVER, "matches", links.height)
+    yield Message(inbox.part, "links", links)
+    yield Message(DRIVER, "matches", links.height)
     if one_table:
         a, b = links["left_id"].hash(), links["right_id"].hash()
-        yield Parcel(inbox.part, "pairs", pl.DataFrame({"a": np.minimum(a, b), "b": np.maximum(a, b)}, PAIRS))
+        yield Message(inbox.part, "pairs", pl.DataFrame({"a": np.minimum(a, b), "b": np.maximum(a, b)}, PAIRS))
 
 
-def _clusters(cluster: Cluster, rows: Parcels, links: Output, count: int, parts: int) -> Output:
-    """Parcels named "clusters". The driver is told the number of clusters of each of their "sizes"."""
-    components = label_components(cluster, links.named("pairs"), "pairs", count, Homes(parts))
+def _clusters(cluster: Cluster, rows: Messages, links: Output, count: int, parts: int) -> Output:
+    """Messages named "clusters". The driver is told the number of clusters of each of their "sizes"."""
+    components = label_components(cluster, links.named("pairs"), "pairs", count, Partitioner(parts))
     ids = cluster.send(partial(_send_ids, parts), rows, parts)
     sent = cluster.send(partial(_send_members, parts), cluster.shuffle(parts, ids, components), parts)
     return cluster.run(_name_clusters, sent)
 
 
-def _send_ids(parts: int, inbox: Inbox) -> Iterator[Parcel]:
+def _send_ids(parts: int, inbox: Inbox) -> Iterator[Message]:
     for (frame,) in inbox["rows"]:
         ids = frame.to_series().unique().alias("id")
         yield from scatter(ids.to_frame(), ids.hash(), parts, "ids")
 
 
-def _send_members(parts: int, inbox: Inbox) -> Iterator[Parcel]:
+def _send_members(parts: int, inbox: Inbox) -> Iterator[Message]:
     stars, ids = frame_of(inbox, "components", PAIRS), frame_of(inbox, "ids", pl.Schema({"id": pl.String}))
     members = ids.with_columns(root=pl.col("id").hash().replace(stars["b"], stars["a"]))
     return scatter(members, members["root"], parts, "members")
 
 
-def _name_clusters(inbox: Inbox) -> Iterator[Parcel]:
+def _name_clusters(inbox: Inbox) -> Iterator[Message]:
     members = frame_of(inbox, "members", pl.Schema({"id": pl.String, "root": pl.UInt64}))
     ids, order = sort_ids([members["id"]])
     codes, firsts = number_as_met(members["root"].to_numpy()[order])
     clusters, sizes = cluster_table(ids, firsts[codes])
-    yield Parcel(inbox.part, "clusters", clusters)
-    yield size_parcel(sizes)
+    yield Message(inbox.part, "clusters", clusters)
+    yield size_message(sizes)

@@ -106,7 +106,7 @@ def make_result(
     tally, rule = Tally(*np.sum([part.tally for part in parts], axis=0).tolist()), parts[0].rule
     compared = sum(compared for compared, _ in scored.told["counts"])
     structure: dict[str, Any] = cluster_counts(clusters) if clusters else {"cardinality": parts[0].cardinality}
-    outcome = describe_outcome(tally, rule, compared, structure, labelled, knows_loss=not job.plan.lone_name)
+    outcome = describe_outcome(tally, rule, compared, structure, labelled, knows_loss=not job.plan.only_name)
     pairs = pl.concat(part.pairs for part in parts)
     banded, counts = Scored(pairs, np.empty(0, np.int32)), pairs["count"].to_numpy()
     figures = aggregates.of_pairs(banded, counts, outcome, sum(scored.told["unkept"]), tally.lost)

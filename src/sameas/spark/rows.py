@@ -1,7 +1,7 @@
 """Rows on their way between tasks, and the records that any set of them makes.
 
 Codes mean nothing outside one task. So rows travel as text, each with the fingerprint of its record, and a task cleans
-those that it gets. With the same habits, a pair weighs the same whatever other rows are beside it.
+those that it gets. With the same fitted cleaning, a pair weighs the same whatever other rows are beside it.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,18 +12,18 @@ from uuid import uuid4
 import numpy as np
 import polars as pl
 
-from sameas.fields.field import HABITS
+from sameas.fields.field import CLEANING
 from sameas.fields.ids import read_ids
 from sameas.fields.plan import Plan
 from sameas.fields.records import CleanRows, Extent, Records, clean_rows, make_records
 from sameas.files.tables import Table
-from sameas.runtime.arrays import Ints, Longs, Words
+from sameas.runtime.arrays import Ints, Longs, ULongs
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
 from sameas.spark.cluster import scatter
-from sameas.spark.homes import Homes
 from sameas.spark.ledger import Ledger
 from sameas.spark.memory import recall, remember
-from sameas.spark.parcels import Inbox, Parcel
+from sameas.spark.messages import Inbox, Message
+from sameas.spark.partitioner import Partitioner
 from sameas.spark.survey import WholeCells
 from sameas.spark.totals import across_tasks
 
@@ -40,18 +40,18 @@ class Cleaner:
     empty: Rows
     texts: pl.DataFrame  # see `WholeCells`
     apart: Sequence[pl.Series]  # the labelled ids
-    habits: Ledger | None
+    cleaning: Ledger | None
     extent: Extent | None = None
     job: str = field(default_factory=lambda: uuid4().hex)
 
-    def join(self, parcels: Sequence[Rows]) -> Rows:
-        return [pl.concat(frames, how="diagonal") for frames in zip(self.empty, *parcels, strict=True)]
+    def join(self, messages: Sequence[Rows]) -> Rows:
+        return [pl.concat(frames, how="diagonal") for frames in zip(self.empty, *messages, strict=True)]
 
-    def join_once(self, parcels: Sequence[Rows]) -> Rows:
-        """`join` for parcels in which a row may come again."""
+    def join_once(self, messages: Sequence[Rows]) -> Rows:
+        """`join` for messages in which a row may come again."""
         return [
             rows.unique() if table.several_rows_per_id else rows.filter(rows.to_series().is_first_distinct())
-            for rows, table in zip(self.join(parcels), self.plan.tables, strict=True)
+            for rows, table in zip(self.join(messages), self.plan.tables, strict=True)
         ]
 
     def stamp(self, rows: Rows, origin: str | None = None) -> Rows:
@@ -67,7 +67,7 @@ class Cleaner:
         return self._records(self._clean(rows))
 
     def records_in(self, inbox: Inbox) -> Records:
-        """Those of the parcels named "rows". They may be the stamped rows of an "origin", less some records "gone"."""
+        """Those of the messages named "rows". They may be the stamped rows of an "origin", less some records "gone"."""
 
         def make() -> Records:
             known: CleanRows | None = recall(self.job, *inbox["origin"]) if len(inbox["origin"]) == 1 else None
@@ -77,20 +77,20 @@ class Cleaner:
                 known = known.where(~pl.Series(known.fingerprints).is_in(gone.implode()).to_numpy())
             return self._records(known)
 
-        key = f"{self.habits is None} {inbox.digest('rows')}"
+        key = f"{self.cleaning is None} {inbox.digest('rows')}"
         return replace(remember(self.job, key, make), part_of=self.extent)
 
     def _clean(self, rows: Rows) -> CleanRows:
-        cells, lone, habits = partial(WholeCells, texts=self.texts), self.plan.lone_name, None
-        if self.habits:
-            habits = {one.name: self.habits.general(one.name)[HABITS.names()] for one in self.plan.fields}
-        return clean_rows(as_tables(rows), self.plan, habits, as_words=lone, apart=self.apart, make_cells=cells)
+        cells, only_name, cleaning = partial(WholeCells, texts=self.texts), self.plan.only_name, None
+        if self.cleaning:
+            cleaning = {one.name: self.cleaning.general(one.name)[CLEANING.names()] for one in self.plan.fields}
+        return clean_rows(as_tables(rows), self.plan, cleaning, as_words=only_name, apart=self.apart, make_cells=cells)
 
     def _records(self, rows: CleanRows) -> Records:
-        values, habits = {one.name: cleaned.dictionary for one, _, cleaned in rows.fields}, None
-        if self.habits:
-            habits = {name: self.habits.about(name, own)[HABITS.names()] for name, own in values.items()}
-        return make_records(rows, habits, self.extent, across_tasks)
+        values, cleaning = {one.name: cleaned.dictionary for one, _, cleaned in rows.fields}, None
+        if self.cleaning:
+            cleaning = {name: self.cleaning.about(name, own)[CLEANING.names()] for name, own in values.items()}
+        return make_records(rows, cleaning, self.extent, across_tasks)
 
 
 def as_tables(rows: Rows) -> list[Table]:
@@ -98,7 +98,7 @@ def as_tables(rows: Rows) -> list[Table]:
     return [Table(frame, "", None, 0) for frame in rows]
 
 
-def rows_of(rows: Rows, records: Words | pl.Series) -> Rows:
+def rows_of(rows: Rows, records: ULongs | pl.Series) -> Rows:
     return [frame.filter(pl.col(RECORD).is_in(pl.Series(records).implode())) for frame in rows]
 
 
@@ -106,11 +106,15 @@ def rows_with_ids(rows: Rows, ids: Sequence[pl.Series]) -> Rows:
     return [frame.filter(frame.to_series().is_in(own.implode())) for frame, own in zip(rows, ids, strict=True)]
 
 
-def send_rows(rows: Rows, homes: Homes, by: Sequence[pl.Series] | None = None, name: str = "rows") -> Iterator[Parcel]:
+def send_rows(
+    rows: Rows, partitioner: Partitioner, by: Sequence[pl.Series] | None = None, name: str = "rows"
+) -> Iterator[Message]:
     """Each row to its record's home, or else to the part that its number in `by` gives."""
     for table, frame in enumerate(rows):
-        for part, _, some in scatter(frame, by[table] if by else homes.of(frame[RECORD]), homes.parts, name):
-            yield Parcel(part, name, [some if at == table else other.clear() for at, other in enumerate(rows)])
+        for part, _, some in scatter(
+            frame, by[table] if by else partitioner.of(frame[RECORD]), partitioner.parts, name
+        ):
+            yield Message(part, name, [some if at == table else other.clear() for at, other in enumerate(rows)])
 
 
 def frame_of(inbox: Inbox, name: str, schema: pl.Schema) -> pl.DataFrame:
@@ -121,15 +125,15 @@ def ends_of(pairs: pl.DataFrame) -> pl.Series:
     return pl.concat([pairs["a"], pairs["b"]])
 
 
-def name_pairs(fingerprints: Words, pairs: Longs) -> pl.DataFrame:
+def name_pairs(fingerprints: ULongs, pairs: Longs) -> pl.DataFrame:
     """Packed pairs of one task's records, as `PAIRS`."""
     return pl.DataFrame([fingerprints[ends] for ends in unpack_pairs(pairs)], PAIRS, orient="col")
 
 
-def places_of(fingerprints: Words, some: pl.Series) -> Ints:
+def places_of(fingerprints: ULongs, some: pl.Series) -> Ints:
     return np.searchsorted(fingerprints, some.to_numpy()).astype(np.int32)
 
 
-def place_pairs(fingerprints: Words, pairs: pl.DataFrame) -> Longs:
+def place_pairs(fingerprints: ULongs, pairs: pl.DataFrame) -> Longs:
     """The reverse of `name_pairs`. It keeps the order, so sorted pairs stay sorted."""
     return pack_pairs(places_of(fingerprints, pairs["a"]), places_of(fingerprints, pairs["b"]))

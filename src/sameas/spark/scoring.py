@@ -10,7 +10,7 @@ from pyspark import Broadcast
 
 from sameas.blocking.candidates import Candidates, make_candidates
 from sameas.fields.records import Extent, Records
-from sameas.labels.imposing import heeding
+from sameas.labels.constraints import constrained_scorer
 from sameas.labels.pairs import Labels
 from sameas.model.classes import MATCH
 from sameas.model.em import Parameters
@@ -19,15 +19,15 @@ from sameas.model.prior import count_support
 from sameas.model.saved import FieldModel
 from sameas.model.weights import Rarities, make_rarities
 from sameas.result.aggregates import count_weights
-from sameas.runtime.arrays import Bools, Words
+from sameas.runtime.arrays import Bools, ULongs
 from sameas.runtime.codes import number_as_met, scramble
 from sameas.runtime.pairs import unpack_pairs
 from sameas.scoring.scorer import Scorer, Scores
 from sameas.spark.cluster import Output
-from sameas.spark.homes import Homes
 from sameas.spark.ledger import Ledger
 from sameas.spark.memory import forget
-from sameas.spark.parcels import DRIVER, Inbox, Parcel
+from sameas.spark.messages import DRIVER, Inbox, Message
+from sameas.spark.partitioner import Partitioner
 from sameas.spark.rows import (
     PAIRS,
     RECORD,
@@ -40,14 +40,14 @@ from sameas.spark.rows import (
     send_rows,
 )
 from sameas.spark.shards import Shards
-from sameas.spark.transport import Parcels
+from sameas.spark.transport import Messages
 
 FOUND = pl.Schema({"a": pl.UInt64, "b": pl.UInt64, "note": pl.UInt8})
 SCORES = pl.Schema({"a": pl.UInt64, "b": pl.UInt64, "weight": pl.Float32, "support": pl.Float32})
 LABELS = pl.Schema({"a": pl.UInt64, "b": pl.UInt64, "match": pl.Boolean})
 
 
-class Judge(NamedTuple):
+class TaskScorer(NamedTuple):
     """All that a task needs in order to weigh pairs."""
 
     cleaner: Cleaner
@@ -70,12 +70,12 @@ def labels_among(labels: pl.DataFrame, records: Records) -> Labels:
     return Labels(place_pairs(records.fingerprints, own), own["match"].to_numpy())
 
 
-def pair_hashes(pairs: pl.DataFrame) -> Words:
+def pair_hashes(pairs: pl.DataFrame) -> ULongs:
     return scramble(scramble(pairs["a"].to_numpy()) + pairs["b"].to_numpy())
 
 
 def found_in(inbox: Inbox, extent: Extent) -> tuple[pl.DataFrame, Candidates]:
-    """The distinct pairs in the parcels named "found", and their bounds."""
+    """The distinct pairs in the messages named "found", and their estimates."""
     found = frame_of(inbox, "found", FOUND)
     found = found[number_as_met(pair_hashes(found))[1]]
     return found, make_candidates(np.arange(found.height), found["note"].to_numpy(), extent, loose=False)
@@ -83,20 +83,22 @@ def found_in(inbox: Inbox, extent: Extent) -> tuple[pl.DataFrame, Candidates]:
 
 def score(
     shards: Shards,
-    found: Parcels,
-    rows: Parcels,
-    judge: Broadcast[Judge],
+    found: Messages,
+    rows: Messages,
+    scorer: Broadcast[TaskScorer],
     keep: Callable[[Scores, Records], Bools],
     *,
     across: bool,
 ) -> Output:
-    """Parcels named "scores" at the home of `a`, with the pairs to `keep`. `rows` are on their way home.
+    """Messages named "scores" at the home of `a`, with the pairs to `keep`. `rows` are on their way home.
 
     A search `across` is cut at the model's least bounds, and gains the labelled pairs.
     """
     cluster, parts = shards.cluster, shards.parts
-    sent = cluster.send(partial(_send_pairs, judge, across, shards.homes), cluster.shuffle(parts, found, rows), parts)
-    return cluster.run(partial(_score, judge, keep), cluster.shuffle(parts, rows, sent))
+    sent = cluster.send(
+        partial(_send_pairs, scorer, across, shards.partitioner), cluster.shuffle(parts, found, rows), parts
+    )
+    return cluster.run(partial(_score, scorer, keep), cluster.shuffle(parts, rows, sent))
 
 
 def scores_in(frame: pl.DataFrame, records: Records) -> Scores:
@@ -104,33 +106,37 @@ def scores_in(frame: pl.DataFrame, records: Records) -> Scores:
     return scores.take(np.argsort(scores.pairs))
 
 
-def _send_pairs(judge: Broadcast[Judge], across: bool, homes: Homes, inbox: Inbox) -> Iterator[Parcel]:
-    cleaner, parameters, _, labels = judge.value
+def _send_pairs(
+    scorer: Broadcast[TaskScorer], across: bool, partitioner: Partitioner, inbox: Inbox
+) -> Iterator[Message]:
+    cleaner, parameters, _, labels = scorer.value
     assert cleaner.extent is not None
     found, candidates = found_in(inbox, cleaner.extent)
     pairs = found.select("a", "b")
     if across:
         pairs = pairs.filter(candidates.reaches(parameters["least_bounds"]))
         if labels.height:
-            pairs = pl.concat([pairs, labels.filter(homes.of(labels["b"]) == inbox.part).select("a", "b")]).unique()
-    yield from homes.send(pairs, "a", "pairs")
-    wanted = pl.DataFrame({RECORD: pairs["b"], " home": homes.of(pairs["a"])})
+            pairs = pl.concat(
+                [pairs, labels.filter(partitioner.of(labels["b"]) == inbox.part).select("a", "b")]
+            ).unique()
+    yield from partitioner.send(pairs, "a", "pairs")
+    wanted = pl.DataFrame({RECORD: pairs["b"], " home": partitioner.of(pairs["a"])})
     wanted = wanted.filter(pl.col(" home") != inbox.part).unique()
     rows = [own.join(wanted, on=RECORD) for own in cleaner.join_once(inbox["rows"])]
-    yield from send_rows([own.drop(" home") for own in rows], homes, [own[" home"] for own in rows])
+    yield from send_rows([own.drop(" home") for own in rows], partitioner, [own[" home"] for own in rows])
 
 
-def _score(judge: Broadcast[Judge], keep: Callable[[Scores, Records], Bools], inbox: Inbox) -> Iterator[Parcel]:
+def _score(scorer: Broadcast[TaskScorer], keep: Callable[[Scores, Records], Bools], inbox: Inbox) -> Iterator[Message]:
     forget()
-    cleaner, pairs = judge.value.cleaner, frame_of(inbox, "pairs", PAIRS)
+    cleaner, pairs = scorer.value.cleaner, frame_of(inbox, "pairs", PAIRS)
     records = cleaner.records(rows_of(cleaner.join_once(inbox["rows"]), ends_of(pairs)))
-    weigh = heeding(labels_among(judge.value.labels, records), Scorer(records, *judge.value.bind(records)))
+    weigh = constrained_scorer(labels_among(scorer.value.labels, records), Scorer(records, *scorer.value.bind(records)))
     scores = weigh(np.sort(place_pairs(records.fingerprints, pairs)))
     marks = keep(scores, records)
     kept, rest = scores.take(marks), scores.take(~marks)
-    yield Parcel(DRIVER, "unkept", count_weights(rest.weights, records.row_pairs(*unpack_pairs(rest.pairs))))
+    yield Message(DRIVER, "unkept", count_weights(rest.weights, records.row_pairs(*unpack_pairs(rest.pairs))))
     named = name_pairs(records.fingerprints, kept.pairs)
-    yield Parcel(inbox.part, "scores", named.with_columns(weight=kept.weights, support=kept.support))
-    if awaits_share(judge.value.parameters):
-        yield Parcel(DRIVER, "support", count_support(scores.support))
-    yield Parcel(DRIVER, "counts", (len(scores.pairs), len(kept.pairs)))
+    yield Message(inbox.part, "scores", named.with_columns(weight=kept.weights, support=kept.support))
+    if awaits_share(scorer.value.parameters):
+        yield Message(DRIVER, "support", count_support(scores.support))
+    yield Message(DRIVER, "counts", (len(scores.pairs), len(kept.pairs)))

@@ -17,7 +17,7 @@ from sameas.result.alerts import Alerts
 from sameas.screening.customers import sample_rows
 from sameas.spark.cluster import Cluster
 from sameas.spark.loading import ROW, load_tables
-from sameas.spark.parcels import Inbox, Parcel
+from sameas.spark.messages import Inbox, Message
 from sameas.spark.rows import as_tables
 from sameas.spark.saving import save_folder
 
@@ -59,21 +59,21 @@ class ClusterCustomers:
         return False
 
 
-def _sample(inbox: Inbox) -> Iterator[Parcel]:
+def _sample(inbox: Inbox) -> Iterator[Message]:
     if frames := [frame.drop(ROW) for _, frame in inbox["text"]]:
-        yield Parcel(0, "sample", _sample_of(frames))
+        yield Message(0, "sample", _sample_of(frames))
 
 
 def _sample_of(frames: list[pl.DataFrame]) -> pl.DataFrame:
     return sample_rows(as_tables(frames)).frame
 
 
-def _screen(screener: Broadcast[BatchScreener], name: str, inbox: Inbox) -> Iterator[Parcel]:
+def _screen(screener: Broadcast[BatchScreener], name: str, inbox: Inbox) -> Iterator[Message]:
     for batch in (batch for _, frame in inbox["text"] for batch in frame.iter_slices(BATCH)):
         first = batch[ROW][0]
         found = screener.value(Table(batch.drop(ROW), name, None, 0), (first or 1) - 1)
         unscreened = found.unscreened if first else found.unscreened.with_columns(row=pl.lit(None, pl.Int64))
-        yield Parcel(0, "found", found._replace(row_keys=found.row_keys[:0], unscreened=unscreened))
+        yield Message(0, "found", found._replace(row_keys=found.row_keys[:0], unscreened=unscreened))
 
 
 @dataclass(frozen=True, repr=False)

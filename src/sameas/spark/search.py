@@ -1,8 +1,8 @@
 """The search of one machine, with the keys ranked across the cluster.
 
 A block is only split by large keys. So a task can search all the blocks that start from some keys if it has, for each
-of their members, the sketch and the ranks of the large keys: its postings. Either each key has a task and the postings
-are shuffled there, or the seekers' postings are broadcast and every shard is searched where it lies.
+of their members, the signature and the ranks of the large keys: its postings. Either each key has a task and the
+postings are shuffled there, or the queries' postings are broadcast and every shard is searched where it lies.
 """
 
 from collections.abc import Iterator, Sequence
@@ -13,36 +13,37 @@ import numpy as np
 import polars as pl
 from pyspark import Broadcast
 
-from sameas.blocking.bound import Sketches, make_sketches
 from sameas.blocking.candidates import AROUND, flags_across, make_reach, search_index
-from sameas.blocking.index import SEEKS, SOUGHT, Reach, affordable_keys, file_index, key_loads, may_start, tally_keys
+from sameas.blocking.index import QUERY, REFERENCE, Reach, affordable_keys, file_index, key_loads, may_start, tally_keys
+from sameas.blocking.prefilter import Signatures, make_signatures
 from sameas.fields.field import Keys
 from sameas.fields.records import TABLE_BIT, Records
 from sameas.model.frequencies import record_rarities
-from sameas.runtime.arrays import Array, Bools, Bytes, Ints, Words
+from sameas.runtime.arrays import Array, Bools, Bytes, Ints, ULongs
 from sameas.runtime.codes import MISSING, look_up, number, number_as_met, scramble
 from sameas.spark.cluster import Feed, scatter
 from sameas.spark.counting import Counts
-from sameas.spark.homes import Homes
-from sameas.spark.parcels import DRIVER, Inbox, Parcel
+from sameas.spark.messages import DRIVER, Inbox, Message
+from sameas.spark.partitioner import Partitioner
 from sameas.spark.rows import RECORD, Cleaner, ends_of, name_pairs, rows_of, rows_with_ids, send_rows
 from sameas.spark.shards import Shards
 from sameas.spark.totals import across_tasks
-from sameas.spark.transport import Parcels
+from sameas.spark.transport import Messages
 
 # A record is posted for each of its keys, which are about this many. So the tasks of a large job hold this many times
 # their rows. An input that fits one of them is searched by one task for each core, which spares most of the copies.
 POSTINGS_A_ROW = 12
 _SMALL = -2  # in place of a rank
-_TALLIES = ["seeking", "sought", "both"]
+_TALLIES = ["querying", "reference", "both"]
 _LARGE = pl.Schema({"set": pl.UInt8, "hash": pl.UInt64} | dict.fromkeys(_TALLIES, pl.Int64))
 
 
 class Found(NamedTuple):
     """The candidate pairs of a search."""
 
-    pairs: Parcels  # parcels named "found", at the home of `b`, with the `note` of each bound. A pair may come again
-    rows: Parcels | None  # of their records, on the way home, where the shards are not at home
+    # Messages named "found", at the home of `b`, with the `note` of each estimate. A pair may come again.
+    pairs: Messages
+    rows: Messages | None  # of their records, on the way home, where the shards are not at home
     loose: bool
 
 
@@ -52,8 +53,8 @@ class _Brief(NamedTuple):
     cleaner: Broadcast[Cleaner]
     counts: Broadcast[Counts]
     reach: Reach
-    many: Bools | None  # the tables in which to look around the records in the parcels named "seekers"
-    homes: Homes
+    many: Bools | None  # the tables in which to look around the records in the messages named "queries"
+    partitioner: Partitioner
 
 
 class _Ranking(NamedTuple):
@@ -64,10 +65,10 @@ class _Ranking(NamedTuple):
 
 
 class _Postings(NamedTuple):
-    fingerprints: Words
+    fingerprints: ULongs
     flags: Bytes
-    sketches: Sketches
-    small: tuple[Ints, Words]  # records, and a hash of a key of each
+    signatures: Signatures
+    small: tuple[Ints, ULongs]  # records, and a hash of a key of each
     large: tuple[Ints, Ints]  # records, and the rank of a key of each
 
     def of(self, records: Bools, small: Bools | bool = True) -> _Postings:
@@ -77,17 +78,17 @@ class _Postings(NamedTuple):
         return _Postings(
             self.fingerprints[records],
             self.flags[records],
-            self.sketches._replace(words=self.sketches.words[records]),
+            self.signatures._replace(words=self.signatures.words[records]),
             (numbers[self.small[0][some]], self.small[1][some]),
             (numbers[self.large[0][large]], self.large[1][large]),
         )
 
 
-def search(shards: Shards, counts: Broadcast[Counts], around: tuple[Parcels, Bools] | None = None) -> Found:
-    """Find candidate pairs across the tables or, with `around`, of some seekers within the tables that it marks."""
+def search(shards: Shards, counts: Broadcast[Counts], around: tuple[Messages, Bools] | None = None) -> Found:
+    """Find candidate pairs across the tables or, with `around`, of some queries within the tables that it marks."""
     cluster, extent = shards.cluster, counts.value.extent
     reach = make_reach(extent, AROUND) if around else make_reach(extent)
-    brief = _Brief(shards.cleaner, counts, reach, around and around[1], shards.homes)
+    brief = _Brief(shards.cleaner, counts, reach, around and around[1], shards.partitioner)
     feed = shards.beside(around[0]) if around else Feed(shards.rows)
     tallies = cluster.run(partial(_tally_keys, brief), feed).named("keys")
     large = cluster.run(partial(_add_keys, reach), cluster.shuffle(shards.parts, tallies)).told["large"]
@@ -97,7 +98,7 @@ def search(shards: Shards, counts: Broadcast[Counts], around: tuple[Parcels, Boo
         post, look = partial(_post, brief, ranking, owners), partial(_search_keys, brief, ranking, owners)
         found = cluster.exchange(post, feed, owners, look)
         return Found(found.named("found").shuffle(shards.parts), None, any(found.told["loose"]))
-    posted = cluster.run(partial(_post_seekers, brief, ranking), feed)
+    posted = cluster.run(partial(_post_queries, brief, ranking), feed)
     for_all = posted.named("postings").union(around[0]) if around else posted.named("postings")
     found = cluster.run(partial(_search_shard, brief, ranking), cluster.beside(shards.rows, for_all))
     rows = found.named("rows").union(posted.named("rows")).shuffle(shards.parts)
@@ -109,13 +110,13 @@ def _keys_and_flags(brief: _Brief, inbox: Inbox) -> tuple[Records, list[Keys], B
     keys = [own for some in (field.keys() for field in records.fields) for own in some]
     if brief.many is None:
         return records, keys, flags_across(records)
-    seekers = pl.concat([pl.Series(dtype=pl.UInt64), *(own[RECORD] for own in inbox["seekers"])])
-    seeks = pl.Series(records.fingerprints).is_in(seekers.implode()).to_numpy()
-    flags = SEEKS * seeks | SOUGHT * np.repeat(brief.many, records.sizes)
+    queries = pl.concat([pl.Series(dtype=pl.UInt64), *(own[RECORD] for own in inbox["queries"])])
+    is_query = pl.Series(records.fingerprints).is_in(queries.implode()).to_numpy()
+    flags = QUERY * is_query | REFERENCE * np.repeat(brief.many, records.sizes)
     return records, [own for own in keys if own.looseness == 0], flags.astype(np.uint8)
 
 
-def _hashes(keys: Keys) -> Words:
+def _hashes(keys: Keys) -> ULongs:
     """What each key of a set is called in every shard. These are in the same order as the keys themselves."""
     hashes = np.arange(keys.keys.max(initial=0) + 2, dtype=np.uint64)
     if keys.spelled:
@@ -123,7 +124,7 @@ def _hashes(keys: Keys) -> Words:
     return hashes[:-1]
 
 
-def _tally_keys(brief: _Brief, inbox: Inbox) -> Iterator[Parcel]:
+def _tally_keys(brief: _Brief, inbox: Inbox) -> Iterator[Message]:
     _, key_sets, flags = _keys_and_flags(brief, inbox)
     frames = []
     for position, keys in enumerate(key_sets):
@@ -132,14 +133,14 @@ def _tally_keys(brief: _Brief, inbox: Inbox) -> Iterator[Parcel]:
         columns = [np.full(len(held), position, np.uint8), _hashes(keys)[held], *tallies[held].T]
         frames.append(pl.DataFrame(columns, _LARGE, orient="col"))
     frame = pl.concat(frames)
-    return scatter(frame, frame["hash"], brief.homes.parts, "keys")
+    return scatter(frame, frame["hash"], brief.partitioner.parts, "keys")
 
 
-def _add_keys(reach: Reach, inbox: Inbox) -> Iterator[Parcel]:
+def _add_keys(reach: Reach, inbox: Inbox) -> Iterator[Message]:
     keys = pl.concat([_LARGE.to_frame(), *inbox["keys"]]).group_by("set", "hash").sum()
     tallies = keys.select(_TALLIES).to_numpy()
     left_out = (tallies.sum(1) > reach.largest) & (not reach.lopsided)
-    yield Parcel(DRIVER, "large", keys.filter((key_loads(tallies, reach) > reach.limit) | left_out))
+    yield Message(DRIVER, "large", keys.filter((key_loads(tallies, reach) > reach.limit) | left_out))
 
 
 def _rank(large: pl.DataFrame, reach: Reach) -> _Ranking:
@@ -169,8 +170,10 @@ def _postings(brief: _Brief, ranking: _Ranking, inbox: Inbox) -> tuple[_Postings
         small.append((keys.records[rank == _SMALL], named[keys.keys[rank == _SMALL]]))
         large.append((keys.records[rank >= 0], rank[rank >= 0]))
     counted = brief.counts.value.bind(records.comparisons)
-    sketches = make_sketches(records.comparisons, list(map(record_rarities, records.comparisons, counted, strict=True)))
-    postings = _Postings(records.fingerprints, flags, sketches, _joined(small), _joined(large))
+    signatures = make_signatures(
+        records.comparisons, list(map(record_rarities, records.comparisons, counted, strict=True))
+    )
+    postings = _Postings(records.fingerprints, flags, signatures, _joined(small), _joined(large))
     return postings, any(key_sets[position].looseness for position in chosen)
 
 
@@ -178,58 +181,58 @@ def _joined(entries: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:
     return np.concatenate([records for records, _ in entries]), np.concatenate([keys for _, keys in entries])
 
 
-def _post(brief: _Brief, ranking: Broadcast[_Ranking], owners: int, inbox: Inbox) -> Iterator[Parcel]:
+def _post(brief: _Brief, ranking: Broadcast[_Ranking], owners: int, inbox: Inbox) -> Iterator[Message]:
     """A record goes once to each part from one of whose keys it starts."""
     postings, loose = _postings(brief, ranking.value, inbox)
     (holders, hashes), (members, ranks) = postings.small, postings.large
-    homes = (hashes % np.uint64(owners)).astype(np.int32)
+    partitioner = (hashes % np.uint64(owners)).astype(np.int32)
     starts = np.where(ranking.value.starting[ranks], ranks % owners, MISSING)
     for part in range(owners):
-        wanted, small = np.zeros(len(postings.flags), np.bool_), homes == part
+        wanted, small = np.zeros(len(postings.flags), np.bool_), partitioner == part
         wanted[holders[small]] = wanted[members[starts == part]] = True
-        yield Parcel(part, "postings", postings.of(wanted, small))
-    yield Parcel(DRIVER, "loose", loose)
+        yield Message(part, "postings", postings.of(wanted, small))
+    yield Message(DRIVER, "loose", loose)
 
 
-def _search_keys(brief: _Brief, ranking: Broadcast[_Ranking], owners: int, inbox: Inbox) -> Iterator[Parcel]:
+def _search_keys(brief: _Brief, ranking: Broadcast[_Ranking], owners: int, inbox: Inbox) -> Iterator[Message]:
     if postings := list(inbox.take("postings")):
         starting = ranking.value.starting
         pairs = _search(postings, starting & (np.arange(len(starting)) % owners == inbox.part), brief)
-        yield from brief.homes.send(pairs, "b", "found")
+        yield from brief.partitioner.send(pairs, "b", "found")
 
 
-def _post_seekers(brief: _Brief, ranking: Broadcast[_Ranking], inbox: Inbox) -> Iterator[Parcel]:
+def _post_queries(brief: _Brief, ranking: Broadcast[_Ranking], inbox: Inbox) -> Iterator[Message]:
     postings, loose = _postings(brief, ranking.value, inbox)
-    seekers = postings.of(postings.flags & SEEKS > 0)
-    yield Parcel(0, "postings", seekers)
+    queries = postings.of(postings.flags & QUERY > 0)
+    yield Message(0, "postings", queries)
     rows, labelled = brief.cleaner.value.join(inbox["rows"]), brief.cleaner.value.apart
-    yield from send_rows(rows_of(rows, seekers.fingerprints), brief.homes)
+    yield from send_rows(rows_of(rows, queries.fingerprints), brief.partitioner)
     if labelled:  # they are scored whether or not they are found
-        yield from send_rows(rows_with_ids(rows, labelled), brief.homes)
-    yield Parcel(DRIVER, "loose", loose)
+        yield from send_rows(rows_with_ids(rows, labelled), brief.partitioner)
+    yield Message(DRIVER, "loose", loose)
 
 
-def _search_shard(brief: _Brief, ranking: Broadcast[_Ranking], inbox: Inbox) -> Iterator[Parcel]:
+def _search_shard(brief: _Brief, ranking: Broadcast[_Ranking], inbox: Inbox) -> Iterator[Message]:
     postings, _ = _postings(brief, ranking.value, inbox)
-    pairs = _search([postings.of(postings.flags == SOUGHT), *inbox["postings"]], ranking.value.starting, brief)
-    yield from brief.homes.send(pairs, "b", "found")
-    yield from send_rows(rows_of(brief.cleaner.value.join(inbox["rows"]), ends_of(pairs)), brief.homes)
+    pairs = _search([postings.of(postings.flags == REFERENCE), *inbox["postings"]], ranking.value.starting, brief)
+    yield from brief.partitioner.send(pairs, "b", "found")
+    yield from send_rows(rows_of(brief.cleaner.value.join(inbox["rows"]), ends_of(pairs)), brief.partitioner)
 
 
 def _merged(some: list[_Postings]) -> _Postings:
     """All in the order of their fingerprints, as on one machine. The list is emptied, to free its memory."""
     fingerprints = np.concatenate([own.fingerprints for own in some])
     numbers, order = number(fingerprints)
-    words = np.empty((len(numbers), some[0].sketches.words.shape[1]), np.uint64)
+    words = np.empty((len(numbers), some[0].signatures.words.shape[1]), np.uint64)
     flags = np.empty(len(numbers), np.uint8)
-    sketches, small, large = some[0].sketches._replace(words=words), [], []
+    signatures, small, large = some[0].signatures._replace(words=words), [], []
     while some:
         own = some.pop(0)
         places, numbers = np.split(numbers, [len(own.flags)])
-        flags[places], words[places] = own.flags, own.sketches.words
+        flags[places], words[places] = own.flags, own.signatures.words
         small.append((places[own.small[0]], own.small[1]))
         large.append((places[own.large[0]], own.large[1]))
-    return _Postings(fingerprints[order], flags, sketches, _joined(small), _joined(large))
+    return _Postings(fingerprints[order], flags, signatures, _joined(small), _joined(large))
 
 
 def _by_record(records: Ints, keys: Ints) -> tuple[Ints, Ints]:
@@ -244,7 +247,7 @@ def _by_record(records: Ints, keys: Ints) -> tuple[Ints, Ints]:
 
 def _search(some: list[_Postings], starting: Bools, brief: _Brief) -> pl.DataFrame:
     """The pairs in the blocks that start from the small keys of these postings, and from the marked large ones."""
-    fingerprints, flags, sketches, (holders, hashes), (members, ranks) = _merged(some)
+    fingerprints, flags, signatures, (holders, hashes), (members, ranks) = _merged(some)
     codes, _ = number_as_met(hashes)
     tallies = tally_keys(Keys(holders, codes, 0), flags)
     useful = key_loads(tallies, brief.reach._replace(lopsided=False, largest=len(codes))) > 0
@@ -258,6 +261,6 @@ def _search(some: list[_Postings], starting: Bools, brief: _Brief) -> pl.DataFra
     del small, large
     starts = np.append(np.ones(first_large, np.bool_), starting[present])
     index = file_index(ranked, flags, first_large, starts, brief.reach)
-    pairs, notes = search_index(index, sketches, brief.reach.threshold)
+    pairs, notes = search_index(index, signatures, brief.reach.threshold)
     found = name_pairs(fingerprints, pairs).with_columns(note=notes)
     return found if brief.many is None else found.filter((pl.col("a") ^ pl.col("b")) < 1 << int(TABLE_BIT))

@@ -33,7 +33,7 @@ _ALWAYS = {
     "spark.sql.session.timeZone": "UTC",  # a timestamp's date is then the one that a single machine reads
     "spark.sql.adaptive.enabled": "false",  # these two cost time at every step, and gain none on so few rows
     "spark.sql.codegen.wholeStage": "false",
-    "spark.shuffle.compress": "false",  # parcels are compressed already
+    "spark.shuffle.compress": "false",  # messages are compressed already
     "spark.ui.showConsoleProgress": "false",
     "spark.log.level": "ERROR",
 }

@@ -14,8 +14,8 @@ from sameas.fields.plan import ColumnPlan, FieldPlan, Plan
 from sameas.fields.records import KINDS
 from sameas.spark.cluster import Cluster, scatter
 from sameas.spark.loading import ROW, Loaded
-from sameas.spark.parcels import DRIVER, Inbox, Parcel
-from sameas.spark.transport import Parcels
+from sameas.spark.messages import DRIVER, Inbox, Message
+from sameas.spark.transport import Messages
 
 # What a text means in these depends on the rest of its column, as "M" does beside "H". They have few distinct texts.
 _BY_COLUMN = ("date", "age", "sex", "category")
@@ -62,10 +62,10 @@ def with_ids(plan: Plan, loaded: Loaded) -> Plan:
 
 def survey(
     cluster: Cluster, loaded: Loaded, plan: Plan, used: Sequence[Sequence[str]], parts: int
-) -> tuple[Parcels, list[pl.DataFrame], pl.DataFrame]:
-    """Parcels named "rows", with the id and the `used` columns; each table's sample in that form; and the `TEXTS`.
+) -> tuple[Messages, list[pl.DataFrame], pl.DataFrame]:
+    """Messages named "rows", with the id and the `used` columns; each table's sample in that form; and the `TEXTS`.
 
-    A parcel holds a frame for each table. Rows stay where they were read, unless too few tasks did the reading, or
+    A message holds a frame for each table. Rows stay where they were read, unless too few tasks did the reading, or
     several rows may have one id.
     """
     samples = [
@@ -88,7 +88,7 @@ def survey(
     shards = [] if all(spread) else [output.named("rows")]
     if any(spread):
         shards.append(output.named("spread").shuffle(parts))
-    return Parcels.union(*shards), samples, cluster.fold(output, "texts", _add_texts)
+    return Messages.union(*shards), samples, cluster.fold(output, "texts", _add_texts)
 
 
 def _narrow(frame: pl.DataFrame, id_: str, names: Sequence[str]) -> pl.DataFrame:
@@ -103,7 +103,7 @@ def _survey(
     spread: list[bool],
     parts: int,
     inbox: Inbox,
-) -> Iterator[Parcel]:
+) -> Iterator[Message]:
     for table, whole in inbox["text"]:
         own = plan.tables[table]
         frame = _narrow(whole, str(own.id), empty[table].columns)
@@ -114,8 +114,8 @@ def _survey(
         for part, name, rows in (
             scatter(frame, hashes, parts, "spread/rows") if spread[table] else [(inbox.part, "rows", frame)]
         ):
-            yield Parcel(part, name, [*empty[:table], rows, *empty[table + 1 :]])
-        yield Parcel(0, "texts", _list_texts(plan.fields, [*empty[:table], frame, *empty[table + 1 :]]))
+            yield Message(part, name, [*empty[:table], rows, *empty[table + 1 :]])
+        yield Message(0, "texts", _list_texts(plan.fields, [*empty[:table], frame, *empty[table + 1 :]]))
 
 
 def _list_texts(fields: Sequence[FieldPlan], frames: list[pl.DataFrame]) -> pl.DataFrame:
@@ -131,17 +131,17 @@ def _add_texts(some: list[pl.DataFrame]) -> pl.DataFrame:
     return pl.concat([TEXTS.to_frame(), *some]).group_by("table", "column", "text").agg(pl.col("count").sum())
 
 
-def _find_repeated_ids(inbox: Inbox) -> Iterator[Parcel]:
+def _find_repeated_ids(inbox: Inbox) -> Iterator[Message]:
     if frames := inbox["ids"]:
         hashes = np.sort(pl.concat(frames)["hash"].to_numpy())
         if len(repeated := np.unique(hashes[1:][hashes[1:] == hashes[:-1]])):
-            yield Parcel(DRIVER, "ids", pl.DataFrame({"hash": repeated[:SUSPECTS]}))
+            yield Message(DRIVER, "ids", pl.DataFrame({"hash": repeated[:SUSPECTS]}))
 
 
-def _look_up_ids(plan: Plan, hashes: pl.Series, inbox: Inbox) -> Iterator[Parcel]:
+def _look_up_ids(plan: Plan, hashes: pl.Series, inbox: Inbox) -> Iterator[Message]:
     for table, frame in inbox["text"]:
         ids = frame.select(
             pl.lit(table).alias("table"), pl.col(str(plan.tables[table].id)).cast(pl.String).alias("id"), ROW
         )
         found = ids.filter(pl.col("id").hash(table).is_in(hashes.implode()))
-        yield Parcel(DRIVER, "ids", found.filter(pl.int_range(pl.len()).over("id") < 2))
+        yield Message(DRIVER, "ids", found.filter(pl.int_range(pl.len()).over("id") < 2))

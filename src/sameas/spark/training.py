@@ -22,29 +22,29 @@ from sameas.fitting.training import (
     bands_of,
     draw_sample,
     fit_sample,
-    least_promise,
+    least_margin,
     look_alike,
 )
-from sameas.model.chance import Strangers
+from sameas.model.chance import RandomPairs
 from sameas.model.classes import MATCH
 from sameas.model.dependence import count_frequencies
 from sameas.model.fitted import Fitted
 from sameas.model.frequencies import Frequencies
 from sameas.model.saved import describe_model
 from sameas.model.weights import make_rarities
-from sameas.runtime.arrays import Bools, Words
+from sameas.runtime.arrays import Bools, ULongs
 from sameas.runtime.codes import distinct, scramble
 from sameas.scoring.scorer import Scorer, Scores
 from sameas.settings.options import Settings
 from sameas.spark.counting import SAME, Counts, count
-from sameas.spark.homes import Homes
-from sameas.spark.parcels import DRIVER, Inbox, Parcel
+from sameas.spark.messages import DRIVER, Inbox, Message
+from sameas.spark.partitioner import Partitioner
 from sameas.spark.rows import RECORD, Cleaner, ends_of, frame_of, place_pairs, rows_of
-from sameas.spark.scoring import SCORES, Judge, found_in, labels_among, pair_hashes, score
+from sameas.spark.scoring import SCORES, TaskScorer, found_in, labels_among, pair_hashes, score
 from sameas.spark.search import Found
 from sameas.spark.shards import Shards
 from sameas.spark.totals import across_tasks
-from sameas.spark.transport import Parcels
+from sameas.spark.transport import Messages
 
 RANDOM_RECORDS = 100_000  # of each table, from which come the random pairs and the choice of strata
 CONTESTED = 200_000  # pairs, from whose rivals the driver checks and adjusts the fit
@@ -55,22 +55,22 @@ def train(
     shards: Shards,
     cleaner: Cleaner,
     found: Found,
-    rows: Parcels,
+    rows: Messages,
     labels: pl.DataFrame,
     plan: Plan,
     settings: Settings,
     advance: Callable[[float], None],
-) -> Judge:
+) -> TaskScorer:
     """Fit the model on the cluster. `rows` holds at least those of the pairs, on their way home."""
     cluster, extent = shards.cluster, cleaner.extent
     assert extent is not None
-    likely = least_promise(plan.fields, extent)
+    likely = least_margin(plan.fields, extent)
     chosen = cluster.run(partial(_draw_pairs, extent, CONTESTED, likely, cluster.share(labels)), found.pairs)
     pairs = pl.concat(chosen.told["sample"]).sort("a", "b")
     contested = pl.concat(chosen.told["contested"]).sort("a", "b")
     wanted = cluster.share(pl.concat([ends_of(pairs), ends_of(contested), ends_of(labels)]).unique())
 
-    def fetch(same: Parcels) -> tuple[Inbox, Callable[[Records, list[Frequencies]], Counts]]:
+    def fetch(same: Messages) -> tuple[Inbox, Callable[[Records, list[Frequencies]], Counts]]:
         feed = shards.beside(same)
         return cluster.run(partial(_draw_records, wanted, extent), feed).told, lambda some, strata: count(
             shards, some, feed, strata
@@ -80,8 +80,10 @@ def train(
     records, random = (cleaner.records(cleaner.join(first[0][name])) for name in ("wanted", "random"))
     counted: list[Counts] = []
 
-    def describe(fitted: Fitted) -> Judge:
-        return Judge(cleaner, describe_model(plan, settings, records, fitted).parameters, counted[-1].ledger, labels)
+    def describe(fitted: Fitted) -> TaskScorer:
+        return TaskScorer(
+            cleaner, describe_model(plan, settings, records, fitted).parameters, counted[-1].ledger, labels
+        )
 
     def count_people(before: Round | None) -> Counted:
         told, count_all = first
@@ -90,13 +92,13 @@ def train(
             sure = partial(_sure, float(before.parameters.shares[MATCH]))
             scored = score(shards, found.pairs, rows, cluster.share(so_far), sure, across=True)
             told, count_all = fetch(
-                cluster.run(partial(_send_same, shards.homes), scored.named("scores")).named("same")
+                cluster.run(partial(_send_same, shards.partitioner), scored.named("scores")).named("same")
             )
         same = frame_of(told, "same", SAME)
         entities = _entities(random.fingerprints, same)
         counted[:] = [count_all(random, count_frequencies(random.comparisons, entities == random.fingerprints))]
         theirs, ours = (counted[0].bind(own.comparisons) for own in (random, records))
-        by_chance = Strangers(random).chances(theirs, make_rarities(random.comparisons, theirs), entities)
+        by_chance = RandomPairs(random).estimate_u(theirs, make_rarities(random.comparisons, theirs), entities)
         rarities = make_rarities(records.comparisons, ours)
         return Counted(_entities(records.fingerprints, same), counted[0].people, ours, rarities, by_chance)
 
@@ -121,7 +123,7 @@ def _contest_rate(candidates: int, most: int) -> float:
     return 1.0 if candidates <= most else most / (2 * candidates)
 
 
-def _entities(fingerprints: Words, same: pl.DataFrame) -> Words:
+def _entities(fingerprints: ULongs, same: pl.DataFrame) -> ULongs:
     return pl.Series(fingerprints).replace(same["record"], same["entity"]).to_numpy()
 
 
@@ -134,26 +136,26 @@ def _sure(share: float, scores: Scores, records: Records) -> Bools:
     return are_sure(scores, share)
 
 
-def _send_same(homes: Homes, inbox: Inbox) -> Iterator[Parcel]:
-    return homes.send(_same(frame_of(inbox, "scores", SCORES)), "record", "same")
+def _send_same(partitioner: Partitioner, inbox: Inbox) -> Iterator[Message]:
+    return partitioner.send(_same(frame_of(inbox, "scores", SCORES)), "record", "same")
 
 
 def _draw_pairs(
     extent: Extent, contested: int, likely: int, labels: Broadcast[pl.DataFrame], inbox: Inbox
-) -> Iterator[Parcel]:
+) -> Iterator[Message]:
     found, candidates = found_in(inbox, extent)
     bands, names = bands_of(candidates), pair_hashes(found)
     sizes = across_tasks("candidates", np.bincount(bands, minlength=_BANDS))
     chosen, counts = draw_sample(bands, sizes, names)
     ends = [drawn(found[end].to_numpy(), _contest_rate(int(sizes.sum()), contested)) for end in "ab"]
-    yield Parcel(DRIVER, "contested", found.filter(ends[0] | ends[1]))
+    yield Message(DRIVER, "contested", found.filter(ends[0] | ends[1]))
     labelled = np.isin(names, pair_hashes(labels.value))
-    yield Parcel(DRIVER, "sample", found.with_columns(count=np.where(labelled, 1.0, counts)).filter(chosen | labelled))
-    yield Parcel(DRIVER, "candidates", found.height)
-    yield Parcel(inbox.part, "same", _same(found.filter(look_alike(candidates, likely))))
+    yield Message(DRIVER, "sample", found.with_columns(count=np.where(labelled, 1.0, counts)).filter(chosen | labelled))
+    yield Message(DRIVER, "candidates", found.height)
+    yield Message(inbox.part, "same", _same(found.filter(look_alike(candidates, likely))))
 
 
-def _draw_records(wanted: Broadcast[pl.Series], extent: Extent, inbox: Inbox) -> Iterator[Parcel]:
+def _draw_records(wanted: Broadcast[pl.Series], extent: Extent, inbox: Inbox) -> Iterator[Message]:
     """The rows of the wanted records and of some drawn at random, and which of all those are not counted."""
     same = frame_of(inbox, "same", SAME).group_by("record").min()
     told = [pl.Series(dtype=pl.UInt64)]
@@ -164,5 +166,5 @@ def _draw_records(wanted: Broadcast[pl.Series], extent: Extent, inbox: Inbox) ->
         ]
         for name, some in (("random", random), ("wanted", rows_of(rows, wanted.value))):
             told += [own[RECORD] for own in some]
-            yield Parcel(DRIVER, name, some)
-    yield Parcel(DRIVER, "same", same.filter(pl.col("record").is_in(pl.concat(told).implode())))
+            yield Message(DRIVER, name, some)
+    yield Message(DRIVER, "same", same.filter(pl.col("record").is_in(pl.concat(told).implode())))

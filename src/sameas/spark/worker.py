@@ -21,18 +21,18 @@ from sameas.runtime.arrays import Array
 from sameas.runtime.memory import share_one_heap
 from sameas.runtime.threads import using_threads
 from sameas.spark.memory import own_folder
-from sameas.spark.parcels import DRIVER, DRIVER_KEY, Inbox, Parcel, part_of
+from sameas.spark.messages import DRIVER, DRIVER_KEY, Inbox, Message, part_of
 from sameas.spark.totals import UnknownTotalError, as_task
 
 REFUSAL, SHARE = "refusal", "share"
 _TABLE_BATCH = 1 << 16  # rows
 
-Job = Callable[[], Iterable[Parcel]]
+Job = Callable[[], Iterable[Message]]
 Reading = Callable[[Iterator[pa.RecordBatch]], Iterable[Job]]
 
 
 def serve_rows(reading: bytes, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """A task that turns the rows of a DataFrame into parcels, by a pickled `Reading`.
+    """A task that turns the rows of a DataFrame into messages, by a pickled `Reading`.
 
     Every task reads all its input before it writes: a socket that is full in both directions can stall for good.
     """
@@ -46,13 +46,13 @@ def serve_rows(reading: bytes, batches: Iterator[pa.RecordBatch]) -> Iterator[pa
 
 
 def serve_parts(
-    step: bytes, totals: Mapping[str, Array], shuffled: bool, task: int, parcels: Iterator[bytes]
+    step: bytes, totals: Mapping[str, Array], shuffled: bool, task: int, messages: Iterator[bytes]
 ) -> Iterator[tuple[int, bytes]]:
-    """A task that runs a step. `step` is the pickled work for each part, and the broadcast parcels that all get."""
+    """A task that runs a step. `step` is the pickled work for each part, and the broadcast messages that all get."""
     _set_up()
     work, for_all = pickle.loads(step)
     parts: dict[int, list[bytes]] = defaultdict(list, {task: []} if shuffled else {})
-    for packed in parcels:
+    for packed in messages:
         parts[task if shuffled and part_of(packed) != DRIVER else part_of(packed)].append(packed)
     yield from ((DRIVER_KEY, packed) for packed in parts.pop(DRIVER, ()))
     further = for_all.value if for_all else []
@@ -60,7 +60,7 @@ def serve_parts(
 
 
 def serve_table(name: str, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """A task that turns parcels of Polars frames into the rows of a DataFrame."""
+    """A task that turns messages of Polars frames into the rows of a DataFrame."""
     _set_up_libraries()
     for frame in Inbox(0, (packed for batch in batches for packed in batch.column(0).to_pylist())).take(name):
         table = frame.to_arrow()
@@ -70,15 +70,15 @@ def serve_table(name: str, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Rec
 
 
 def _do(jobs: Iterable[Job], totals: Mapping[str, Array]) -> Iterator[tuple[int, bytes]]:
-    """Bad input goes to the driver as a parcel too, since Spark would retry a task that failed and bury its message."""
+    """Bad input goes to the driver as a message too, since Spark would retry a failed task and bury its error."""
     with using_threads(1), as_task(totals):
         for job in jobs:
             try:
-                yield from map(Parcel.pack, job())
+                yield from map(Message.pack, job())
             except InputError as error:
-                yield Parcel(DRIVER, REFUSAL, str(error)).pack()
+                yield Message(DRIVER, REFUSAL, str(error)).pack()
             except UnknownTotalError as unknown:
-                yield Parcel(DRIVER, SHARE, (unknown.name, unknown.share)).pack()
+                yield Message(DRIVER, SHARE, (unknown.name, unknown.share)).pack()
     gc.collect()
     gc.freeze()  # Spark collects after each task, which would visit every object that Numba made
 

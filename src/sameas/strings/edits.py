@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sameas.runtime.arrays import Chars, Words
+from sameas.runtime.arrays import Chars, ULongs
 from sameas.runtime.kernel import popcount, step
 from sameas.strings.scratch import ONE, STRIP, TABLE, ZERO, forget_positions, note_positions, positions, wipe
 
@@ -11,13 +11,13 @@ _TWO = np.uint64(2)
 
 
 @step
-def levenshtein_distance(a: Chars, b: Chars, scratch: Words) -> int:
+def levenshtein_distance(a: Chars, b: Chars, scratch: ULongs) -> int:
     """The fewest insertions, deletions and substitutions that turn `a` into `b`."""
     return _bit_parallel_distance(a, b, scratch, ZERO)
 
 
 @step
-def osa_distance(a: Chars, b: Chars, scratch: Words) -> int:
+def osa_distance(a: Chars, b: Chars, scratch: ULongs) -> int:
     """Optimal string alignment: a swap of two neighbours is one edit too, but nothing is edited twice."""
     return _bit_parallel_distance(a, b, scratch, ~ZERO)
 
@@ -37,7 +37,7 @@ def _differing_parts(a: Chars, b: Chars) -> tuple[Chars, Chars]:
 
 
 @step
-def _bit_parallel_distance(a: Chars, b: Chars, scratch: Words, swaps_allowed: np.uint64) -> int:
+def _bit_parallel_distance(a: Chars, b: Chars, scratch: ULongs, swaps_allowed: np.uint64) -> int:
     """Myers's algorithm, with Hyyrö's term for swaps when `swaps_allowed` is all ones.
 
     Neighbouring cells of the table of distances (`a` down, `b` across) differ by at most one. So 64 cells of a column
@@ -75,7 +75,7 @@ def _bit_parallel_distance(a: Chars, b: Chars, scratch: Words, swaps_allowed: np
 
 
 @step
-def damerau_distance(a: Chars, b: Chars, scratch: Words) -> int:
+def damerau_distance(a: Chars, b: Chars, scratch: ULongs) -> int:
     """Unrestricted Damerau-Levenshtein distance: characters may also come or go between the two that are swapped.
 
     A swap with a gap in both texts is never cheaper than substitutions. So three rows of the table are enough, with

@@ -1,12 +1,12 @@
 """Similarity of two texts by their q-grams, for kernels to call. `scratch` comes from `new_scratch`."""
 
-from sameas.runtime.arrays import Chars, Words
+from sameas.runtime.arrays import Chars, ULongs
 from sameas.runtime.kernel import step
 from sameas.strings.scratch import ONE, TABLE, wipe
 
 
 @step
-def qgram_similarity(a: Chars, b: Chars, scratch: Words, q: int) -> float:
+def qgram_similarity(a: Chars, b: Chars, scratch: ULongs, q: int) -> float:
     """Dice's coefficient: the runs of `q` characters that the texts share, over the mean number that they have.
 
     There is no padding, and a repeated run counts as often as both texts have it. A text shorter than `q` has no

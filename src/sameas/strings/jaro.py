@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sameas.runtime.arrays import Chars, Words
+from sameas.runtime.arrays import Chars, ULongs
 from sameas.runtime.kernel import popcount, step
 from sameas.strings.scratch import ONE, STRIP, TABLE, ZERO, forget_positions, note_positions, positions, wipe
 
@@ -13,7 +13,7 @@ BOOST_ABOVE = 0.7
 
 
 @step
-def jaro_similarity(a: Chars, b: Chars, scratch: Words) -> float:
+def jaro_similarity(a: Chars, b: Chars, scratch: ULongs) -> float:
     """From 0 to 1, by the characters that the texts share at about the same place, and how many are out of order."""
     if len(a) == 0 or len(b) == 0:
         return 1.0 if len(a) == len(b) else 0.0
@@ -28,7 +28,7 @@ def jaro_similarity(a: Chars, b: Chars, scratch: Words) -> float:
 
 
 @step
-def jaro_winkler_similarity(a: Chars, b: Chars, scratch: Words) -> float:
+def jaro_winkler_similarity(a: Chars, b: Chars, scratch: ULongs) -> float:
     """Jaro similarity, raised for texts that are already close and begin alike."""
     similarity = jaro_similarity(a, b, scratch)
     if similarity <= BOOST_ABOVE:
@@ -40,7 +40,7 @@ def jaro_winkler_similarity(a: Chars, b: Chars, scratch: Words) -> float:
 
 
 @step
-def _pair_characters(a: Chars, b: Chars, scratch: Words, a_paired: Words, b_paired: Words) -> int:
+def _pair_characters(a: Chars, b: Chars, scratch: ULongs, a_paired: ULongs, b_paired: ULongs) -> int:
     """Pair each character of `a` with the first free one like it within reach in `b`, and count the pairs.
 
     `a_paired` gets a word a character and `b_paired` a bit a character, so a strip of `b` is searched in one go.
@@ -65,7 +65,7 @@ def _pair_characters(a: Chars, b: Chars, scratch: Words, a_paired: Words, b_pair
 
 
 @step
-def _out_of_order(a: Chars, b: Chars, a_paired: Words, b_paired: Words) -> int:
+def _out_of_order(a: Chars, b: Chars, a_paired: ULongs, b_paired: ULongs) -> int:
     """How often the texts differ when only their paired characters are read."""
     count, strip, waiting = 0, 0, b_paired[0]
     for i in range(len(a)):

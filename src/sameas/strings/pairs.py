@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from sameas.errors import InputError
-from sameas.runtime.arrays import Chars, Floats, Ints, Words
+from sameas.runtime.arrays import Chars, Floats, Ints, ULongs
 from sameas.runtime.kernel import kernel, step
 from sameas.runtime.threads import in_batches
 from sameas.strings.edits import damerau_distance, levenshtein_distance, osa_distance
@@ -80,13 +80,13 @@ def compare_at(measure: Measure, texts: Texts, left: Ints, right: Ints, q: int =
 
 
 @kernel
-def _fill_at(measure: int, q: int, texts: Texts, left: Ints, right: Ints, scratch: Words, scores: Floats) -> None:
+def _fill_at(measure: int, q: int, texts: Texts, left: Ints, right: Ints, scratch: ULongs, scores: Floats) -> None:
     for i in range(len(scores)):
         scores[i] = _score(measure, q, text_at(texts, left[i]), text_at(texts, right[i]), scratch)
 
 
 @kernel
-def _fill(measure: int, q: int, left: Texts, right: Texts, first: int, scratch: Words, scores: Floats) -> None:
+def _fill(measure: int, q: int, left: Texts, right: Texts, first: int, scratch: ULongs, scores: Floats) -> None:
     """Score the rows from `first` on, until `scores` is full. A side with one text offers it to every row."""
     for i in range(len(scores)):
         a = text_at(left, first + i if len(left.starts) > 2 else 0)
@@ -95,7 +95,7 @@ def _fill(measure: int, q: int, left: Texts, right: Texts, first: int, scratch: 
 
 
 @step
-def _score(measure: int, q: int, a: Chars, b: Chars, scratch: Words) -> float:
+def _score(measure: int, q: int, a: Chars, b: Chars, scratch: ULongs) -> float:
     if measure == Measure.JARO:
         return jaro_similarity(a, b, scratch)
     if measure == Measure.JARO_WINKLER:

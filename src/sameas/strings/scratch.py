@@ -6,7 +6,7 @@ stands in one strip of at most `STRIP` characters. The words after them are each
 
 import numpy as np
 
-from sameas.runtime.arrays import Chars, Words
+from sameas.runtime.arrays import Chars, ULongs
 from sameas.runtime.kernel import step
 
 STRIP = 64  # one bit a character in a machine word
@@ -15,7 +15,7 @@ ROWS = 4  # the most that any comparator needs after the table: see `damerau_dis
 ZERO, ONE = np.uint64(0), np.uint64(1)  # Numba makes a signed number of an unsigned word and a plain integer
 
 
-def new_scratch(longest: int) -> Words:
+def new_scratch(longest: int) -> ULongs:
     """Working memory for comparing texts of at most `longest` characters. Each thread needs its own.
 
     Kernels do not check bounds, so `longest` must cover both sides of every comparison.
@@ -24,7 +24,7 @@ def new_scratch(longest: int) -> Words:
 
 
 @step
-def note_positions(strip: Chars, scratch: Words) -> None:
+def note_positions(strip: Chars, scratch: ULongs) -> None:
     """Prepare `positions` for this strip."""
     bit = ONE
     for char in strip:
@@ -34,7 +34,7 @@ def note_positions(strip: Chars, scratch: Words) -> None:
 
 
 @step
-def positions(char: np.uint32, strip: Chars, scratch: Words) -> np.uint64:
+def positions(char: np.uint32, strip: Chars, scratch: ULongs) -> np.uint64:
     """A word with bit `i` set where `strip[i]` is `char`. Characters beyond the table are searched for."""
     found: np.uint64 = ZERO
     if char < TABLE:
@@ -49,7 +49,7 @@ def positions(char: np.uint32, strip: Chars, scratch: Words) -> np.uint64:
 
 
 @step
-def forget_positions(strip: Chars, scratch: Words) -> None:
+def forget_positions(strip: Chars, scratch: ULongs) -> None:
     """Undo `note_positions`, touching only the words that it set."""
     for char in strip:
         if char < TABLE:
@@ -57,7 +57,7 @@ def forget_positions(strip: Chars, scratch: Words) -> None:
 
 
 @step
-def wipe(words: Words) -> None:
+def wipe(words: ULongs) -> None:
     """Set to zero. A loop compiles much faster than assignment to a slice."""
     for i in range(len(words)):
         words[i] = ZERO

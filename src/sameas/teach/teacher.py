@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 
 from sameas.fields.records import Records
-from sameas.labels.imposing import oust_rivals
+from sameas.labels.constraints import apply_must_links
 from sameas.labels.pairs import NO_LABELS, Labels, find_labels
 from sameas.model.saved import Model
 from sameas.resolve.clusters import APART, Resolved, probability
 from sameas.resolve.components import components
 from sameas.resolve.merging import make_graph, merge
-from sameas.resolve.people import LINK_POWER, People
+from sameas.resolve.resolution import LINK_POWER, Resolution
 from sameas.resolve.sources import exclusive_flags
 from sameas.runtime.arrays import Array, Floats, Ints, Longs
 from sameas.runtime.codes import among, scramble
@@ -52,23 +52,23 @@ class Teacher:
         self.lesson = lesson
         self._learning = given is not None and len(labels.pairs) >= FEWEST_LABELS and 0 < labels.matches.mean() < 1
         self._preferred = NO_LABELS if given is None else find_labels(given.filter(are_preferred(given)), records)
-        self.heeded = NO_LABELS if self._learning else labels
+        self.constraints = NO_LABELS if self._learning else labels
         """The labels to resolve with. A lesson compares the answers with what the run would say without them."""
 
-    def correct(self, people: People, terms: Terms) -> People:
-        """`people` were resolved with the `heeded` labels. Any lesson is learned here."""
+    def correct(self, resolution: Resolution, terms: Terms) -> Resolution:
+        """`resolution` was made with the labels in `constraints`. Any lesson is learned here."""
         if not (self.lesson or self._learning):
-            return people
-        pairs = _Candidates(people, self._records, terms)
+            return resolution
+        pairs = _Candidates(resolution, self._records, terms)
         self.lesson = self.lesson or pairs.lesson(self._labels, self._preferred.pairs)
-        return self._settle(people, pairs.corrected(self.lesson) if self.lesson else pairs.chances, terms)
+        return self._settle(resolution, pairs.corrected(self.lesson) if self.lesson else pairs.chances, terms)
 
     def with_lesson(self, model: Model) -> Model:
         return replace(model, parameters=model.parameters | {"lesson": self.lesson.saved()}) if self.lesson else model
 
-    def _settle(self, people: People, chances: Floats, terms: Terms) -> People:
+    def _settle(self, resolution: Resolution, chances: Floats, terms: Terms) -> Resolution:
         """These probabilities of the pairs and then the copies, made to agree with each other and the labels."""
-        labels, (scores, before, unopposed, roots) = self._labels, people.resolved
+        labels, (scores, before, unopposed, roots) = self._labels, resolution.resolved
         chances, copies = np.split(chances, [len(before)])
         absent = labels.pairs[~among(labels.pairs, np.sort(scores.pairs))]
         weights, nothing = terms.weights(*unpack_pairs(absent)).astype(np.float32), np.zeros(len(absent))
@@ -78,22 +78,24 @@ class Teacher:
         before, chances, answers = np.append(before, nothing), np.append(chances, nothing), labels.answers(scores.pairs)
         unopposed[answers == 1] = np.inf
         if self._records.linking:
-            resolved = Resolved(scores, _share_out(people, scores.pairs, before, chances, answers), unopposed, roots)
-            return oust_rivals(labels, people._replace(resolved=resolved))
+            resolved = Resolved(
+                scores, _share_out(resolution, scores.pairs, before, chances, answers), unopposed, roots
+            )
+            return apply_must_links(labels, resolution._replace(resolved=resolved))
         bits = np.where(answers < 0, finite_log_odds(chances), (answers - 0.5) * np.inf)
-        flags = exclusive_flags(self._records, people.sources)
+        flags = exclusive_flags(self._records, resolution.sources)
         roots, (left, right) = _cluster_again(flags, scores.pairs, bits, self._cut), unpack_pairs(scores.pairs)
         chances = np.where(roots[left] == roots[right], np.maximum(chances, 1 / 2), np.minimum(chances, APART))
-        return people._replace(resolved=Resolved(scores, chances, unopposed, roots), copy_probabilities=copies)
+        return resolution._replace(resolved=Resolved(scores, chances, unopposed, roots), copy_probabilities=copies)
 
 
 class _Candidates:
     """The resolved pairs and then the copies, of which those that could matter are `_open`."""
 
-    def __init__(self, people: People, records: Records, terms: Terms) -> None:
-        roots = people.resolved.roots
-        scores = join_scores([people.resolved.scores, people.copies])
-        self.chances = np.append(people.resolved.probabilities, people.copy_probabilities)
+    def __init__(self, resolution: Resolution, records: Records, terms: Terms) -> None:
+        roots = resolution.resolved.roots
+        scores = join_scores([resolution.resolved.scores, resolution.copies])
+        self.chances = np.append(resolution.resolved.probabilities, resolution.copy_probabilities)
         left, right = unpack_pairs(scores.pairs)
         asked = ((left < records.sizes[0]) & (right >= records.sizes[0])) | (not records.linking)
         self._open = np.flatnonzero(asked & (self.chances > LEAST))
@@ -151,13 +153,13 @@ class _Candidates:
         return self._terms.traits(self._pairs.left[some], self._pairs.right[some]).hstack(self._standing[some])
 
 
-def _share_out(people: People, pairs: Longs, before: Floats, chances: Floats, answers: Array) -> Floats:
+def _share_out(resolution: Resolution, pairs: Longs, before: Floats, chances: Floats, answers: Array) -> Floats:
     """A record that can have one partner has no more than that in all, or than it had `before`.
 
     Its other pairs gain the odds that they would have gained from its denied pairs before the lesson.
     """
     denied, chances = before * (answers == 0), np.where(answers == 0, 0.0, chances)
-    one_partner = people.cardinality.endswith("one"), people.cardinality.startswith("one")
+    one_partner = resolution.cardinality.endswith("one"), resolution.cardinality.startswith("one")
     for end in np.array(unpack_pairs(pairs))[list(one_partner)]:
         lost = np.bincount(end, denied)[end]
         rivals = np.flatnonzero((lost > 0) & (answers < 0))

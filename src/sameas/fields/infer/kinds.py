@@ -43,7 +43,7 @@ def revise_kinds(matched: list[Sides]) -> list[Sides]:
             _learn(sides, "organisation_name", "its values do not look like the names of people")
     matched = _with_positions(matched, free)
 
-    # A lone text of a link is judged against decoys, and a text beside a person's name is only incidental.
+    # The only text of a link is judged against decoys, and a text beside a person's name is only incidental.
     telling = sum(sides[0].kind not in NEVER_IDENTIFYING for sides in matched)
     named = any(side.kind == "name" and not side.owner for sides in matched for side in sides)
     if [len(sides) for sides in matched] == [1] and free and _holds_more_than_names(free[0]):

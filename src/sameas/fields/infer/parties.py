@@ -37,7 +37,7 @@ def split_parties(plan: Plan, *, apart: bool) -> Plan:
     for field in plan.fields:
         roles = {column.role for side in field.columns for column in side}
         own = field.name == "name" and field.kind in NAME_KINDS
-        if roles == {"party_name"} and own and apart and not plan.lone_name:
+        if roles == {"party_name"} and own and apart and not plan.only_name:
             fields += [replace(field, kind="name"), replace(field, name=COMPANY)]
         else:
             fields.append(field)

@@ -109,7 +109,7 @@ def _drop_unmatched(tables: list[TableDraft], matched: list[Sides]) -> list[str]
 
 
 def _without_unrelated(matched: list[Sides]) -> list[Sides]:
-    """Beside a lone name, a number or text that namesakes do not share would seem to tell them apart."""
+    """In name-only linkage, a number or text that namesakes do not share would seem to tell them apart."""
     telling = [sides for sides in matched if sides[0].kind not in NEVER_IDENTIFYING]
     doubtful = [sides for sides in telling if all(map(_may_be_unrelated, sides))]
     names = [sides for sides in telling if sides not in doubtful]

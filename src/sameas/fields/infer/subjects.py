@@ -118,7 +118,7 @@ def _same_party(column: Draft, lead: Draft) -> bool:
 
 
 def demote_years(tables: list[TableDraft], columns: list[Draft]) -> None:
-    """Make a field of bare years a category. A year of publication or founding has none of a birth date's habits."""
+    """Make a field of bare years a category. A year of publication or founding has none of a birth date's errors."""
     bare = all(column.role == "year" and not column.topic and not column.stated.role for column in columns)
     if bare and not all(table.about_people for table in tables):
         for column in columns:

@@ -15,7 +15,7 @@ from sameas.fields.field import (
     Level,
     Scale,
     Scope,
-    Sketch,
+    Signature,
     count_rows,
     valueless_comparison,
 )
@@ -26,9 +26,9 @@ from sameas.fields.plan import FieldPlan
 from sameas.names import likeness as like
 from sameas.names.aliases import new_shortlist
 from sameas.names.alignment import PLACE, new_aligner
-from sameas.runtime.arrays import Ints, Words
-from sameas.runtime.bags import Bags, gather
+from sameas.runtime.arrays import Ints, ULongs
 from sameas.runtime.codes import MISSING, encode
+from sameas.runtime.ragged import Ragged, gather
 
 _RESPELLED = [like.JOINED, like.RESPELLED, like.TRANSLITERATED, like.VARIANT]
 _NEIGHBOUR, _PART, _CLOSE = [like.NEIGHBOUR, like.HOMOPHONE], [like.PART, like.STEM], [like.CLOSE, like.SOUND]
@@ -89,7 +89,7 @@ class Name(Field):
     def __init__(self, plan: FieldPlan, cleaned: Cleaned, saved: pl.DataFrame | None) -> None:
         self.plan, self._names, self._dictionary = plan, cleaned.bags, cleaned.dictionary
         words = self._names.items >> WORD_SHIFT
-        rows, self.habits = count_rows(cleaned, words, saved)
+        rows, self.cleaning = count_rows(cleaned, words, saved)
         self._words = NameWords(self._dictionary, rows)
         self._longest, pairs = int(self._names.sizes().max(initial=0)), self._words.signatures
         count, prefix = len(self._names.starts) - 1, "" if plan.name == "name" else f"{plan.name}: "
@@ -100,13 +100,13 @@ class Name(Field):
             here = self._names.items & PLACE == place
             firsts = gather(self._names.owners().compress(here), words.compress(here), count).firsts()
             if place == MIDDLE:
-                dictionary, held = self._dictionary, Bags(self._names.starts, words)
+                dictionary, held = self._dictionary, Ragged(self._names.starts, words)
             else:
                 both = np.stack([np.where(here, words, MISSING), words + np.int32(len(self._dictionary))], axis=1)
-                dictionary, held = doubled, Bags(twice, both.ravel())
-            sketch = Sketch(partial(_masks_in_place, self._names, pairs, place), 0.5, movable=True)
+                dictionary, held = doubled, Ragged(twice, both.ravel())
+            signature = Signature(partial(_masks_in_place, self._names, pairs, place), 0.5, movable=True)
             return Comparison(
-                prefix + name, name.replace(" ", "_"), scope, scale, dictionary, firsts, held, variety, sketch
+                prefix + name, name.replace(" ", "_"), scope, scale, dictionary, firsts, held, variety, signature
             )
 
         def form(name: str, scope: Scope, scale: Scale) -> Comparison:
@@ -141,6 +141,6 @@ class Name(Field):
             comparison.scale.grade(outcomes)
 
 
-def _masks_in_place(names: Bags, of_word: Words, place: int, which: slice) -> Words:
+def _masks_in_place(names: Ragged, of_word: ULongs, place: int, which: slice) -> ULongs:
     some = names.part(which)
     return some.fold(np.bitwise_or, of_word.take(some.items >> WORD_SHIFT) * (some.items & PLACE == place))

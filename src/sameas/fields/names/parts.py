@@ -12,9 +12,9 @@ from sameas.names.aliases import Shortlist, shortlist
 from sameas.names.alignment import MERITS, MOVING_COSTS, PLACE, Aligner, align, remembered_likeness
 from sameas.names.lexicon import Lexicon, count_words, first_word, length_of, lowest, wide
 from sameas.runtime.arrays import Array, Ints
-from sameas.runtime.bags import Bags, fetch_bags, next_flagged
 from sameas.runtime.codes import MISSING
 from sameas.runtime.kernel import inlined, kernel, pasted
+from sameas.runtime.ragged import Ragged, fetch_bags, next_flagged
 
 # The rows of the outcome.
 GIVEN_ROW, MIDDLE_ROW, FAMILY_ROW, ORDER_ROW, LENGTH_ROW = range(5)
@@ -27,7 +27,7 @@ _MERITS = np.append(MERITS, [5, 0])  # for ELSEWHERE and MISSING
 
 @kernel
 def compare_names(
-    names: Bags,
+    names: Ragged,
     lexicon: Lexicon,
     left: Ints,
     right: Ints,

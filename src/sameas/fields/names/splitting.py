@@ -11,7 +11,7 @@ import polars as pl
 
 from sameas.errors import InputError
 from sameas.fields.cells import Cells, Strand
-from sameas.fields.field import HABITS, UNREAD, Cleaned
+from sameas.fields.field import CLEANING, UNREAD, Cleaned
 from sameas.fields.plan import ColumnPlan, FieldPlan
 from sameas.names.alignment import PLACE
 from sameas.names.forms import LONGEST
@@ -21,9 +21,9 @@ from sameas.parse.folding import fold, is_placeholder
 from sameas.parse.masking import rewrite_where
 from sameas.parse.vocabulary import spellings
 from sameas.runtime.arrays import Array, Bools, Ints, Longs
-from sameas.runtime.bags import Bags, gather, starts_of
 from sameas.runtime.codes import encode, run_starts, scramble
 from sameas.runtime.kernel import kernel
+from sameas.runtime.ragged import Ragged, gather, starts_of
 from sameas.runtime.threads import each, in_batches
 lazy from sameas.fields.infer.values import are_people
 
@@ -75,7 +75,7 @@ def split_names(plan: FieldPlan, cells: Cells) -> Cleaned:
 
     def place(column: int) -> tuple[Longs, Ints, Ints]:
         strand, sizes = strands[column], pieces[column].list.len().fill_null(0).to_numpy()
-        tokens = _Tokens(Bags(starts_of(sizes), words[column]).owners(), words[column], kind_of.take(words[column]))
+        tokens = _Tokens(Ragged(starts_of(sizes), words[column]).owners(), words[column], kind_of.take(words[column]))
         placed = _place(tokens, strand).take(strand.codes)
         entries = placed.owners()
         rows = strand.rows.take(entries)
@@ -149,7 +149,7 @@ def _space_marks(texts: pl.Series) -> pl.Series:
     return texts.str.replace_many([",", "-"], [" , ", " - "]).str.replace_all("  +", " ").str.strip_chars()
 
 
-def _place(tokens: _Tokens, strand: Strand) -> Bags:
+def _place(tokens: _Tokens, strand: Strand) -> Ragged:
     """The items of each distinct text of one column."""
     count, role = len(strand.texts), strand.column.role
     generation = np.zeros(count, np.int32)
@@ -212,19 +212,19 @@ def _count_others(text: Ints, flags: Bools, before: Ints, after: Ints) -> None:
         seen = (seen + flags[i]) * (text[i] == text[i - 1])
 
 
-def _assemble(names: Longs, rows: Ints, items: Ints, cells: Cells, dictionary: pl.Series) -> Bags:
+def _assemble(names: Longs, rows: Ints, items: Ints, cells: Cells, dictionary: pl.Series) -> Ragged:
     """Put each name's words in the order given, middle, family; then each record's names in an order of content."""
     order = np.argsort(names * 4 + (items & PLACE), kind="stable")
     names, records, items = names[order], cells.owners.take(rows[order]), items[order]
     first = run_starts(names)
-    held = Bags(np.append(np.flatnonzero(first), len(items)), items)
+    held = Ragged(np.append(np.flatnonzero(first), len(items)), items)
     generation, marked = np.zeros(len(held.starts) - 1, np.int32), np.flatnonzero(items & GENERATION)
     np.maximum.at(generation, np.searchsorted(held.starts, marked, "right") - 1, items[marked] & GENERATION)
     position = held.places()
     items = (items & ~GENERATION) + (~first & (items & PLACE == GIVEN)) * np.int32(MIDDLE)
     items[held.starts[:-1]] |= generation | STARTS_NAME
     owners = records[held.starts[:-1]]
-    held = Bags(held.starts, items)
+    held = Ragged(held.starts, items)
     if np.all(owners[1:] > owners[:-1]) and position.max(initial=0) < MOST_WORDS:
         return gather(records, items, cells.count)
     if np.bincount(owners).max(initial=0) > 1:
@@ -236,7 +236,7 @@ def _assemble(names: Longs, rows: Ints, items: Ints, cells: Cells, dictionary: p
     return gather(records[positions], items[positions], cells.count)
 
 
-def _distinct_names(held: Bags, owners: Ints, position: Longs, whole: Bools, dictionary: pl.Series) -> Longs:
+def _distinct_names(held: Ragged, owners: Ints, position: Longs, whole: Bools, dictionary: pl.Series) -> Longs:
     """The names to keep, by record and longest first, without those that only repeat the ends of a longer one.
 
     A name that came in parts goes before one that came `whole`, since the places of its words are not guessed.
@@ -260,7 +260,7 @@ def _distinct_names(held: Bags, owners: Ints, position: Longs, whole: Bools, dic
     return names.filter(new)["index"].to_numpy().astype(np.int64)
 
 
-def _without_stand_ins(bags: Bags, dictionary: pl.Series) -> Bags:
+def _without_stand_ins(bags: Ragged, dictionary: pl.Series) -> Ragged:
     """A record whose only name is one such as John Doe has none."""
     listed = pl.Series(spellings("placeholders", "for a person")).str.split(" ")
     ends = listed.list.last()
@@ -277,8 +277,8 @@ def _without_stand_ins(bags: Bags, dictionary: pl.Series) -> Bags:
     return gather(bags.owners()[kept], bags.items[kept], len(bags.starts) - 1)
 
 
-def _without_unused_words(bags: Bags, dictionary: pl.Series) -> Cleaned:
+def _without_unused_words(bags: Ragged, dictionary: pl.Series) -> Cleaned:
     used = np.bincount(bags.items >> WORD_SHIFT, minlength=len(dictionary)) > 0
     words = (np.cumsum(used, dtype=np.int32) - 1).take(bags.items >> WORD_SHIFT)
     items = words << WORD_SHIFT | bags.items & (1 << WORD_SHIFT) - 1
-    return Cleaned(Bags(bags.starts, items), dictionary.filter(used), UNREAD.to_frame(), HABITS.to_frame())
+    return Cleaned(Ragged(bags.starts, items), dictionary.filter(used), UNREAD.to_frame(), CLEANING.to_frame())

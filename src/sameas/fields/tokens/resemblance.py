@@ -18,9 +18,9 @@ from sameas.names.forms import PLAIN
 from sameas.names.lexicon import Lexicon, count_words, first_word, form_of, is_number, length_of, wide
 from sameas.names.normalising import HAN
 from sameas.runtime.arrays import Array, Bools, Floats, Ints, Singles
-from sameas.runtime.bags import Bags, next_flagged
 from sameas.runtime.codes import MISSING
 from sameas.runtime.kernel import inlined, kernel, step
+from sameas.runtime.ragged import Ragged, next_flagged
 from sameas.strings.edits import osa_distance
 from sameas.strings.grams import qgram_similarity
 
@@ -89,7 +89,7 @@ class _Work(NamedTuple):
 
 
 def resemble(
-    names: Bags, longest: int, words: NameWords, rarities: Singles, marks: Bools, left: Ints, right: Ints
+    names: Ragged, longest: int, words: NameWords, rarities: Singles, marks: Bools, left: Ints, right: Ints
 ) -> Resemblances:
     """`rarities` holds each word's IDF, in units of the bits that single out one record. No bag is over `longest`."""
     found = Resemblances(np.zeros((len(left), len(MEASURES)), np.float32), np.full(len(left), MISSING, np.int32))
@@ -103,7 +103,7 @@ def resemble(
 
 @kernel
 def _resemble(
-    names: Bags,
+    names: Ragged,
     lexicon: Lexicon,
     left: Ints,
     right: Ints,

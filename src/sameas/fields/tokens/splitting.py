@@ -8,15 +8,15 @@ import numpy as np
 import polars as pl
 
 from sameas.fields.cells import Cells, Strand
-from sameas.fields.field import HABITS, UNREAD, Cleaned
+from sameas.fields.field import CLEANING, UNREAD, Cleaned
 from sameas.fields.names import splitting as personal
 from sameas.fields.plan import FieldPlan, name_parts
 from sameas.names.alignment import MOST_WORDS
 from sameas.names.forms import LONGEST
 from sameas.names.organisations import split_organisations, split_text
 from sameas.runtime.arrays import Ints
-from sameas.runtime.bags import Bags, starts_of
 from sameas.runtime.codes import encode, look_up, run_starts, scramble
+from sameas.runtime.ragged import Ragged, starts_of
 from sameas.runtime.threads import in_batches
 
 HEADING = 1
@@ -37,13 +37,13 @@ def split_tokens(plan: FieldPlan, cells: Cells) -> Cleaned:
         sizes = piece["words"].list.len().fill_null(0).to_numpy()
         form = np.append(parts[len(strands) + position] + 1, 0)[forms[position][0]]
         filled = np.flatnonzero(sizes.take(strand.codes))
-        names.append(_with_headings(Bags(starts_of(sizes), parts[position]), form).take(strand.codes[filled]))
+        names.append(_with_headings(Ragged(starts_of(sizes), parts[position]), form).take(strand.codes[filled]))
         owners.append(cells.owners[strand.rows[filled]])
-    every = Bags(
+    every = Ragged(
         starts_of(np.concatenate([own.sizes() for own in names])), np.concatenate([own.items for own in names])
     )
     bags = _by_record(every, np.concatenate(owners), cells.count, dictionary)
-    return Cleaned(bags, dictionary.str.head(LONGEST), UNREAD.to_frame(), HABITS.to_frame())
+    return Cleaned(bags, dictionary.str.head(LONGEST), UNREAD.to_frame(), CLEANING.to_frame())
 
 
 def decode_items(items: Ints) -> tuple[Ints, Ints]:
@@ -76,12 +76,12 @@ def _split(strand: Strand, organisations: bool) -> pl.DataFrame:
     return pl.concat(in_batches(split, len(strand.texts), 1 << 17) or [split(slice(0, 0))])
 
 
-def _with_headings(words: Bags, forms: Ints) -> Bags:
+def _with_headings(words: Ragged, forms: Ints) -> Ragged:
     items = np.insert(words.items << 1, words.starts[:-1], forms << 1 | HEADING)
-    return Bags(words.starts + np.arange(len(words.starts)), items)
+    return Ragged(words.starts + np.arange(len(words.starts)), items)
 
 
-def _by_record(names: Bags, owners: Ints, count: int, dictionary: pl.Series) -> Bags:
+def _by_record(names: Ragged, owners: Ints, count: int, dictionary: pl.Series) -> Ragged:
     """Each record's distinct names, in an order of their text. Codes would depend on the other records."""
     if np.any(owners[1:] <= owners[:-1]):
         texts = look_up(dictionary.hash().to_numpy(), decode_items(names.items)[0], 0)
@@ -89,7 +89,7 @@ def _by_record(names: Bags, owners: Ints, count: int, dictionary: pl.Series) -> 
         order = np.lexsort((content, owners))
         order = order[run_starts(owners[order]) | run_starts(content[order])]
         names, owners = names.take(order), owners[order]
-    return Bags(names.starts[starts_of(np.bincount(owners, minlength=count))], names.items)
+    return Ragged(names.starts[starts_of(np.bincount(owners, minlength=count))], names.items)
 
 
 def _from_personal_names(cleaned: Cleaned) -> Cleaned:
@@ -97,4 +97,4 @@ def _from_personal_names(cleaned: Cleaned) -> Cleaned:
     bags = cleaned.bags
     firsts = np.flatnonzero(bags.items & personal.STARTS_NAME)
     items = np.insert(bags.items >> personal.WORD_SHIFT << 1, firsts, HEADING)
-    return cleaned._replace(bags=Bags(bags.starts + np.searchsorted(firsts, bags.starts), items))
+    return cleaned._replace(bags=Ragged(bags.starts + np.searchsorted(firsts, bags.starts), items))

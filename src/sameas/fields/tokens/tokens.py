@@ -7,7 +7,7 @@ import polars as pl
 
 from sameas.fields.cells import Cells
 from sameas.fields.field import (
-    HABITS,
+    CLEANING,
     Cleaned,
     Compared,
     Comparison,
@@ -15,7 +15,7 @@ from sameas.fields.field import (
     Keys,
     Level,
     Scale,
-    Sketch,
+    Signature,
     count_rows,
     valueless_comparison,
 )
@@ -39,8 +39,8 @@ from sameas.fields.tokens.resemblance import (
 from sameas.fields.tokens.splitting import FORM_MARK, HEADING, decode_items, split_tokens
 from sameas.parse.vocabulary import spellings
 from sameas.runtime.arrays import Ints
-from sameas.runtime.bags import Bags, starts_of
 from sameas.runtime.codes import MISSING, encode
+from sameas.runtime.ragged import Ragged, starts_of
 from sameas.runtime.threads import in_batches
 
 FEWEST_RECORDS = 200  # rarity in a smaller table is judged as if it had this many
@@ -89,17 +89,17 @@ class Tokens(Field):
         self.plan, self._bags, self.dictionary = plan, cleaned.bags, cleaned.dictionary
         is_word, count = self._bags.items & HEADING == 0, len(self._bags.starts) - 1
         headings, before = np.flatnonzero(~is_word), starts_of(is_word)
-        self.names = Bags(np.append(before[headings], before[-1]), self._bags.items.compress(is_word) >> 1)
+        self.names = Ragged(np.append(before[headings], before[-1]), self._bags.items.compress(is_word) >> 1)
         self.owners = self._bags.owners()[headings]  # the record of each name
         self.named = self._bags.sizes() > 0
         self.has_aliases = len(headings) > ALIASED * np.count_nonzero(self.named)
         corporate = np.append(False, self.dictionary != FORM_MARK + SOLE_TRADER)[self._bags.items[headings] >> 1]
         self.companies = np.bincount(self.owners[corporate], minlength=count) > 0
-        self._words = Bags(before[self._bags.starts], self.names.items)
+        self._words = Ragged(before[self._bags.starts], self.names.items)
 
-        total = pl.DataFrame([("rows", "", max(len(self.owners), FEWEST_RECORDS))], HABITS, orient="row")
-        rows, self.habits = count_rows(cleaned._replace(habits=total), self.names.items, saved)
-        self.unit = float(np.log2(self.habits.filter(habit="rows", value="")["count"][0]))
+        total = pl.DataFrame([("rows", "", max(len(self.owners), FEWEST_RECORDS))], CLEANING, orient="row")
+        rows, self.cleaning = count_rows(cleaned._replace(cleaning=total), self.names.items, saved)
+        self.unit = float(np.log2(self.cleaning.filter(habit="rows", value="")["count"][0]))
         self.rarities = np.maximum(1 - np.log2(rows - 1) / self.unit, LEAST_RARITY).astype(np.float32)
         self._marks = self.dictionary.is_in(spellings("sibling_words", "sibling")).to_numpy(writable=True)
         self.words, self._longest = NameWords(self.dictionary, rows), int(self._bags.sizes().max(initial=0))
@@ -111,10 +111,10 @@ class Tokens(Field):
         if plan.kind == "text":
             masks = partial(sampled_masks, self._words, bit, hashes / 2.0**64)
         self.bits = self._words.fold(np.add, self.rarities.take(self.names.items)) * self.unit
-        sketch = Sketch(masks, 0.45, bits=self.bits.clip(max=MOST_BITS))
+        signature = Signature(masks, 0.45, bits=self.bits.clip(max=MOST_BITS))
         role, firsts = "text" if plan.kind == "text" else "organisation", self._words.firsts()
         self.comparisons = (
-            Comparison(plan.name, role, "person", _WORDS, self.dictionary, firsts, self._words, 2000, sketch),
+            Comparison(plan.name, role, "person", _WORDS, self.dictionary, firsts, self._words, 2000, signature),
         )
         if plan.kind == "organisation":
             self.comparisons += (
@@ -145,7 +145,7 @@ class Tokens(Field):
         less, more = measures[:, LESS_COVERED], measures[:, MORE_COVERED]
         alike = np.maximum((less + more) / 2, measures[:, SPELLING] - 0.25)
         sister = (more >= NEAR_EQUAL) & (measures[:, SIBLING] >= 1) & (self.plan.kind == "organisation")
-        ladder = [
+        conditions = [
             measures[:, SAME_WORDS] > 0,
             (np.maximum(less, measures[:, SPELLING]) >= 0.85) & (measures[:, NUMBERS_DIFFER] == 0) & ~sister,
             (alike >= 0.6) & (measures[:, NUMBERS_DIFFER] > 0),
@@ -157,7 +157,7 @@ class Tokens(Field):
             alike >= 0.2,
         ]
         into.levels[0] = np.where(
-            measures[:, CONSTANT] > 0, np.select(ladder, range(len(ladder)), len(ladder)), MISSING
+            measures[:, CONSTANT] > 0, np.select(conditions, range(len(conditions)), len(conditions)), MISSING
         )
         into.values[0] = np.where(rarest == MISSING, self.comparisons[0].values[np.minimum(left, right)], rarest)
         if len(self.comparisons) > 1:

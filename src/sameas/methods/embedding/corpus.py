@@ -14,8 +14,8 @@ from sameas.methods.embedding.entities import EntityColumns, choose_columns, ent
 from sameas.methods.embedding.sieve import Sieve, make_sieve
 from sameas.methods.embedding.tokens import tokenise
 from sameas.runtime.arrays import Array
-from sameas.runtime.bags import Bags, gather_sets
 from sameas.runtime.codes import number
+from sameas.runtime.ragged import Ragged, gather_sets
 from sameas.settings.embedding import Embedding
 from sameas.strings.texts import Texts, pack
 
@@ -30,8 +30,8 @@ class Corpus:
     """
 
     words: pl.Series  # in alphabetical order
-    documents: Bags  # each one's words, in order, with repeats
-    holders: Bags  # each document's records, as positions among the ids of all the tables
+    documents: Ragged  # each one's words, in order, with repeats
+    holders: Ragged  # each document's records, as positions among the ids of all the tables
     sizes: tuple[int, ...]  # the number of documents from each table
     ids: tuple[pl.Series, ...]  # for each table
     columns: tuple[EntityColumns, ...]  # for each table
@@ -51,9 +51,9 @@ class Corpus:
         return Texts(np.delete(spaced.items, ends[1:] - 1).view(np.uint32), ends - np.arange(len(ends)))
 
     @cached_property
-    def _spaced_words(self) -> Bags:
+    def _spaced_words(self) -> Ragged:
         chars, starts = pack(self.words + " ")
-        return Bags(starts, chars.view(np.int32))
+        return Ragged(starts, chars.view(np.int32))
 
     @cached_property
     def sieve(self) -> Sieve:

@@ -12,7 +12,7 @@ from sameas.fields.rewriting import rewrite_cells
 from sameas.files.tables import Table
 from sameas.methods.embedding.tokens import clean
 from sameas.runtime.arrays import Ints
-from sameas.runtime.bags import starts_of
+from sameas.runtime.ragged import starts_of
 from sameas.settings.checks import suggest
 from sameas.settings.embedding import Embedding
 

@@ -78,12 +78,12 @@ def find_matches(
         forecast.add(searched=share)
         advance(share)
 
-    def sift(seekers: Ints, others: Ints) -> Matches:
-        compared = len(seekers)
+    def sift(queries: Ints, others: Ints) -> Matches:
+        compared = len(queries)
         if compared >= SIEVED_FROM:
             least = options.similarity_threshold - 10.0**-SIMILARITY_DIGITS
-            seekers, others = corpus.sieve.hopeful(seekers, others, options.comparator, least)
-        pairs = pack_pairs(seekers, others)
+            queries, others = corpus.sieve.hopeful(queries, others, options.comparator, least)
+        pairs = pack_pairs(queries, others)
         similarities = compare_strings(corpus, *unpack_pairs(pairs), options.comparator)
         alike = similarities >= options.similarity_threshold
         forecast.add(matches=int(np.count_nonzero(alike)))

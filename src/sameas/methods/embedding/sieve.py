@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.runtime.arrays import Array, Bytes, Floats, Ints, Words
+from sameas.runtime.arrays import Array, Bytes, Floats, Ints, ULongs
 from sameas.runtime.kernel import inlined, kernel, popcount, prefetch
 from sameas.settings.embedding import Comparator
 from sameas.strings.jaro import BOOST_ABOVE, LONGEST_PREFIX, PREFIX_WEIGHT
@@ -84,7 +84,7 @@ def _by_letters(summaries: Array, left: Ints, right: Ints, measure: int, q: int,
 
 
 @kernel
-def _by_order(sieve: Sieve, left: Ints, right: Ints, measure: int, needed: Floats, places: Words, kept: Ints) -> int:
+def _by_order(sieve: Sieve, left: Ints, right: Ints, measure: int, needed: Floats, places: ULongs, kept: Ints) -> int:
     """Like `_by_letters`. `places` has a zero for each byte, and comes to say where the left text has it."""
     count, a = 0, sieve.summaries[0]
     for pair in range(len(left)):
@@ -118,7 +118,7 @@ def _lacking(a: Array, b: Array) -> int:
 
 
 @inlined
-def _count_shared(places: Words, sieve: Sieve, text: Array, reach: int) -> tuple[int, int]:
+def _count_shared(places: ULongs, sieve: Sieve, text: Array, reach: int) -> tuple[int, int]:
     """The letters that can be paired within `reach`, and the longest common subsequence, by Hyyrö's algorithm."""
     untaken, unmatched, window = ~ZERO, ~ZERO, (ONE << np.uint64(reach + 1)) - ONE
     for place in range(text["length"]):

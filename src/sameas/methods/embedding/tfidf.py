@@ -7,20 +7,20 @@ import polars as pl
 
 from sameas.blocking.vectors import Vectors
 from sameas.methods.embedding.corpus import Corpus
-from sameas.runtime.arrays import Floats, Ints, Longs, Words
-from sameas.runtime.bags import Bags, gather
+from sameas.runtime.arrays import Floats, Ints, Longs, ULongs
 from sameas.runtime.codes import number, run_starts, scramble
+from sameas.runtime.ragged import Ragged, gather
 from sameas.strings.texts import pack
 
 
 class Holders(NamedTuple):
     """How many entity strings have a word that hashes to each slot. Those of parts of the input add up."""
 
-    slots: Words  # sorted
+    slots: ULongs  # sorted
     counts: Floats
     strings: int
 
-    def of(self, slots: Words) -> Floats:
+    def of(self, slots: ULongs) -> Floats:
         return self.counts[np.searchsorted(self.slots, slots)]
 
 
@@ -63,9 +63,9 @@ def _entries(corpus: Corpus, length: int, seed: int) -> _Entries:
     return _Entries(owners, axes, frequencies, Holders(slots[examples], holding, int(copies.sum())))
 
 
-def hash_words(words: pl.Series, seed: int) -> Words:
+def hash_words(words: pl.Series, seed: int) -> ULongs:
     """A hash that, unlike that of Polars, is the same in every version."""
     chars, starts = pack(words)
-    letters = Bags(starts, chars.astype(np.int32))
+    letters = Ragged(starts, chars.astype(np.int32))
     places = np.arange(len(chars)) - starts[letters.owners()]
     return scramble(letters.fold(np.add, scramble(places << 32 | letters.items)) + scramble(np.array([seed])))

@@ -7,8 +7,8 @@ import polars as pl
 
 from sameas.parse.folding import fold, is_placeholder
 from sameas.parse.masking import null_where, rewrite_where
-from sameas.runtime.bags import Bags, gather, starts_of
 from sameas.runtime.codes import encode
+from sameas.runtime.ragged import Ragged, gather, starts_of
 from sameas.runtime.threads import each, in_batches
 
 _DROPPED = ".:"  # without a trace, so that O.Y. is oy and T:mi is tmi
@@ -31,7 +31,7 @@ def clean(values: pl.Series) -> pl.Series:
     return pl.concat([values.clear(), *in_batches(clean_batch, len(values), _BATCH)])
 
 
-def tokenise(cleaned: pl.Series, stop_words: Sequence[str]) -> tuple[Bags, pl.Series]:
+def tokenise(cleaned: pl.Series, stop_words: Sequence[str]) -> tuple[Ragged, pl.Series]:
     """Each string's words in alphabetical order, as positions in the alphabetical list of all the words.
 
     A string of nothing but stop words keeps them.
@@ -49,7 +49,7 @@ def tokenise(cleaned: pl.Series, stop_words: Sequence[str]) -> tuple[Bags, pl.Se
     order = words.arg_sort().to_numpy()
     ranks = np.argsort(order)[words_of.items]
 
-    def sorted_words(pieces_of: Bags) -> Bags:
+    def sorted_words(pieces_of: Ragged) -> Ragged:
         count = len(pieces_of.starts) - 1
         starts, positions = words_of.positions(pieces_of.items)
         owners = np.repeat(pieces_of.owners(), np.diff(starts))
@@ -60,26 +60,26 @@ def tokenise(cleaned: pl.Series, stop_words: Sequence[str]) -> tuple[Bags, pl.Se
 
     done = each(sorted_words, batches)
     sizes, items = np.concatenate([bags.sizes() for bags in done]), np.concatenate([bags.items for bags in done])
-    return Bags(starts_of(sizes), items), words.gather(order)
+    return Ragged(starts_of(sizes), items), words.gather(order)
 
 
 def _undotted(texts: pl.Series) -> pl.Series:
     return texts.str.replace_all(f"[{_DROPPED}]", "")
 
 
-def _split_in_batches(texts: pl.Series) -> tuple[list[Bags], pl.Series]:
+def _split_in_batches(texts: pl.Series) -> tuple[list[Ragged], pl.Series]:
     """`_split` on all threads, with one dictionary for all the batches. There is at least one."""
     batches, dictionaries = zip(*in_batches(lambda part: _split(texts[part]), len(texts) or 1, _BATCH), strict=True)
     codes, dictionary = encode(pl.concat(dictionaries))
     tables = np.split(codes, np.cumsum([len(own) for own in dictionaries])[:-1])
-    return [Bags(bags.starts, table[bags.items]) for bags, table in zip(batches, tables, strict=True)], dictionary
+    return [Ragged(bags.starts, table[bags.items]) for bags, table in zip(batches, tables, strict=True)], dictionary
 
 
-def _split(texts: pl.Series) -> tuple[Bags, pl.Series]:
+def _split(texts: pl.Series) -> tuple[Ragged, pl.Series]:
     """What lies between the spaces of each text, as codes, and the dictionary of those."""
     lists = texts.str.split(" ")
     codes, dictionary = encode(lists.explode().drop_nulls())
-    bags = Bags(starts_of(lists.list.len().to_numpy()), codes)
+    bags = Ragged(starts_of(lists.list.len().to_numpy()), codes)
     filled = (dictionary != "").to_numpy()
     if filled.all():
         return bags, dictionary

@@ -16,9 +16,9 @@ import polars as pl
 from sameas.blocking.vectors import Vectors, dense_vectors
 from sameas.methods.embedding.corpus import Corpus
 from sameas.runtime.arrays import Array, Floats, Ints, Longs, Singles
-from sameas.runtime.bags import Bags, gather_sets
 from sameas.runtime.codes import number, scramble
 from sameas.runtime.kernel import inlined, kernel, prefetch
+from sameas.runtime.ragged import Ragged, gather_sets
 from sameas.strings.texts import pack
 
 FIRST_RATE, WINDOW = 0.025, 5  # Spark's defaults, which the published pipeline kept, as it did the single epoch
@@ -30,7 +30,7 @@ LANES = 4  # running sums in a dot product; rows are padded to a multiple of it 
 
 
 class _Network(NamedTuple):
-    rows_of: Bags  # for each word, the rows of `inputs` whose mean is its vector
+    rows_of: Ragged  # for each word, the rows of `inputs` whose mean is its vector
     inputs: Singles  # (rows, width)
     outputs: Singles  # (words, width)
 
@@ -50,19 +50,21 @@ def embed_word2vec(corpus: Corpus, length: int, seed: int, sub_words: bool) -> V
     if not len(corpus):
         return dense_vectors(np.empty((0, length)))
     count = len(corpus.words)
-    rows_of = sub_word_rows(corpus.words) if sub_words else Bags(np.arange(count + 1), np.arange(count, dtype=np.int32))
+    rows_of = (
+        sub_word_rows(corpus.words) if sub_words else Ragged(np.arange(count + 1), np.arange(count, dtype=np.int32))
+    )
     inputs = train_skip_gram(corpus.documents, rows_of, length, seed)
     words = _means(rows_of, inputs, length).astype(np.float32) if sub_words else inputs
     return dense_vectors(_means(corpus.documents, words, length))
 
 
-def sub_word_rows(words: pl.Series) -> Bags:
+def sub_word_rows(words: pl.Series) -> Ragged:
     """For each word, a row of its own and one for each distinct run of letters in "<word>".
 
     Runs are hashed to a fixed number of slots, which bounds the memory. Only the slots in use get a row.
     """
     chars, starts = pack("<" + words + ">")
-    word_at = Bags(starts, chars.view(np.int32)).owners()
+    word_at = Ragged(starts, chars.view(np.int32)).owners()
     hashes, owners, slots = scramble(chars), [np.arange(len(words), dtype=np.int32)], []
     for size in range(2, SUB_WORD_LETTERS.stop):
         hashes = scramble(hashes[:-1] + chars[size - 1 :])  # of the run of this size that starts at each letter
@@ -74,7 +76,7 @@ def sub_word_rows(words: pl.Series) -> Bags:
     return gather_sets(np.concatenate(owners), rows, len(words))
 
 
-def train_skip_gram(documents: Bags, rows_of: Bags, length: int, seed: int) -> Singles:
+def train_skip_gram(documents: Ragged, rows_of: Ragged, length: int, seed: int) -> Singles:
     """The input rows after one pass, padded with zeros. No word is too rare to count, and none is sampled away.
 
     The whole window always counts: a document's words are in alphabetical order, so nearer ones are no more telling.
@@ -152,7 +154,7 @@ def _nudge(vector: Singles, output: Singles, label: int, rate: float, step: Sing
         output[axis] += pull * vector[axis]
 
 
-def _means(bags: Bags, rows: Singles, length: int) -> Floats:
+def _means(bags: Ragged, rows: Singles, length: int) -> Floats:
     """(bags, length): the mean of the rows that each bag names. No bag is empty."""
     means = np.empty((len(bags.starts) - 1, length))
     _fill_means(bags, rows, means)
@@ -160,13 +162,13 @@ def _means(bags: Bags, rows: Singles, length: int) -> Floats:
 
 
 @kernel
-def _fill_means(bags: Bags, rows: Singles, means: Floats) -> None:
+def _fill_means(bags: Ragged, rows: Singles, means: Floats) -> None:
     for bag in range(len(means)):
         _mean_of_rows(bags, bag, rows, means[bag])
 
 
 @inlined
-def _mean_of_rows(bags: Bags, bag: int, rows: Singles, mean: Array) -> None:
+def _mean_of_rows(bags: Ragged, bag: int, rows: Singles, mean: Array) -> None:
     own = bags.items[bags.starts[bag] : bags.starts[bag + 1]]
     for axis in range(len(mean)):
         mean[axis] = 0

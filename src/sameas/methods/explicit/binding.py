@@ -10,7 +10,7 @@ from sameas.fields.field import Compared
 from sameas.fields.plan import Plan
 from sameas.fields.records import Records
 from sameas.files.tables import Table
-from sameas.methods.explicit.levels import Ladder
+from sameas.methods.explicit.levels import ComparisonLevels
 from sameas.methods.explicit.rules import RuleSet
 from sameas.methods.explicit.subjects import Values, find_subjects, narrow_plan, read_values
 from sameas.runtime.arrays import Ints
@@ -24,8 +24,9 @@ class Binding:
     def __init__(self, explicit: Explicit, values: Mapping[str, Values], plan: Plan, records: Records) -> None:
         self.explicit, self.plan, self.records, self.pair_count = explicit, plan, records, records.all_row_pairs
         self._values = values
-        self.ladders = {
-            name: Ladder(values[explicit.subject(name)], one.conditions) for name, one in explicit.comparisons.items()
+        self.level_sets = {
+            name: ComparisonLevels(values[explicit.subject(name)], one.conditions)
+            for name, one in explicit.comparisons.items()
         }
         self._setting = "match_rules" if explicit.match_rules else "blocking"
         self.candidates = RuleSet(self._setting, explicit.rules(self._setting) or [()], values, records)
@@ -34,16 +35,16 @@ class Binding:
 
     def compare(self, left: Ints, right: Ints, names: Sequence[str] | None = None) -> Compared:
         """A row for each of the named comparisons, or for all of them."""
-        ladders = [self.ladders[name] for name in (self.ladders if names is None else names)]
-        compared = Compared(*(np.empty((len(ladders), len(left)), kind) for kind in (np.int8, np.int32)))
-        for row, ladder in enumerate(ladders):
-            compared.levels[row], compared.values[row] = ladder.climb(left, right)
+        level_sets = [self.level_sets[name] for name in (self.level_sets if names is None else names)]
+        compared = Compared(*(np.empty((len(level_sets), len(left)), kind) for kind in (np.int8, np.int32)))
+        for row, level_set in enumerate(level_sets):
+            compared.levels[row], compared.values[row] = level_set.assign(left, right)
         return compared
 
     def untouched_by(self, rule: Rule) -> list[str]:
         """The comparisons that a rule does not look at. Only those can be learned within its blocks."""
         subjects = [self._values[str(condition.on)].subject for condition in rule]
-        return [name for name, one in self.ladders.items() if not any(map(one.values.subject.overlaps, subjects))]
+        return [name for name, one in self.level_sets.items() if not any(map(one.values.subject.overlaps, subjects))]
 
     def check_sizes(self, *, training: bool) -> None:
         for rules in [self.candidates, *self.training, self.prior_rules] if training else [self.candidates]:
@@ -69,18 +70,20 @@ class Binding:
 
     def comparison_of(self, condition: Condition) -> str | None:
         """The comparison that is on the same values as a rule's condition, if there is one."""
-        return next((name for name, one in self.ladders.items() if one.values is self._values[str(condition.on)]), None)
+        return next(
+            (name for name, one in self.level_sets.items() if one.values is self._values[str(condition.on)]), None
+        )
 
 
 def bind(
     explicit: Explicit,
     tables: Sequence[Table],
     plan: Plan,
-    habits: Mapping[str, pl.DataFrame] | None = None,
+    cleaning: Mapping[str, pl.DataFrame] | None = None,
     apart: Sequence[pl.Series] = (),
 ) -> Binding:
-    """Clean the fields that the model looks at. `habits` and `apart` are as in `prepare`."""
+    """Clean the fields that the model looks at. `cleaning` and `apart` are as in `prepare`."""
     subjects = find_subjects(plan, explicit.subjects())
     plan = narrow_plan(plan, list(subjects.values()))
-    records, values = read_values(tables, plan, list(subjects.values()), habits, apart)
+    records, values = read_values(tables, plan, list(subjects.values()), cleaning, apart)
     return Binding(explicit, {name: values[subject] for name, subject in subjects.items()}, plan, records)

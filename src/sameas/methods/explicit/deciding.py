@@ -1,17 +1,17 @@
-"""From the pairs that the rules let through to people: by the model's own resolving, pair by pair, or by rule."""
+"""From the pairs that the rules let through to entities: by the model's own resolving, pair by pair, or by rule."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from sameas.fields.records import Records
-from sameas.labels.imposing import heeding, separate
+from sameas.labels.constraints import constrained_scorer, separate
 from sameas.labels.pairs import Labels
 from sameas.methods.explicit.binding import Binding
 from sameas.methods.explicit.weighing import Weigher
 from sameas.resolve.clusters import Resolved, log_odds_of, probability
 from sameas.resolve.components import components
-from sameas.resolve.people import NEGLIGIBLE, People, cluster_cut, resolve_table, resolve_tables
+from sameas.resolve.resolution import NEGLIGIBLE, Resolution, cluster_cut, resolve_table, resolve_tables
 from sameas.runtime.arrays import Bools, Floats, Ints, Longs
 from sameas.runtime.codes import among, distinct
 from sameas.runtime.pairs import pack_pairs, unpack_pairs
@@ -46,18 +46,20 @@ def score_blocks(
 
     batches = binding.candidates.visit(score)
     scores = join_scores([kept for kept, _ in batches])
-    scores = join_scores([scores.take(~among(scores.pairs, labels.pairs)), heeding(labels, weigher)(labels.pairs)])
+    scores = join_scores(
+        [scores.take(~among(scores.pairs, labels.pairs)), constrained_scorer(labels, weigher)(labels.pairs)]
+    )
     return scores.take(np.argsort(scores.pairs)), sum(count for _, count in batches)
 
 
 def decide(
     binding: Binding, weigher: Weigher, scores: Scores, share: float, settings: Settings, labels: Labels
-) -> People:
-    records, explicit, score = binding.records, binding.explicit, heeding(labels, weigher)
+) -> Resolution:
+    records, explicit, score = binding.records, binding.explicit, constrained_scorer(labels, weigher)
     cut = cluster_cut(settings)
     if explicit.pairwise:
-        people = _each_alone(records, scores, scores.support + np.float64(log_odds_of(share)), cut)
-        return people._replace(resolved=people.resolved._replace(roots=separate(labels, people.resolved)))
+        resolution = _each_alone(records, scores, scores.support + np.float64(log_odds_of(share)), cut)
+        return resolution._replace(resolved=resolution.resolved._replace(roots=separate(labels, resolution.resolved)))
     scores = scores.take(np.not_equal(*unpack_pairs(scores.pairs)))
     if not records.linking:
         return resolve_table(records, scores, score, share, cut)
@@ -67,22 +69,22 @@ def decide(
         scored = weigher.weigh(pairs)
         return scored.take(scored.support > 0).pairs
 
-    def within_tables(seekers: Bools, others: Bools) -> Longs:
+    def within_tables(queries: Bools, others: Bools) -> Longs:
         on_left, found = np.arange(len(records)) < records.sizes[0], [scores.pairs[:0]]
         for table in (on_left, ~on_left):
-            found += binding.candidates.visit_between(seekers & table, others & table, explicit.most_pairs, promising)
+            found += binding.candidates.visit_between(queries & table, others & table, explicit.most_pairs, promising)
         return distinct(np.concatenate(found))
 
     return resolve_tables(records, scores, score, within_tables, share, cut, settings.cardinality)
 
 
-def match_by_rules(binding: Binding) -> People:
+def match_by_rules(binding: Binding) -> Resolution:
     pairs = np.sort(np.concatenate([np.empty(0, np.int64), *binding.candidates.visit(pack_pairs)]))
     bits = np.full(len(pairs), CERTAIN, np.float32)
     return _each_alone(binding.records, Scores(pairs, bits, bits), bits.astype(np.float64), 0.0)
 
 
-def _each_alone(records: Records, scores: Scores, bits: Floats, cut: float) -> People:
+def _each_alone(records: Records, scores: Scores, bits: Floats, cut: float) -> Resolution:
     """Every pair keeps its own probability. A cluster is all that the pairs at or above `cut` connect."""
     itself = np.equal(*unpack_pairs(scores.pairs))
     joining = scores.pairs[~itself & (bits >= cut) & (not records.linking)]
@@ -90,7 +92,7 @@ def _each_alone(records: Records, scores: Scores, bits: Floats, cut: float) -> P
         scores.take(~itself), probability(bits[~itself]), bits[~itself], components(len(records), joining)
     )
     if records.linking:
-        return People(resolved, scores.take(itself), np.empty(0), "many-to-many")
+        return Resolution(resolved, scores.take(itself), np.empty(0), "many-to-many")
     # Identical rows that no rule lets through are different people.
     repeated = np.flatnonzero(records.copies > 1)
     copies = Scores(pack_pairs(repeated, repeated), *np.full((2, len(repeated)), -CERTAIN, np.float32))
@@ -98,4 +100,4 @@ def _each_alone(records: Records, scores: Scores, bits: Floats, cut: float) -> P
     found = itself & among(scores.pairs, copies.pairs)
     copies.weights[scored], copies.support[scored] = scores.weights[found], scores.support[found]
     chances[scored] = probability(bits[found])
-    return People(resolved, copies, chances, "many-to-many")
+    return Resolution(resolved, copies, chances, "many-to-many")

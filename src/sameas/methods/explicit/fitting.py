@@ -61,7 +61,7 @@ def fit(binding: Binding, tallies: Mapping[str, Tally], labels: Labels) -> tuple
 class _Fitter:
     def __init__(self, binding: Binding, labels: Labels) -> None:
         self._binding, self._labels, self._explicit = binding, labels, binding.explicit
-        self._names, self._pairs = list(binding.ladders), max(binding.pair_count, 1)
+        self._names, self._pairs = list(binding.level_sets), max(binding.pair_count, 1)
         self._start_m = {
             name: np.append(np.full(len(one.levels), (1 - AGREEMENT) / len(one.levels)), AGREEMENT)
             for name, one in self._explicit.comparisons.items()

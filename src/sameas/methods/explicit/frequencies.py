@@ -7,7 +7,7 @@ import polars as pl
 
 from sameas.errors import InputError
 from sameas.fields.cells import Cells
-from sameas.fields.field import HABITS
+from sameas.fields.field import CLEANING
 from sameas.fields.plan import ColumnPlan, FieldPlan
 from sameas.fields.records import KINDS
 from sameas.files.tables import log_notes, read_table
@@ -44,9 +44,9 @@ def tally_values(binding: Binding, encoding: str | None) -> dict[str, Tally]:
     tallies = {}
     for name, comparison in binding.explicit.comparisons.items():
         if comparison.frequency_table is not None:
-            tallies[name] = _read_frequencies(comparison.frequency_table, binding.ladders[name].values, encoding)
+            tallies[name] = _read_frequencies(comparison.frequency_table, binding.level_sets[name].values, encoding)
         elif comparison.frequency:
-            tallies[name] = _count_here(binding.ladders[name].values)
+            tallies[name] = _count_here(binding.level_sets[name].values)
     return tallies
 
 
@@ -80,7 +80,7 @@ def _read_frequencies(path: str, values: Values, encoding: str | None) -> Tally:
     if part == NUMBER:
         rows, texts = read_numbers(alone, cells)
     else:
-        rows, texts = cleaned_texts(values.subject, KINDS[field.kind].clean(alone, cells, HABITS.to_frame()))
+        rows, texts = cleaned_texts(values.subject, KINDS[field.kind].clean(alone, cells, CLEANING.to_frame()))
     counts = pl.DataFrame({"value": texts, "count": np.ceil(amounts[rows] * WHOLE).astype(np.int64)}).drop_nulls()
     counts = counts.filter(pl.col("count") > 0).group_by("value").sum().sort("value")
     if len(values.dictionary) and not counts["value"].is_in(values.dictionary.implode()).any():

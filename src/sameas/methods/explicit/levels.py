@@ -16,22 +16,22 @@ from sameas.strings import phonetic
 from sameas.strings.pairs import MEASURES, compare_at
 from sameas.strings.texts import pack
 
-type Gauge = Callable[[Ints, Ints], Array]  # from pairs of value codes to scores, or to yes and no
+type Comparator = Callable[[Ints, Ints], Array]  # from pairs of value codes to scores, or to yes and no
 
 _OF_DATES = ("year", "month", "days_apart", "months_apart", "years_apart", *get_args(Precision))
 _SOUNDS = ("soundex", "metaphone", "nysiis")
 _ROUNDING = 1e-9  # so that a value on a threshold counts, whichever way its last bit fell
 
 
-class Ladder:
+class ComparisonLevels:
     """The levels of one comparison. The level after the last condition takes all other pairs."""
 
     def __init__(self, values: Values, conditions: Sequence[Condition]) -> None:
         self.values, self._conditions = values, conditions
         ways = {(condition.by, condition.length): condition for condition in conditions}
-        self._gauges = {way: _make_gauge(values, condition) for way, condition in ways.items()}
+        self._comparators = {way: _make_comparator(values, condition) for way, condition in ways.items()}
 
-    def climb(self, left: Ints, right: Ints) -> tuple[Array, Ints]:
+    def assign(self, left: Ints, right: Ints) -> tuple[Array, Ints]:
         """Each pair's level, MISSING if a side has no value, and the left value that reached it."""
         agreed, several = self.values.firsts[left], self.values.several
         levels = self._levels(agreed, self.values.firsts[right])
@@ -47,7 +47,8 @@ class Ladder:
         known = (a | b) >= 0
         a, b = a[known], b[known]
         reached, levels = np.full(len(a), len(self._conditions), np.int8), np.full(len(known), MISSING, np.int8)
-        readings = {way: gauge(a, b) for way, gauge in self._gauges.items()}  # once for all the thresholds on each
+        # Once for all the thresholds on each.
+        readings = {way: comparator(a, b) for way, comparator in self._comparators.items()}
         for level, condition in reversed(list(enumerate(self._conditions))):
             reached[_meets(condition, readings[condition.by, condition.length])] = level
         levels[known] = reached
@@ -83,7 +84,7 @@ def _check_kind(values: Values, condition: Condition) -> None:
         raise InputError(f"{by} codes letters, and {field.name!r} holds none. Change `by`.")
 
 
-def _make_gauge(values: Values, condition: Condition) -> Gauge:
+def _make_comparator(values: Values, condition: Condition) -> Comparator:
     _check_kind(values, condition)
     if condition.by == "exact":
         return np.equal
@@ -96,28 +97,28 @@ def _make_gauge(values: Values, condition: Condition) -> Gauge:
     return _at_coarser_precision(values.dictionary, condition.by)
 
 
-def _same(keys: pl.Series) -> Gauge:
+def _same(keys: pl.Series) -> Comparator:
     codes = encode(keys)[0]
     others = np.where(codes == MISSING, MISSING - 1, codes)  # so that two missing keys differ
     return lambda a, b: np.equal(codes[a], others[b])
 
 
-def _likeness(dictionary: pl.Series, by: str) -> Gauge:
+def _likeness(dictionary: pl.Series, by: str) -> Comparator:
     texts, (measure, q) = pack(dictionary.str.head(COMPARED_LENGTH)), MEASURES[by]
     return lambda a, b: compare_at(measure, texts, a, b, q)
 
 
-def _gap(dictionary: pl.Series, by: str) -> Gauge:
+def _gap(dictionary: pl.Series, by: str) -> Comparator:
     positions = _positions(dictionary, by)
 
-    def gauge(a: Ints, b: Ints) -> Floats:
+    def comparator(a: Ints, b: Ints) -> Floats:
         x, y = positions[a], positions[b]
         gaps: Floats = np.abs(x - y)
         if by == "relative_difference":
             np.divide(gaps, np.maximum(np.abs(x), np.abs(y)), out=gaps, where=gaps > 0)
         return gaps
 
-    return gauge
+    return comparator
 
 
 def _positions(texts: pl.Series, by: str) -> Floats:
@@ -142,7 +143,7 @@ def _period(dates: pl.Series, unit: str) -> pl.Series:
     return first.set((first != last).fill_null(True), None)
 
 
-def _at_coarser_precision(dates: pl.Series, by: str) -> Gauge:
+def _at_coarser_precision(dates: pl.Series, by: str) -> Comparator:
     if by == "compatible":
         first, last = (
             end.str.replace_all("-", "").str.pad_end(8, digit).cast(pl.Int32).to_numpy()

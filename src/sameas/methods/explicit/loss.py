@@ -27,8 +27,8 @@ def share_lost(binding: Binding, learned: Learned) -> float | None:
         return None
     random = np.random.default_rng(explicit.seed)
     drawn: dict[str, Longs] = {}
-    for name, ladder in binding.ladders.items():
-        m, filled = np.array(learned.terms[name].m), binding.filled_shares(ladder.values)
+    for name, level_set in binding.level_sets.items():
+        m, filled = np.array(learned.terms[name].m), binding.filled_shares(level_set.values)
         both = random.random(DRAWS) < filled[0] * filled[-1]
         drawn[name] = np.where(both, random.choice(len(m), DRAWS, p=m / m.sum()), MISSING)
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from sameas.errors import InputError
 from sameas.fields.records import Records
-from sameas.methods.explicit.levels import Ladder, key_texts
+from sameas.methods.explicit.levels import ComparisonLevels, key_texts
 from sameas.methods.explicit.subjects import Values, cross
 from sameas.runtime.arrays import Bools, Floats, Ints, Longs
-from sameas.runtime.bags import Bags, gather, gather_sets, starts_of
 from sameas.runtime.codes import encode, number, scramble
+from sameas.runtime.ragged import Ragged, gather, gather_sets, starts_of
 from sameas.runtime.threads import in_batches
 from sameas.settings.conditions import KEYS, Rule, rule_name
 
@@ -27,10 +27,10 @@ class _Grid:
     with itself, which stands for its identical rows.
     """
 
-    def __init__(self, keys: Bags, firsts: Bools, seconds: Bools | None) -> None:
+    def __init__(self, keys: Ragged, firsts: Bools, seconds: Bools | None) -> None:
         owners, count = keys.owners(), int(keys.items.max(initial=0)) + 1
 
-        def by_key(marked: Bools) -> Bags:
+        def by_key(marked: Bools) -> Ragged:
             return gather(keys.items[marked[owners]], owners[marked[owners]], count)
 
         ours = by_key(firsts)
@@ -58,11 +58,11 @@ class _Blocks:
 
     def __init__(self, rule: Rule, values: Mapping[str, Values], records: Records) -> None:
         self.rule, self._values, self._records = rule, values, records
-        self.ladders = [Ladder(values[str(condition.on)], [condition]) for condition in rule]
-        self.filters = [ladder for ladder, one in zip(self.ladders, rule, strict=True) if one.by not in KEYS]
+        self.level_sets = [ComparisonLevels(values[str(condition.on)], [condition]) for condition in rule]
+        self.filters = [level_set for level_set, one in zip(self.level_sets, rule, strict=True) if one.by not in KEYS]
 
     @cached_property
-    def keys(self) -> Bags:
+    def keys(self) -> Ragged:
         """Each record's keys: one for every combination of its values."""
         count = len(self._records)
         owners, keys = np.arange(count, dtype=np.int32), np.zeros(count, np.int32)
@@ -88,7 +88,7 @@ class _Blocks:
         return sizes
 
     def holds(self, left: Ints, right: Ints) -> Bools:
-        return _meet_all(self.ladders, left, right)
+        return _meet_all(self.level_sets, left, right)
 
     def largest_key(self) -> str:
         """The key of the largest block, in words."""
@@ -101,10 +101,10 @@ class _Blocks:
         return " and ".join(parts)
 
 
-def _meet_all(ladders: Sequence[Ladder], left: Ints, right: Ints) -> Bools:
+def _meet_all(level_sets: Sequence[ComparisonLevels], left: Ints, right: Ints) -> Bools:
     met = np.ones(len(left), np.bool_)
-    for ladder in ladders:
-        met[met] = ladder.climb(left[met], right[met])[0] == 0
+    for level_set in level_sets:
+        met[met] = level_set.assign(left[met], right[met])[0] == 0
     return met
 
 
@@ -122,12 +122,12 @@ class RuleSet:
             passed[~passed] = blocks.holds(left[~passed], right[~passed])
         return passed
 
-    def conditions(self) -> dict[str, Ladder]:
+    def conditions(self) -> dict[str, ComparisonLevels]:
         """Each condition of each rule, by name."""
         return {
-            f"rule {number}: {condition}": ladder
+            f"rule {number}: {condition}": level_set
             for number, blocks in enumerate(self._blocks, 1)
-            for condition, ladder in zip(blocks.rule, blocks.ladders, strict=True)
+            for condition, level_set in zip(blocks.rule, blocks.level_sets, strict=True)
         }
 
     def check_size(self, most: int) -> None:

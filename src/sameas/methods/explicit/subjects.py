@@ -20,8 +20,8 @@ from sameas.fields.tokens.splitting import HEADING
 from sameas.files.tables import Table
 from sameas.names.alignment import PLACE
 from sameas.runtime.arrays import Array, Bools, Ints, Longs
-from sameas.runtime.bags import Bags, gather_sets
 from sameas.runtime.codes import encode, run_starts, scramble
+from sameas.runtime.ragged import Ragged, gather_sets
 from sameas.runtime.threads import each
 from sameas.settings.checks import suggest
 
@@ -102,7 +102,7 @@ class Values:
     """Each record's set of values. A date reads `1975-03-12`, `1975-03`, `1975` or `1974/1975`."""
 
     subject: Subject
-    bags: Bags
+    bags: Ragged
     dictionary: pl.Series
 
     @cached_property
@@ -116,7 +116,7 @@ class Values:
         return several if several.any() else None
 
 
-def cross(bags: Bags, left: Ints, right: Ints) -> tuple[Longs, Ints, Ints]:
+def cross(bags: Ragged, left: Ints, right: Ints) -> tuple[Longs, Ints, Ints]:
     """Every item of each left bag with every item of its right bag, and the position of that pair of bags."""
     ours = bags.take(left)
     theirs = bags.take(right[ours.owners()])
@@ -127,11 +127,11 @@ def read_values(
     tables: Sequence[Table],
     plan: Plan,
     subjects: Sequence[Subject],
-    habits: Mapping[str, pl.DataFrame] | None,
+    cleaning: Mapping[str, pl.DataFrame] | None,
     apart: Sequence[pl.Series],
 ) -> tuple[Records, dict[Subject, Values]]:
-    """The distinct records, and their values for each subject. `habits` and `apart` are as in `prepare`."""
-    rows = clean_rows(tables, plan, habits, apart=apart)
+    """The distinct records, and their values for each subject. `cleaning` and `apart` are as in `prepare`."""
+    rows = clean_rows(tables, plan, cleaning, apart=apart)
     cleaned, numbers = {field: own for field, _, own in rows.fields}, {}
     for subject in {one for one in subjects if one.part == NUMBER}:
         cells = Cells([table.frame for table in tables], read_ids(tables, plan)[1], len(rows.fingerprints))
@@ -141,7 +141,7 @@ def read_values(
         held = gather_sets(owners, codes, cells.count)
         marks = held.fold(np.add, scramble(dictionary.hash(plan.fields.index(subject.field)).to_numpy())[held.items])
         rows = rows._replace(fingerprints=rows.fingerprints ^ marks >> _KEPT_BITS)
-    records = make_records(rows, habits)
+    records = make_records(rows, cleaning)
 
     def read(subject: Subject) -> Values:
         owners, texts = numbers.get(subject) or cleaned_texts(subject, cleaned[subject.field])

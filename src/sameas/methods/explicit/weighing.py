@@ -10,9 +10,9 @@ from sameas.model.em import term_weights
 from sameas.model.stated import Learned
 from sameas.model.weights import LEVELS, NO_CELL, Rarities, class_weights, gather_evidence
 from sameas.runtime.arrays import Array, Ints, Longs, Singles
-from sameas.runtime.bags import starts_of
 from sameas.runtime.codes import MISSING
 from sameas.runtime.pairs import unpack_pairs
+from sameas.runtime.ragged import starts_of
 from sameas.runtime.threads import in_batches
 from sameas.scoring.scorer import Scores, join_scores
 
@@ -21,14 +21,14 @@ class Weigher:
     """What `Scorer` is to the default model."""
 
     def __init__(self, binding: Binding, learned: Learned, tallies: Mapping[str, Tally]) -> None:
-        self._binding, self._blocking_bits, count = binding, np.float32(learned.blocking_bits), len(binding.ladders)
+        self._binding, self._blocking_bits, count = binding, np.float32(learned.blocking_bits), len(binding.level_sets)
         self._table, powers = np.zeros((1, count, NO_CELL + 1)), np.zeros((count, LEVELS), np.float32)
         bits = []
-        for row, (name, ladder) in enumerate(binding.ladders.items()):
+        for row, (name, level_set) in enumerate(binding.level_sets.items()):
             term = learned.terms[name]
             self._table[0, row, : len(term.m)] = np.log2(np.divide(term.m, term.c))
             powers[row, 0] = name in tallies
-            bits.append(-np.log2(tallies[name].shares(ladder.values.dictionary)) if name in tallies else np.empty(0))
+            bits.append(-np.log2(tallies[name].shares(level_set.values.dictionary)) if name in tallies else np.empty(0))
         self._rarities = Rarities(
             np.concatenate(bits).astype(np.float32),
             starts_of(np.array([len(own) for own in bits])),

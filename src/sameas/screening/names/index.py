@@ -13,7 +13,7 @@ from sameas.names.lexicon import INITIALS, WORD, Lexicon, extend_key, form_of, k
 from sameas.names.likeness import ACRONYM, CLOSE, SHORTEST_SKELETON, WITHIN, likeness
 from sameas.names.normalising import ARABIC
 from sameas.names.vocabulary import relatives
-from sameas.runtime.arrays import Array, Ints, Longs, Words
+from sameas.runtime.arrays import Array, Ints, Longs, ULongs
 from sameas.runtime.kernel import inlined, kernel, prefetch
 from sameas.screening.names.rarity import bits_of
 
@@ -46,7 +46,7 @@ def index_terms(listed: Lexicon, words: list[str]) -> TermIndex:
 
 
 @kernel
-def _fill_index(keys: Words, starts: Longs, related: Words, terms: Longs, index: TermIndex) -> None:
+def _fill_index(keys: ULongs, starts: Longs, related: ULongs, terms: Longs, index: TermIndex) -> None:
     """A counting sort of each term's keys but the first, and then of the keys that are `related` to `terms`."""
     for placing in range(2):
         for term in range(len(starts) - 1):
@@ -68,7 +68,7 @@ def _enter(index: TermIndex, key: np.uint64, term: int, placing: int) -> None:
     index.buckets[bucket] += 1
 
 
-def _keys_of(names: Lexicon) -> tuple[Words, Longs]:
+def _keys_of(names: Lexicon) -> tuple[ULongs, Longs]:
     keys = np.empty(len(names.chars) + (2 + FORMS) * len(names.terms), np.uint64)
     starts = np.zeros(len(names.terms) + 1, np.int64)
     _fill_keys(names, keys, starts)
@@ -76,13 +76,13 @@ def _keys_of(names: Lexicon) -> tuple[Words, Longs]:
 
 
 @kernel
-def _fill_keys(names: Lexicon, keys: Words, starts: Longs) -> None:
+def _fill_keys(names: Lexicon, keys: ULongs, starts: Longs) -> None:
     for term in range(len(names.terms)):
         starts[term + 1] = starts[term] + _keys(names, term, np.True_, keys[starts[term] :])
 
 
 @inlined
-def _keys(names: Lexicon, term: int, listed: np.bool_, into: Words) -> int:
+def _keys(names: Lexicon, term: int, listed: np.bool_, into: ULongs) -> int:
     """Write the term's keys, first the one for nicknames, and return their number.
 
     A short skeleton fits too many words, so it only serves between Arabic script and Latin letters. A customer's runs
@@ -117,7 +117,7 @@ def _salted(key: np.uint64, salt: int) -> np.uint64:
 
 @inlined
 def find_neighbours(
-    index: TermIndex, listed: Lexicon, ours: Lexicon, term: int, seen: Ints, keys: Words, scratch: Words, into: Array
+    index: TermIndex, listed: Lexicon, ours: Lexicon, term: int, seen: Ints, keys: ULongs, scratch: ULongs, into: Array
 ) -> int:
     """Fill `into` with the listed terms like one of ours. Return their number, or more than it holds if it is full.
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from sameas.names.alignment import new_aligner, new_memory
 from sameas.names.lexicon import count_words, wide
-from sameas.runtime.arrays import Array, Bytes, Ints, Longs, Words
-from sameas.runtime.bags import gather, starts_of
+from sameas.runtime.arrays import Array, Bytes, Ints, Longs, ULongs
 from sameas.runtime.codes import number_as_met
 from sameas.runtime.kernel import inlined, kernel
+from sameas.runtime.ragged import gather, starts_of
 from sameas.screening.names.coefficients import Weights
 from sameas.screening.names.index import MOST_KEYS, NEIGHBOUR, TermIndex, find_neighbours, index_terms
 from sameas.screening.names.measuring import ALIGNMENT, FAINT_BITS, HIT, INITIAL_BITS, PAIRED, SAME, Weighing, weigh
@@ -21,7 +21,7 @@ from sameas.screening.names.terms import MOST_WORDS, Names, make_names
 # Two names are aligned only if their like words could bring this many bits more than a hit needs, after a cost for each
 # name with words left over. With none more, the search is a fifth slower and finds hardly another alias.
 HOPEFUL, LEFT_OVER = 2.0, 3.0
-_BEARER = np.dtype([("name", "i4"), ("words", "u4")])
+_POSTING = np.dtype([("name", "i4"), ("words", "u4")])
 _SUMMARY = np.dtype(  # of a listed name's words that are not minor
     [
         ("starts", "i8"),  # two bits for the first three letters of each
@@ -39,8 +39,8 @@ _ROOM = 1 << 16  # at first, for the neighbours, hits and pairs of a call beyond
 
 
 class _Listed(NamedTuple):
-    starts: Longs  # of each term's bearers
-    bearers: Array
+    starts: Longs  # of each term's postings
+    postings: Array
     summaries: Array
 
 
@@ -50,7 +50,7 @@ class _Work(NamedTuple):
     seen: Ints
     tallies: Array  # of each listed name; zero between our names
     touched: Ints
-    keys: Words
+    keys: ULongs
     starts: Longs  # (MOST_WORDS, 2): the two bits of each word of our name
     weighing: Weighing
     least: float
@@ -65,12 +65,12 @@ class ListedNames:
         self._index = index_terms(self._names.lexicon, words)
         spans, summaries = self._names.spans, np.zeros(len(texts), _SUMMARY)
         summaries["kind"] = kinds
-        bearers = np.empty(len(spans), _BEARER)
-        _summarise(self._names, summaries, bearers)
+        postings = np.empty(len(spans), _POSTING)
+        _summarise(self._names, summaries, postings)
         # Thousands of names hold "al" or "Ltd", and none is found by that.
-        terms, bearers = spans[bearers["words"] > 0], bearers[bearers["words"] > 0]
+        terms, postings = spans[postings["words"] > 0], postings[postings["words"] > 0]
         starts = starts_of(np.bincount(terms, minlength=len(self._names.lexicon.terms)))
-        self._listed = _Listed(starts, bearers[np.argsort(terms, kind="stable")], summaries)
+        self._listed = _Listed(starts, postings[np.argsort(terms, kind="stable")], summaries)
 
     def find(self, texts: Sequence[str]) -> Array:
         """The pairs that are the same name or weigh enough for a hit, as ALIGNMENT records in the order of `texts`.
@@ -122,13 +122,13 @@ class ListedNames:
 
 
 @kernel
-def _summarise(listed: Names, summaries: Array, bearers: Array) -> None:
+def _summarise(listed: Names, summaries: Array, postings: Array) -> None:
     for position in range(len(summaries)):
         name, summary = listed.names[position], summaries[position]
         summary["major"] = (1 << name["size"]) - 1 & ~wide(name["minor"][summary["kind"]])
         for span in range(name["first"], name["last"]):
             words = listed.covers[span] & summary["major"]
-            bearers[span]["name"], bearers[span]["words"] = position, words
+            postings[span]["name"], postings[span]["words"] = position, words
             if span - name["first"] < name["size"] and words:
                 letter, start = _start(listed.lexicon.terms[listed.spans[span]])
                 summary["letters"] |= letter
@@ -195,12 +195,12 @@ def _tally(spans: Ints, covers: Longs, listed: _Listed, work: _Work) -> int:
             hit["words"], hit["level"], hit["bits"] = words, neighbour["level"], neighbour["bits"]
             hit["before"], work.weighing.heads[other] = work.weighing.heads[other], hits
             for entry in range(listed.starts[other], listed.starts[other + 1]):
-                bearer = listed.bearers[entry]
-                tally = work.tallies[bearer["name"]]
+                posting = listed.postings[entry]
+                tally = work.tallies[posting["name"]]
                 if tally["ours"] == 0:
-                    work.touched[touched], touched = bearer["name"], touched + 1
+                    work.touched[touched], touched = posting["name"], touched + 1
                 tally["ours"] |= words
-                tally["theirs"] |= bearer["words"]
+                tally["theirs"] |= posting["words"]
                 tally["bits"] += neighbour["bits"]
     return touched
 

@@ -33,9 +33,9 @@ from sameas.names.normalising import ARABIC, HAN, HANGUL, split_words, unmarked
 from sameas.names.phrases import FIRST, INSIDE, LAST
 from sameas.names.vocabulary import affixes
 from sameas.parse.vocabulary import rules, spellings, vocabulary
-from sameas.runtime.arrays import Array, Bools, Bytes, Ints, Longs, Words
-from sameas.runtime.bags import Bags
+from sameas.runtime.arrays import Array, Bools, Bytes, Ints, Longs, ULongs
 from sameas.runtime.kernel import inlined, kernel, step
+from sameas.runtime.ragged import Ragged
 from sameas.screening.names.rarity import Rarity
 
 MOST_WORDS = 32  # of one name; the rest is not compared
@@ -78,7 +78,7 @@ class Names(NamedTuple):
 class _Words(NamedTuple):
     """But for the bags, every array has an entry for each distinct word."""
 
-    of_names: Bags
+    of_names: Ragged
     after_comma: Bools  # for each item of `of_names`
     in_brackets: Bools
     after_sign: Bools
@@ -115,7 +115,7 @@ def make_names(texts: Sequence[str], rarity: Rarity, *, listed: bool = False) ->
 
 
 @kernel
-def _make(words: _Words, legal_forms: Words, places: Bytes, listed: bool, into: Names) -> tuple[int, int]:
+def _make(words: _Words, legal_forms: ULongs, places: Bytes, listed: bool, into: Names) -> tuple[int, int]:
     """Return the number of terms and of spans."""
     terms, spans, zero, whole = len(words.uses), 0, wide(0), wide(RUN)  # literals would compile it anew
     for position in range(len(into.names)):
@@ -198,7 +198,7 @@ def _add_run(
 
 
 @inlined
-def _mark_words(words: _Words, own: Ints, into: Lexicon, legal_forms: Words, places: Bytes, name: Array) -> None:
+def _mark_words(words: _Words, own: Ints, into: Lexicon, legal_forms: ULongs, places: Bytes, name: Array) -> None:
     """Legal forms are known by their letters, however those are spaced. A name is never made of minor words alone."""
     minor, prefix = name["minor"], 0
     minor[ORGANISATION] = minor[PERSON]
@@ -229,7 +229,7 @@ def _mark_words(words: _Words, own: Ints, into: Lexicon, legal_forms: Words, pla
 
 
 @cache
-def _legal_forms() -> tuple[Words, Bytes]:
+def _legal_forms() -> tuple[ULongs, Bytes]:
     """A hash table of the forms' keys, with a bit for each place of a form: first, inside, last or before a ship."""
     forms = [(form, (FIRST, INSIDE, LAST).index(place)) for form, place in placed_forms()]
     forms += [(form, 0) for form in leading_forms()]

@@ -1,4 +1,4 @@
-"""A cheap, hopeful guess at a pair's match weight, from one machine word for each comparison."""
+"""The prefilter: a cheap, optimistic estimate of a pair's match weight, from one machine word for each comparison."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 
 from sameas.fields.field import Comparison, incidental
 from sameas.fields.masks import MASK_BITS
-from sameas.runtime.arrays import Array, Bytes, Ints, Words
+from sameas.runtime.arrays import Array, Bytes, Ints, ULongs
 from sameas.runtime.kernel import inlined, popcount
 from sameas.runtime.threads import in_batches
 
@@ -29,10 +29,10 @@ _RARITIES = np.arange(1 << 64 - MASK_BITS)
 _GAINS = np.array([0 * _RARITIES + CONFLICT, near_bits(_RARITIES).clip(0), _RARITIES], np.int8)  # unlike, near, equal
 
 
-class Sketches(NamedTuple):
+class Signatures(NamedTuple):
     """The movable columns (the parts of one name) come first, and the incidental ones last."""
 
-    words: Words  # (records, columns): the mask above the value's rarity in bits
+    words: ULongs  # (records, columns): the mask above the value's rarity in bits
     overlaps: Ints  # for each column, in sixteenths
     movable: int  # how many columns
     households: int  # the first column of a household
@@ -40,40 +40,40 @@ class Sketches(NamedTuple):
     incidental: int  # the first of those
 
 
-def make_sketches(comparisons: Sequence[Comparison], rarities: Sequence[Bytes]) -> Sketches:
+def make_signatures(comparisons: Sequence[Comparison], rarities: Sequence[Bytes]) -> Signatures:
     """`rarities` holds each record's bits of surprise for each comparison."""
     columns = [
-        (_INCIDENTAL if doubtful else -1 if one.sketch.movable else _SCOPES.index(one.scope), one.sketch, bits)
+        (_INCIDENTAL if doubtful else -1 if one.signature.movable else _SCOPES.index(one.scope), one.signature, bits)
         for one, bits, doubtful in zip(comparisons, rarities, incidental(comparisons), strict=True)
-        if one.sketch
+        if one.signature
     ]
     columns.sort(key=lambda column: column[0])
     words = np.empty((len(rarities[0]), len(columns)), np.uint64)
 
     def fill(rows: slice) -> None:
-        for position, (_, sketch, bits) in enumerate(columns):
-            masks = sketch.masks(rows)
+        for position, (_, signature, bits) in enumerate(columns):
+            masks = signature.masks(rows)
             words[rows, position] = masks << _RARITY_BITS | bits[rows] * (masks > 0)
 
     in_batches(fill, len(words))
-    return Sketches(
+    return Signatures(
         words,
-        np.array([round(16 * sketch.overlap) for _, sketch, _ in columns], np.int32),
-        min(3, sum(sketch.movable for _, sketch, _ in columns)),
+        np.array([round(16 * signature.overlap) for _, signature, _ in columns], np.int32),
+        min(3, sum(signature.movable for _, signature, _ in columns)),
         *(sum(group < later for group, _, _ in columns) for later in (_HOUSEHOLD, _LOCATION, _INCIDENTAL)),
     )
 
 
 @inlined
-def bound(sketches: Sketches, a: int, b: int) -> tuple[int, int]:
+def prefilter(signatures: Signatures, a: int, b: int) -> tuple[int, int]:
     """The bits, and the number of conflicts in the name and the personal fields.
 
     Both records' words lie in a cache line or two, and nothing else is read.
     """
-    ours, theirs = sketches.words[a], sketches.words[b]
+    ours, theirs = signatures.words[a], signatures.words[b]
     total = conflicts = 0
-    if sketches.movable:
-        overlap = sketches.overlaps[0]
+    if signatures.movable:
+        overlap = signatures.overlaps[0]
         given, family = _gain(ours[0], theirs[0], overlap), _gain(ours[2], theirs[2], overlap)
         middle = max(0, _gain(ours[1], theirs[1], overlap))
         if min(given, family) <= 0:
@@ -86,18 +86,18 @@ def bound(sketches: Sketches, a: int, b: int) -> tuple[int, int]:
                 given, family = ahead, behind
         total, conflicts = given + middle + family, (given < 0) + (family < 0)
     # Unsigned, so that Numba need not allow for indices from the end.
-    movable, locations, width = np.uint64(sketches.movable), np.uint64(sketches.locations), np.uint64(len(ours))
+    movable, locations, width = np.uint64(signatures.movable), np.uint64(signatures.locations), np.uint64(len(ours))
     for column in range(movable, locations):
-        gain = _gain(ours[column], theirs[column], sketches.overlaps[column])
-        total, conflicts = total + gain, conflicts + int((gain < 0) & (np.int64(column) < sketches.households))
+        gain = _gain(ours[column], theirs[column], signatures.overlaps[column])
+        total, conflicts = total + gain, conflicts + int((gain < 0) & (np.int64(column) < signatures.households))
     best, further = 0, 0
-    for column in range(locations, np.uint64(sketches.incidental)):
-        gain = _gain(ours[column], theirs[column], sketches.overlaps[column])
+    for column in range(locations, np.uint64(signatures.incidental)):
+        gain = _gain(ours[column], theirs[column], signatures.overlaps[column])
         further += max(-1, min(gain, best, FURTHER_LOCATION))
         best = max(best, gain)
     worst = 0  # however many incidental values differ, they count as one
-    for column in range(np.uint64(sketches.incidental), width):
-        gain = _gain(ours[column], theirs[column], sketches.overlaps[column])
+    for column in range(np.uint64(signatures.incidental), width):
+        gain = _gain(ours[column], theirs[column], signatures.overlaps[column])
         total, worst = total + max(gain, 0), min(worst, gain)
     return total + best + further + worst, conflicts
 

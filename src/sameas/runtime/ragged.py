@@ -1,15 +1,15 @@
-"""Lists of integer codes, held in two flat arrays."""
+"""Ragged arrays: lists of integer codes, held in two flat arrays."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from sameas.runtime.arrays import Array, Ints, Longs, Words, for_kernel
+from sameas.runtime.arrays import Array, Ints, Longs, ULongs, for_kernel
 from sameas.runtime.codes import MISSING, distinct, scramble
 from sameas.runtime.kernel import inlined, kernel, prefetch
 
 
-class Bags(NamedTuple):
+class Ragged(NamedTuple):
     """A ragged array: a bag of integer codes for each position. Bag `i` is `items[starts[i]:starts[i + 1]]`."""
 
     starts: Longs
@@ -30,7 +30,7 @@ class Bags(NamedTuple):
         places -= self.starts.take(self.owners())
         return places
 
-    def fingerprints(self) -> Words:
+    def fingerprints(self) -> ULongs:
         """A hash of each bag's items that does not depend on their order."""
         return self.fold(np.add, scramble(self.items))
 
@@ -40,23 +40,23 @@ class Bags(NamedTuple):
         firsts[self.starts[1:] == self.starts[:-1]] = MISSING
         return firsts
 
-    def take(self, which: Array) -> Bags:
+    def take(self, which: Array) -> Ragged:
         """The bags at these positions."""
         which = which.astype(np.int64, copy=False)
         starts = np.zeros(len(which) + 1, np.int64)
         _size_bags(self.starts, which, starts)
-        taken = Bags(starts, np.empty(starts[-1], np.int32))
+        taken = Ragged(starts, np.empty(starts[-1], np.int32))
         _copy_bags(self, which, taken)
         return taken
 
-    def part(self, which: slice) -> Bags:
+    def part(self, which: slice) -> Ragged:
         """The consecutive bags in this slice, with no copy of their items."""
         starts = self.starts[which.start : which.stop + 1]
-        return Bags(starts - starts[0], self.items[starts[0] : starts[-1]])
+        return Ragged(starts - starts[0], self.items[starts[0] : starts[-1]])
 
-    def positions(self, which: Array) -> Bags:
+    def positions(self, which: Array) -> Ragged:
         """The bags at these positions, with where each item is now in place of the item."""
-        return Bags(self.starts, np.arange(len(self.items), dtype=np.int32)).take(which)
+        return Ragged(self.starts, np.arange(len(self.items), dtype=np.int32)).take(which)
 
     def fold(self, operation: np.ufunc, per_item: Array) -> Array:
         """`operation` over each bag's share of `per_item`. An empty bag gives 0."""
@@ -79,7 +79,7 @@ def _mark_owners(starts: Longs, owners: Ints) -> None:
 
 
 @kernel
-def _fold_words(owners: Ints, words: Words, adding: bool, folded: Words) -> None:
+def _fold_words(owners: Ints, words: ULongs, adding: bool, folded: ULongs) -> None:
     for i in range(min(len(owners), len(words))):
         folded[owners[i]] = folded[owners[i]] + words[i] if adding else folded[owners[i]] | words[i]
 
@@ -92,7 +92,7 @@ def _size_bags(starts: Longs, which: Longs, into: Longs) -> None:
 
 
 @kernel
-def _copy_bags(bags: Bags, which: Longs, into: Bags) -> None:
+def _copy_bags(bags: Ragged, which: Longs, into: Ragged) -> None:
     for i in range(len(which)):
         prefetch(bags.starts, which[min(i + 24, len(which) - 1)])
         prefetch(bags.items, bags.starts[which[min(i + 8, len(which) - 1)]])
@@ -107,18 +107,18 @@ def starts_of(sizes: Array) -> Longs:
     return starts
 
 
-def gather(owners: Array, items: Array, count: int) -> Bags:
+def gather(owners: Array, items: Array, count: int) -> Ragged:
     """`count` bags, each with its owner's items in the order given."""
     owners = for_kernel(owners, np.int32)
     if len(owners) != len(items) or owners.min(initial=0) < 0 or owners.max(initial=MISSING) >= count:
         raise ValueError(f"Expected {len(items)} owners from 0 to below {count}.")
-    bags = Bags(np.zeros(count + 2, np.int64), np.empty(len(items), np.int32))
+    bags = Ragged(np.zeros(count + 2, np.int64), np.empty(len(items), np.int32))
     _sort_by_counting(owners, for_kernel(items, np.int32), bags)
-    return Bags(bags.starts[:-1], bags.items)
+    return Ragged(bags.starts[:-1], bags.items)
 
 
 @kernel
-def _sort_by_counting(owners: Ints, items: Ints, into: Bags) -> None:
+def _sort_by_counting(owners: Ints, items: Ints, into: Ragged) -> None:
     """Each bag's start is first kept one place further on, where it moves up to the bag's end as items are filed."""
     starts, last = into.starts, len(owners) - 1
     for i in range(len(owners)):
@@ -133,7 +133,7 @@ def _sort_by_counting(owners: Ints, items: Ints, into: Bags) -> None:
         starts[owners[i] + 1] += 1
 
 
-def gather_sets(owners: Array, items: Array, count: int) -> Bags:
+def gather_sets(owners: Array, items: Array, count: int) -> Ragged:
     """`count` bags, each with its owner's distinct items, sorted. MISSING is left out."""
     present = items != MISSING
     if not present.all():
@@ -145,7 +145,7 @@ def gather_sets(owners: Array, items: Array, count: int) -> Bags:
 
 
 @inlined
-def fetch_bags(bags: Bags, left: Ints, right: Ints, pair: int) -> None:
+def fetch_bags(bags: Ragged, left: Ints, right: Ints, pair: int) -> None:
     """Ask for the bags of the pairs that come soon after this one. On a large table a kernel mostly waits for them."""
     later, soon = min(pair + 24, len(left) - 1), min(pair + 16, len(left) - 1)
     prefetch(bags.starts, np.int64(left[later]))
@@ -155,7 +155,7 @@ def fetch_bags(bags: Bags, left: Ints, right: Ints, pair: int) -> None:
 
 
 @inlined
-def next_flagged(bags: Bags, start: int, bag: int, flag: int) -> int:
+def next_flagged(bags: Ragged, start: int, bag: int, flag: int) -> int:
     """The position of the bag's first item after `start` that has the bit `flag`, or else the bag's end."""
     end = start + 1
     while end < bags.starts[bag + 1] and not bags.items[end] & flag:

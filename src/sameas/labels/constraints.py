@@ -7,15 +7,15 @@ import numpy as np
 
 from sameas.labels.pairs import Labels
 from sameas.resolve.clusters import APART, Resolved
-from sameas.resolve.people import People
+from sameas.resolve.resolution import Resolution
 from sameas.runtime.arrays import Ints, Longs
-from sameas.runtime.bags import Bags, gather
 from sameas.runtime.kernel import inlined, kernel
 from sameas.runtime.pairs import unpack_pairs
+from sameas.runtime.ragged import Ragged, gather
 from sameas.scoring.scorer import Scores
 
 
-def heed(labels: Labels, scores: Scores) -> Scores:
+def constrain_scores(labels: Labels, scores: Scores) -> Scores:
     """Give labelled pairs infinite support, for or against and in place, so that rivals and clusters feel it."""
     if len(labels.pairs):
         answers = labels.answers(scores.pairs)
@@ -23,38 +23,40 @@ def heed(labels: Labels, scores: Scores) -> Scores:
     return scores
 
 
-def heeding(labels: Labels, score: Callable[[Longs], Scores]) -> Callable[[Longs], Scores]:
-    """A scorer whose scores `heed` the labels."""
-    return lambda pairs: heed(labels, score(pairs))
+def constrained_scorer(labels: Labels, score: Callable[[Longs], Scores]) -> Callable[[Longs], Scores]:
+    """A scorer whose scores are constrained by the labels."""
+    return lambda pairs: constrain_scores(labels, score(pairs))
 
 
-def oust_rivals(labels: Labels, people: People) -> People:
+def apply_must_links(labels: Labels, resolution: Resolution) -> Resolution:
     """For a link that was resolved without the labels: a record that can have one partner has the labelled one."""
-    resolved = people.resolved
+    resolved = resolution.resolved
     ends, taken = unpack_pairs(resolved.scores.pairs), unpack_pairs(labels.pairs[labels.matches])
-    one_partner = people.cardinality.endswith("one"), people.cardinality.startswith("one")
-    ousted = np.zeros(len(resolved.probabilities), np.bool_)
+    one_partner = resolution.cardinality.endswith("one"), resolution.cardinality.startswith("one")
+    displaced = np.zeros(len(resolved.probabilities), np.bool_)
     for side in np.flatnonzero(one_partner):
-        ousted |= np.isin(ends[side], taken[side])
-    return people._replace(resolved=resolved._replace(probabilities=np.where(ousted, 0.0, resolved.probabilities)))
+        displaced |= np.isin(ends[side], taken[side])
+    return resolution._replace(
+        resolved=resolved._replace(probabilities=np.where(displaced, 0.0, resolved.probabilities))
+    )
 
 
-def keep_apart(labels: Labels, people: People) -> People:
+def apply_cannot_links(labels: Labels, resolution: Resolution) -> Resolution:
     """Split the clusters that hold a labelled non-match. A merge of two large groups consults only some members."""
-    resolved = people.resolved
+    resolved = resolution.resolved
     if labels.matches.all():
-        return people
+        return resolution
     roots, (left, right) = separate(labels, resolved), unpack_pairs(resolved.scores.pairs)
     parted = (resolved.roots[left] == resolved.roots[right]) & (roots[left] != roots[right])
     probabilities = np.where(parted, np.minimum(resolved.probabilities, APART), resolved.probabilities)
-    return people._replace(resolved=resolved._replace(roots=roots, probabilities=probabilities))
+    return resolution._replace(resolved=resolved._replace(roots=roots, probabilities=probabilities))
 
 
-def impose(labels: Labels, people: People) -> People:
+def impose(labels: Labels, resolution: Resolution) -> Resolution:
     """Give the labelled pairs, which must all have been scored, the probability 1 or 0."""
-    resolved = people.resolved
+    resolved = resolution.resolved
     answers = labels.answers(resolved.scores.pairs)
-    return people._replace(
+    return resolution._replace(
         resolved=resolved._replace(
             probabilities=np.where(answers < 0, resolved.probabilities, answers),
             unopposed=np.where(answers == 0, -np.inf, resolved.unopposed),
@@ -93,7 +95,7 @@ class _Groups(NamedTuple):
 
 
 @kernel
-def _grow(left: Longs, right: Longs, barred: Bags, groups: _Groups) -> None:
+def _grow(left: Longs, right: Longs, barred: Ragged, groups: _Groups) -> None:
     """Join the groups of each link in turn, unless a member of one is `barred` from a member of the other."""
     for link in range(len(left)):
         small, large = groups.roots[left[link]], groups.roots[right[link]]
@@ -109,7 +111,7 @@ def _grow(left: Longs, right: Longs, barred: Bags, groups: _Groups) -> None:
 
 
 @inlined
-def _clash(barred: Bags, groups: _Groups, small: int, large: int) -> bool:
+def _clash(barred: Ragged, groups: _Groups, small: int, large: int) -> bool:
     member = small
     for _ in range(groups.sizes[small]):
         for position in range(barred.starts[member], barred.starts[member + 1]):

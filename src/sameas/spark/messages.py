@@ -17,7 +17,7 @@ _HEADER = struct.Struct("<i8s")  # the part, and a hash of the name
 _SIZE_BYTES = 8
 
 
-class Parcel(NamedTuple):
+class Message(NamedTuple):
     """A named value that a task sends to a part or to the driver."""
 
     part: int  # that it goes to, or DRIVER
@@ -32,12 +32,12 @@ class Parcel(NamedTuple):
 
 
 class Inbox:
-    """The parcels of one part, in no particular order. Each is unpacked when it is asked for."""
+    """The messages of one part, in no particular order. Each is unpacked when it is asked for."""
 
-    def __init__(self, part: int, parcels: Iterable[bytes]) -> None:
+    def __init__(self, part: int, messages: Iterable[bytes]) -> None:
         self.part = part
         self._packed: dict[bytes, list[bytes]] = defaultdict(list)
-        for packed in parcels:
+        for packed in messages:
             self._packed[_HEADER.unpack_from(packed)[1]].append(packed)
 
     def __getitem__(self, name: str) -> list[Any]:
@@ -45,9 +45,9 @@ class Inbox:
 
     def take(self, name: str) -> Iterator[Any]:
         """One at a time, and for the last time: their memory is freed."""
-        parcels = self._packed.pop(_label(name), [])
-        while parcels:
-            yield _content(parcels.pop())
+        messages = self._packed.pop(_label(name), [])
+        while messages:
+            yield _content(messages.pop())
 
     def digest(self, name: str) -> str:
         return "".join(sorted(hashlib.sha256(one).hexdigest() for one in self._packed[_label(name)]))

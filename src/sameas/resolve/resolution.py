@@ -1,4 +1,4 @@
-"""From scored pairs to people: by competition where no table has duplicates, and by clustering where one has."""
+"""From scored pairs to entities: by competition where no table has duplicates, and by clustering where one has."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -42,14 +42,16 @@ CARDINALITIES: dict[tuple[bool, bool], Cardinality] = {  # by whether the left a
 }
 
 
-class People(NamedTuple):
+class Resolution(NamedTuple):
+    """Which records are one entity: the probability of each pair given all the others, and the clusters."""
+
     resolved: Resolved
     copies: Scores  # each record that has copies, against itself
     copy_probabilities: Floats
     cardinality: Cardinality
     sources: Sources | None = None  # of a stacked table, with all that was learned about them
 
-    def at_most(self, most: float, identical: float) -> People:
+    def at_most(self, most: float, identical: float) -> Resolution:
         """With no probability above `most` but those of labelled pairs, and none above `identical` for copies."""
         scores, chances = self.resolved.scores, self.resolved.probabilities
         chances = np.where(np.isinf(scores.support), chances, np.minimum(chances, most))
@@ -62,12 +64,12 @@ class People(NamedTuple):
         )
 
 
-def under_ceilings(people: People, ceilings: Callable[[Longs], Floats]) -> People:
+def under_ceilings(resolution: Resolution, ceilings: Callable[[Longs], Floats]) -> Resolution:
     """With no pair but a labelled one above its ceiling, whatever its cluster or its want of rivals says."""
-    scores, chances = people.resolved.scores, people.resolved.probabilities.copy()
+    scores, chances = resolution.resolved.scores, resolution.resolved.probabilities.copy()
     likely = np.flatnonzero((chances > WORTH_LIMITING) & np.isfinite(scores.support))
     chances[likely] = np.minimum(chances[likely], ceilings(scores.pairs[likely]))
-    return people._replace(resolved=people.resolved._replace(probabilities=chances))
+    return resolution._replace(resolved=resolution.resolved._replace(probabilities=chances))
 
 
 def cluster_cut(settings: Settings) -> float:
@@ -97,7 +99,7 @@ def may_matter_within(scores: Scores, records: Records) -> Bools:
 
 def resolve_table(
     records: Records, scores: Scores, score: Callable[[Longs], Scores], share: float, cut: float
-) -> People:
+) -> Resolution:
     """Deduplicate. `share` of the pairs are matches, and merges need log odds of `cut`.
 
     In a stacked table, a source that holds no duplicates keeps its records apart.
@@ -130,8 +132,8 @@ def resolve_table(
     cut = cut_within(cut, most)
     resolved = cluster(scores, score, log_odds, flags, cut, sized, DEDUPE_POWER, fixed_bonus=bonus, total=records.total)
     alike = constraint.limit_copies(copies, alike)
-    people = People(constraint.with_barred(resolved, prior), copies, alike, "many-to-many", sources)
-    return people if most == 1 else people.at_most(most, SUREST if records.one_text else most)
+    resolution = Resolution(constraint.with_barred(resolved, prior), copies, alike, "many-to-many", sources)
+    return resolution if most == 1 else resolution.at_most(most, SUREST if records.one_text else most)
 
 
 def resolve_tables(
@@ -143,7 +145,7 @@ def resolve_tables(
     cut: float,
     cardinality: Cardinality,
     competing: bool = False,
-) -> People:
+) -> Resolution:
     """Link. `search` finds candidate pairs between two marked sets of records.
 
     If the records are known to be `competing`, they do so even where a table turns out to have a few duplicates.
@@ -155,15 +157,15 @@ def resolve_tables(
         cardinality = CARDINALITIES[have_duplicates(records, _strong(records, scores, prior))]
     many = np.array([cardinality.startswith("many"), cardinality.endswith("many")])
     if competing or not many.any():
-        return People(_compete(records, scores, prior, cut, many), join_scores([]), np.empty(0), cardinality)
+        return Resolution(_compete(records, scores, prior, cut, many), join_scores([]), np.empty(0), cardinality)
 
     table = np.repeat([0, 1], records.sizes)
-    seekers = in_pairs(records, scores.pairs[scores.support + prior > NEGLIGIBLE / 2]) & many[table]
-    pairs = search(seekers, many[table])
+    queries = in_pairs(records, scores.pairs[scores.support + prior > NEGLIGIBLE / 2]) & many[table]
+    pairs = search(queries, many[table])
     left, right = unpack_pairs(pairs)
     within = score(pairs[table[left] == table[right]])
     within = within.take(may_matter_within(within, records))
-    ours, theirs = _priors_within(records, within, seekers, table)
+    ours, theirs = _priors_within(records, within, queries, table)
     priors = np.array([ours, prior, theirs])
 
     def log_odds(some: Scores) -> Floats:
@@ -186,7 +188,7 @@ def resolve_tables(
     reach[repeated] = alike + (1 - alike) / records.copies[repeated]
     left, right = unpack_pairs(resolved.scores.pairs)
     resolved = resolved._replace(probabilities=resolved.probabilities * reach[left] * reach[right])
-    return People(resolved, copies, alike, cardinality)
+    return Resolution(resolved, copies, alike, cardinality)
 
 
 def _strong(records: Records, scores: Scores, prior: float) -> Longs:
@@ -250,10 +252,10 @@ def _compete(records: Records, scores: Scores, prior: float, cut: float, many: B
     return Resolved(scores, probabilities, unopposed, roots)
 
 
-def _priors_within(records: Records, scores: Scores, seekers: Bools, table: Longs) -> list[float]:
-    """For each table, the log odds that a seeker and another of its records are one person, by EM on that alone."""
+def _priors_within(records: Records, scores: Scores, queries: Bools, table: Longs) -> list[float]:
+    """For each table, the log odds that a query and another of its records are one person, by EM on that alone."""
     tables = table[unpack_pairs(scores.pairs)[0]]
-    own = [np.append(np.sum(seekers & (table == one)), count_support(scores.support[tables == one])) for one in (0, 1)]
+    own = [np.append(np.sum(queries & (table == one)), count_support(scores.support[tables == one])) for one in (0, 1)]
     return [
         prior_bits(match_share(counts[1:], max(int(counts[0]), 1) * max(size, 1), 1 / max(size, 1)))
         for size, counts in zip(records.extent.records, records.total("pairs within tables", own), strict=True)
