@@ -7,8 +7,8 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from files.test_unread import workbook
 from outcomes import command
-from test_files_unread import workbook
 
 import sameas
 

@@ -7,8 +7,8 @@ from contextlib import closing
 import polars as pl
 import pytest
 import xlsxwriter
-from test_files_batches import in_batches, outcome, saved, whole
-from test_files_text import written
+from files.test_batches import in_batches, outcome, saved, whole
+from files.test_text import written
 from watchlists import write_ofac, write_targets
 
 import sameas

@@ -13,7 +13,7 @@ from population import table
 import sameas
 from sameas import InputError, Settings
 
-RELEASED = Path(__file__).parent / "released" / "0.1.0"  # from before there were reports
+RELEASED = Path(__file__).parents[1] / "released" / "0.1.0"  # from before there were reports
 PAIR = ["left_id", "right_id"]
 
 

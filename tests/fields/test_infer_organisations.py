@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from test_infer import PEOPLE, ROWS, layout, plan_of, roles, table
+from fields.test_infer import PEOPLE, ROWS, layout, plan_of, roles, table
 
 from sameas.settings.options import Column
 

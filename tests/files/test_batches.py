@@ -6,7 +6,7 @@ import random
 
 import polars as pl
 import pytest
-from test_files_text import PACKERS, written
+from files.test_text import PACKERS, written
 
 from sameas.errors import InputError
 from sameas.files import batches, delimited, jsonlines, limits, typed

@@ -8,7 +8,7 @@ import pytest
 import sameas
 from sameas.settings.toml import dump_settings, settings_from_dict
 
-EXAMPLE = Path(__file__).parent.parent / "examples" / "thesis_appendix_c.toml"
+EXAMPLE = Path(__file__).parents[2] / "examples" / "thesis_appendix_c.toml"
 MODEL = "[explicit.comparisons.name]\n"
 RULES = '[explicit]\nmatch_rules = [["name"]]\n'
 

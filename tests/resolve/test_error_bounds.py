@@ -97,7 +97,7 @@ def test_a_cut_off_cannot_be_stated_in_two_ways():
 
 @pytest.mark.parametrize("bound", ["false_match_rate", "conditional_mu"])
 def test_a_bound_that_no_pair_meets_is_reported_and_the_fit_is_not_blamed(bound):
-    tables = (Path(__file__).parents[1] / "examples" / name for name in ("customers.csv", "register.csv"))
+    tables = (Path(__file__).parents[2] / "examples" / name for name in ("customers.csv", "register.csv"))
     result = sameas.link(*tables, settings=sameas.Settings(**{bound: 0}))
     assert result.run["outcome"]["matches"] == 0
     (warning,) = result.run["warnings"]

@@ -16,7 +16,7 @@ import sameas
 from sameas import InputError
 from sameas.files.folder import check_destination, write_folder
 
-RELEASED = Path(__file__).parent / "released" / "0.3.0"
+RELEASED = Path(__file__).parents[1] / "released" / "0.3.0"
 CUSTOMERS, TRUTH = EXAMPLES / "customers.csv", pl.DataFrame({"left_id": ["c1"], "right_id": ["c2"]})
 
 

@@ -108,7 +108,7 @@ def test_alerts_are_cleared_with_a_reason(saved):
 
 
 def test_a_folder_of_the_first_release_is_reviewed_from_its_inputs(tmp_path):
-    shutil.copytree(Path(__file__).parent / "released" / "0.1.0", tmp_path, dirs_exist_ok=True)
+    shutil.copytree(Path(__file__).parents[1] / "released" / "0.1.0", tmp_path, dirs_exist_ok=True)
     folder, inputs = tmp_path / "result", tmp_path / "people.csv"
     with pytest.raises(InputError, match="--input"):
         sameas.review_status(folder)
