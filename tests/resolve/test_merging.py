@@ -7,6 +7,7 @@ from statistics import fmean
 import numpy as np
 import pytest
 
+from sameas.resolve import merging
 from sameas.resolve.merging import CERTAIN, OUTVOTED, UNSCORED, attachments, lowest_heights, make_graph, merge
 from sameas.runtime.threads import using_threads
 
@@ -100,7 +101,7 @@ def test_a_record_belongs_in_each_cluster_by_its_share_of_the_odds(merged):
 
 
 def test_stretches_and_threads_change_no_cluster(monkeypatch):
-    monkeypatch.setattr("sameas.resolve.merging.STRETCH", 4)
+    monkeypatch.setattr(merging, "STRETCH", 4)
     scores, flags = random_job(0)
     scores = {(a, b): bits for (a, b), bits in scores.items() if a // 10 == b // 10}
     (left, right), bits = np.array(list(scores), np.int32).T.copy(), np.array(list(scores.values()))
