@@ -51,6 +51,15 @@ def test_an_identifier_of_a_known_scheme_alerts_whatever_the_name(screener, numb
     assert "name: different" in alert.reasons and "identifier: same" in alert.reasons
 
 
+def test_a_leading_zero_counts_towards_the_length_of_a_listed_number():
+    listed = pl.DataFrame(
+        {"id": ["zero", "none", "padded"], "name": "Ilya Vornakov", "id_number": ["073915528", "73915529", "000052061"]}
+    )
+    screener = sameas.Screener(listed)
+    assert [alert.list_id for alert in screener.screen(STRANGER, identifier="073915528")] == ["zero"]
+    assert screener.screen(STRANGER, identifier="73915529") == screener.screen(STRANGER, identifier="000052061") == []
+
+
 def test_a_short_bare_number_needs_support():
     screener = sameas.Screener(NUMBERED)
     for number in ("52061", "9074729", "Passport", "9412714"):

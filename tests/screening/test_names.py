@@ -162,6 +162,13 @@ def test_a_part_of_a_name_in_a_text_does_not(screener, cell):
     assert screener.screen(cell) == []
 
 
+def test_an_organisation_of_one_word_alerts_in_a_payment_and_a_ship_does_not():
+    listed = pl.DataFrame({"id": ["body", "ship"], "name": ["Orvas", "Elsie"], "type": ["entity", "vessel"]})
+    screener = sameas.Screener(listed, alert_probability=0.99)
+    assert [alert.list_id for alert in screener.screen("Donation to Orvas")] == ["body"]
+    assert screener.screen("Donation to Elsie") == []
+
+
 def test_one_of_sixty_aliases_ranks_first_once_and_is_named():
     draw = Random(1)
     surnames = ["".join(draw.choices(ascii_lowercase, k=8)).title() for _ in range(360)]

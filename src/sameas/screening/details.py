@@ -114,7 +114,7 @@ class ListedIdentifiers(SharedDetail):
 
     def __init__(self, values: Values, kinds: Bytes) -> None:
         bags, words = identifier_codes(values.items, listed=True)
-        judged = judge_identifiers(words)
+        judged = judge_identifiers(words, values.items)
         codes = dict(compress(zip(words, count()), judged.usable))
         super().__init__(SHARED["identifiers"], values, bags, codes, judged.bits)
         self._holders = gather_sets(self._held.items, self._held.owners(), len(words))

@@ -18,6 +18,7 @@ IN_USE = 100  # about one in so many of the numbers of a given length is somebod
 # An identifier that alerts by itself. A million customers with bare numbers of eight digits would meet ten of a list's
 # thousand by chance, and with nine digits one; so a shorter number needs letters, or a check digit that holds.
 _CONCLUSIVE = r"^(?:[0-9a-z]{9,}|[a-z].{5,}|.[a-z].{4,}|..[a-z].{3,}|.{3}[a-z].{2,}|.{4}[a-z].+|.{5,}[a-z].*)$"
+_WITH_ZEROS = "(?:^|[^0-9])(0[1-9][0-9]{7}|00[1-9][0-9]{6,7})(?:$|[^0-9])"
 CHECKED_DIGITS = 8
 CONCLUSIVE_BITS = 32.0  # at least: one customer in a hundred has one of its scheme, which has forty million
 _BIC = f"^[a-z]{{4}}(?:{'|'.join(iso3166.countries_by_alpha2).lower()})[0-9a-z]{{2}}(?:[0-9a-z]{{3}})?$"
@@ -48,10 +49,14 @@ def identifier_codes(values: Array, *, listed: bool = False) -> tuple[Ragged, li
     return gather(owners[codes != MISSING], codes[codes != MISSING], len(values)), dictionary.to_list()
 
 
-def judge_identifiers(cleaned: list[str]) -> Identifiers:
+def judge_identifiers(cleaned: list[str], written: Array) -> Identifiers:
+    """`written` holds the values as the list gives them, in which a leading zero or two count towards the length."""
+    texts = pl.Series(written.tolist(), dtype=pl.String).str.replace_all("[ ./-]", "")
+    padded = clean_identifiers(texts.str.extract(_WITH_ZEROS).drop_nulls())
     codes = pl.Series(cleaned, dtype=pl.String)
     lengths, schemes = codes.str.len_bytes().to_numpy(), valid_schemes(codes)
     varied = codes.str.split("").list.n_unique() > 2
     usable = (varied & codes.str.contains(f"[0-9]|{_BIC}")).to_numpy() & (lengths >= SHORTEST)
-    conclusive = codes.str.contains(_CONCLUSIVE).to_numpy() | ((lengths == CHECKED_DIGITS) & (schemes > 0))
+    long = codes.str.contains(_CONCLUSIVE) | codes.is_in(padded.implode())
+    conclusive = long.to_numpy() | ((lengths == CHECKED_DIGITS) & (schemes > 0))
     return Identifiers(usable, lengths * log2(10) - log2(IN_USE), conclusive, (schemes & _IMO > 0) & (lengths == 7))

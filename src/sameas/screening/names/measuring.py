@@ -140,7 +140,8 @@ def _measure(ours: Names, listed: Names, kind: int, a_paired: int, b_paired: int
     if not entire and a_left and b_left and not (added or omitted):
         added, omitted = a_left, b_left
     found["flags"] |= ADDED * (added > 0) | OMITTED * (omitted > 0) | INSIDE * (context > 0)
-    harmless = RESPELLED | INSIDE * (count_words(b_major) > 1)  # one word in a text may be there by chance
+    # One word in a text may be there by chance, and ships and people go by very common ones.
+    harmless = RESPELLED | INSIDE * (count_words(b_major) > 1 or count_words(b_paired) > 1 or kind == ORGANISATION)
     found["flags"] |= SAME * (found["flags"] & ~harmless == 0 and entire)
 
     pairs, whole = count_words(b_paired & b_major), not (added or omitted)
