@@ -8,7 +8,7 @@ import numpy as np
 
 from sameas.names.forms import ARABIC_FORM, FIRST_VOWEL, FORMS, LONGEST, PLAIN, SPELLED, WordForms
 from sameas.names.vocabulary import relatives
-from sameas.runtime.arrays import Array, Bytes, Ints, Longs, ULongs
+from sameas.runtime.arrays import Array, Bytes, Ints, Longs, ULongs, lazy_zeros
 from sameas.runtime.kernel import inlined, kernel, pasted, popcount, step
 
 WORD, RUN, INITIALS = range(3)  # the sorts of term
@@ -47,7 +47,7 @@ def make_lexicon(forms: WordForms, more_terms: int = 0, more_chars: int = 0) -> 
     """A term for each word, and room for more. Pages that are never written cost nothing."""
     count = len(forms.scripts) + more_terms
     chars = np.empty(len(forms.chars) + more_chars + 1, np.uint8)
-    lexicon = Lexicon(chars, np.zeros(count * FORMS + 1, np.int64), np.zeros(count, TERM), _related())
+    lexicon = Lexicon(chars, lazy_zeros(count * FORMS + 1, np.int64), lazy_zeros(count, TERM), _related())
     _add_words(forms, np.empty(1, np.int32), lexicon)
     return lexicon
 

@@ -1,5 +1,6 @@
 """The types of array that kernels take, and quick ways through large ones."""
 
+import mmap
 from collections.abc import Callable
 from typing import Any
 
@@ -19,6 +20,16 @@ Floats = NDArray[np.float64]
 Array = NDArray[Any]
 
 IN_CACHE = 1 << 16  # entries of a batch: half a megabyte of floats, so that a few such arrays fit the cache
+
+WORTH_MAPPING = 1 << 22  # bytes; fewer are cleared in about the time that their first page faults take
+
+
+def lazy_zeros(count: int, dtype: DTypeLike) -> Array:
+    """Zeros whose pages cost nothing until they are written. Those of `np.zeros` do once the heap is being reused."""
+    size = count * np.dtype(dtype).itemsize
+    if size < WORTH_MAPPING:
+        return np.zeros(count, dtype)
+    return np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), dtype)
 
 
 def as_positions(which: Array) -> Array:
